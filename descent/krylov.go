@@ -1,0 +1,113 @@
+package descent
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/lanes"
+)
+
+// krylov is the curvature of a large problem, known only by its products with
+// vectors. Systems are solved by conjugate gradients.
+type krylov struct {
+	s                                *solver
+	unit                             []float64
+	residual, search, image, stretch []float64
+	at                               []float64
+}
+
+func newKrylov(s *solver) *krylov {
+	return &krylov{s: s, unit: lanes.Make(s.n), residual: lanes.Make(s.n), search: lanes.Make(s.n), image: lanes.Make(s.n), stretch: lanes.Make(s.n)}
+}
+
+func (k *krylov) units() []float64 { return k.unit }
+
+// update estimates the diagonal from a few products, each with a comb of
+// variables. That is exact for the narrow bands that sums of neighbours give.
+func (k *krylov) update(p *point) {
+	const combs = 3
+	s := k.s
+	k.at = p.x
+	for comb := range combs {
+		clear(k.stretch)
+		for i := comb; i < s.n; i += combs {
+			// Random signs keep a dense Hessian from adding up along the comb.
+			k.stretch[i] = math.Copysign(s.scale[i], float64(int64(s.random.next())))
+		}
+		s.count()
+		s.products(k.image, p.x, k.stretch)
+		for i := comb; i < s.n; i += combs {
+			k.residual[i] = math.Abs(k.image[i] * s.scale[i])
+		}
+	}
+	for i, size := range k.residual {
+		k.unit[i] = s.unit(p, i, size/s.scale[i]/s.scale[i])
+	}
+}
+
+// conjugate solves the scaled system whose right side is in k.residual, to a
+// relative tolerance. It stops early at a direction of curvature below floor, which it leaves in k.stretch.
+func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64, iterations int) (positive, converged bool) {
+	s := k.s
+	clear(solution)
+	copy(k.search, k.residual)
+	size := lanes.Dot(k.residual, k.residual)
+	for goal := size * tolerance * tolerance; size > goal; iterations-- {
+		if iterations == 0 || s.exhausted() {
+			return true, false
+		}
+		lanes.Multiply(k.stretch, k.search, k.unit)
+		s.count()
+		s.products(k.image, k.at, k.stretch)
+		lanes.Multiply(k.image, k.image, k.unit)
+		length := lanes.Dot(k.search, k.search)
+		bend := lanes.Dot(k.search, k.image) + damping*length
+		if !(bend > floor*length) {
+			return false, false
+		}
+		t := size / bend
+		lanes.Combine(solution, 1, solution, t, k.stretch)
+		if damping > leastDamping {
+			lanes.Combine(k.image, 1, k.image, damping, k.search)
+		}
+		lanes.Combine(k.residual, 1, k.residual, -t, k.image)
+		before := size
+		size = lanes.Dot(k.residual, k.residual)
+		lanes.Combine(k.search, 1, k.residual, size/before, k.search)
+	}
+	return true, true
+}
+
+func (k *krylov) solve(step []float64, p *point, damping float64) bool {
+	lanes.Multiply(k.residual, p.gradient, k.unit)
+	lanes.Scale(k.residual, -1)
+	positive, _ := k.conjugate(step, damping, 0, 1e-4, 3*k.s.n)
+	return positive
+}
+
+// soft solves a system with a random right side. That has a share of every
+// eigenvector, so the solution can converge only if none is soft.
+func (k *krylov) soft(p *point) (directions [][]float64, sure bool) {
+	s := k.s
+	var unbent []float64
+	for i, unit := range k.unit {
+		if k.residual[i] = 0; unit != 0 {
+			k.residual[i] = s.random.uniform(-1, 1)
+		} else if !s.held(p, i) {
+			if unbent == nil {
+				unbent = make([]float64, s.n)
+			}
+			unbent[i] = s.length(i, p.x[i])
+		}
+	}
+	positive, converged := k.conjugate(s.probe, 0, softness, 0.1/math.Sqrt(float64(s.n)), min(3*s.n, 50+200_000_000/(10*s.n+s.f.Cost(1))))
+	if !positive {
+		directions = append(directions, slices.Clone(k.stretch))
+	}
+	if unbent != nil {
+		directions = append(directions, unbent)
+	}
+	return directions, converged
+}
+
+func (k *krylov) spread([]float64) []float64 { return nil }

@@ -1,0 +1,154 @@
+package descent
+
+import (
+	"math"
+	"slices"
+)
+
+// A verdict is what an endpoint turned out to be.
+type verdict struct {
+	Minimum
+	status   Status
+	escape   *Escape
+	cause    Cause
+	gradient float64 // its length, if stopped
+	plateau  bool    // a flat minimum that is level far in some direction
+}
+
+func (v *verdict) isFlat() bool { return v != nil && (v.Kind == Flat || v.status == NotAttained) }
+
+// polishRounds bounds how often a probe may find a lower point and send the polish on from there.
+const polishRounds = 60
+
+// polish descends from x to full accuracy, and examines where it ends. Newton's
+// method settles most points at once. The others are probed; whenever a probe
+// finds a lower point, as at a saddle, the descent goes on from there.
+func (s *solver) polish(x []float64) *verdict {
+	s.random, s.work = newStream(0, 0), max(2000, int(min(4e9/float64(s.f.Cost(1)+10*s.n), 1e6)))
+	p := s.newPoint()
+	copy(p.x, x)
+	s.evaluate(&p)
+	for round := 0; round < polishRounds && !s.exhausted(); round++ {
+		s.newton(&p, 300)
+		if v := s.runaway(&p); v != nil {
+			return v
+		}
+		s.curvature.update(&p)
+		soft, sure := s.curvature.soft(&p)
+		if len(soft) == 0 && s.isBowl(&p) {
+			return s.bowl(&p, sure)
+		}
+		if v := s.examine(&p, soft); v != nil && !s.exhausted() {
+			return v
+		}
+	}
+	if v := s.pole(&p); v != nil && !cancelled(s.done) {
+		return v
+	}
+	return s.stopped(&p, Iterations)
+}
+
+// settle descends from p without examining the end. With kinks, it uses the method for them.
+func (s *solver) settle(p *point, kinks bool) {
+	if s.evaluate(p); finite(p.value) && s.n > 1 {
+		if s.newton(p, 50); kinks {
+			s.roughen(p)
+		}
+	}
+}
+
+func (s *solver) verdictAt(p *point, status Status) *verdict {
+	v := &verdict{status: status, Minimum: Minimum{Value: p.value, At: p.x, ValueError: p.noise}}
+	for i, x := range p.x {
+		v.Boundary = v.Boundary || s.onBound(i, x) && s.lower[i] < s.upper[i]
+	}
+	return v
+}
+
+func (s *solver) stopped(p *point, cause Cause) *verdict {
+	v := s.verdictAt(p, Stopped)
+	if v.cause = cause; cancelled(s.done) {
+		v.cause = Cancelled
+	}
+	for i, g := range p.gradient {
+		if !s.held(p, i) {
+			v.gradient = math.Hypot(v.gradient, g)
+		}
+	}
+	return v
+}
+
+// isBowl reports whether the positive curvature at p describes the function
+// around it. It does not at a kink, or where the function only flattens out, as
+// exp(-x) does. The test is that the slope turns as predicted on both sides, far
+// beyond the Newton step that remains.
+func (s *solver) isBowl(p *point) bool {
+	if !s.curvature.solve(s.step, p, leastDamping) || -dotFinite(s.step, p.gradient) > 100*p.noise {
+		return false
+	}
+	units := s.curvature.units()
+	generic := make([]float64, s.n)
+	for i, unit := range units {
+		generic[i] = unit * math.Copysign(s.random.uniform(0.5, 1), s.random.uniform(-1, 1))
+	}
+	return s.turns(p, s.step, 1e3) && s.turns(p, generic, 0)
+}
+
+// turns checks the curvature along direction, at least the given multiple of it away. It changes direction.
+func (s *solver) turns(p *point, direction []float64, least float64) bool {
+	resolved, natural := math.Inf(1), math.Inf(1) // multiples that move some variable by a part in 1e9 of itself, or of its range
+	for i, d := range direction {
+		if x := p.x[i]; s.onBound(i, x) {
+			direction[i] = 0
+		} else if d != 0 {
+			natural = min(natural, 1e-9*s.length(i, x)/math.Abs(d))
+			if x != 0 {
+				resolved = min(resolved, 1e-9*math.Abs(x/d))
+			}
+		}
+	}
+	if math.IsInf(natural, 1) {
+		return true
+	}
+	s.count()
+	s.products(s.probe, p.x, direction)
+	bend, slope := dotFinite(direction, s.probe), dotFinite(direction, p.gradient)
+	if bend == 0 && least > 0 && p.noise < 1e-300 {
+		return natural > 1e100 // the step that remains has underflowed
+	}
+	matches := func(t float64) bool {
+		for _, side := range []float64{t, -t} {
+			s.along(s.spare.x, p.x, side, direction)
+			s.slope(&s.spare)
+			ratio := (dotFinite(direction, s.spare.gradient) - slope) / (side * bend)
+			if !(ratio > 0.7 && ratio < 1.4) || !finite(s.spare.value) ||
+				math.Abs(s.spare.value-p.value) > 2*t*t*bend+16*p.noise+1e-9*math.Abs(p.value) {
+				return false
+			}
+		}
+		return true
+	}
+	// The right distance is above the rounding and below the function's features; any that works will do.
+	visible := math.Sqrt(1e3 * p.noise / bend)
+	return slices.ContainsFunc([]float64{max(visible, min(resolved, natural)), natural, resolved}, func(t float64) bool {
+		return finite(t) && matches(max(t, least))
+	})
+}
+
+// bowl returns the verdict on a point where the curvature is positive.
+func (s *solver) bowl(p *point, sure bool) *verdict {
+	var spread []float64
+	if s.n <= denseLimit {
+		doubt := s.gradientNoise(p.x)
+		for i, g := range p.gradient {
+			doubt[i] += math.Abs(g)
+		}
+		spread = s.curvature.spread(doubt)
+	}
+	s.tidy(p, spread)
+	v := s.verdictAt(p, Optimal)
+	if v.Kind, v.AtError = Strict, spread; !sure {
+		v.Kind = Inconclusive
+	}
+	return v
+}

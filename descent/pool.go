@@ -1,0 +1,153 @@
+package descent
+
+import (
+	"math"
+	"slices"
+	"sort"
+)
+
+// A pool clusters endpoints into distinct minima, in order of value. It keeps
+// only the lowest, so that a million restarts need no more memory than a thousand.
+type pool struct {
+	space    *space
+	entries  []*entry
+	capacity int
+	perLevel int  // most entries of one value; a valley would otherwise fill the pool
+	overflow bool // something was left out
+	tried    []float64
+}
+
+// An entry is a cluster of endpoints, and once polished, what the lowest of them turned out to be.
+type entry struct {
+	endpoint
+	hits    int
+	surplus int  // hits at this value that had no room; they count if the minimum is flat
+	started bool // the user's start leads here
+	verdict *verdict
+	filed   bool // in its place for the polished value
+}
+
+func (j *job) newPool() *pool {
+	p := &pool{space: j.space, capacity: min(128, max(4, 4_000_000/j.space.n)), perLevel: listed + 2}
+	if j.All {
+		p.capacity, p.perLevel = max(p.capacity, min(4*maxMinima, 20_000_000/j.space.n)), math.MaxInt
+	}
+	return p
+}
+
+// level reports whether two endpoints could have the same value.
+func (a *endpoint) level(b *endpoint) bool {
+	return math.Abs(a.value-b.value) <= a.slack+b.slack+10*valueTolerance*math.Abs(a.value)
+}
+
+// near reports whether two endpoints could be the same point.
+func (s *space) near(a, b *endpoint) bool {
+	radius := min(a.radius+b.radius+stepTolerance, 1e-3)
+	for i, x := range a.x {
+		if math.Abs(x-b.x[i]) > radius*s.scale[i]+1e-7*math.Abs(x) {
+			return false
+		}
+	}
+	return true
+}
+
+// admits reports whether an endpoint of that value could enter.
+func (p *pool) admits(value float64) bool {
+	if len(p.entries) < p.capacity || value <= p.entries[len(p.entries)-1].value {
+		return true
+	}
+	p.overflow = true
+	return false
+}
+
+// levelOf returns the range of entries that could have the value of e, and the place for e among them.
+func (p *pool) levelOf(e *endpoint) (from, to, at int) {
+	at = sort.Search(len(p.entries), func(k int) bool { return p.entries[k].value >= e.value })
+	from, to = at, at
+	for from > 0 && e.level(&p.entries[from-1].endpoint) {
+		from--
+	}
+	for to < len(p.entries) && e.level(&p.entries[to].endpoint) {
+		to++
+	}
+	return from, to, at
+}
+
+// add counts a cluster, copying it if it is new, and returns the entry that holds it, or nil.
+func (p *pool) add(e entry) *entry {
+	if math.IsNaN(e.value) {
+		if p.tried == nil {
+			p.tried = slices.Clone(e.x)
+		}
+		return nil
+	}
+	if !p.admits(e.value) && !e.started {
+		return nil
+	}
+	from, to, at := p.levelOf(&e.endpoint)
+	level := p.entries[from:to]
+	for _, known := range level {
+		if known.verdict.isFlat() && known.verdict.status == Optimal || p.space.near(&known.endpoint, &e.endpoint) {
+			known.absorb(&e)
+			return known
+		}
+	}
+	if len(level) >= p.perLevel {
+		p.overflow = true
+		last := slices.MaxFunc(level, preference)
+		if last.verdict != nil || preference(&e, last) >= 0 {
+			slices.MinFunc(level, preference).surplus += e.hits + e.surplus
+			return nil
+		}
+		k := from + slices.Index(level, last)
+		e.surplus += last.hits + last.surplus
+		if p.entries = slices.Delete(p.entries, k, k+1); k < at {
+			at--
+		}
+	}
+	kept := new(entry)
+	*kept = e
+	kept.x = slices.Clone(e.x)
+	if p.entries = slices.Insert(p.entries, at, kept); len(p.entries) > p.capacity && !p.entries[len(p.entries)-1].started {
+		p.entries, p.overflow = p.entries[:len(p.entries)-1], true
+	}
+	return kept
+}
+
+func (e *entry) absorb(other *entry) {
+	e.hits, e.surplus, e.started = e.hits+other.hits, e.surplus+other.surplus, e.started || other.started
+}
+
+// preference orders entries of equal value: the one reached from the user's start, then by distance from the origin.
+func preference(a, b *entry) int {
+	if a.started != b.started {
+		return order(a.started)
+	}
+	if ra, rb := remoteness(a.x), remoteness(b.x); math.Abs(ra-rb) > 1e-6*ra {
+		return order(ra < rb)
+	}
+	for i, x := range a.x { // mirror images: the positive one first
+		if math.Abs(x-b.x[i]) > 1e-6*math.Abs(x) {
+			return order(x > b.x[i])
+		}
+	}
+	return 0
+}
+
+func order(first bool) int {
+	if first {
+		return -1
+	}
+	return 1
+}
+
+// merge moves another pool's entries into p.
+func (p *pool) merge(other *pool) {
+	for _, e := range other.entries {
+		p.add(*e)
+	}
+	if p.overflow = p.overflow || other.overflow; p.tried == nil {
+		p.tried = other.tried
+	}
+	other.entries = other.entries[:0]
+}

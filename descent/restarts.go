@@ -1,0 +1,153 @@
+package descent
+
+import (
+	"math"
+
+	"github.com/nadir/nadir/internal/lanes"
+)
+
+// firstStep is the length of a descent's first step, relative to the variables'
+// sizes. It is short, so that a start tends to reach the basin it lies in.
+const firstStep = 0.01
+
+// lanesFor returns the number of lanes for a number of descents. Wider lanes
+// spread the cost of stepping through the tape, until the history leaves the cache.
+func (j *job) lanesFor(descents int) int {
+	if descents < 4 || j.space.n > 2000 || !j.f.Wide() {
+		return 1
+	}
+	width := 128
+	for width > lanes.Group && (width*j.space.n > 1024 && width > 16 || 8*width > descents) {
+		width /= 2
+	}
+	return width
+}
+
+// A worker is an engine, with the evaluators that go with it.
+type worker struct {
+	*engine
+	*job
+	errors func(bound, x []float64) // made on first use
+	bound  [1]float64
+}
+
+func (j *job) newWorker(width int) *worker {
+	return &worker{job: j, engine: newEngine(j.space, width, j.f.Gradients(width))}
+}
+
+// spend adds the worker's evaluations to the job's.
+func (w *worker) spend() {
+	w.job.evaluations.Add(int64(w.engine.evaluations))
+	w.engine.evaluations = 0
+}
+
+// doubt adds its rounding error to an endpoint's value, so that cancellation far
+// out or near a singularity cannot pass for a low value.
+func (w *worker) doubt(end *endpoint) {
+	if w.errors == nil {
+		w.errors = w.f.ValueErrors(1)
+	}
+	w.errors(w.bound[:], end.x)
+	if bound := w.bound[0]; bound > valueTolerance*math.Abs(end.value) {
+		end.value, end.slack = min(end.value+bound, math.MaxFloat64), end.slack+min(bound, math.Abs(end.value))
+	}
+}
+
+// A batch is a fixed range of independent starts. Descents in one engine
+// affect each other through the history ring, so batches must not depend on the threads.
+type batch struct {
+	*worker
+	pool      *pool
+	next, end int
+	zoom      bool
+	lanes     []attempt
+	ended     int
+}
+
+// An attempt is the start that a lane is working on.
+type attempt struct {
+	index, misses int
+	again         bool // the last draw had no value
+	random        stream
+}
+
+// redraws is how often a random start is drawn again for lying outside the domain.
+const redraws = 30
+
+func (b *batch) start(lane int, x, size []float64) float64 {
+	a := &b.lanes[lane]
+	if !a.again {
+		if b.next == b.end {
+			return 0
+		}
+		*a = attempt{index: b.next, random: newStream(b.Seed, b.next)}
+		b.next++
+	}
+	switch {
+	case a.index > 0:
+		b.space.draw(&a.random, b.space.style(&a.random, b.zoom), x, size)
+	case a.misses == 0:
+		b.space.first(&a.random, style{size: 1}, x, size)
+	default:
+		b.space.first(&a.random, b.space.style(&a.random, true), x, size)
+	}
+	return firstStep
+}
+
+func (b *batch) finish(lane int, end endpoint) {
+	a := &b.lanes[lane]
+	given := a.index == 0 && b.space.hasStart()
+	if a.again = math.IsNaN(end.value) && !given && a.misses < redraws; a.again {
+		a.misses++
+	} else {
+		b.ended++
+	}
+	if (b.space.open || b.Restarts == 0) && b.Restarts != 1 && b.pool.admits(end.value) {
+		b.doubt(&end)
+	}
+	b.pool.add(entry{endpoint: end, hits: 1, started: a.index == 0 && b.space.start != nil})
+}
+
+// restart makes more independent descents. With zoom, some allow for generous bounds.
+func (j *job) restart(count int, zoom bool) {
+	width := j.lanesFor(count)
+	// A batch ends with idle lanes, so it is long; there are several, so that threads can share them.
+	size := min(max(count/8, 8*width), 64*width)
+	if width == 1 {
+		size = max(1, min(count/8, 64))
+	}
+	if width != j.workerWidth {
+		j.workers, j.workerWidth = make([]*worker, j.Threads), width
+	}
+	const round = 32 // batches between merges
+	first, last := j.drawn, j.drawn+count
+	for ; first < last && !j.cancelled(); first += round * size {
+		batches := make([]batch, min(round, (last-first+size-1)/size))
+		j.parallel(len(batches), func(thread, k int) {
+			if j.workers[thread] == nil {
+				j.workers[thread] = j.newWorker(width)
+			}
+			w, b := j.workers[thread], &batches[k]
+			*b = batch{worker: w, pool: j.newPool(), next: first + k*size, end: min(first+(k+1)*size, last), zoom: zoom, lanes: make([]attempt, width)}
+			w.reset()
+			w.limit = j.iterationLimit()
+			w.run(b, math.MaxInt, j.done)
+			w.abandon(b)
+			w.spend()
+		})
+		for _, b := range batches {
+			j.pool.merge(b.pool)
+			j.descents += b.ended
+		}
+		j.progress()
+	}
+	j.drawn = last
+}
+
+// iterationLimit bounds one descent. A search gives up on slow ones early, and leaves the best to the polish.
+func (j *job) iterationLimit() int {
+	if j.Restarts > 0 {
+		return 2000 + 50*j.space.n
+	}
+	return 100 + 30*j.space.n
+}

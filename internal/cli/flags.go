@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/nadir/nadir/internal/spelling"
+)
+
+// flags are those of every command. The tag "for" lists the commands that use
+// one, where that is not all; "min" stands for "max" too. Lists have
+// sep:"none", or kong would split a formula at its commas.
+type flags struct {
+	Maximize bool     `short:"f" for:"min" help:"Find the maximum instead"`
+	Start    []string `for:"min" sep:"none" placeholder:"x=1,y=2" help:"The first start; x=0 covers every x[i], and a bare 1,2 goes by variable order"`
+	Bounds   []string `for:"min" sep:"none" placeholder:"x=0..1,y=0.." help:"Hard bounds; a bare -5..5 covers every variable"`
+	Set      []string `sep:"none" placeholder:"a=3" help:"Give names a value"`
+
+	Restarts count `for:"min" placeholder:"N" help:"Make exactly N descents; 1 is a purely local run"`
+	All      bool  `for:"min" help:"Search for, and list, every local minimum"`
+
+	Seed    uint64  `placeholder:"N" help:"Another random sequence; a seed gives the same answer on any number of cores"`
+	Threads count   `placeholder:"N" help:"Use at most N cores"`
+	Timeout seconds `placeholder:"2s" help:"Stop after this long, and print the best so far"`
+	JSON    bool    `name:"json" help:"Print one JSON object, with every digit"`
+	Quiet   bool    `short:"q" help:"Print the value alone"`
+	Help    bool    `short:"h" help:"Show help"`
+	Version bool    `help:"Show the version"`
+
+	Words []string `kong:"-"` // all that is not a flag
+	given []string // the names of the flags that were typed
+}
+
+// A count is a positive whole number, which may be written 1e6.
+type count int
+
+func (c *count) UnmarshalText(text []byte) error {
+	x, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || x < 1 || x != math.Floor(x) || x > 1e15 {
+		return fmt.Errorf("expected a whole number from 1 up, not %q", text)
+	}
+	*c = count(x)
+	return nil
+}
+
+// seconds is a time limit; a bare number is in seconds.
+type seconds time.Duration
+
+func (s *seconds) UnmarshalText(text []byte) error {
+	d, err := time.ParseDuration(string(text))
+	if err != nil {
+		d, err = time.ParseDuration(string(text) + "s")
+	}
+	if err != nil || d <= 0 {
+		return fmt.Errorf("expected a time such as 500ms, 2s or 1m, not %q", text)
+	}
+	*s = seconds(d)
+	return nil
+}
+
+func (s seconds) duration() time.Duration { return time.Duration(s) }
+
+// A flagParser wraps kong, which would read a formula with a leading minus as flags.
+type flagParser struct {
+	kong   *kong.Kong
+	target flags
+}
+
+func newFlagParser() *flagParser {
+	p := &flagParser{}
+	p.kong = kong.Must(&p.target, kong.Name("nadir"), kong.NoDefaultHelp())
+	return p
+}
+
+func (p *flagParser) all() []*kong.Flag { return p.kong.Model.Flags }
+
+func (p *flagParser) find(name string) *kong.Flag {
+	if k := slices.IndexFunc(p.all(), func(f *kong.Flag) bool { return f.Name == name }); k >= 0 {
+		return p.all()[k]
+	}
+	return nil
+}
+
+// shorts returns the flags that a word such as -f or -fq stands for, or nil if it is not purely short flags.
+func (p *flagParser) shorts(word string) (found []*kong.Flag) {
+	letters, dashed := strings.CutPrefix(word, "-")
+	for _, letter := range letters {
+		k := slices.IndexFunc(p.all(), func(f *kong.Flag) bool { return f.Short == letter })
+		if k < 0 || !dashed {
+			return nil
+		}
+		found = append(found, p.all()[k])
+	}
+	return found
+}
+
+// parse reads flags from anywhere among words. It joins each to its value, so
+// that a value may start with a minus, and puts all other words after "--".
+func (p *flagParser) parse(words []string) (flags, error) {
+	var options, operands, given []string
+	for k := 0; k < len(words); k++ {
+		word := words[k]
+		name, _, joined := strings.Cut(strings.TrimPrefix(word, "--"), "=")
+		switch flag := p.find(name); {
+		case word == "--":
+			operands, k = append(operands, words[k+1:]...), len(words)
+		case p.shorts(word) != nil:
+			for _, flag := range p.shorts(word) {
+				options, given = append(options, "--"+flag.Name), append(given, flag.Name)
+			}
+		case !strings.HasPrefix(word, "--") || flag == nil && !isWord(strings.ReplaceAll(name, "-", "")) && len(name) != 2:
+			operands = append(operands, word)
+		case flag == nil:
+			return flags{}, p.unknown(name)
+		case !flag.IsBool() && !joined && (k+1 == len(words) || strings.HasPrefix(words[k+1], "--")):
+			return flags{}, fmt.Errorf("--%s needs a value, as in --%[1]s %s", name, flag.PlaceHolder)
+		case !flag.IsBool() && !joined:
+			k++
+			word += "=" + words[k]
+			fallthrough
+		default:
+			options, given = append(options, word), append(given, name)
+		}
+	}
+	p.target = flags{}
+	if _, err := p.kong.Parse(options); err != nil {
+		return flags{}, errors.New(err.Error()) // without kong's parse state, which is large
+	}
+	p.target.Words, p.target.given = operands, given
+	return p.target, nil
+}
+
+func (p *flagParser) unknown(name string) error {
+	var names []string
+	for _, flag := range p.all() {
+		if names = append(names, flag.Name); len(name) > 2 && strings.HasPrefix(flag.Name, name) {
+			return fmt.Errorf("there is no flag --%s; did you mean --%s?", name, flag.Name)
+		}
+	}
+	if near := spelling.Nearest(name, names); near != "" {
+		return fmt.Errorf("there is no flag --%s; did you mean --%s?", name, near)
+	}
+	return fmt.Errorf("there is no flag --%s; see nadir --help", name)
+}
+
+// usedBy reports whether a command uses a flag.
+func usedBy(flag *kong.Flag, command string) bool {
+	users := strings.Fields(flag.Tag.Get("for"))
+	return len(users) == 0 || slices.Contains(users, strings.Replace(command, "max", "min", 1))
+}
+
+func (p *flagParser) checkUse(given []string, command string) error {
+	for _, name := range given {
+		if !usedBy(p.find(name), command) {
+			return fmt.Errorf("%s does not use --%s; see nadir %[1]s --help", command, name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/op"
+	"github.com/nadir/nadir/internal/spelling"
+)
+
+const overview = `nadir finds the minimum of a formula.
+
+Examples:
+  nadir '(x-1)^2 + 2y^2'
+  nadir -f 'x*exp(-x)' --bounds x=0..
+  nadir 'x*sin(x)' --bounds -10..10 --all
+  nadir 'sum(i in 1..9, 100*(x[i+1] - x[i]^2)^2 + (1 - x[i])^2)'
+`
+
+const formulaHelp = `Formulas:
+  Arithmetic    + - * / ^     -x^2 is -(x^2)
+  Shorthand     2x  2(x+1)(x-1)  2pi  x²  √x  |x-1|  sin^2(x)  f(x, y) = ...
+  Constants     pi  e         more by --set a=3
+  Branches      ifelse(x > 0, a, b)   x > 0 ? a : b   and  or  not(...)
+  Names         let r = x^2 + y^2; r + sin(r)
+  Tables        let A = [[1, 2], [3, 4]]; A[1,2]*x
+  Loops         sum(i in 1..n, x[i]^2)   prod(...)   mean(...)
+Every other name is a variable. @FILE reads a formula from a file, and - from standard input.
+`
+
+func (c *call) help() error {
+	if c.command == nil && len(c.args) > 0 && isWord(c.args[0]) {
+		return c.helpTopic(c.args[0])
+	}
+	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+	name, footer := "min", ""
+	if c.command == nil {
+		c.printf("%s\nCommands:\n", overview)
+		for _, command := range commands() {
+			fmt.Fprintf(table, "  %s %s\t%s\n", command.name, command.operands, command.summary)
+		}
+		table.Flush()
+		footer = "\nMore: nadir COMMAND --help, nadir help formulas, nadir help functions\n"
+	} else {
+		name = c.command.name
+		c.printf("nadir %s %s\n%s.\n\nExamples:\n  %s\n", name, c.command.operands, c.command.summary, strings.ReplaceAll(c.command.examples, "\n", "\n  "))
+	}
+	c.printf("\nFlags:\n")
+	for _, flag := range c.flagParser.all() {
+		if usedBy(flag, name) {
+			short := "   "
+			if flag.Short != 0 {
+				short = fmt.Sprintf("-%c,", flag.Short)
+			}
+			fmt.Fprintf(table, "  %s --%s %s\t%s\n", short, flag.Name, flag.PlaceHolder, flag.Help)
+		}
+	}
+	table.Flush()
+	c.printf("%s", footer)
+	return nil
+}
+
+func (c *call) helpTopic(topic string) error {
+	switch {
+	case topic == "formulas":
+		c.printf("%s", formulaHelp)
+	case topic == "functions" || op.Named(topic) != nil:
+		table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+		for _, o := range op.Table {
+			if o.Help != "" && (topic == "functions" || topic == o.Name) {
+				fmt.Fprintf(table, "%s(%s)\t%s\n", o.Name, "x, y"[:3*o.Arity()-2], o.Help)
+			}
+		}
+		table.Flush()
+	default:
+		return fmt.Errorf("there is no help on %s; the topics are %s", topic, spelling.List(append([]string{"formulas", "functions"}, commandNames()...)))
+	}
+	return nil
+}
+
+// release is set by the linker in release builds.
+var release string
+
+func version() string {
+	name := release
+	if info, ok := debug.ReadBuildInfo(); ok && name == "" {
+		name = info.Main.Version
+	}
+	return fmt.Sprintf("nadir %s (%s/%s, %s kernels)", strings.Trim(name, "()"), runtime.GOOS, runtime.GOARCH, lanes.Path())
+}

@@ -1,0 +1,279 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/spelling"
+	"github.com/nadir/nadir/parse"
+)
+
+// This file reads formulas, and the values of flags that hold formulas.
+
+// open opens a file, or standard input for "-".
+func (s *session) open(name string) (io.ReadCloser, error) {
+	if name == "-" {
+		return io.NopCloser(s.in), nil
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, cause(err))
+	}
+	return file, nil
+}
+
+// decoded reads text as UTF-8, or as UTF-16 if a byte order mark says so.
+func decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// text returns an operand, or the text that it names as @FILE or -.
+func (c *call) text(operand string) (parse.Span, error) {
+	name, isFile := strings.CutPrefix(operand, "@")
+	if !isFile && operand != "-" {
+		return parse.Whole(operand), nil
+	}
+	file, err := c.open(name)
+	if err != nil {
+		return parse.Span{}, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(decoded(file), parse.MaxLength+1))
+	if err != nil {
+		return parse.Span{}, fmt.Errorf("cannot read %s: %w", name, cause(err))
+	}
+	return parse.Whole(string(content)), nil
+}
+
+func (c *call) parser() parse.Parser {
+	return parse.Parser{Defined: func(name string) parse.Meaning {
+		switch d := c.scope.Definitions[name]; {
+		case d == nil:
+			return parse.Unknown
+		case d.Parameters == nil:
+			return parse.Constant
+		}
+		return parse.Function
+	}}
+}
+
+// formula parses the command's first operand, and allows that many more after it.
+func (c *call) formula(more int) (*parse.Formula, error) {
+	switch {
+	case len(c.args) == 0:
+		return nil, fmt.Errorf("%s needs a formula, as in %s", c.command.name, strings.SplitN(c.command.examples, "\n", 2)[0])
+	case len(c.args) > 1+more:
+		return nil, fmt.Errorf("unexpected %q after the formula; put the whole formula in quotes, as in nadir 'x^2 + y^2'", c.args[1+more])
+	}
+	text, err := c.text(c.args[0])
+	if err != nil {
+		return nil, err
+	}
+	return c.parser().Formula(text)
+}
+
+// items returns the comma-separated parts of a repeatable flag.
+func items(values []string) (parts []parse.Span) {
+	for _, value := range values {
+		parts = append(parts, parse.Whole(value).Split(",")...)
+	}
+	return parts
+}
+
+// applySet adds the definitions of --set to this call's scope.
+func (c *call) applySet() error {
+	if len(c.Set) > 0 {
+		c.scope.Definitions = maps.Collect(maps.All(c.scope.Definitions))
+	}
+	for _, item := range items(c.Set) {
+		definition, err := c.parser().Formula(item)
+		if err != nil {
+			nameFlag("set", &err)
+			return err
+		}
+		if definition.Name == "" {
+			return item.Errorf("--set takes a name and a value, as in --set a=3")
+		}
+		c.scope.Definitions[definition.Name] = definition
+	}
+	return nil
+}
+
+func (c *call) constant(text parse.Span) (float64, error) {
+	if text.From == text.To {
+		return 0, text.Errorf("expected a number here")
+	}
+	n, err := c.parser().Expression(text)
+	if err != nil {
+		return 0, err
+	}
+	return c.scope.Constant(n)
+}
+
+// variables are the named unknowns of a formula or a model.
+type variables interface {
+	Dim() int
+	Variable(i int) string
+	Names() []string
+	Find(name string, indices ...float64) (first, count int)
+}
+
+// target returns the variables that a name such as x or x[3] covers, and how specific the name is.
+func (c *call) target(v variables, text parse.Span) (first, count, rank int, err error) {
+	n, err := c.parser().Expression(text)
+	if err != nil {
+		return 0, 0, 0, err
+	}
+	name, indices := n, []float64(nil)
+	if n.Kind == parse.Index {
+		name = n.Args[0]
+		for _, arg := range n.Args[1:] {
+			index, err := c.scope.Constant(arg)
+			if err != nil {
+				return 0, 0, 0, err
+			}
+			indices = append(indices, index)
+		}
+	}
+	if first, count = v.Find(name.Name, indices...); count > 0 && name.Kind == parse.Name {
+		return first, count, 1 + len(indices), nil
+	}
+	if first, count = v.Find(name.Name); count > 0 && name.Kind == parse.Name {
+		return 0, 0, 0, text.Errorf("there is no variable %s; the formula has %s", n, strings.Join(slices.Compact([]string{v.Variable(first), v.Variable(first + count - 1)}), " to "))
+	}
+	return 0, 0, 0, text.Errorf("there is no variable %s; the formula has %s", n, spelling.List(v.Names()))
+}
+
+// An assignment gives a value, as text, to a range of variables.
+type assignment struct {
+	first, count, rank int
+	value              parse.Span
+}
+
+// assignments reads "x=1,y[2]=3", or bare values: one for all, or one for each
+// variable or family. The more specific come later, so that they override.
+func (c *call) assignments(v variables, values []string) ([]assignment, error) {
+	var all []assignment
+	var bare []parse.Span
+	for _, item := range items(values) {
+		name, value, named := item.Cut("=")
+		if !named {
+			bare = append(bare, item)
+			continue
+		}
+		a := assignment{value: value}
+		var err error
+		if a.first, a.count, a.rank, err = c.target(v, name); err != nil {
+			return nil, err
+		}
+		// A list gives each member of a family its own value.
+		if text := value.Text(); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+			entries := parse.Span{Source: value.Source, From: value.From + 1, To: value.To - 1}.Split(",")
+			if len(entries) != a.count {
+				return nil, value.Errorf("%s has %s, and this list has %d", name.Text(), spelling.Count(a.count, "member"), len(entries))
+			}
+			for k, entry := range entries {
+				all = append(all, assignment{a.first + k, 1, a.rank, entry})
+			}
+			continue
+		}
+		all = append(all, a)
+	}
+	for k, value := range bare {
+		switch len(bare) {
+		case 1:
+			all = append(all, assignment{0, v.Dim(), 0, value})
+		case v.Dim():
+			all = append(all, assignment{k, 1, 0, value})
+		case len(v.Names()):
+			first, count := v.Find(v.Names()[k])
+			all = append(all, assignment{first, count, 0, value})
+		default:
+			return nil, value.Errorf("there are %d values for %s (%s); name them, as in %s=%s",
+				len(bare), spelling.Count(v.Dim(), "variable"), spelling.List(v.Names()), v.Names()[0], value.Text())
+		}
+	}
+	slices.SortStableFunc(all, func(a, b assignment) int { return a.rank - b.rank })
+	return all, nil
+}
+
+func filled(n int, x float64) []float64 {
+	list := make([]float64, n)
+	lanes.Fill(list, x)
+	return list
+}
+
+// point reads the value of --start or --at. Variables that it leaves out are NaN; with no value, it is nil.
+func (c *call) point(v variables, flag string, values []string) (x []float64, err error) {
+	defer nameFlag(flag, &err)
+	all, err := c.assignments(v, values)
+	if err != nil || len(all) == 0 {
+		return nil, err
+	}
+	x = filled(v.Dim(), math.NaN())
+	for _, a := range all {
+		value, err := c.constant(a.value)
+		if err != nil {
+			return nil, err
+		}
+		lanes.Fill(x[a.first:][:a.count], value)
+	}
+	return x, nil
+}
+
+// bounds reads the value of --bounds. With none, both results are nil.
+func (c *call) bounds(v variables) (lower, upper []float64, err error) {
+	defer nameFlag("bounds", &err)
+	all, err := c.assignments(v, c.Bounds)
+	if err != nil || len(all) == 0 {
+		return nil, nil, err
+	}
+	lower, upper = filled(v.Dim(), math.Inf(-1)), filled(v.Dim(), math.Inf(1))
+	for _, a := range all {
+		from, to, found := a.value.Cut("..")
+		if !found || strings.HasPrefix(to.Text(), ".") {
+			return nil, nil, a.value.Errorf("expected a range such as 0..1, 0.. or ..1")
+		}
+		ends := [2]float64{math.Inf(-1), math.Inf(1)}
+		for k, end := range []parse.Span{from, to} {
+			if !slices.Contains([]string{"", "inf", "infinity", "∞"}, strings.TrimLeft(strings.ToLower(end.Text()), []string{"-−", "+"}[k])) {
+				if ends[k], err = c.constant(end); err != nil {
+					return nil, nil, err
+				}
+			}
+		}
+		if ends[0] > ends[1] {
+			return nil, nil, a.value.Errorf("the lower bound is above the upper; write %s..%s", to.Text(), from.Text())
+		}
+		lanes.Fill(lower[a.first:][:a.count], ends[0])
+		lanes.Fill(upper[a.first:][:a.count], ends[1])
+	}
+	return lower, upper, nil
+}
+
+// nameFlag says in a formula's error which flag it came from.
+func nameFlag(flag string, err *error) {
+	if fault := (*parse.Error)(nil); errors.As(*err, &fault) {
+		fault.Message = "--" + flag + ": " + fault.Message
+	}
+}
+
+// function compiles the command's formula.
+func (c *call) function(more int) (*autodiff.Function, error) {
+	formula, err := c.formula(more)
+	if err != nil {
+		return nil, err
+	}
+	return c.scope.Compile(formula)
+}

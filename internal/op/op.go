@@ -1,0 +1,66 @@
+// Package op is the table of primitives. A primitive is one row: the parser,
+// the dual numbers, the tapes, the printers and the help all read it from here.
+package op
+
+import (
+	"math"
+
+	"github.com/nadir/nadir/internal/lanes"
+)
+
+// An Op is a function of one argument, x, or two, x and y.
+type Op struct {
+	Name  string
+	Value func(x, y float64) float64
+
+	// Slopes holds the partial derivative by each argument, as a formula in x,
+	// y and the result f. In a slope, a zero factor absorbs NaN and infinity.
+	Slopes []string
+
+	Kernel lanes.Kernel // optional vector code
+	Ulps   float64      // a bound on the rounding error of Value and Kernel, in units in the last place
+	Help   string       // empty for an operator
+
+	// How other languages write it, with {x} and {y} for the arguments, where
+	// that is not math.Name, math.name and \operatorname{name}.
+	Go, Python, LaTeX string
+}
+
+// Arity returns the number of arguments.
+func (o *Op) Arity() int { return len(o.Slopes) }
+
+// Named returns the primitive with the given name, or nil.
+func Named(name string) *Op { return byName[name] }
+
+var byName = func() map[string]*Op {
+	index := make(map[string]*Op, len(Table))
+	for i := range Table {
+		index[Table[i].Name] = &Table[i]
+	}
+	return index
+}()
+
+// The primitives that the compiler refers to.
+var (
+	Add, Sub, Mul, Div, Neg = Named("+"), Named("-"), Named("*"), Named("/"), Named("unary -")
+	Pow, Sqrt, Abs, Max     = Named("pow"), Named("sqrt"), Named("abs"), Named("max")
+	Exp, Log, Sin, Cos      = Named("exp"), Named("log"), Named("sin"), Named("cos")
+	Less, LessEqual, Equal  = Named("<"), Named("<="), Named("==")
+	Chain, Hold             = Named("chain *"), Named("hold ")
+)
+
+func one(f func(float64) float64) func(x, y float64) float64 {
+	return func(x, _ float64) float64 { return f(x) }
+}
+
+// truth is 1 or 0, but NaN for a comparison with NaN: a condition that has no
+// value leaves the formula without one.
+func truth(holds bool, x, y float64) float64 {
+	switch {
+	case holds:
+		return 1
+	case math.IsNaN(x) || math.IsNaN(y):
+		return math.NaN()
+	}
+	return 0
+}

@@ -1,0 +1,255 @@
+package parse
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+
+	"github.com/nadir/nadir/internal/op"
+	"github.com/nadir/nadir/internal/spelling"
+)
+
+// A converter turns expr's tree into Nodes. It keeps numbers and conditions
+// apart, which expr does not. It records the first fault and carries on.
+type converter struct {
+	*rewriter
+	err error
+}
+
+// tree parses tokens, which must not be empty, and converts them with root.
+func (p Parser) tree(tokens []token, root func(*converter, ast.Node) *Node) (*Node, error) {
+	c := &converter{rewriter: &rewriter{Parser: p, in: tokens}}
+	if err := c.rewrite(); err != nil {
+		return nil, err
+	}
+	// The package-level function, since a parser.Parser keeps its offset between calls.
+	tree, err := parser.ParseWithConfig(string(c.text), &conf.Config{})
+	if fault := (*file.Error)(nil); errors.As(err, &fault) {
+		at := c.tokenAt(fault.From).span
+		switch {
+		case strings.Contains(fault.Message, "nesting"):
+			return nil, at.Errorf("more than %d lets, powers or signs in a row; group them in a sum or a table", parser.MaxNesting)
+		case strings.Contains(fault.Message, "EOF") && slices.ContainsFunc(tokens, func(t token) bool { return t.is("let") }):
+			return nil, at.Errorf("a let needs ; and then a formula, as in let r = x^2; r + sin(r)")
+		}
+		return nil, at.Errorf("the formula breaks off here; a branch is written c ? a : b, and a name let r = x^2; r + 1")
+	} else if err != nil {
+		return nil, err
+	}
+	n := root(c, tree.Node)
+	return n, c.err
+}
+
+func (c *converter) token(n ast.Node) token { return c.tokenAt(n.Location().From) }
+
+func (c *converter) fail(n ast.Node, format string, args ...any) *Node {
+	if c.err == nil {
+		c.err = c.token(n).span.Errorf(format, args...)
+	}
+	return &Node{}
+}
+
+func (c *converter) node(kind Kind, at ast.Node, args ...*Node) *Node {
+	return &Node{Kind: kind, Args: args, Span: c.token(at).span}
+}
+
+func (c *converter) numbers(list []ast.Node) []*Node {
+	nodes := make([]*Node, len(list))
+	for i, n := range list {
+		nodes[i] = c.number(n)
+	}
+	return nodes
+}
+
+func (c *converter) number(n ast.Node) *Node {
+	t := c.token(n)
+	switch n := n.(type) {
+	case *ast.IntegerNode:
+		return &Node{Kind: Number, Name: t.text, Value: t.value, Span: t.span}
+	case *ast.IdentifierNode:
+		return &Node{Kind: Name, Name: t.text, Span: t.span}
+	case *ast.UnaryNode:
+		switch t.text {
+		case "+":
+			return c.number(n.Node)
+		case "-":
+			return c.node(Neg, n, c.number(n.Node))
+		case "√":
+			return &Node{Kind: Call, Name: "sqrt", Args: []*Node{c.number(n.Node)}, Span: t.span}
+		}
+	case *ast.BinaryNode:
+		switch n.Operator {
+		case "+", "-":
+			return c.sum(n)
+		case "*":
+			return c.node(Mul, n, c.number(n.Left), c.number(n.Right))
+		case "/":
+			return c.node(Div, n, c.number(n.Left), c.number(n.Right))
+		case "^":
+			return c.node(Pow, n, c.number(n.Left), c.number(n.Right))
+		case "..", "in":
+			return c.fail(n, "a range belongs in sum, prod or mean, as in sum(i in 1..n, x[i])")
+		}
+	case *ast.ConditionalNode:
+		return c.node(If, n.Cond, c.condition(n.Cond), c.number(n.Exp1), c.number(n.Exp2))
+	case *ast.CallNode:
+		return c.call(n)
+	case *ast.MemberNode:
+		return c.index(n)
+	case *ast.VariableDeclaratorNode:
+		return c.let(n, (*converter).number)
+	case *ast.SequenceNode:
+		return c.fail(n.Nodes[1], "only a let may come before a semicolon, as in let r = x^2; r + 1")
+	case *ast.ArrayNode:
+		return c.fail(n, "square brackets make a table; group with round ones")
+	default:
+		return c.fail(n, "square brackets hold a whole number, as in x[i + 1]; a range is summed with sum(i in 1..n, x[i])")
+	}
+	return c.fail(n, "a condition is not a number; write ifelse(condition, 1, 0), or give a constraint with --st")
+}
+
+// sum flattens a chain of terms, which may be a million deep.
+func (c *converter) sum(last *ast.BinaryNode) *Node {
+	var chain []*ast.BinaryNode
+	for n, ok := last, true; ok && (n.Operator == "+" || n.Operator == "-"); n, ok = n.Left.(*ast.BinaryNode) {
+		chain = append(chain, n)
+	}
+	sum := c.node(Add, last, c.number(chain[len(chain)-1].Left))
+	for _, n := range slices.Backward(chain) {
+		term := c.number(n.Right)
+		if n.Operator == "-" {
+			term = c.node(Neg, n, term)
+		}
+		sum.Args = append(sum.Args, term)
+	}
+	return sum
+}
+
+func (c *converter) let(n *ast.VariableDeclaratorNode, body func(*converter, ast.Node) *Node) *Node {
+	let := c.node(Let, n, c.table(n.Value), body(c, n.Expr))
+	let.Name = c.token(n).text
+	return let
+}
+
+// table converts a number or a list of tables.
+func (c *converter) table(n ast.Node) *Node {
+	array, ok := n.(*ast.ArrayNode)
+	if !ok {
+		return c.number(n)
+	}
+	list := c.node(List, n)
+	for _, entry := range array.Nodes {
+		list.Args = append(list.Args, c.table(entry))
+	}
+	return list
+}
+
+func (c *converter) index(n *ast.MemberNode) *Node {
+	base := c.table(n.Node)
+	switch base.Kind {
+	case Name, List:
+		return &Node{Kind: Index, Args: []*Node{base, c.number(n.Property)}, Span: base.Span}
+	case Index:
+		base.Args = append(base.Args, c.number(n.Property))
+		return base
+	}
+	return c.fail(n, "only a name takes an index; for a product, write *(...)")
+}
+
+func (c *converter) call(n *ast.CallNode) *Node {
+	name, args := c.token(n.Callee).text, n.Arguments
+	call := c.node(Call, n.Callee)
+	call.Name = name
+	switch primitive := op.Named(name); {
+	case c.meaning(name) == Function:
+	case name == "ifelse" && len(args) == 3:
+		return c.node(If, n.Callee, c.condition(args[0]), c.number(args[1]), c.number(args[2]))
+	case name == "ifelse":
+		return c.fail(n.Callee, "ifelse takes a condition and two values, as in ifelse(x > 0, x, 0)")
+	case isReduction(name) && len(args) == 1:
+		call.Kind = Loop
+	case isReduction(name):
+		return c.loops(name, call.Span, args[:len(args)-1], c.number(args[len(args)-1]))
+	case name == "log" && len(args) == 2:
+		return c.fail(n.Callee, "log takes one argument; for another base b, write log(x)/log(b)")
+	case name == "min" || name == "max" || name == "hypot":
+		if len(args) < 2 {
+			return c.fail(n.Callee, "%s takes two or more arguments, as in %[1]s(x, y)", name)
+		}
+	case primitive == nil || len(args) != primitive.Arity():
+		return c.fail(n.Callee, "%s takes %s, not %d", name, spelling.Count(primitive.Arity(), "argument"), len(args))
+	case name == "pow":
+		call.Kind, call.Name = Pow, ""
+	}
+	call.Args = c.numbers(args)
+	return call
+}
+
+// loops nests body in one loop for each range.
+func (c *converter) loops(name string, at Span, ranges []ast.Node, body *Node) *Node {
+	for _, n := range slices.Backward(ranges) {
+		in, _ := n.(*ast.BinaryNode)
+		if in == nil || !c.token(in).is("in") && !c.token(in).is("==") {
+			return c.fail(n, "expected a range such as i in 1..n, as in sum(i in 1..n, x[i])")
+		}
+		index := c.number(in.Left)
+		span, _ := in.Right.(*ast.BinaryNode)
+		if index.Kind != Name || span == nil || span.Operator != ".." {
+			return c.fail(n, "a range is a name, in, and two ends, as in i in 1..n")
+		}
+		body = &Node{Kind: Loop, Name: name, Args: []*Node{index, c.number(span.Left), c.number(span.Right), body}, Span: at}
+	}
+	return body
+}
+
+func (c *converter) condition(n ast.Node) *Node {
+	switch n := n.(type) {
+	case *ast.UnaryNode:
+		if n.Operator == "not" {
+			return c.node(Not, n, c.condition(n.Node))
+		}
+	case *ast.BinaryNode:
+		switch n.Operator {
+		case "and":
+			return c.node(And, n, c.condition(n.Left), c.condition(n.Right))
+		case "or":
+			return c.node(Or, n, c.condition(n.Left), c.condition(n.Right))
+		case "<", "<=", ">", ">=":
+			if not, ok := n.Left.(*ast.UnaryNode); ok && not.Operator == "not" {
+				return c.fail(not, "put the condition in brackets, as in not(x > 0)")
+			}
+			compare := c.node(Compare, n, c.number(n.Left), c.number(n.Right))
+			compare.Name = c.token(n).text
+			return compare
+		case "&&": // expr's form of a < b < c, which shares the node of b
+			chain, last := c.condition(n.Left), n.Right.(*ast.BinaryNode)
+			chain.Name += " " + c.token(last).text
+			chain.Args = append(chain.Args, c.number(last.Right))
+			return chain
+		}
+	}
+	return c.fail(n, "expected a comparison here, such as x > 0")
+}
+
+// relation converts a constraint: a chain of comparisons, after any lets.
+func (c *converter) relation(n ast.Node) *Node {
+	if let, ok := n.(*ast.VariableDeclaratorNode); ok {
+		return c.let(let, (*converter).relation)
+	}
+	if binary, ok := n.(*ast.BinaryNode); ok && (binary.Operator == "and" || binary.Operator == "or") {
+		return c.fail(n, "a constraint is one comparison or chain; give each of several its own --st")
+	}
+	if binary, ok := n.(*ast.BinaryNode); !ok || !strings.ContainsAny(binary.Operator, "<>&") {
+		return c.fail(n, "a constraint needs <=, >= or =, as in x + y <= 1")
+	}
+	chain := c.condition(n)
+	if strings.Contains(chain.Name, "!=") {
+		return c.fail(n, "!= cannot be a constraint, since a minimum may lie as near as it likes; keep a distance, as in abs(x - y) >= 0.1")
+	}
+	return chain
+}

@@ -1,0 +1,289 @@
+package parse
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/nadir/nadir/internal/op"
+)
+
+// A Format is a language that formulas can be printed in.
+type Format uint8
+
+const (
+	Text   Format = iota // parses back to the same function
+	LaTeX                // for math mode
+	Go                   // a float64 expression; x[1] is x[0]
+	Python               // an expression that needs "import math"; x[1] is x[0]
+)
+
+// Literal returns the tree of a number.
+func Literal(x float64) *Node {
+	if math.Signbit(x) && x != 0 {
+		return &Node{Kind: Neg, Args: []*Node{Literal(-x)}}
+	}
+	return &Node{Kind: Number, Value: math.Abs(x)}
+}
+
+// String returns n as [Text].
+func (n *Node) String() string { return n.Print(Text) }
+
+// String returns f as [Text], with its heading.
+func (f *Formula) String() string {
+	switch {
+	case f.Parameters != nil:
+		return f.Name + "(" + strings.Join(f.Parameters, ", ") + ") = " + f.Body.String()
+	case f.Name != "":
+		return f.Name + " = " + f.Body.String()
+	}
+	return f.Body.String()
+}
+
+// Print returns n in a format.
+func (n *Node) Print(format Format) string {
+	p := printer{format: format}
+	p.print(n, loosest)
+	return p.String()
+}
+
+// Precedence levels.
+const (
+	loosest = iota
+	orLevel
+	andLevel
+	compareLevel
+	sumLevel
+	productLevel
+	signLevel
+	powerLevel
+	atomLevel
+)
+
+type printer struct {
+	strings.Builder
+	format Format
+}
+
+// pick returns the spelling for the printer's format.
+func (p *printer) pick(text, latex, golang, python string) string {
+	return [...]string{text, latex, golang, python}[p.format]
+}
+
+func (p *printer) level(n *Node) int {
+	switch n.Kind {
+	case Let:
+		if p.format == Text || p.format == LaTeX {
+			return loosest
+		}
+	case Or:
+		return orLevel
+	case And:
+		return andLevel
+	case Compare:
+		if len(n.Args) > 2 && p.format == Go {
+			return andLevel
+		}
+		return compareLevel
+	case Add:
+		return sumLevel
+	case Loop:
+		if p.format == LaTeX || n.Name == "for" {
+			return sumLevel
+		}
+	case Mul, Div, Neg: // -a*b reads as (-a)*b, which is equal
+		return productLevel
+	case Pow:
+		if p.format != Go {
+			return powerLevel
+		}
+	case Number:
+		if p.format == LaTeX && strings.Contains(formatNumber(n), "e") {
+			return productLevel
+		}
+	}
+	return atomLevel
+}
+
+// print writes n, in brackets if it binds more loosely than the given level.
+func (p *printer) print(n *Node, level int) {
+	if p.level(n) < level {
+		p.WriteString(p.pick("(", `\left(`, "(", "("))
+		defer p.WriteString(p.pick(")", `\right)`, ")", ")"))
+	}
+	switch n.Kind {
+	case Number:
+		p.number(n)
+	case Name:
+		p.WriteString(p.name(n.Name))
+	case Add:
+		p.sum(n.Args)
+	case Neg:
+		p.WriteString("-")
+		p.operand(n.Args[0], productLevel)
+	case Mul:
+		p.product(n)
+	case Div:
+		if p.format == LaTeX {
+			p.template(`\frac{{x}}{{y}}`, n.Args)
+		} else {
+			p.print(n.Args[0], productLevel)
+			p.WriteString("/")
+			p.operand(n.Args[1], signLevel)
+		}
+	case Pow:
+		p.power(n)
+	case Call:
+		p.call(n)
+	case Index:
+		p.index(n)
+	case List:
+		p.list(n)
+	case Let:
+		p.let(n)
+	case Loop:
+		p.loop(n)
+	case If:
+		p.template(p.pick("ifelse({x}, {y}, {z})", `\begin{cases} {y} & \text{if } {x} \\ {z} & \text{otherwise} \end{cases}`,
+			"func() float64 { if {x} { return {y} }; return {z} }()", "({y} if {x} else {z})"), n.Args)
+	case Compare:
+		p.compare(n)
+	case And:
+		p.join(n.Args, p.pick(" and ", ` \land `, " && ", " and "), andLevel)
+	case Or:
+		p.join(n.Args, p.pick(" or ", ` \lor `, " || ", " or "), orLevel)
+	case Not:
+		p.template(p.pick("not({x})", `\lnot({x})`, "!({x})", "(not ({x}))"), n.Args)
+	}
+}
+
+// operand writes n after an operator, where a sign needs brackets.
+func (p *printer) operand(n *Node, level int) {
+	first := n
+	for first.Kind == Mul || first.Kind == Div && p.format != LaTeX {
+		first = first.Args[0]
+	}
+	if first.Kind == Neg {
+		level = atomLevel
+	}
+	p.print(n, level)
+}
+
+func (p *printer) join(nodes []*Node, separator string, level int) {
+	for k, n := range nodes {
+		if k > 0 {
+			p.WriteString(separator)
+		}
+		p.print(n, level)
+	}
+}
+
+// template writes text, with {x}, {y} and {z} standing for the arguments.
+func (p *printer) template(text string, args []*Node) {
+	for len(text) > 0 {
+		k := -1
+		if len(text) >= 3 && text[0] == '{' && text[2] == '}' {
+			k = strings.IndexByte("xyz", text[1])
+		}
+		if k < 0 || k >= len(args) {
+			p.WriteByte(text[0])
+			text = text[1:]
+			continue
+		}
+		p.print(args[k], orLevel)
+		text = text[3:]
+	}
+}
+
+func formatNumber(n *Node) string {
+	format := byte('f')
+	if n.Value != 0 && (n.Value < 1e-4 || n.Value >= 1e15 || n.Value >= 1e6 && len(strconv.FormatFloat(n.Value, 'e', -1, 64)) <= 7) {
+		format = 'e'
+	}
+	return shortExponent.Replace(strconv.FormatFloat(n.Value, format, -1, 64))
+}
+
+var shortExponent = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")
+
+func (p *printer) sum(terms []*Node) {
+	p.print(terms[0], sumLevel)
+	for _, term := range terms[1:] {
+		sign := " + "
+		if term.Kind == Neg {
+			sign, term = " - ", term.Args[0]
+		}
+		p.WriteString(sign)
+		if term.Kind == Loop {
+			p.print(term, sumLevel)
+		} else {
+			p.operand(term, productLevel)
+		}
+	}
+}
+
+func (p *printer) product(n *Node) {
+	p.print(n.Args[0], productLevel)
+	first := n.Args[1]
+	for first.Kind == Pow {
+		first = first.Args[0]
+	}
+	if first.Kind == Number {
+		p.WriteString(p.pick("*", ` \cdot `, "*", "*"))
+	} else {
+		p.WriteString(p.pick("*", " ", "*", "*"))
+	}
+	p.operand(n.Args[1], signLevel)
+}
+
+func (p *printer) power(n *Node) {
+	if p.format == Go {
+		p.template("math.Pow({x}, {y})", n.Args)
+		return
+	}
+	p.print(n.Args[0], atomLevel)
+	if p.format == LaTeX {
+		p.template("^{{y}}", n.Args)
+		return
+	}
+	p.WriteString(p.pick("^", "", "", "**"))
+	p.print(n.Args[1], atomLevel)
+}
+
+func (p *printer) call(n *Node) {
+	o := op.Named(n.Name)
+	if o == nil || p.format == Text {
+		p.WriteString(p.name(n.Name) + "(")
+		p.join(n.Args, ", ", orLevel)
+		p.WriteString(")")
+		return
+	}
+	args := n.Args
+	if last := len(args) - 1; last >= o.Arity() {
+		args = []*Node{{Kind: Call, Name: n.Name, Args: args[:last]}, args[last]}
+	}
+	spelled := p.pick("", o.LaTeX, o.Go, o.Python)
+	if spelled == "" {
+		spelled = p.pick("", `\operatorname{`+o.Name+"}", "math."+strings.ToUpper(o.Name[:1])+o.Name[1:], "math."+o.Name)
+		spelled += [...]string{"({x})", "({x}, {y})"}[o.Arity()-1]
+	}
+	if p.format == LaTeX && strings.HasSuffix(spelled, ")") {
+		open := strings.LastIndexByte(spelled, '(')
+		spelled = spelled[:open] + `\left` + spelled[open:len(spelled)-1] + `\right)`
+	}
+	p.template(spelled, args)
+}
+
+func (p *printer) compare(n *Node) {
+	p.print(n.Args[0], sumLevel)
+	for k, relation := range strings.Fields(n.Name) {
+		if p.format == Go && k > 0 {
+			p.WriteString(" && ")
+			p.print(n.Args[k], sumLevel)
+		}
+		if p.format == LaTeX {
+			relation = strings.NewReplacer("<=", `\le`, ">=", `\ge`, "==", "=", "!=", `\ne`).Replace(relation)
+		}
+		p.WriteString(" " + relation + " ")
+		p.print(n.Args[k+1], sumLevel)
+	}
+}

@@ -1,0 +1,109 @@
+// Package parse reads formulas as people type and paste them, and prints them.
+//
+// Reading has three steps. A scanner splits the text into tokens. A rewriter
+// makes implicit products explicit, and refuses what could be read in two
+// ways. The parser of github.com/expr-lang/expr then builds the tree, which is
+// returned as plain [Node] values that remember where they came from.
+package parse
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Kind says what a [Node] is, and what its Args are.
+type Kind uint8
+
+const (
+	Number  Kind = iota // Value; Name is its spelling, if it was typed
+	Name                // Name
+	Add                 // the terms; a subtracted one is a Neg
+	Neg                 // the operand
+	Mul                 // two factors
+	Div                 // numerator, denominator
+	Pow                 // base, exponent
+	Call                // the arguments of function Name
+	Index               // the indexed name or list, then the indices
+	List                // the entries
+	Let                 // the value of Name, then the body
+	Loop                // Name is sum, prod, mean or for: index, first, last, body; over data rows, the body alone
+	If                  // condition, then, otherwise
+	Compare             // the operands of a chain; Name has the relations between them, separated by spaces
+	And                 // two conditions
+	Or                  // two conditions
+	Not                 // a condition
+)
+
+// A Node is a formula or a part of one.
+type Node struct {
+	Kind  Kind
+	Name  string
+	Value float64
+	Args  []*Node
+	Span  Span // the token that stands for the node: its operator, name or number
+}
+
+// Walk calls visit for n and, where visit returns true, for the parts of n.
+func (n *Node) Walk(visit func(*Node) bool) {
+	if visit(n) {
+		for _, arg := range n.Args {
+			arg.Walk(visit)
+		}
+	}
+}
+
+// A Formula is a tree with the heading it was given, as in "f(x, y) = ...".
+type Formula struct {
+	Name       string   // empty without a heading
+	Parameters []string // nil unless the heading lists them
+	Body       *Node
+}
+
+// A Span is a range of bytes in a source text.
+type Span struct {
+	Source   *string // nil for a node that was not read from text
+	From, To int
+}
+
+// Errorf returns an [*Error] that points at s.
+func (s Span) Errorf(format string, args ...any) error {
+	e := &Error{Message: fmt.Sprintf(format, args...)}
+	if s.Source != nil {
+		source := *s.Source
+		start := strings.LastIndexByte(source[:s.From], '\n') + 1
+		text, _, _ := strings.Cut(source[start:], "\n")
+		e.Text = strings.TrimRight(text, "\r")
+		e.Line = 1 + strings.Count(source[:start], "\n")
+		e.Column = 1 + utf8.RuneCountInString(source[start:s.From])
+		e.Width = utf8.RuneCountInString(source[s.From:min(s.To, start+len(text))])
+	}
+	return e
+}
+
+// An Error is a fault in a formula, with its place.
+type Error struct {
+	Message      string // what is wrong, and how to mend it
+	Text         string // the line at fault
+	Line, Column int    // from 1, in characters; 0 if the place is unknown
+	Width        int
+}
+
+// Error returns the message, above the line with carets under the fault.
+func (e *Error) Error() string {
+	if e.Column == 0 {
+		return e.Message
+	}
+	const reach = 50 // characters shown on each side
+	line := []rune(strings.ReplaceAll(e.Text, "\t", " "))
+	at := min(e.Column-1, len(line))
+	before, after := string(line[:at]), string(line[at:])
+	if at > reach+3 {
+		before = "..." + string(line[at-reach:at])
+	}
+	if len(line)-at > reach+3 {
+		after = string(line[at:at+reach]) + "..."
+	}
+	return fmt.Sprintf("%s\n  %s%s\n  %s%s", e.Message, before, after,
+		strings.Repeat(" ", utf8.RuneCountInString(before)), strings.Repeat("^", min(max(e.Width, 1), reach)))
+}
