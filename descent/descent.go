@@ -147,7 +147,8 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 	if j.Threads == 0 {
 		j.Threads = runtime.GOMAXPROCS(0)
 	}
-	j.pool = j.newPool()
+	j.Threads = min(j.Threads, 256)
+	j.pool, j.solvers = j.newPool(roomy), make([]*solver, j.Threads)
 	var coverage *Coverage
 	switch {
 	case j.Restarts > 0:

@@ -11,6 +11,9 @@ import (
 func (s *solver) escaping(p *point, status Status, i int, limit float64) *verdict {
 	v := s.verdictAt(p, status)
 	v.escape = &Escape{i, limit}
+	if status == NotAttained && math.Abs(v.Value) < 4*v.ValueError+1e-100 {
+		v.Value = 0
+	}
 	return v
 }
 
@@ -58,7 +61,8 @@ func (s *solver) trend(p *point, i int, kink bool) *verdict {
 		return s.escaping(p, Unbounded, i, limit)
 	}
 	v := s.escaping(p, NotAttained, i, limit)
-	if rest := late * late / (early - late); finite(rest) { // Aitken's extrapolation
+	// Aitken's extrapolation, unless the last stretch shows that less is left.
+	if rest := min(late*late/(early-late), max(0, 10*(at(0.9).value-p.value))); finite(rest) {
 		if rest > 1e-6*early {
 			v.Value -= rest
 		}
@@ -96,20 +100,22 @@ func (s *solver) asymptote(p *point, i int, sign float64, kink bool) (v *verdict
 			continue
 		}
 		// Walk back, through the origin, to where the function changes.
-		inner, to := p, p.x[i]
+		inner, clearest, to := p, p, p.x[i]
 		for limit := -max(1e3*s.scale[i], math.Abs(to)); sign*to > limit && !p.below(inner) && !s.exhausted(); {
 			to -= sign * max(math.Abs(to)/2, 1e-3*s.scale[i])
 			if inner = path(to); inner.below(p) {
 				p.set(inner)
 				return nil, true
+			} else if inner.value+2*inner.noise < clearest.value+2*clearest.noise {
+				clearest = inner
 			}
 		}
+		if clearest.noise < p.noise/100 { // p is lost in cancellation
+			p.set(clearest)
+			return nil, true
+		}
 		if p.below(inner) && s.fades(p, path, inner.x[i], p.x[i]+sign*s.length(i, p.x[i])) {
-			v = s.escaping(p, NotAttained, i, sign*math.Inf(1))
-			if math.Abs(v.Value) < 1e-30*(inner.value-p.value) || math.Abs(v.Value) < 1e-100 {
-				v.Value = 0
-			}
-			return v, false
+			return s.escaping(p, NotAttained, i, sign*math.Inf(1)), false
 		}
 	}
 	return nil, false
@@ -120,18 +126,11 @@ func (s *solver) asymptote(p *point, i int, sign float64, kink bool) (v *verdict
 // limit is reached at a finite place, the gaps between them shrink fast.
 func (s *solver) fades(p *point, path func(float64) *point, inner, outer float64) bool {
 	var at [3]float64
-	level := max(100*p.noise, 1e-280)
-	for k := range at {
+	crossing := func(level float64) float64 {
 		high, low := inner, outer
-		if k > 0 {
-			// Higher levels may lie further in than the first change that was seen.
-			for gap := 1e-3 * math.Abs(outer-inner); gap < horizon && path(high).value-p.value < level; gap *= 4 {
-				high = inner - math.Copysign(min(gap, 1e3*max(math.Abs(inner), math.Abs(at[0]-inner))), outer-inner)
-				if gap > 1e3*math.Abs(outer-inner) {
-					break
-				}
-			}
-			low = at[k-1]
+		// Higher levels may lie further in than the first change that was seen.
+		for k := 0; k < 12 && path(high).value-p.value <= level; k++ {
+			high -= math.Copysign(max(math.Abs(high)/2, 0.1*math.Abs(inner-at[0])), outer-inner)
 		}
 		for range 64 {
 			if middle := between(high, low); path(middle).value-p.value > level {
@@ -140,7 +139,15 @@ func (s *solver) fades(p *point, path func(float64) *point, inner, outer float64
 				low = middle
 			}
 		}
-		at[k], level = low, level*1e3
+		return high
+	}
+	// The noise that counts is that where the function first changes.
+	level := max(100*p.noise, 1e-280)
+	if at[0] = crossing(level); path(at[0]).noise > level/100 {
+		level = 100 * path(at[0]).noise
+	}
+	for k := range at {
+		at[k], level = crossing(level), level*1e3
 	}
 	last, before := math.Abs(at[0]-at[1]), math.Abs(at[1]-at[2])
 	return before > 1e-9*math.Abs(at[1]) && last > 0.5*before
@@ -198,7 +205,8 @@ func (s *solver) pole(p *point) *verdict {
 			}
 			near, far := values[1]-values[0], values[2]-values[1]
 			if !s.onBound(i, x[i]) && values[0] > p.value && finite(far) && far >= 0 && near > 0.9*far &&
-				near > 1e-9*math.Abs(values[1]) && values[0]-p.value > 0.3*near {
+				near > 1e-9*math.Abs(values[1]) && values[0]-p.value > 0.3*near &&
+				!(math.Abs(p.gradient[i])*distance < 10*near && p.gradient[i] != 0 || p.gradient[i] == 0 && limit != 0) {
 				return s.escaping(p, Unbounded, i, limit)
 			}
 		}
@@ -233,11 +241,7 @@ func (s *solver) hole(p *point) *verdict {
 			q.x[i] = s.clamp(i, mark-math.Copysign(max(math.Abs(x-mark), 1e-9*math.Abs(x)), x-mark))
 			if finite(there) && there-p.value > 1e-6*math.Abs(p.value)+1e6*math.Abs(p.gradient[i]*(x-mark)) ||
 				!finite(there) && (k < len(s.landmarks(i)) || finite(s.value(q.x))) {
-				v := s.escaping(p, NotAttained, i, mark)
-				if math.Abs(v.Value) < 1e-100 {
-					v.Value = 0
-				}
-				return v
+				return s.escaping(p, NotAttained, i, mark)
 			}
 		}
 		q.x[i] = x

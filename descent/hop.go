@@ -1,24 +1,18 @@
 package descent
 
-import (
-	"math"
-
-	"github.com/nadir/nadir/internal/lanes"
-)
+import "math"
 
 // An island runs a chain of monotone basin hopping (Leary, 2000) in each lane
 // of an engine. A hop perturbs the chain's minimum and descends; the result is
 // kept if it is lower. A chain that has failed for long starts afresh.
 type island struct {
 	*worker
-	pool   *pool
-	chains []chain
-	ends   []endpoint // where finished chains got to, without their points
-	random stream
-	ended  int
-
-	values          func(value, x []float64)
-	scratch, sample []float64 // a block of points, and their values
+	sampler *sampler
+	pool    *pool
+	chains  []chain
+	ends    []endpoint // where finished chains got to, without their points
+	random  stream
+	ended   int
 }
 
 type chain struct {
@@ -37,9 +31,8 @@ func (j *job) newIslands() []*island {
 	j.workers, j.workerWidth = nil, 0
 	islands := make([]*island, count)
 	for k := range islands {
-		s := &island{worker: j.newWorker(width), pool: j.newPool(), chains: make([]chain, width), random: newStream(j.Seed, -1-k)}
-		s.limit, s.values, s.scratch = j.iterationLimit(), j.f.Values(width), lanes.Make(j.space.n*width)
-		s.sample = lanes.Make(width)
+		s := &island{worker: j.newWorker(width), pool: j.newPool(snug), chains: make([]chain, width), random: newStream(j.Seed, -1-k)}
+		s.limit, s.refitting, s.sampler = j.iterationLimit(), true, j.newSampler(min(width, 16))
 		for c := range s.chains {
 			s.chains[c].endpoint = endpoint{x: make([]float64, j.space.n), value: math.Inf(1)}
 		}
@@ -78,7 +71,7 @@ func (s *island) start(lane int, x, size []float64) float64 {
 		if r.below(2) == 0 {
 			space.draw(r, st, x, size)
 		} else {
-			s.choose(x, func(y []float64) { space.draw(r, st, y, size) })
+			s.sampler.choose(x, func(y []float64) { space.draw(r, st, y, size) })
 		}
 		return firstStep
 	}
@@ -91,7 +84,8 @@ func (s *island) start(lane int, x, size []float64) float64 {
 	switch kind := r.below(10); {
 	case kind < 4: // the best of several values of one variable, near or anywhere
 		anywhere := r.below(2) == 0
-		s.chooseAlong(x, i, func() float64 {
+		s.engine.evaluations += s.sampler.width / 8 // a value costs a fraction of an iteration
+		s.sampler.chooseAlong(x, i, func() float64 {
 			if anywhere {
 				y, _ := space.coordinate(r, st, i)
 				return y
@@ -108,47 +102,6 @@ func (s *island) start(lane int, x, size []float64) float64 {
 		}
 	}
 	return min(firstStep, reach/2)
-}
-
-// choose sets x to the lowest of a lane's worth of points from draw. Values alone are cheap.
-func (s *island) choose(x []float64, draw func([]float64)) {
-	for l := range s.width {
-		draw(x)
-		for i, y := range x {
-			s.scratch[i*s.width+l] = y
-		}
-	}
-	best := s.lowest()
-	for i := range x {
-		x[i] = s.scratch[i*s.width+best]
-	}
-}
-
-// chooseAlong does the same, drawing variable i alone.
-func (s *island) chooseAlong(x []float64, i int, draw func() float64) {
-	for k, y := range x {
-		lanes.Fill(s.scratch[k*s.width:][:s.width], y)
-	}
-	row := s.scratch[i*s.width:][:s.width]
-	for l := range row {
-		row[l] = draw()
-	}
-	x[i] = row[s.lowest()]
-}
-
-// lowest returns the lane of the lowest point in the scratch block.
-func (s *island) lowest() (best int) {
-	if s.width == 1 {
-		return 0
-	}
-	s.values(s.sample, s.scratch)
-	s.engine.evaluations += s.width / 8 // a value costs a fraction of an iteration
-	for l, value := range s.sample {
-		if value < s.sample[best] && finite(value) || !finite(s.sample[best]) {
-			best = l
-		}
-	}
-	return best
 }
 
 func (s *island) finish(lane int, end endpoint) {

@@ -67,7 +67,7 @@ func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64
 		}
 		t := size / bend
 		lanes.Combine(solution, 1, solution, t, k.stretch)
-		if damping > leastDamping {
+		if damping*length > 1e-9*bend {
 			lanes.Combine(k.image, 1, k.image, damping, k.search)
 		}
 		lanes.Combine(k.residual, 1, k.residual, -t, k.image)

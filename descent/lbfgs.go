@@ -15,10 +15,12 @@ import (
 // lanes share one history ring, in which a rejected trial leaves a pair of
 // zeros. A lane that has finished takes the next start.
 type engine struct {
-	n, width int
-	shape    *lanes.Shape
-	evaluate func(value, gradient, x []float64)
-	limit    int // of iterations in one descent
+	space     *space
+	n, width  int
+	refitting bool // starts may have any metric
+	shape     *lanes.Shape
+	evaluate  func(value, gradient, x []float64)
+	limit     int // of iterations in one descent
 
 	x, grad, trial, trialGrad, q []float64
 	lower, upper, metric         []float64 // shared operands; the metric is the square of each variable's size
@@ -29,13 +31,15 @@ type engine struct {
 
 	value, trialValue, length, factor, weight, gs, sy, yy, ss []float64 // by lane
 	sums                                                      []float64 // gs to ss and the alphas, to clear at once
-	age                                                       []int     // iterations so far, or one of the states below
+	refits                                                    []int
+	age                                                       []int // iterations so far, or one of the states below
 
 	point, size []float64 // one lane's column
 	evaluations int
 }
 
 const (
+	ended = -2 // and not yet unloaded
 	idle  = -1
 	fresh = 0 // the trial point is the start
 )
@@ -59,7 +63,7 @@ type endpoint struct {
 
 func newEngine(s *space, width int, evaluate func(value, gradient, x []float64)) *engine {
 	shape := lanes.NewShape(s.n, width)
-	e := &engine{n: s.n, width: width, shape: shape, evaluate: evaluate, age: make([]int, width),
+	e := &engine{space: s, refits: make([]int, width), n: s.n, width: width, shape: shape, evaluate: evaluate, age: make([]int, width),
 		x: shape.Block(), grad: shape.Block(), trial: shape.Block(), trialGrad: shape.Block(), q: shape.Block()}
 	e.point, e.size = e.trial[:s.n], e.q[:s.n] // a single lane needs no copies, and q is free between iterations
 	if width > 1 {
@@ -108,7 +112,7 @@ func (e *engine) run(from source, iterations int, done <-chan struct{}) bool {
 	for ; iterations > 0 && !cancelled(done); iterations-- {
 		busy := 0
 		for l, age := range e.age {
-			if age != idle || e.load(l, from) {
+			if age > fresh || age == ended && e.unload(l, from) || e.load(l, from) {
 				busy++
 			}
 		}
@@ -121,16 +125,16 @@ func (e *engine) run(from source, iterations int, done <-chan struct{}) bool {
 		clear(e.sums)
 		e.shape.Measure(e.gs, e.sy, e.yy, e.ss, e.x, e.grad, e.trial, e.trialGrad, e.metric)
 		for l, age := range e.age {
-			if age > fresh && e.judge(l) || age == fresh && !e.begin(l) {
-				e.unload(l, from)
-				busy--
-			} else if age == idle {
+			if age == idle {
 				e.weight[l] = -1
+			} else if age > fresh && e.judge(l) || age == fresh && !e.begin(l) {
+				if e.age[l] > e.limit {
+					e.gs[l] = math.NaN() // it did not converge
+				}
+				e.age[l] = ended
 			}
 		}
-		if busy > 0 {
-			e.step()
-		}
+		e.step()
 	}
 	return true
 }
@@ -140,12 +144,36 @@ func (e *engine) load(l int, from source) bool {
 	if e.length[l] = from.start(l, e.point, e.size); e.length[l] == 0 {
 		return false
 	}
+	e.place(l)
+	e.refits[l] = 0
+	return true
+}
+
+// place begins a descent in lane l from e.point, with the metric of e.size.
+func (e *engine) place(l int) {
 	for i, x := range e.point {
 		e.trial[i*e.width+l], e.metric[i*e.width+l] = x, e.size[i]*e.size[i]
 	}
 	e.forget(l)
 	e.age[l] = fresh
-	return true
+}
+
+// refit goes on with a new metric if lane l's is far from right for e.point,
+// where it has ended, as after a start at a very different magnitude.
+func (e *engine) refit(l int) (again bool) {
+	if e.refits[l]++; e.refits[l] > 3 || !finite(e.value[l]) || e.ss[l] > runaway && e.refits[l] > 1 {
+		return false
+	}
+	for i, x := range e.point {
+		size := e.space.length(i, x)
+		ratio := size * size / e.metric[i*e.width+l]
+		e.size[i], again = size, again || ratio > 1e3 || ratio < 1e-3
+	}
+	if again {
+		e.place(l)
+		e.length[l] = firstStep / 10
+	}
+	return again
 }
 
 // forget empties lane l's history. A pair whose step is zero has no effect.
@@ -180,6 +208,7 @@ func (e *engine) begin(l int) bool {
 const (
 	valueTolerance = 1e-11
 	stepTolerance  = 1e-10
+	runaway        = 1e40 // a squared step past which the polish finds out where the descent is going
 )
 
 // judge accepts or rejects lane l's trial point, and reports whether its descent is over.
@@ -216,33 +245,34 @@ func (e *engine) judge(l int) (over bool) {
 		e.weight[l] = 0
 		e.length[l] *= 4 // curving downwards, which the history cannot hold
 	}
-	return over || ss > 1e40 // running away; the polish finds out where to
+	return over || ss > runaway
 }
 
-func (e *engine) unload(l int, from source) {
-	x := e.trial
-	if e.weight[l] < 0 {
-		x = e.x
-	}
+// unload hands on the end of lane l's descent, unless it goes on, as it then reports.
+func (e *engine) unload(l int, from source) (again bool) {
 	for i := range e.point {
-		e.point[i] = x[i*e.width+l]
+		e.point[i] = e.x[i*e.width+l]
+	}
+	if e.refitting && e.refit(l) {
+		return true
 	}
 	end := endpoint{x: e.point, value: e.value[l], slack: 100 * math.Abs(e.gs[l]), radius: 100 * math.Sqrt(e.ss[l])}
 	if !finite(end.value) {
 		end.value = math.NaN()
 	}
-	if e.age[l] > e.limit || !(end.radius < 1) || !finite(end.slack) {
-		end.slack, end.radius = 0, 0 // it did not converge, so its last step says nothing
+	if !(end.radius < 1) || !finite(end.slack) {
+		end.slack, end.radius = 0, 0 // its last step says nothing
 	}
-	e.age[l], e.weight[l] = idle, -1
+	e.age[l] = idle
 	from.finish(l, end)
+	return false
 }
 
 // abandon ends every descent where it stands.
 func (e *engine) abandon(from source) {
 	for l, age := range e.age {
-		if age > fresh {
-			e.weight[l], e.ss[l] = -1, math.NaN()
+		if age > fresh || age == ended {
+			e.gs[l], e.refits[l] = math.NaN(), math.MaxInt32
 			e.unload(l, from)
 		}
 	}
@@ -257,6 +287,9 @@ func (e *engine) step() {
 	} else if e.weight[0] == 0 { // a lane on its own need not give up a pair
 		copy(e.x, e.trial)
 		copy(e.grad, e.trialGrad)
+	}
+	if e.width == 1 && e.age[0] == ended {
+		return
 	}
 	k := e.newest
 	e.shape.Project(e.alphas[k], e.q, e.x, e.grad, e.steps[k], e.lower, e.upper)

@@ -3,6 +3,8 @@ package descent
 import (
 	"math"
 	"slices"
+
+	"github.com/nadir/nadir/internal/lanes"
 )
 
 // A verdict is what an endpoint turned out to be.
@@ -38,7 +40,7 @@ func (s *solver) polish(x []float64) *verdict {
 		if len(soft) == 0 && s.isBowl(&p) {
 			return s.bowl(&p, sure)
 		}
-		if v := s.examine(&p, soft); v != nil && !s.exhausted() {
+		if v := s.examine(&p, soft, round > 0); v != nil && !s.exhausted() {
 			return v
 		}
 	}
@@ -96,26 +98,28 @@ func (s *solver) isBowl(p *point) bool {
 
 // turns checks the curvature along direction, at least the given multiple of it away. It changes direction.
 func (s *solver) turns(p *point, direction []float64, least float64) bool {
-	resolved, natural := math.Inf(1), math.Inf(1) // multiples that move some variable by a part in 1e9 of itself, or of its range
+	// Measure in steps that move some variable by a part in 1e9: of its length, and of itself.
+	natural, resolved := math.Inf(1), math.Inf(1)
 	for i, d := range direction {
 		if x := p.x[i]; s.onBound(i, x) {
 			direction[i] = 0
 		} else if d != 0 {
-			natural = min(natural, 1e-9*s.length(i, x)/math.Abs(d))
-			if x != 0 {
-				resolved = min(resolved, 1e-9*math.Abs(x/d))
+			if step := 1e-9 * s.length(i, x); step < natural*math.Abs(d) {
+				natural = step / math.Abs(d)
+			}
+			if step := 1e-9 * math.Abs(x); x != 0 && step < resolved*math.Abs(d) {
+				resolved = step / math.Abs(d)
 			}
 		}
 	}
 	if math.IsInf(natural, 1) {
 		return true
 	}
+	lanes.Scale(direction, natural)
+	least, resolved = least/natural, resolved/natural
 	s.count()
 	s.products(s.probe, p.x, direction)
 	bend, slope := dotFinite(direction, s.probe), dotFinite(direction, p.gradient)
-	if bend == 0 && least > 0 && p.noise < 1e-300 {
-		return natural > 1e100 // the step that remains has underflowed
-	}
 	matches := func(t float64) bool {
 		for _, side := range []float64{t, -t} {
 			s.along(s.spare.x, p.x, side, direction)
@@ -130,7 +134,7 @@ func (s *solver) turns(p *point, direction []float64, least float64) bool {
 	}
 	// The right distance is above the rounding and below the function's features; any that works will do.
 	visible := math.Sqrt(1e3 * p.noise / bend)
-	return slices.ContainsFunc([]float64{max(visible, min(resolved, natural)), natural, resolved}, func(t float64) bool {
+	return slices.ContainsFunc([]float64{max(visible, min(resolved, 1)), visible, 1, resolved}, func(t float64) bool {
 		return finite(t) && matches(max(t, least))
 	})
 }
@@ -139,6 +143,9 @@ func (s *solver) turns(p *point, direction []float64, least float64) bool {
 func (s *solver) bowl(p *point, sure bool) *verdict {
 	var spread []float64
 	if s.n <= denseLimit {
+		if v := s.hole(p); v != nil {
+			return v
+		}
 		doubt := s.gradientNoise(p.x)
 		for i, g := range p.gradient {
 			doubt[i] += math.Abs(g)

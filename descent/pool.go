@@ -27,8 +27,11 @@ type entry struct {
 	filed   bool // in its place for the polished value
 }
 
-func (j *job) newPool() *pool {
-	p := &pool{space: j.space, capacity: min(128, max(4, 4_000_000/j.space.n)), perLevel: listed + 2}
+// Pool sizes. Descents that stall on a kink all end apart, so the first thousands need room for each.
+const roomy, snug = 2048, 128
+
+func (j *job) newPool(capacity int) *pool {
+	p := &pool{space: j.space, capacity: min(capacity, max(4, 4_000_000/j.space.n)), perLevel: listed + 2}
 	if j.All {
 		p.capacity, p.perLevel = max(p.capacity, min(4*maxMinima, 20_000_000/j.space.n)), math.MaxInt
 	}
@@ -108,8 +111,12 @@ func (p *pool) add(e entry) *entry {
 	kept := new(entry)
 	*kept = e
 	kept.x = slices.Clone(e.x)
-	if p.entries = slices.Insert(p.entries, at, kept); len(p.entries) > p.capacity && !p.entries[len(p.entries)-1].started {
-		p.entries, p.overflow = p.entries[:len(p.entries)-1], true
+	if p.entries = slices.Insert(p.entries, at, kept); len(p.entries) > p.capacity {
+		last := len(p.entries) - 1
+		for last > 0 && (p.entries[last].started || p.entries[last].verdict != nil) {
+			last--
+		}
+		p.entries, p.overflow = slices.Delete(p.entries, last, last+1), true
 	}
 	return kept
 }

@@ -44,7 +44,7 @@ func (s *solver) cast(p *point, sign float64, direction []float64) ray {
 	r, q := ray{rise: math.Inf(1), shut: true}, &s.spare
 	least, most := s.reach(p, direction)
 	lowest, best, first := p.value, 0.0, 0.0
-	for t := least; t <= most && !s.exhausted(); t *= growth {
+	for t := least; t <= most && finite(t) && !s.exhausted(); t *= growth {
 		if !s.along(q.x, p.x, sign*t, direction) {
 			continue
 		}
@@ -82,17 +82,19 @@ func (s *solver) cast(p *point, sign float64, direction []float64) ray {
 	return r
 }
 
-// examine probes around p. It returns nil if it moved p lower, and otherwise the verdict.
-func (s *solver) examine(p *point, soft [][]float64) *verdict {
+// examine probes around p. It returns nil if it moved p lower, and otherwise
+// the verdict. If the descent is crawling, it does not stop at the first gain.
+func (s *solver) examine(p *point, soft [][]float64, crawling bool) *verdict {
 	start := p.clone()
 	var kink, edge, level bool
 	lower := false
-	rises := make([]float64, len(soft))
-	for k, direction := range s.directions(p, soft) {
+	directions := s.directions(p, soft)
+	rises := make([]float64, len(directions))
+	for k, direction := range directions {
 		for _, sign := range []float64{1, -1} {
 			r := s.cast(p, sign, direction)
 			lower, kink, edge, level = lower || r.lower, kink || r.isKink(), edge || r.edge, level || r.isLevel()
-			if k < len(soft) && !r.shut {
+			if !r.shut {
 				rises[k] = max(rises[k], r.rise)
 			}
 		}
@@ -100,10 +102,11 @@ func (s *solver) examine(p *point, soft [][]float64) *verdict {
 	if kink {
 		s.roughen(p)
 	}
-	if s.approach(p); lower || p.below(start) {
+	s.approach(p)
+	if lower = lower || p.below(start); lower && !crawling {
 		return nil
 	}
-	if v := s.pole(p); v != nil {
+	if v := s.pole(p); v != nil && !lower {
 		return v
 	}
 
@@ -116,6 +119,10 @@ func (s *solver) examine(p *point, soft [][]float64) *verdict {
 				return v
 			}
 		}
+	}
+	if lower {
+		s.round(p, true) // it may be creeping towards zero
+		return nil
 	}
 	if v := s.hole(p); v != nil {
 		return v
@@ -205,14 +212,18 @@ func (s *solver) walks(p *point, soft [][]float64, rises []float64, kink bool) (
 		}
 		step := 30 * rises[k] * math.Abs(direction[most])
 		if kink {
-			step = 1e-4 * s.length(most, p.x[most])
+			step = 1e-3 * s.length(most, p.x[most])
 		}
 		add(most, step)
 	}
 	// The curvature does not show which way a kink runs, or an asymptote.
 	for i := 0; i < s.n && (kink || len(soft) == 0); i++ {
+		step := 1e-3 * s.length(i, p.x[i])
+		if s.n <= denseLimit && !kink {
+			step = 30 * rises[len(soft)+i] * s.scale[i]
+		}
 		if s.n <= walkLimit || len(strides) < 2 {
-			add(i, 1e-4*s.length(i, p.x[i]))
+			add(i, step)
 		}
 	}
 	return strides

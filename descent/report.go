@@ -17,15 +17,12 @@ func (j *job) solver(thread int) *solver {
 
 // polish gives verdicts to entries of the pool, and files them again.
 func (j *job) polish(entries []*entry) {
-	if j.solvers == nil {
-		j.solvers = make([]*solver, j.Threads)
-	}
 	j.parallel(len(entries), func(thread, k int) {
 		s := j.solver(thread)
+		s.evaluations = 0 // what else this solver did depends on the threads
 		entries[k].verdict = s.polish(entries[k].x)
 		j.evaluations.Add(int64(s.evaluations))
 		j.polishWork.Add(int64(s.evaluations))
-		s.evaluations = 0
 	})
 	p := j.pool
 	p.entries = slices.DeleteFunc(p.entries, func(e *entry) bool { return e.verdict != nil && !e.filed })
@@ -88,40 +85,97 @@ func (j *job) same(a, b *entry) bool {
 
 // settle polishes from the bottom of the pool until the lowest count minima are known.
 func (j *job) settle(count int) {
-	cost := float64(j.f.Cost(1) + 10*j.space.n + 300)
 	for spent := j.polishWork.Load(); !j.cancelled(); {
-		var due []*entry
-		known := 0
-		for k, e := range j.pool.entries {
-			switch {
-			case e.verdict == nil && (known+len(due) < count || e.started || k > 0 && known < 2 && e.level(&j.pool.entries[0].endpoint) && count > 1):
-				// One of each value at a time, in case it is flat and stands for the rest.
-				if len(due) == 0 || !e.level(&due[len(due)-1].endpoint) || k > 0 && j.pool.entries[k-1].verdict != nil || j.isolated(e) {
-					due = append(due, e)
-				}
-			case e.verdict != nil && (e.verdict.status == Optimal || k == 0):
-				known++
-			}
-		}
-		// Lesser minima get a bounded share of the time.
-		if best := j.pool.entries; len(due) == 0 || best[0].verdict != nil &&
-			(best[0].verdict.status == Unbounded && count <= listed || !j.All && float64(j.polishWork.Load()-spent)*cost > settleBudget) {
+		due := j.due(count)
+		if len(due) == 0 {
 			return
+		}
+		if best := j.pool.entries[0].verdict; best != nil && !j.All && !due[0].started {
+			// Lesser minima get a bounded share of the time; a tie with a mere limit gets more.
+			budget := settleBudget
+			if best.status != Optimal && due[0].level(&j.pool.entries[0].endpoint) {
+				budget *= 4
+			}
+			if float64(j.polishWork.Load()-spent)*float64(j.f.Cost(1)+10*j.space.n+300) > budget {
+				return
+			}
 		}
 		if !j.All {
 			due = due[:min(len(due), 4)]
 		}
-		j.polish(due)
+		j.polish(slices.DeleteFunc(due, j.slides))
 	}
+}
+
+// slides adds an entry to the nearest known minimum if the way there is all
+// downhill, and reports whether it did. That is far cheaper than polishing it.
+func (j *job) slides(e *entry) bool {
+	var nearest *entry
+	least := math.Inf(1)
+	for _, known := range j.pool.entries {
+		if known.value > e.value+e.slack {
+			break
+		}
+		if known.verdict != nil && known.verdict.status == Optimal {
+			distance := 0.0
+			for i, x := range e.x {
+				if distance = max(distance, math.Abs(x-known.x[i])/j.space.scale[i]); distance >= least {
+					break
+				}
+			}
+			if distance < least {
+				nearest, least = known, distance
+			}
+		}
+	}
+	if nearest == nil || least > 0.1 {
+		return false
+	}
+	s := j.solver(0)
+	before := s.value(e.x)
+	for _, t := range [...]float64{1e-3, 0.01, 0.05, 0.19, 0.38, 0.62, 0.81, 0.95} {
+		for i, x := range e.x {
+			s.probe[i] = x + t*(nearest.x[i]-x)
+		}
+		value := s.value(s.probe)
+		if value > before+nearest.slack {
+			return false
+		}
+		before = value
+	}
+	nearest.absorb(e)
+	at := slices.Index(j.pool.entries, e)
+	j.pool.entries = slices.Delete(j.pool.entries, at, at+1)
+	return true
 }
 
 // settleBudget is the work, in arithmetic operations, allowed for polishing minima other than the best.
 const settleBudget = 4e7
 
-// isolated reports whether a minimum at the level of e has been found not to be flat.
-func (j *job) isolated(e *entry) bool {
-	from, to, _ := j.pool.levelOf(&e.endpoint)
-	return slices.ContainsFunc(j.pool.entries[from:to], func(other *entry) bool { return other.verdict != nil })
+// due returns the entries to polish next. Of several at one level it takes only
+// one at first, which stands for the rest if it is flat.
+func (j *job) due(count int) (due []*entry) {
+	for rest := j.pool.entries; len(rest) > 0 && count > 0; {
+		size := 1
+		for size < len(rest) && rest[size].level(&rest[0].endpoint) {
+			size++
+		}
+		waiting := slices.DeleteFunc(slices.Clone(rest[:size]), func(e *entry) bool { return e.verdict != nil })
+		slices.SortStableFunc(waiting, preference)
+		if len(waiting) == size {
+			waiting = waiting[:1]
+		} else if len(rest) == len(j.pool.entries) && count == 1 {
+			return nil
+		}
+		due = append(due, waiting...)
+		for _, e := range rest[:size] {
+			if e.verdict == nil || e.verdict.status == Optimal || count == 1 {
+				count--
+			}
+		}
+		rest = rest[size:]
+	}
+	return due
 }
 
 // ranked returns the polished entries, best first. Among equal values a minimum comes before a limit.

@@ -27,12 +27,13 @@ func (j *job) lanesFor(descents int) int {
 type worker struct {
 	*engine
 	*job
+	space  *space
 	errors func(bound, x []float64) // made on first use
 	bound  [1]float64
 }
 
 func (j *job) newWorker(width int) *worker {
-	return &worker{job: j, engine: newEngine(j.space, width, j.f.Gradients(width))}
+	return &worker{job: j, space: j.space, engine: newEngine(j.space, width, j.f.Gradients(width))}
 }
 
 // spend adds the worker's evaluations to the job's.
@@ -119,6 +120,10 @@ func (j *job) restart(count int, zoom bool) {
 	if width != j.workerWidth {
 		j.workers, j.workerWidth = make([]*worker, j.Threads), width
 	}
+	capacity := roomy
+	if count > roomy {
+		capacity = snug
+	}
 	const round = 32 // batches between merges
 	first, last := j.drawn, j.drawn+count
 	for ; first < last && !j.cancelled(); first += round * size {
@@ -128,9 +133,9 @@ func (j *job) restart(count int, zoom bool) {
 				j.workers[thread] = j.newWorker(width)
 			}
 			w, b := j.workers[thread], &batches[k]
-			*b = batch{worker: w, pool: j.newPool(), next: first + k*size, end: min(first+(k+1)*size, last), zoom: zoom, lanes: make([]attempt, width)}
+			*b = batch{worker: w, pool: j.newPool(capacity), next: first + k*size, end: min(first+(k+1)*size, last), zoom: zoom, lanes: make([]attempt, width)}
 			w.reset()
-			w.limit = j.iterationLimit()
+			w.limit, w.refitting = j.iterationLimit(), j.Restarts != 1 && (zoom || j.space.open)
 			w.run(b, math.MaxInt, j.done)
 			w.abandon(b)
 			w.spend()

@@ -9,8 +9,8 @@ import (
 // operations, not seconds, so that the result does not depend on the machine.
 // A core does some 10^10 of them a second.
 const (
-	glanceBudget = 1e7 // enough to see whether there is more than one minimum
-	ruggedBudget = 2e8 // the least that a rugged surface gets
+	glanceBudget = 1e7   // enough to see whether there is more than one minimum
+	ruggedBudget = 1.2e8 // the least that a rugged surface gets
 	searchBudget = 1e10
 )
 
@@ -72,9 +72,29 @@ func (j *job) search() {
 		j.restart(j.affordable(4*glanceBudget, 1024), true)
 		j.settle(listed)
 	}
-	if !j.over() && !j.isTame() {
+	if !j.over() && (!j.isTame() || j.scan()) {
 		j.hop()
 	}
+}
+
+// scan looks for a well that the descents have missed, by values alone, which
+// are cheap. It reports whether it found a point below the best.
+func (j *job) scan() bool {
+	width, s := j.lanesFor(256), j.solver(0)
+	sampler, random := j.newSampler(width), newStream(j.Seed, -100)
+	best, size := j.pool.entries[0], make([]float64, j.space.n)
+	p := &s.spare
+	for range int(glanceBudget / 3 / j.stepCost(width) / float64(width)) {
+		style := j.space.style(&random, true)
+		j.evaluations.Add(int64(width / 8))
+		if sampler.choose(p.x, func(x []float64) { j.space.draw(&random, style, x, size) }) < best.value-best.slack {
+			if s.evaluate(p); p.value+2*p.noise < best.value-best.slack {
+				j.pool.add(entry{endpoint: endpoint{x: p.x, value: p.value + p.noise}})
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isTame reports whether the restarts have probably seen every minimum: there
@@ -173,6 +193,9 @@ func (s *solver) wellReach(v *verdict, i int) float64 {
 			break
 		}
 		gain := s.value(x) - v.Value
+		if !finite(gain) && growth == 0 {
+			break
+		}
 		if before == 0 && gain <= max(1e6*v.ValueError, 1e-200) {
 			continue
 		}

@@ -14,9 +14,16 @@ const horizon = 1e150
 // A box holds bounds, which are always finite.
 type box struct{ lower, upper []float64 }
 
-func (b box) clamp(i int, x float64) float64 { return min(b.upper[i], max(b.lower[i], x)) }
+func (b *box) clamp(i int, x float64) float64 {
+	if lower := b.lower[i]; x < lower {
+		return lower
+	} else if upper := b.upper[i]; x > upper {
+		return upper
+	}
+	return x
+}
 
-func (b box) onBound(i int, x float64) bool { return x <= b.lower[i] || x >= b.upper[i] }
+func (b *box) onBound(i int, x float64) bool { return x <= b.lower[i] || x >= b.upper[i] }
 
 // A space is where the search looks: the bounds, and a typical size for each variable.
 type space struct {
@@ -107,7 +114,8 @@ func (s *stream) normal() float64 {
 
 // magnitude is log-uniform between two powers of ten.
 func (s *stream) magnitude(from, to float64) float64 {
-	return math.Exp(math.Ln10 * s.uniform(from, to))
+	// The bits of a float64 are near enough to its logarithm, and far cheaper than Exp.
+	return math.Float64frombits(uint64(int64((1023 + math.Ln10/math.Ln2*s.uniform(from, to)) * 0x1p52)))
 }
 
 // A style is how one start spreads its coordinates.
@@ -172,7 +180,7 @@ func (s *space) coordinate(r *stream, st style, i int) (x, size float64) {
 func (s *space) draw(r *stream, st style, x, size []float64) {
 	if !s.open && st.zoom == 0 {
 		for i, lower := range s.lower {
-			x[i] = min(r.uniform(lower, s.upper[i]), s.upper[i])
+			x[i] = s.clamp(i, r.uniform(lower, s.upper[i]))
 		}
 		copy(size, s.scale)
 		return

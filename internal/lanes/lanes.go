@@ -11,6 +11,7 @@ package lanes
 //go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg lanes
 
 import (
+	"iter"
 	"math"
 	"unsafe"
 )
@@ -39,6 +40,17 @@ const (
 
 // Path names the instruction set in use.
 func Path() string { return [...]string{"portable", "AVX2", "AVX-512"}[active] }
+
+// Paths switches to each instruction set that this machine has in turn, the
+// portable one first. It is for tests and benchmarks; no kernel may be running.
+func Paths() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		best := active
+		defer func() { active = best }()
+		for active = portable; active <= best && yield(Path()); active++ {
+		}
+	}
+}
 
 // A Kernel selects the vector code for an instruction.
 type Kernel uint8

@@ -19,7 +19,10 @@ type Op struct {
 
 	Kernel lanes.Kernel // optional vector code
 	Ulps   float64      // a bound on the rounding error of Value and Kernel, in units in the last place
-	Help   string       // empty for an operator
+	// Doubt, if not nil, bounds a further absolute error, for functions that cancel near their zeros or magnify an argument.
+	Doubt func(x, y, f float64) float64
+
+	Help string // empty for an operator
 
 	// How other languages write it, with {x} and {y} for the arguments, where
 	// that is not math.Name, math.name and \operatorname{name}.

@@ -1,0 +1,49 @@
+package descent_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/parse"
+)
+
+// Three calls take a string to a minimum.
+func ExampleMinimize() {
+	formula, err := parse.Parse("x^4 - 5x^2 + x/2 + (y-1)^2")
+	if err != nil {
+		log.Fatal(err)
+	}
+	f, err := autodiff.Compile(formula)
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := descent.Minimize(context.Background(), f, descent.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Status)
+	for _, m := range result.Minima {
+		fmt.Printf("%.6f at %.6f\n", m.Value, m.At)
+	}
+	// Output:
+	// optimal
+	// -7.046724 at [-1.605570 1.000000]
+	// -5.465783 at [1.555520 1.000000]
+}
+
+func ExampleFunc() {
+	rosenbrock := descent.Func(2, func(gradient, x []float64) float64 {
+		gap := x[1] - x[0]*x[0]
+		gradient[0], gradient[1] = -400*x[0]*gap-2*(1-x[0]), 200*gap
+		return 100*gap*gap + (1-x[0])*(1-x[0])
+	})
+	result, err := descent.Minimize(context.Background(), rosenbrock, descent.Options{Start: []float64{-1.2, 1}, Restarts: 1})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s, %s, at %.8f\n", result.Status, result.Kind, result.At)
+	// Output: optimal, strict, at [1.00000000 1.00000000]
+}

@@ -1,0 +1,111 @@
+package op_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/op"
+	"github.com/nadir/nadir/internal/testkit"
+)
+
+// kernel evaluates o by its kernel, with the arguments in every lane of a group.
+func kernel(o *op.Op, x, y float64) float64 {
+	a, b := lanes.Broadcast(x), lanes.Broadcast(y)
+	var first, second [lanes.Group]float64
+	lanes.Run([]lanes.Instr{{Kernel: o.Kernel, Func: o.Value, Dst: &first[0], Second: &second[0], Args: [3]*float64{&a[0], &b[0]}}}, lanes.Group)
+	if o == op.Cos {
+		return second[5]
+	}
+	return first[5]
+}
+
+// eachPath runs a subtest for every row of the table on every instruction set that this machine has.
+func eachPath(t *testing.T, test func(t *testing.T, o *op.Op)) {
+	for path := range lanes.Paths() {
+		for i := range op.Table {
+			t.Run(path+"/"+op.Table[i].Name, func(t *testing.T) { test(t, &op.Table[i]) })
+		}
+	}
+}
+
+func TestValuesAreWithinTheirStatedUlps(t *testing.T) {
+	for i := range op.Table {
+		o := &op.Table[i]
+		arguments := testkit.Arguments(1500)
+		if o.Kernel == lanes.Scalar {
+			arguments = arguments[:200]
+		}
+		for k, x := range arguments {
+			y := arguments[(k*31+7)%len(arguments)]
+			if o == op.Pow && k%2 == 0 {
+				y = math.Round(math.Mod(y, 60)) + 0.25*float64(k%4)
+			}
+			if value := o.Value(x, y); math.IsNaN(value) || y == 0 || math.Abs(x) == 1 && (o.Name == "atanh" || o.Name == "log1p") || o.Kernel == lanes.Scalar && (math.Abs(x) > 1e9 || math.IsInf(value, 0)) {
+				continue
+			}
+			want := testkit.Exact(o.Name, x, y)
+			if want == nil {
+				break
+			}
+			allowed := o.Ulps
+			if rounded, _ := want.Float64(); o.Doubt != nil {
+				allowed += o.Doubt(x, y, rounded) / (math.Nextafter(math.Abs(rounded), math.Inf(1)) - math.Abs(rounded))
+			}
+			for path := range lanes.Paths() {
+				if got := kernel(o, x, y); testkit.Ulps(got, want) > allowed {
+					t.Errorf("%s: %s(%v, %v) = %v, which is %.3g ulp from %.17g", path, o.Name, x, y, got, testkit.Ulps(got, want), want)
+				}
+			}
+		}
+	}
+}
+
+func TestKernelsMatchTheirTwinsAtTheEdges(t *testing.T) {
+	edges := append(testkit.Arguments(0), 0, math.Copysign(0, -1), math.Inf(1), math.Inf(-1), math.NaN(), -3, 1e300, 800, -800)
+	eachPath(t, func(t *testing.T, o *op.Op) {
+		for _, x := range edges {
+			for _, y := range edges[:1+(o.Arity()-1)*(len(edges)-1)] {
+				got, want := kernel(o, x, y), o.Value(x, y)
+				if got != want && !(math.IsNaN(got) && math.IsNaN(want)) && !(math.Abs(got-want) <= 1e-13*math.Abs(want)+2e-323 && !math.IsInf(want, 0)) {
+					t.Errorf("at %v, %v the kernel gives %v, and its twin %v", x, y, got, want)
+				}
+			}
+		}
+	})
+}
+
+// The oracle is Richardson's extrapolation of central differences, which knows no rule.
+func TestSlopesMatchFiniteDifferences(t *testing.T) {
+	points := []float64{-2.7, -1.3, -0.6, 0.2, 0.85, 1.45, 3.3}
+	for _, o := range op.Table {
+		checked := 0
+		for _, x := range points {
+			for _, y := range points {
+				at := [2]float64{x, y + 0.013}
+				if o.Name == "polygamma" {
+					at[0] = math.Abs(math.Round(x))
+				}
+				for k := range o.Arity() {
+					difference := func(h float64) float64 {
+						ahead, behind := at, at
+						ahead[k], behind[k] = at[k]+h, at[k]-h
+						return (o.Value(ahead[0], ahead[1]) - o.Value(behind[0], behind[1])) / (2 * h)
+					}
+					want := (4*difference(1e-4) - difference(2e-4)) / 3
+					args := []autodiff.Dual{{Value: at[0]}, {Value: at[1]}}[:o.Arity()]
+					args[k].Slope = 1
+					if got, _ := autodiff.Call(o.Name, args...); !math.IsNaN(want) && o.Name != "hold " {
+						if checked++; !(math.Abs(got.Slope-want) <= 1e-7*(1+math.Abs(want))) {
+							t.Errorf("%s at %v: slope %d is %v, want %v", o.Name, at, k, got.Slope, want)
+						}
+					}
+				}
+			}
+		}
+		if checked == 0 && o.Name != "hold " {
+			t.Errorf("%s has no value at any test point", o.Name)
+		}
+	}
+}

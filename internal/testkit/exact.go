@@ -1,0 +1,215 @@
+package testkit
+
+import (
+	"math"
+	"math/big"
+	"sync"
+)
+
+// The oracle for the primitives: series in high precision, which share no code with them.
+
+const precision = 320
+
+type exact = *big.Float
+
+func of(x float64) exact             { return new(big.Float).SetPrec(precision).SetFloat64(x) }
+func add(a, b exact) exact           { return new(big.Float).Add(a, b) }
+func sub(a, b exact) exact           { return new(big.Float).Sub(a, b) }
+func mul(a, b exact) exact           { return new(big.Float).Mul(a, b) }
+func quo(a, b exact) exact           { return new(big.Float).Quo(a, b) }
+func neg(a exact) exact              { return new(big.Float).Neg(a) }
+func abs(a exact) exact              { return new(big.Float).Abs(a) }
+func sqrt(a exact) exact             { return new(big.Float).Sqrt(a) }
+func shift(a exact, k int) exact     { return new(big.Float).SetMantExp(a, k) }
+func finer(a exact, bits uint) exact { return new(big.Float).SetPrec(bits).Set(a) }
+
+// series adds first and the terms that next makes from the one before, until they no longer count.
+func series(first exact, next func(term exact, k float64) exact) exact {
+	sum, term := first, first
+	for k := 1.0; term.Sign() != 0 && term.MantExp(nil) > sum.MantExp(nil)-int(first.Prec()); k++ {
+		term = next(term, k)
+		sum = add(sum, term)
+	}
+	return sum
+}
+
+// odd is x + sign*x^3/3 + x^5/5 ...: atan for -1, atanh for 1.
+func odd(x exact, sign float64) exact {
+	return series(x, func(term exact, k float64) exact { return quo(mul(mul(term, mul(x, x)), of(sign*(2*k-1))), of(2*k+1)) })
+}
+
+var (
+	pi = sync.OnceValue(func() exact {
+		one := finer(of(1), 1600)
+		return sub(shift(odd(quo(one, of(5)), -1), 4), shift(odd(quo(one, of(239)), -1), 2))
+	})
+	ln2 = sync.OnceValue(func() exact { return shift(odd(quo(of(1), of(3)), 1), 1) })
+)
+
+func expm1(x exact) exact {
+	if abs(x).Cmp(of(1)) > 0 {
+		return sub(exp(x), of(1))
+	}
+	return series(x, func(term exact, k float64) exact { return quo(mul(term, x), of(k+1)) })
+}
+
+func exp(x exact) exact {
+	rounded, _ := x.Float64()
+	if math.Abs(rounded) > 5000 { // far beyond float64 either way
+		return shift(of(1), int(math.Copysign(7000, rounded)))
+	}
+	k := math.Round(rounded / math.Ln2)
+	return shift(add(expm1(sub(x, mul(of(k), ln2()))), of(1)), int(k))
+}
+
+func log1p(x exact) exact {
+	if abs(x).Cmp(of(0.5)) > 0 {
+		return log(add(x, of(1)))
+	}
+	return shift(odd(quo(x, add(x, of(2))), 1), 1)
+}
+
+func log(x exact) exact {
+	k := mul(x, of(1.4)).MantExp(nil) - 1
+	return add(log1p(sub(shift(x, -k), of(1))), mul(of(float64(k)), ln2()))
+}
+
+func sin(x exact) exact {
+	turns, _ := quo(finer(x, 1600), shift(pi(), 1)).Int(nil)
+	r := finer(sub(x, mul(new(big.Float).SetInt(turns), shift(pi(), 1))), precision)
+	return series(r, func(term exact, k float64) exact { return quo(mul(term, mul(r, r)), of(-2*k*(2*k+1))) })
+}
+
+func cos(x exact) exact { return sin(add(x, shift(pi(), -1))) }
+
+func atan2(y, x exact) exact {
+	if x.Sign() < 0 {
+		return sub(mul(finer(pi(), precision), of(float64(y.Sign()|1))), atan2(y, neg(x)))
+	}
+	for range 3 { // halves the angle
+		x = add(x, hypot(x, y))
+	}
+	return shift(odd(quo(y, x), -1), 3)
+}
+
+func hypot(x, y exact) exact { return sqrt(add(mul(x, x), mul(y, y))) }
+func leg(x exact) exact      { return sqrt(sub(of(1), mul(x, x))) }
+func sinh(x exact) exact     { return shift(sub(expm1(x), expm1(neg(x))), -1) }
+func cosh(x exact) exact     { return shift(add(exp(x), exp(neg(x))), -1) }
+
+func signed(size, x exact) exact { return mul(size, of(float64(x.Sign()))) }
+
+func erfc(x exact) exact {
+	if x.Cmp(of(3)) < 0 {
+		return sub(of(1), erf(x))
+	}
+	fraction := x // Laplace's continued fraction
+	for k := 300.0; k > 0; k-- {
+		fraction = add(x, quo(of(k/2), fraction))
+	}
+	return quo(exp(neg(mul(x, x))), mul(fraction, sqrt(finer(pi(), precision))))
+}
+
+func erf(x exact) exact {
+	if abs(x).Cmp(of(3)) > 0 {
+		return signed(sub(of(1), erfc(abs(x))), x)
+	}
+	sum := series(x, func(term exact, k float64) exact { return quo(mul(term, mul(x, x)), of(k+0.5)) })
+	return quo(shift(mul(sum, exp(neg(mul(x, x)))), 1), sqrt(finer(pi(), precision)))
+}
+
+// lgamma is Stirling's series, far enough out that four terms give 30 digits.
+func lgamma(x exact) exact {
+	if x.Sign() < 0 {
+		return sub(log(finer(abs(quo(pi(), sin(mul(pi(), x)))), precision)), lgamma(sub(of(1), x)))
+	}
+	product := of(1)
+	for ; x.Cmp(of(1000)) < 0; x = add(x, of(1)) {
+		product = mul(product, x)
+	}
+	sum, power := add(sub(mul(sub(x, of(0.5)), log(x)), x), shift(log(finer(shift(pi(), 1), precision)), -1)), x
+	for _, divisor := range []float64{12, -360, 1260, -1680} {
+		sum, power = add(sum, quo(of(1), mul(power, of(divisor)))), mul(power, mul(x, x))
+	}
+	return sub(sum, log(product))
+}
+
+func digamma(x exact) exact {
+	h := shift(abs(x), -100)
+	return quo(sub(lgamma(add(x, h)), lgamma(sub(x, h))), shift(h, 1))
+}
+
+var oracles = map[string]func(x, y exact) exact{
+	"+": add, "-": sub, "*": mul, "/": quo, "hypot": hypot, "atan2": atan2,
+	"pow": func(x, y exact) exact {
+		power := exp(mul(y, log(abs(x))))
+		if half := shift(y, -1); x.Sign() < 0 && !half.IsInt() {
+			return neg(power)
+		}
+		return power
+	},
+}
+
+func init() {
+	for name, f := range map[string]func(exact) exact{
+		"exp": exp, "expm1": expm1, "log": log, "log1p": log1p, "sqrt": sqrt, "sin": sin, "cos": cos,
+		"sinh": sinh, "cosh": cosh, "erf": erf, "erfc": erfc, "lgamma": lgamma, "digamma": digamma,
+		"log2":     func(x exact) exact { return quo(log(x), ln2()) },
+		"log10":    func(x exact) exact { return quo(log(x), log(of(10))) },
+		"cbrt":     func(x exact) exact { return signed(exp(quo(log(abs(x)), of(3))), x) },
+		"tan":      func(x exact) exact { return quo(sin(x), cos(x)) },
+		"atan":     func(x exact) exact { return atan2(x, of(1)) },
+		"asin":     func(x exact) exact { return atan2(x, leg(x)) },
+		"acos":     func(x exact) exact { return atan2(leg(x), x) },
+		"tanh":     func(x exact) exact { return quo(sinh(x), cosh(x)) },
+		"asinh":    func(x exact) exact { return signed(log1p(add(abs(x), quo(mul(x, x), add(hypot(x, of(1)), of(1))))), x) },
+		"acosh":    func(x exact) exact { return log(add(x, sqrt(sub(mul(x, x), of(1))))) },
+		"atanh":    func(x exact) exact { return shift(sub(log1p(x), log1p(neg(x))), -1) },
+		"sigmoid":  func(x exact) exact { return quo(of(1), add(of(1), exp(neg(x)))) },
+		"softplus": func(x exact) exact { return add(shift(add(x, abs(x)), -1), log1p(exp(neg(abs(x))))) },
+		"gamma": func(x exact) exact {
+			if x.Sign() < 0 {
+				return signed(exp(lgamma(x)), sin(mul(pi(), x)))
+			}
+			return exp(lgamma(x))
+		},
+	} {
+		oracles[name] = func(x, _ exact) exact { return f(x) }
+	}
+}
+
+// Exact returns a primitive's true value at nonzero arguments inside its
+// domain, to some 30 digits or more. It returns nil for one that it does not know.
+func Exact(name string, x, y float64) *big.Float {
+	if f := oracles[name]; f != nil {
+		return f(of(x), of(y))
+	}
+	return nil
+}
+
+// Ulps returns the distance of got from want, in units in the last place.
+func Ulps(got float64, want *big.Float) float64 {
+	rounded, _ := want.Float64()
+	if math.IsInf(rounded, 0) || math.IsInf(got, 0) || math.IsNaN(got) {
+		if rounded == got {
+			return 0
+		}
+		return math.Inf(1)
+	}
+	gap, _ := abs(shift(sub(of(got), want), -max(want.MantExp(nil)-53, -1074))).Float64()
+	return gap
+}
+
+// Arguments returns numbers that cover the cases where functions go wrong: edges, both signs and all magnitudes.
+func Arguments(count int) []float64 {
+	list := []float64{1, -1, 2, -2, 3, 0.5, -0.5, 10, 1e22, 5e-324, 1e-310, -1e-310, 0x1p-1022, math.MaxFloat64, -math.MaxFloat64,
+		1 - 0x1p-53, 1 + 0x1p-52, math.Pi, -math.Pi / 2, 355, 103993, 709.5, 709.78, 710, 710.4, -708.5, -745, -745.2, 26.5, 27.2,
+		0x1p45, 0x1.0000000000001p45, 6381956970095103 * 0x1p797, 0x1.b951f1572eba5p+23, 29 * math.Pi / 2}
+	for k := len(list); k < count; k++ {
+		_, u := math.Modf(float64(k) * math.Phi)
+		_, v := math.Modf(float64(k) * math.Sqrt2)
+		x := []float64{2*u - 1, 40*u - 20, 1 + (u-0.5)/8, 1500*u - 750, math.Pow(10, 30*u-15), math.Pow(10, 600*u-300), 6 * u}[k%7]
+		list = append(list, math.Copysign(x, (0.7-v)*x))
+	}
+	return list
+}
