@@ -141,8 +141,12 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 		return nil, err
 	}
 	j := &job{Options: options, f: f, done: ctx.Done(), space: newSpace(f.Dim(), options)}
+	if p, ok := f.(plain); ok {
+		p.box = &j.space.box
+		j.f = p
+	}
 	if j.Maximize {
-		j.f = negated{f}
+		j.f = negated{j.f}
 	}
 	if j.Threads == 0 {
 		j.Threads = runtime.GOMAXPROCS(0)

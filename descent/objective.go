@@ -39,11 +39,12 @@ func finite(x float64) bool { return x-x == 0 }
 // Func returns the objective of a Go function of n variables, which stores its
 // gradient and returns its value. Unless Options.Threads is 1, it is called
 // from several goroutines at once. Curvature comes from finite differences.
-func Func(n int, f func(gradient, x []float64) float64) Objective { return plain{n, f} }
+func Func(n int, f func(gradient, x []float64) float64) Objective { return plain{n: n, f: f} }
 
 type plain struct {
-	n int
-	f func(gradient, x []float64) float64
+	n   int
+	f   func(gradient, x []float64) float64
+	box *box // set by Minimize, so that differences stay within the bounds
 }
 
 func (p plain) Dim() int     { return p.n }
@@ -73,9 +74,11 @@ func (p plain) HessianProducts() func(product, x, v []float64) {
 		if clear(product); !finite(h) {
 			return
 		}
+		// Where a bound blocks one side, the variable's whole step goes to the other.
 		for side, gradient := range [][]float64{product[:p.n], behind} {
 			for i := range near {
-				near[i] = x[i] + float64(1-2*side)*h*v[i]
+				step := h * v[i]
+				near[i] = p.box.clamp(i, p.box.clamp(i, x[i]-float64(1-2*side)*step)+float64(2-4*side)*step)
 			}
 			p.f(gradient, near)
 		}
@@ -92,7 +95,7 @@ func (p plain) jitter() func(x []float64, visit func(k int, value float64, gradi
 	return func(x []float64, visit func(int, float64, []float64)) {
 		for k := range 4 {
 			for i := range near {
-				near[i] = x[i] * (1 + float64(k*(1-2*((i+k)%2)))*epsilon)
+				near[i] = p.box.clamp(i, x[i]*(1+float64(k*(1-2*((i+k)%2)))*epsilon))
 			}
 			visit(k, p.f(gradient, near), gradient)
 		}

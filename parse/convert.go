@@ -70,6 +70,9 @@ func (c *converter) number(n ast.Node) *Node {
 	t := c.token(n)
 	switch n := n.(type) {
 	case *ast.IntegerNode:
+		if digits, negative := strings.CutPrefix(t.text, "-"); negative { // a superscript
+			return c.node(Neg, n, &Node{Kind: Number, Name: digits, Value: -t.value, Span: t.span})
+		}
 		return &Node{Kind: Number, Name: t.text, Value: t.value, Span: t.span}
 	case *ast.IdentifierNode:
 		return &Node{Kind: Name, Name: t.text, Span: t.span}

@@ -1627,15 +1627,21 @@ Pow:
 	VADDPD       Y2, Y7, Y3
 	VSUBPD       Y3, Y7, Y4
 	VADDPD       Y2, Y4, Y2
-	VCMPPD       $0x00, constants<>+0(SB), Y0, Y4
-	VBLENDVPD    Y4, constants<>+4288(SB), Y3, Y4
-	VMULPD       Y4, Y1, Y4
+	VMULPD       Y3, Y1, Y4
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y5
+	VMOVUPD      constants<>+2816(SB), Y6
+	VCMPPD       $0x00, constants<>+0(SB), Y1, Y7
+	VCMPPD       $0x00, constants<>+0(SB), Y6, Y8
+	VORPD        Y8, Y7, Y7
+	VMULPD       Y6, Y1, Y6
+	VBLENDVPD    Y7, constants<>+0(SB), Y6, Y6
+	VBLENDVPD    Y5, Y6, Y4, Y4
 	VMULPD       Y2, Y1, Y2
 	VMOVUPD      Y4, Y5
 	VFNMADD231PD Y3, Y1, Y5
 	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+128(SB), Y2, Y3
-	VCMPPD       $0x11, constants<>+4352(SB), Y3, Y3
+	VCMPPD       $0x11, constants<>+4288(SB), Y3, Y3
 	VMOVUPD      constants<>+0(SB), Y5
 	VBLENDVPD    Y3, Y2, Y5, Y2
 	VMOVUPD      constants<>+384(SB), Y3
@@ -1748,15 +1754,21 @@ Pow:
 	VADDPD       Y2, Y7, Y3
 	VSUBPD       Y3, Y7, Y4
 	VADDPD       Y2, Y4, Y2
-	VCMPPD       $0x00, constants<>+0(SB), Y0, Y4
-	VBLENDVPD    Y4, constants<>+4288(SB), Y3, Y4
-	VMULPD       Y4, Y1, Y4
+	VMULPD       Y3, Y1, Y4
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y5
+	VMOVUPD      constants<>+2816(SB), Y6
+	VCMPPD       $0x00, constants<>+0(SB), Y1, Y7
+	VCMPPD       $0x00, constants<>+0(SB), Y6, Y8
+	VORPD        Y8, Y7, Y7
+	VMULPD       Y6, Y1, Y6
+	VBLENDVPD    Y7, constants<>+0(SB), Y6, Y6
+	VBLENDVPD    Y5, Y6, Y4, Y4
 	VMULPD       Y2, Y1, Y2
 	VMOVUPD      Y4, Y5
 	VFNMADD231PD Y3, Y1, Y5
 	VSUBPD       Y5, Y2, Y2
 	VANDPD       constants<>+128(SB), Y2, Y3
-	VCMPPD       $0x11, constants<>+4352(SB), Y3, Y3
+	VCMPPD       $0x11, constants<>+4288(SB), Y3, Y3
 	VMOVUPD      constants<>+0(SB), Y5
 	VBLENDVPD    Y3, Y2, Y5, Y2
 	VMOVUPD      constants<>+384(SB), Y3
@@ -1873,7 +1885,7 @@ Cbrt:
 	VBLENDVPD    Y3, constants<>+2816(SB), Y2, Y2
 	VCMPPD       $0x11, constants<>+0(SB), Y1, Y3
 	VBLENDVPD    Y3, constants<>+256(SB), Y2, Y2
-	VMULPD       constants<>+4416(SB), Y2, Y2
+	VMULPD       constants<>+4352(SB), Y2, Y2
 	VMOVUPD      constants<>+384(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMOVUPD      constants<>+320(SB), Y3
@@ -1916,7 +1928,7 @@ Cbrt:
 	VDIVPD       Y3, Y1, Y1
 	VSUBPD       Y2, Y1, Y1
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+4416(SB), Y1, Y2
+	VFMADD231PD  constants<>+4352(SB), Y1, Y2
 	VCMPPD       $0x03, Y2, Y2, Y1
 	VANDPD       constants<>+64(SB), Y0, Y3
 	VORPD        Y3, Y2, Y2
@@ -1970,7 +1982,7 @@ Cbrt:
 	VBLENDVPD    Y3, constants<>+2816(SB), Y2, Y2
 	VCMPPD       $0x11, constants<>+0(SB), Y1, Y3
 	VBLENDVPD    Y3, constants<>+256(SB), Y2, Y2
-	VMULPD       constants<>+4416(SB), Y2, Y2
+	VMULPD       constants<>+4352(SB), Y2, Y2
 	VMOVUPD      constants<>+384(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMOVUPD      constants<>+320(SB), Y3
@@ -2013,7 +2025,7 @@ Cbrt:
 	VDIVPD       Y3, Y1, Y1
 	VSUBPD       Y2, Y1, Y1
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+4416(SB), Y1, Y2
+	VFMADD231PD  constants<>+4352(SB), Y1, Y2
 	VCMPPD       $0x03, Y2, Y2, Y1
 	VANDPD       constants<>+64(SB), Y0, Y3
 	VORPD        Y3, Y2, Y2
@@ -2044,9 +2056,9 @@ Hypot:
 	VADDPD      Y3, Y2, Y2
 	VMOVUPD     constants<>+0(SB), Y3
 	VCMPPD      $0x11, Y2, Y3, Y3
-	VCMPPD      $0x11, constants<>+4480(SB), Y2, Y4
+	VCMPPD      $0x11, constants<>+4416(SB), Y2, Y4
 	VANDPD      Y4, Y3, Y3
-	VCMPPD      $0x15, constants<>+4544(SB), Y2, Y2
+	VCMPPD      $0x15, constants<>+4480(SB), Y2, Y2
 	VORPD       Y2, Y3, Y2
 	VTESTPD     Y2, Y2
 	JNE         done
@@ -2062,9 +2074,9 @@ Hypot:
 	VADDPD      Y3, Y2, Y2
 	VMOVUPD     constants<>+0(SB), Y3
 	VCMPPD      $0x11, Y2, Y3, Y3
-	VCMPPD      $0x11, constants<>+4480(SB), Y2, Y4
+	VCMPPD      $0x11, constants<>+4416(SB), Y2, Y4
 	VANDPD      Y4, Y3, Y3
-	VCMPPD      $0x15, constants<>+4544(SB), Y2, Y2
+	VCMPPD      $0x15, constants<>+4480(SB), Y2, Y2
 	VORPD       Y2, Y3, Y2
 	VTESTPD     Y2, Y2
 	JNE         done
@@ -2238,19 +2250,20 @@ Atan2:
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4608(SB), Y2, Y3
+	VMULPD       constants<>+4544(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4608(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
+	VMOVUPD      constants<>+4672(SB), Y8
+	VFMADD213PD  constants<>+4736(SB), Y7, Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
 	VFMADD213PD  constants<>+4864(SB), Y7, Y8
 	VFMADD213PD  constants<>+4928(SB), Y7, Y8
@@ -2259,8 +2272,8 @@ Atan2:
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
 	VFMADD213PD  constants<>+5184(SB), Y7, Y8
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y8
-	VMOVUPD      constants<>+5376(SB), Y9
+	VMOVUPD      constants<>+5312(SB), Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
 	VFMADD213PD  constants<>+5504(SB), Y7, Y9
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
@@ -2268,19 +2281,18 @@ Atan2:
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
 	VFMADD213PD  constants<>+5760(SB), Y7, Y9
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y9
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD213PD  constants<>+4352(SB), Y7, Y9
 	VMOVUPD      Y9, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD Y7, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      constants<>+3072(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+5952(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
@@ -2298,19 +2310,20 @@ Atan2:
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4608(SB), Y2, Y3
+	VMULPD       constants<>+4544(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4608(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
+	VMOVUPD      constants<>+4672(SB), Y8
+	VFMADD213PD  constants<>+4736(SB), Y7, Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
 	VFMADD213PD  constants<>+4864(SB), Y7, Y8
 	VFMADD213PD  constants<>+4928(SB), Y7, Y8
@@ -2319,8 +2332,8 @@ Atan2:
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
 	VFMADD213PD  constants<>+5184(SB), Y7, Y8
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y8
-	VMOVUPD      constants<>+5376(SB), Y9
+	VMOVUPD      constants<>+5312(SB), Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
 	VFMADD213PD  constants<>+5504(SB), Y7, Y9
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
@@ -2328,19 +2341,18 @@ Atan2:
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
 	VFMADD213PD  constants<>+5760(SB), Y7, Y9
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y9
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD213PD  constants<>+4352(SB), Y7, Y9
 	VMOVUPD      Y9, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD Y7, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      constants<>+3072(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+5952(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
@@ -2373,19 +2385,20 @@ Atan:
 	VCMPPD       $0x11, Y1, Y2, Y3
 	VBLENDVPD    Y3, Y2, Y1, Y4
 	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMULPD       constants<>+4608(SB), Y1, Y2
+	VMULPD       constants<>+4544(SB), Y1, Y2
 	VCMPPD       $0x11, Y4, Y2, Y2
 	VSUBPD       Y1, Y4, Y5
 	VBLENDVPD    Y2, Y5, Y4, Y5
 	VADDPD       Y1, Y4, Y4
 	VBLENDVPD    Y2, Y4, Y1, Y1
-	VMOVUPD      constants<>+4672(SB), Y4
+	VMOVUPD      constants<>+4608(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VDIVPD       Y1, Y5, Y1
 	VMULPD       Y1, Y1, Y4
 	VMULPD       Y1, Y4, Y5
 	VMULPD       Y4, Y4, Y6
-	VMOVUPD      constants<>+4736(SB), Y7
+	VMOVUPD      constants<>+4672(SB), Y7
+	VFMADD213PD  constants<>+4736(SB), Y6, Y7
 	VFMADD213PD  constants<>+4800(SB), Y6, Y7
 	VFMADD213PD  constants<>+4864(SB), Y6, Y7
 	VFMADD213PD  constants<>+4928(SB), Y6, Y7
@@ -2394,8 +2407,8 @@ Atan:
 	VFMADD213PD  constants<>+5120(SB), Y6, Y7
 	VFMADD213PD  constants<>+5184(SB), Y6, Y7
 	VFMADD213PD  constants<>+5248(SB), Y6, Y7
-	VFMADD213PD  constants<>+5312(SB), Y6, Y7
-	VMOVUPD      constants<>+5376(SB), Y8
+	VMOVUPD      constants<>+5312(SB), Y8
+	VFMADD213PD  constants<>+5376(SB), Y6, Y8
 	VFMADD213PD  constants<>+5440(SB), Y6, Y8
 	VFMADD213PD  constants<>+5504(SB), Y6, Y8
 	VFMADD213PD  constants<>+5568(SB), Y6, Y8
@@ -2403,20 +2416,19 @@ Atan:
 	VFMADD213PD  constants<>+5696(SB), Y6, Y8
 	VFMADD213PD  constants<>+5760(SB), Y6, Y8
 	VFMADD213PD  constants<>+5824(SB), Y6, Y8
-	VFMADD213PD  constants<>+5888(SB), Y6, Y8
-	VFMADD213PD  constants<>+4416(SB), Y6, Y8
+	VFMADD213PD  constants<>+4352(SB), Y6, Y8
 	VMOVUPD      Y8, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VMOVUPD      Y1, Y1
 	VFNMADD231PD Y6, Y5, Y1
 	VMOVUPD      constants<>+0(SB), Y4
-	VBLENDVPD    Y2, constants<>+5952(SB), Y4, Y2
+	VBLENDVPD    Y2, constants<>+5888(SB), Y4, Y2
 	VADDPD       Y2, Y1, Y1
 	VMOVUPD      constants<>+3072(SB), Y2
 	VSUBPD       Y1, Y2, Y2
 	VBLENDVPD    Y3, Y2, Y1, Y1
 	VMOVUPD      constants<>+192(SB), Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+5952(SB), Y3
 	VSUBPD       Y1, Y3, Y3
 	VBLENDVPD    Y2, Y3, Y1, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
@@ -2434,19 +2446,20 @@ Atan:
 	VCMPPD       $0x11, Y1, Y2, Y3
 	VBLENDVPD    Y3, Y2, Y1, Y4
 	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMULPD       constants<>+4608(SB), Y1, Y2
+	VMULPD       constants<>+4544(SB), Y1, Y2
 	VCMPPD       $0x11, Y4, Y2, Y2
 	VSUBPD       Y1, Y4, Y5
 	VBLENDVPD    Y2, Y5, Y4, Y5
 	VADDPD       Y1, Y4, Y4
 	VBLENDVPD    Y2, Y4, Y1, Y1
-	VMOVUPD      constants<>+4672(SB), Y4
+	VMOVUPD      constants<>+4608(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VDIVPD       Y1, Y5, Y1
 	VMULPD       Y1, Y1, Y4
 	VMULPD       Y1, Y4, Y5
 	VMULPD       Y4, Y4, Y6
-	VMOVUPD      constants<>+4736(SB), Y7
+	VMOVUPD      constants<>+4672(SB), Y7
+	VFMADD213PD  constants<>+4736(SB), Y6, Y7
 	VFMADD213PD  constants<>+4800(SB), Y6, Y7
 	VFMADD213PD  constants<>+4864(SB), Y6, Y7
 	VFMADD213PD  constants<>+4928(SB), Y6, Y7
@@ -2455,8 +2468,8 @@ Atan:
 	VFMADD213PD  constants<>+5120(SB), Y6, Y7
 	VFMADD213PD  constants<>+5184(SB), Y6, Y7
 	VFMADD213PD  constants<>+5248(SB), Y6, Y7
-	VFMADD213PD  constants<>+5312(SB), Y6, Y7
-	VMOVUPD      constants<>+5376(SB), Y8
+	VMOVUPD      constants<>+5312(SB), Y8
+	VFMADD213PD  constants<>+5376(SB), Y6, Y8
 	VFMADD213PD  constants<>+5440(SB), Y6, Y8
 	VFMADD213PD  constants<>+5504(SB), Y6, Y8
 	VFMADD213PD  constants<>+5568(SB), Y6, Y8
@@ -2464,20 +2477,19 @@ Atan:
 	VFMADD213PD  constants<>+5696(SB), Y6, Y8
 	VFMADD213PD  constants<>+5760(SB), Y6, Y8
 	VFMADD213PD  constants<>+5824(SB), Y6, Y8
-	VFMADD213PD  constants<>+5888(SB), Y6, Y8
-	VFMADD213PD  constants<>+4416(SB), Y6, Y8
+	VFMADD213PD  constants<>+4352(SB), Y6, Y8
 	VMOVUPD      Y8, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VMOVUPD      Y1, Y1
 	VFNMADD231PD Y6, Y5, Y1
 	VMOVUPD      constants<>+0(SB), Y4
-	VBLENDVPD    Y2, constants<>+5952(SB), Y4, Y2
+	VBLENDVPD    Y2, constants<>+5888(SB), Y4, Y2
 	VADDPD       Y2, Y1, Y1
 	VMOVUPD      constants<>+3072(SB), Y2
 	VSUBPD       Y1, Y2, Y2
 	VBLENDVPD    Y3, Y2, Y1, Y1
 	VMOVUPD      constants<>+192(SB), Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+5952(SB), Y3
 	VSUBPD       Y1, Y3, Y3
 	VBLENDVPD    Y2, Y3, Y1, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
@@ -2511,19 +2523,20 @@ Asin:
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4608(SB), Y2, Y3
+	VMULPD       constants<>+4544(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4608(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
+	VMOVUPD      constants<>+4672(SB), Y8
+	VFMADD213PD  constants<>+4736(SB), Y7, Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
 	VFMADD213PD  constants<>+4864(SB), Y7, Y8
 	VFMADD213PD  constants<>+4928(SB), Y7, Y8
@@ -2532,8 +2545,8 @@ Asin:
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
 	VFMADD213PD  constants<>+5184(SB), Y7, Y8
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y8
-	VMOVUPD      constants<>+5376(SB), Y9
+	VMOVUPD      constants<>+5312(SB), Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
 	VFMADD213PD  constants<>+5504(SB), Y7, Y9
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
@@ -2541,19 +2554,18 @@ Asin:
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
 	VFMADD213PD  constants<>+5760(SB), Y7, Y9
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y9
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD213PD  constants<>+4352(SB), Y7, Y9
 	VMOVUPD      Y9, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD Y7, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      constants<>+3072(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+5952(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
@@ -2573,19 +2585,20 @@ Asin:
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4608(SB), Y2, Y3
+	VMULPD       constants<>+4544(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4608(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
+	VMOVUPD      constants<>+4672(SB), Y8
+	VFMADD213PD  constants<>+4736(SB), Y7, Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
 	VFMADD213PD  constants<>+4864(SB), Y7, Y8
 	VFMADD213PD  constants<>+4928(SB), Y7, Y8
@@ -2594,8 +2607,8 @@ Asin:
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
 	VFMADD213PD  constants<>+5184(SB), Y7, Y8
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y8
-	VMOVUPD      constants<>+5376(SB), Y9
+	VMOVUPD      constants<>+5312(SB), Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
 	VFMADD213PD  constants<>+5504(SB), Y7, Y9
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
@@ -2603,19 +2616,18 @@ Asin:
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
 	VFMADD213PD  constants<>+5760(SB), Y7, Y9
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y9
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD213PD  constants<>+4352(SB), Y7, Y9
 	VMOVUPD      Y9, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD Y7, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      constants<>+3072(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+5952(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
@@ -2651,19 +2663,20 @@ Acos:
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4608(SB), Y2, Y3
+	VMULPD       constants<>+4544(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4608(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
+	VMOVUPD      constants<>+4672(SB), Y8
+	VFMADD213PD  constants<>+4736(SB), Y7, Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
 	VFMADD213PD  constants<>+4864(SB), Y7, Y8
 	VFMADD213PD  constants<>+4928(SB), Y7, Y8
@@ -2672,8 +2685,8 @@ Acos:
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
 	VFMADD213PD  constants<>+5184(SB), Y7, Y8
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y8
-	VMOVUPD      constants<>+5376(SB), Y9
+	VMOVUPD      constants<>+5312(SB), Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
 	VFMADD213PD  constants<>+5504(SB), Y7, Y9
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
@@ -2681,19 +2694,18 @@ Acos:
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
 	VFMADD213PD  constants<>+5760(SB), Y7, Y9
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y9
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD213PD  constants<>+4352(SB), Y7, Y9
 	VMOVUPD      Y9, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD Y7, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      constants<>+3072(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+5952(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y0, Y3, Y2, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
@@ -2713,19 +2725,20 @@ Acos:
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4608(SB), Y2, Y3
+	VMULPD       constants<>+4544(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4608(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
+	VMOVUPD      constants<>+4672(SB), Y8
+	VFMADD213PD  constants<>+4736(SB), Y7, Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
 	VFMADD213PD  constants<>+4864(SB), Y7, Y8
 	VFMADD213PD  constants<>+4928(SB), Y7, Y8
@@ -2734,8 +2747,8 @@ Acos:
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
 	VFMADD213PD  constants<>+5184(SB), Y7, Y8
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y8
-	VMOVUPD      constants<>+5376(SB), Y9
+	VMOVUPD      constants<>+5312(SB), Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
 	VFMADD213PD  constants<>+5504(SB), Y7, Y9
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
@@ -2743,19 +2756,18 @@ Acos:
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
 	VFMADD213PD  constants<>+5760(SB), Y7, Y9
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y9
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD213PD  constants<>+4352(SB), Y7, Y9
 	VMOVUPD      Y9, Y7
 	VFMADD231PD  Y5, Y8, Y7
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD Y7, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      constants<>+3072(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+5952(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y0, Y3, Y2, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
@@ -2828,7 +2840,7 @@ Sinh:
 	VDIVPD       Y3, Y2, Y3
 	VADDPD       Y3, Y2, Y2
 	VMULPD       constants<>+1344(SB), Y2, Y2
-	VCMPPD       $0x11, constants<>+6080(SB), Y1, Y3
+	VCMPPD       $0x11, constants<>+6016(SB), Y1, Y3
 	VMOVUPD      constants<>+384(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VMOVUPD      constants<>+320(SB), Y4
@@ -2857,7 +2869,7 @@ Sinh:
 	VMULPD       Y1, Y1, Y6
 	VMOVUPD      Y1, Y1
 	VFMADD231PD  Y5, Y6, Y1
-	VADDPD       constants<>+6144(SB), Y4, Y4
+	VADDPD       constants<>+6080(SB), Y4, Y4
 	VADDPD       constants<>+192(SB), Y1, Y1
 	VMULPD       constants<>+1344(SB), Y4, Y5
 	VROUNDPD     $0x09, Y5, Y5
@@ -2925,7 +2937,7 @@ Sinh:
 	VDIVPD       Y3, Y2, Y3
 	VADDPD       Y3, Y2, Y2
 	VMULPD       constants<>+1344(SB), Y2, Y2
-	VCMPPD       $0x11, constants<>+6080(SB), Y1, Y3
+	VCMPPD       $0x11, constants<>+6016(SB), Y1, Y3
 	VMOVUPD      constants<>+384(SB), Y4
 	VMAXPD       Y1, Y4, Y1
 	VMOVUPD      constants<>+320(SB), Y4
@@ -2954,7 +2966,7 @@ Sinh:
 	VMULPD       Y1, Y1, Y6
 	VMOVUPD      Y1, Y1
 	VFMADD231PD  Y5, Y6, Y1
-	VADDPD       constants<>+6144(SB), Y4, Y4
+	VADDPD       constants<>+6080(SB), Y4, Y4
 	VADDPD       constants<>+192(SB), Y1, Y1
 	VMULPD       constants<>+1344(SB), Y4, Y5
 	VROUNDPD     $0x09, Y5, Y5
@@ -3021,7 +3033,7 @@ Cosh:
 	VMULPD       Y0, Y0, Y3
 	VMOVUPD      Y0, Y0
 	VFMADD231PD  Y2, Y3, Y0
-	VADDPD       constants<>+6144(SB), Y1, Y1
+	VADDPD       constants<>+6080(SB), Y1, Y1
 	VADDPD       constants<>+192(SB), Y0, Y0
 	VMULPD       constants<>+1344(SB), Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -3032,7 +3044,7 @@ Cosh:
 	VADDPD       constants<>+1408(SB), Y1, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y0, Y0
-	VMOVUPD      constants<>+6208(SB), Y1
+	VMOVUPD      constants<>+6144(SB), Y1
 	VDIVPD       Y0, Y1, Y1
 	VADDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (SI)(DI*1)
@@ -3066,7 +3078,7 @@ Cosh:
 	VMULPD       Y0, Y0, Y3
 	VMOVUPD      Y0, Y0
 	VFMADD231PD  Y2, Y3, Y0
-	VADDPD       constants<>+6144(SB), Y1, Y1
+	VADDPD       constants<>+6080(SB), Y1, Y1
 	VADDPD       constants<>+192(SB), Y0, Y0
 	VMULPD       constants<>+1344(SB), Y1, Y2
 	VROUNDPD     $0x09, Y2, Y2
@@ -3077,7 +3089,7 @@ Cosh:
 	VADDPD       constants<>+1408(SB), Y1, Y1
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y0, Y0
-	VMOVUPD      constants<>+6208(SB), Y1
+	VMOVUPD      constants<>+6144(SB), Y1
 	VDIVPD       Y0, Y1, Y1
 	VADDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, 32(SI)(DI*1)
@@ -3098,7 +3110,7 @@ Tanh:
 	VMOVUPD      (BX), Y0
 	VADDPD       Y0, Y0, Y1
 	VANDPD       constants<>+128(SB), Y1, Y1
-	VMOVUPD      constants<>+6272(SB), Y2
+	VMOVUPD      constants<>+6208(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VMOVUPD      constants<>+3904(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -3155,7 +3167,7 @@ Tanh:
 	VMOVUPD      32(BX), Y0
 	VADDPD       Y0, Y0, Y1
 	VANDPD       constants<>+128(SB), Y1, Y1
-	VMOVUPD      constants<>+6272(SB), Y2
+	VMOVUPD      constants<>+6208(SB), Y2
 	VMINPD       Y1, Y2, Y1
 	VMOVUPD      constants<>+3904(SB), Y2
 	VMAXPD       Y1, Y2, Y1
@@ -3231,7 +3243,7 @@ Asinh:
 	VADDPD       constants<>+192(SB), Y3, Y3
 	VDIVPD       Y3, Y2, Y2
 	VADDPD       Y2, Y1, Y2
-	VMOVUPD      constants<>+6336(SB), Y3
+	VMOVUPD      constants<>+6272(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VBLENDVPD    Y3, Y1, Y2, Y1
 	VADDPD       constants<>+192(SB), Y1, Y2
@@ -3288,7 +3300,7 @@ Asinh:
 	VBLENDVPD    Y4, constants<>+0(SB), Y1, Y1
 	VADDPD       Y1, Y2, Y1
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VBLENDVPD    Y3, constants<>+6336(SB), Y2, Y2
 	VADDPD       Y2, Y1, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
 	VORPD        Y0, Y1, Y0
@@ -3301,7 +3313,7 @@ Asinh:
 	VADDPD       constants<>+192(SB), Y3, Y3
 	VDIVPD       Y3, Y2, Y2
 	VADDPD       Y2, Y1, Y2
-	VMOVUPD      constants<>+6336(SB), Y3
+	VMOVUPD      constants<>+6272(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VBLENDVPD    Y3, Y1, Y2, Y1
 	VADDPD       constants<>+192(SB), Y1, Y2
@@ -3358,7 +3370,7 @@ Asinh:
 	VBLENDVPD    Y4, constants<>+0(SB), Y1, Y1
 	VADDPD       Y1, Y2, Y1
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VBLENDVPD    Y3, constants<>+6336(SB), Y2, Y2
 	VADDPD       Y2, Y1, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
 	VORPD        Y0, Y1, Y0
@@ -3386,7 +3398,7 @@ Acosh:
 	VFMADD231PD  Y1, Y1, Y2
 	VSQRTPD      Y2, Y2
 	VADDPD       Y2, Y1, Y2
-	VMOVUPD      constants<>+6336(SB), Y3
+	VMOVUPD      constants<>+6272(SB), Y3
 	VCMPPD       $0x11, Y0, Y3, Y3
 	VBLENDVPD    Y3, Y0, Y2, Y0
 	VADDPD       constants<>+192(SB), Y0, Y2
@@ -3443,7 +3455,7 @@ Acosh:
 	VBLENDVPD    Y4, constants<>+0(SB), Y0, Y0
 	VADDPD       Y0, Y2, Y0
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VBLENDVPD    Y3, constants<>+6336(SB), Y2, Y2
 	VADDPD       Y2, Y0, Y0
 	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
 	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
@@ -3455,7 +3467,7 @@ Acosh:
 	VFMADD231PD  Y1, Y1, Y2
 	VSQRTPD      Y2, Y2
 	VADDPD       Y2, Y1, Y2
-	VMOVUPD      constants<>+6336(SB), Y3
+	VMOVUPD      constants<>+6272(SB), Y3
 	VCMPPD       $0x11, Y0, Y3, Y3
 	VBLENDVPD    Y3, Y0, Y2, Y0
 	VADDPD       constants<>+192(SB), Y0, Y2
@@ -3512,7 +3524,7 @@ Acosh:
 	VBLENDVPD    Y4, constants<>+0(SB), Y0, Y0
 	VADDPD       Y0, Y2, Y0
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VBLENDVPD    Y3, constants<>+6336(SB), Y2, Y2
 	VADDPD       Y2, Y0, Y0
 	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
 	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
@@ -3996,7 +4008,8 @@ Erf:
 	VMOVUPD      (BX), Y0
 	VMULPD       Y0, Y0, Y1
 	VMULPD       Y1, Y1, Y2
-	VMOVUPD      constants<>+6464(SB), Y3
+	VMOVUPD      constants<>+6400(SB), Y3
+	VFMADD213PD  constants<>+6464(SB), Y2, Y3
 	VFMADD213PD  constants<>+6528(SB), Y2, Y3
 	VFMADD213PD  constants<>+6592(SB), Y2, Y3
 	VFMADD213PD  constants<>+6656(SB), Y2, Y3
@@ -4004,8 +4017,8 @@ Erf:
 	VFMADD213PD  constants<>+6784(SB), Y2, Y3
 	VFMADD213PD  constants<>+6848(SB), Y2, Y3
 	VFMADD213PD  constants<>+6912(SB), Y2, Y3
-	VFMADD213PD  constants<>+6976(SB), Y2, Y3
-	VMOVUPD      constants<>+7040(SB), Y4
+	VMOVUPD      constants<>+6976(SB), Y4
+	VFMADD213PD  constants<>+7040(SB), Y2, Y4
 	VFMADD213PD  constants<>+7104(SB), Y2, Y4
 	VFMADD213PD  constants<>+7168(SB), Y2, Y4
 	VFMADD213PD  constants<>+7232(SB), Y2, Y4
@@ -4014,19 +4027,19 @@ Erf:
 	VFMADD213PD  constants<>+7424(SB), Y2, Y4
 	VFMADD213PD  constants<>+7488(SB), Y2, Y4
 	VFMADD213PD  constants<>+7552(SB), Y2, Y4
-	VFMADD213PD  constants<>+7616(SB), Y2, Y4
 	VMOVUPD      Y4, Y2
 	VFMADD231PD  Y1, Y3, Y2
 	VMULPD       Y2, Y0, Y1
 	VANDPD       constants<>+128(SB), Y0, Y2
 	VCMPPD       $0x11, constants<>+192(SB), Y2, Y3
-	VMOVUPD      constants<>+7680(SB), Y4
+	VMOVUPD      constants<>+7616(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VSUBPD       constants<>+7744(SB), Y2, Y4
-	VADDPD       constants<>+7744(SB), Y2, Y5
+	VSUBPD       constants<>+7680(SB), Y2, Y4
+	VADDPD       constants<>+7680(SB), Y2, Y5
 	VDIVPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y5
-	VMOVUPD      constants<>+7808(SB), Y6
+	VMOVUPD      constants<>+7744(SB), Y6
+	VFMADD213PD  constants<>+7808(SB), Y5, Y6
 	VFMADD213PD  constants<>+7872(SB), Y5, Y6
 	VFMADD213PD  constants<>+7936(SB), Y5, Y6
 	VFMADD213PD  constants<>+8000(SB), Y5, Y6
@@ -4037,8 +4050,8 @@ Erf:
 	VFMADD213PD  constants<>+8320(SB), Y5, Y6
 	VFMADD213PD  constants<>+8384(SB), Y5, Y6
 	VFMADD213PD  constants<>+8448(SB), Y5, Y6
-	VFMADD213PD  constants<>+8512(SB), Y5, Y6
-	VMOVUPD      constants<>+8576(SB), Y7
+	VMOVUPD      constants<>+8512(SB), Y7
+	VFMADD213PD  constants<>+8576(SB), Y5, Y7
 	VFMADD213PD  constants<>+8640(SB), Y5, Y7
 	VFMADD213PD  constants<>+8704(SB), Y5, Y7
 	VFMADD213PD  constants<>+8768(SB), Y5, Y7
@@ -4050,7 +4063,6 @@ Erf:
 	VFMADD213PD  constants<>+9152(SB), Y5, Y7
 	VFMADD213PD  constants<>+9216(SB), Y5, Y7
 	VFMADD213PD  constants<>+9280(SB), Y5, Y7
-	VFMADD213PD  constants<>+9344(SB), Y5, Y7
 	VMOVUPD      Y7, Y5
 	VFMADD231PD  Y4, Y6, Y5
 	VMOVUPD      constants<>+192(SB), Y4
@@ -4109,7 +4121,8 @@ Erf:
 	VMOVUPD      32(BX), Y0
 	VMULPD       Y0, Y0, Y1
 	VMULPD       Y1, Y1, Y2
-	VMOVUPD      constants<>+6464(SB), Y3
+	VMOVUPD      constants<>+6400(SB), Y3
+	VFMADD213PD  constants<>+6464(SB), Y2, Y3
 	VFMADD213PD  constants<>+6528(SB), Y2, Y3
 	VFMADD213PD  constants<>+6592(SB), Y2, Y3
 	VFMADD213PD  constants<>+6656(SB), Y2, Y3
@@ -4117,8 +4130,8 @@ Erf:
 	VFMADD213PD  constants<>+6784(SB), Y2, Y3
 	VFMADD213PD  constants<>+6848(SB), Y2, Y3
 	VFMADD213PD  constants<>+6912(SB), Y2, Y3
-	VFMADD213PD  constants<>+6976(SB), Y2, Y3
-	VMOVUPD      constants<>+7040(SB), Y4
+	VMOVUPD      constants<>+6976(SB), Y4
+	VFMADD213PD  constants<>+7040(SB), Y2, Y4
 	VFMADD213PD  constants<>+7104(SB), Y2, Y4
 	VFMADD213PD  constants<>+7168(SB), Y2, Y4
 	VFMADD213PD  constants<>+7232(SB), Y2, Y4
@@ -4127,19 +4140,19 @@ Erf:
 	VFMADD213PD  constants<>+7424(SB), Y2, Y4
 	VFMADD213PD  constants<>+7488(SB), Y2, Y4
 	VFMADD213PD  constants<>+7552(SB), Y2, Y4
-	VFMADD213PD  constants<>+7616(SB), Y2, Y4
 	VMOVUPD      Y4, Y2
 	VFMADD231PD  Y1, Y3, Y2
 	VMULPD       Y2, Y0, Y1
 	VANDPD       constants<>+128(SB), Y0, Y2
 	VCMPPD       $0x11, constants<>+192(SB), Y2, Y3
-	VMOVUPD      constants<>+7680(SB), Y4
+	VMOVUPD      constants<>+7616(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VSUBPD       constants<>+7744(SB), Y2, Y4
-	VADDPD       constants<>+7744(SB), Y2, Y5
+	VSUBPD       constants<>+7680(SB), Y2, Y4
+	VADDPD       constants<>+7680(SB), Y2, Y5
 	VDIVPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y5
-	VMOVUPD      constants<>+7808(SB), Y6
+	VMOVUPD      constants<>+7744(SB), Y6
+	VFMADD213PD  constants<>+7808(SB), Y5, Y6
 	VFMADD213PD  constants<>+7872(SB), Y5, Y6
 	VFMADD213PD  constants<>+7936(SB), Y5, Y6
 	VFMADD213PD  constants<>+8000(SB), Y5, Y6
@@ -4150,8 +4163,8 @@ Erf:
 	VFMADD213PD  constants<>+8320(SB), Y5, Y6
 	VFMADD213PD  constants<>+8384(SB), Y5, Y6
 	VFMADD213PD  constants<>+8448(SB), Y5, Y6
-	VFMADD213PD  constants<>+8512(SB), Y5, Y6
-	VMOVUPD      constants<>+8576(SB), Y7
+	VMOVUPD      constants<>+8512(SB), Y7
+	VFMADD213PD  constants<>+8576(SB), Y5, Y7
 	VFMADD213PD  constants<>+8640(SB), Y5, Y7
 	VFMADD213PD  constants<>+8704(SB), Y5, Y7
 	VFMADD213PD  constants<>+8768(SB), Y5, Y7
@@ -4163,7 +4176,6 @@ Erf:
 	VFMADD213PD  constants<>+9152(SB), Y5, Y7
 	VFMADD213PD  constants<>+9216(SB), Y5, Y7
 	VFMADD213PD  constants<>+9280(SB), Y5, Y7
-	VFMADD213PD  constants<>+9344(SB), Y5, Y7
 	VMOVUPD      Y7, Y5
 	VFMADD231PD  Y4, Y6, Y5
 	VMOVUPD      constants<>+192(SB), Y4
@@ -4235,13 +4247,14 @@ from49:
 Erfc:
 	VMOVUPD      (BX), Y0
 	VANDPD       constants<>+128(SB), Y0, Y1
-	VMOVUPD      constants<>+7680(SB), Y2
+	VMOVUPD      constants<>+7616(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VSUBPD       constants<>+7744(SB), Y1, Y2
-	VADDPD       constants<>+7744(SB), Y1, Y3
+	VSUBPD       constants<>+7680(SB), Y1, Y2
+	VADDPD       constants<>+7680(SB), Y1, Y3
 	VDIVPD       Y3, Y2, Y2
 	VMULPD       Y2, Y2, Y3
-	VMOVUPD      constants<>+7808(SB), Y4
+	VMOVUPD      constants<>+7744(SB), Y4
+	VFMADD213PD  constants<>+7808(SB), Y3, Y4
 	VFMADD213PD  constants<>+7872(SB), Y3, Y4
 	VFMADD213PD  constants<>+7936(SB), Y3, Y4
 	VFMADD213PD  constants<>+8000(SB), Y3, Y4
@@ -4252,8 +4265,8 @@ Erfc:
 	VFMADD213PD  constants<>+8320(SB), Y3, Y4
 	VFMADD213PD  constants<>+8384(SB), Y3, Y4
 	VFMADD213PD  constants<>+8448(SB), Y3, Y4
-	VFMADD213PD  constants<>+8512(SB), Y3, Y4
-	VMOVUPD      constants<>+8576(SB), Y5
+	VMOVUPD      constants<>+8512(SB), Y5
+	VFMADD213PD  constants<>+8576(SB), Y3, Y5
 	VFMADD213PD  constants<>+8640(SB), Y3, Y5
 	VFMADD213PD  constants<>+8704(SB), Y3, Y5
 	VFMADD213PD  constants<>+8768(SB), Y3, Y5
@@ -4265,7 +4278,6 @@ Erfc:
 	VFMADD213PD  constants<>+9152(SB), Y3, Y5
 	VFMADD213PD  constants<>+9216(SB), Y3, Y5
 	VFMADD213PD  constants<>+9280(SB), Y3, Y5
-	VFMADD213PD  constants<>+9344(SB), Y3, Y5
 	VMOVUPD      Y5, Y3
 	VFMADD231PD  Y2, Y4, Y3
 	VMOVUPD      constants<>+192(SB), Y2
@@ -4321,13 +4333,14 @@ Erfc:
 	VMOVUPD      Y0, (SI)(DI*1)
 	VMOVUPD      32(BX), Y0
 	VANDPD       constants<>+128(SB), Y0, Y1
-	VMOVUPD      constants<>+7680(SB), Y2
+	VMOVUPD      constants<>+7616(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VSUBPD       constants<>+7744(SB), Y1, Y2
-	VADDPD       constants<>+7744(SB), Y1, Y3
+	VSUBPD       constants<>+7680(SB), Y1, Y2
+	VADDPD       constants<>+7680(SB), Y1, Y3
 	VDIVPD       Y3, Y2, Y2
 	VMULPD       Y2, Y2, Y3
-	VMOVUPD      constants<>+7808(SB), Y4
+	VMOVUPD      constants<>+7744(SB), Y4
+	VFMADD213PD  constants<>+7808(SB), Y3, Y4
 	VFMADD213PD  constants<>+7872(SB), Y3, Y4
 	VFMADD213PD  constants<>+7936(SB), Y3, Y4
 	VFMADD213PD  constants<>+8000(SB), Y3, Y4
@@ -4338,8 +4351,8 @@ Erfc:
 	VFMADD213PD  constants<>+8320(SB), Y3, Y4
 	VFMADD213PD  constants<>+8384(SB), Y3, Y4
 	VFMADD213PD  constants<>+8448(SB), Y3, Y4
-	VFMADD213PD  constants<>+8512(SB), Y3, Y4
-	VMOVUPD      constants<>+8576(SB), Y5
+	VMOVUPD      constants<>+8512(SB), Y5
+	VFMADD213PD  constants<>+8576(SB), Y3, Y5
 	VFMADD213PD  constants<>+8640(SB), Y3, Y5
 	VFMADD213PD  constants<>+8704(SB), Y3, Y5
 	VFMADD213PD  constants<>+8768(SB), Y3, Y5
@@ -4351,7 +4364,6 @@ Erfc:
 	VFMADD213PD  constants<>+9152(SB), Y3, Y5
 	VFMADD213PD  constants<>+9216(SB), Y3, Y5
 	VFMADD213PD  constants<>+9280(SB), Y3, Y5
-	VFMADD213PD  constants<>+9344(SB), Y3, Y5
 	VMOVUPD      Y5, Y3
 	VFMADD231PD  Y2, Y4, Y3
 	VMOVUPD      constants<>+192(SB), Y2
@@ -6042,16 +6054,23 @@ Pow:
 	VADDPD       Z2, Z7, Z3
 	VSUBPD       Z3, Z7, Z4
 	VADDPD       Z2, Z4, Z2
+	VMULPD       Z3, Z1, Z4
 	VCMPPD       $0x00, constants<>+0(SB), Z0, K1
-	VMOVUPD      Z3, Z4
-	VMOVUPD      constants<>+4288(SB), K1, Z4
-	VMULPD       Z4, Z1, Z4
+	VMOVUPD      constants<>+2816(SB), Z5
+	VCMPPD       $0x00, constants<>+0(SB), Z1, K2
+	VCMPPD       $0x00, constants<>+0(SB), Z5, K3
+	KORB         K2, K3, K2
+	VMULPD       Z5, Z1, Z5
+	VMOVUPD      Z5, Z5
+	VMOVUPD      constants<>+0(SB), K2, Z5
+	VMOVUPD      Z4, Z4
+	VMOVUPD      Z5, K1, Z4
 	VMULPD       Z2, Z1, Z2
 	VMOVUPD      Z4, Z5
 	VFNMADD231PD Z3, Z1, Z5
 	VSUBPD       Z5, Z2, Z2
 	VANDPD       constants<>+128(SB), Z2, Z3
-	VCMPPD       $0x11, constants<>+4352(SB), Z3, K1
+	VCMPPD       $0x11, constants<>+4288(SB), Z3, K1
 	VMOVUPD      constants<>+0(SB), Z3
 	VMOVUPD      Z2, K1, Z3
 	VMOVUPD      constants<>+384(SB), Z2
@@ -6167,7 +6186,7 @@ Cbrt:
 	VCMPPD       $0x11, constants<>+0(SB), Z1, K1
 	VMOVUPD      Z2, Z2
 	VMOVUPD      constants<>+256(SB), K1, Z2
-	VMULPD       constants<>+4416(SB), Z2, Z2
+	VMULPD       constants<>+4352(SB), Z2, Z2
 	VMOVUPD      constants<>+384(SB), Z3
 	VMAXPD       Z2, Z3, Z2
 	VMOVUPD      constants<>+320(SB), Z3
@@ -6202,7 +6221,7 @@ Cbrt:
 	VDIVPD       Z3, Z1, Z1
 	VSUBPD       Z2, Z1, Z1
 	VMOVUPD      Z2, Z2
-	VFMADD231PD  constants<>+4416(SB), Z1, Z2
+	VFMADD231PD  constants<>+4352(SB), Z1, Z2
 	VCMPPD       $0x03, Z2, Z2, K1
 	VANDPD       constants<>+64(SB), Z0, Z1
 	VORPD        Z1, Z2, Z1
@@ -6234,9 +6253,9 @@ Hypot:
 	VADDPD      Z3, Z2, Z2
 	VMOVUPD     constants<>+0(SB), Z3
 	VCMPPD      $0x11, Z2, Z3, K1
-	VCMPPD      $0x11, constants<>+4480(SB), Z2, K2
+	VCMPPD      $0x11, constants<>+4416(SB), Z2, K2
 	KANDB       K1, K2, K1
-	VCMPPD      $0x15, constants<>+4544(SB), Z2, K2
+	VCMPPD      $0x15, constants<>+4480(SB), Z2, K2
 	KORB        K1, K2, K1
 	KORTESTB    K1, K1
 	JNE         done
@@ -6357,7 +6376,7 @@ Atan2:
 	VMOVUPD      Z3, K1, Z4
 	VMOVUPD      Z3, Z3
 	VMOVUPD      Z2, K1, Z3
-	VMULPD       constants<>+4608(SB), Z3, Z2
+	VMULPD       constants<>+4544(SB), Z3, Z2
 	VCMPPD       $0x11, Z4, Z2, K2
 	VSUBPD       Z3, Z4, Z2
 	VMOVUPD      Z4, Z5
@@ -6365,13 +6384,14 @@ Atan2:
 	VADDPD       Z3, Z4, Z2
 	VMOVUPD      Z3, Z3
 	VMOVUPD      Z2, K2, Z3
-	VMOVUPD      constants<>+4672(SB), Z2
+	VMOVUPD      constants<>+4608(SB), Z2
 	VMAXPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z5, Z2
 	VMULPD       Z2, Z2, Z3
 	VMULPD       Z2, Z3, Z4
 	VMULPD       Z3, Z3, Z5
-	VMOVUPD      constants<>+4736(SB), Z6
+	VMOVUPD      constants<>+4672(SB), Z6
+	VFMADD213PD  constants<>+4736(SB), Z5, Z6
 	VFMADD213PD  constants<>+4800(SB), Z5, Z6
 	VFMADD213PD  constants<>+4864(SB), Z5, Z6
 	VFMADD213PD  constants<>+4928(SB), Z5, Z6
@@ -6380,8 +6400,8 @@ Atan2:
 	VFMADD213PD  constants<>+5120(SB), Z5, Z6
 	VFMADD213PD  constants<>+5184(SB), Z5, Z6
 	VFMADD213PD  constants<>+5248(SB), Z5, Z6
-	VFMADD213PD  constants<>+5312(SB), Z5, Z6
-	VMOVUPD      constants<>+5376(SB), Z7
+	VMOVUPD      constants<>+5312(SB), Z7
+	VFMADD213PD  constants<>+5376(SB), Z5, Z7
 	VFMADD213PD  constants<>+5440(SB), Z5, Z7
 	VFMADD213PD  constants<>+5504(SB), Z5, Z7
 	VFMADD213PD  constants<>+5568(SB), Z5, Z7
@@ -6389,21 +6409,20 @@ Atan2:
 	VFMADD213PD  constants<>+5696(SB), Z5, Z7
 	VFMADD213PD  constants<>+5760(SB), Z5, Z7
 	VFMADD213PD  constants<>+5824(SB), Z5, Z7
-	VFMADD213PD  constants<>+5888(SB), Z5, Z7
-	VFMADD213PD  constants<>+4416(SB), Z5, Z7
+	VFMADD213PD  constants<>+4352(SB), Z5, Z7
 	VMOVUPD      Z7, Z5
 	VFMADD231PD  Z3, Z6, Z5
 	VMOVUPD      Z2, Z2
 	VFNMADD231PD Z5, Z4, Z2
 	VMOVUPD      constants<>+0(SB), Z3
-	VMOVUPD      constants<>+5952(SB), K2, Z3
+	VMOVUPD      constants<>+5888(SB), K2, Z3
 	VADDPD       Z3, Z2, Z2
 	VMOVUPD      constants<>+3072(SB), Z3
 	VSUBPD       Z2, Z3, Z3
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z3, K1, Z2
 	VPMOVQ2M     Z1, K1
-	VMOVUPD      constants<>+6016(SB), Z1
+	VMOVUPD      constants<>+5952(SB), Z1
 	VSUBPD       Z2, Z1, Z1
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z1, K1, Z2
@@ -6439,7 +6458,7 @@ Atan:
 	VMOVUPD      Z2, K1, Z3
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z1, K1, Z2
-	VMULPD       constants<>+4608(SB), Z2, Z1
+	VMULPD       constants<>+4544(SB), Z2, Z1
 	VCMPPD       $0x11, Z3, Z1, K2
 	VSUBPD       Z2, Z3, Z1
 	VMOVUPD      Z3, Z4
@@ -6447,13 +6466,14 @@ Atan:
 	VADDPD       Z2, Z3, Z1
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z1, K2, Z2
-	VMOVUPD      constants<>+4672(SB), Z1
+	VMOVUPD      constants<>+4608(SB), Z1
 	VMAXPD       Z2, Z1, Z1
 	VDIVPD       Z1, Z4, Z1
 	VMULPD       Z1, Z1, Z2
 	VMULPD       Z1, Z2, Z3
 	VMULPD       Z2, Z2, Z4
-	VMOVUPD      constants<>+4736(SB), Z5
+	VMOVUPD      constants<>+4672(SB), Z5
+	VFMADD213PD  constants<>+4736(SB), Z4, Z5
 	VFMADD213PD  constants<>+4800(SB), Z4, Z5
 	VFMADD213PD  constants<>+4864(SB), Z4, Z5
 	VFMADD213PD  constants<>+4928(SB), Z4, Z5
@@ -6462,8 +6482,8 @@ Atan:
 	VFMADD213PD  constants<>+5120(SB), Z4, Z5
 	VFMADD213PD  constants<>+5184(SB), Z4, Z5
 	VFMADD213PD  constants<>+5248(SB), Z4, Z5
-	VFMADD213PD  constants<>+5312(SB), Z4, Z5
-	VMOVUPD      constants<>+5376(SB), Z6
+	VMOVUPD      constants<>+5312(SB), Z6
+	VFMADD213PD  constants<>+5376(SB), Z4, Z6
 	VFMADD213PD  constants<>+5440(SB), Z4, Z6
 	VFMADD213PD  constants<>+5504(SB), Z4, Z6
 	VFMADD213PD  constants<>+5568(SB), Z4, Z6
@@ -6471,14 +6491,13 @@ Atan:
 	VFMADD213PD  constants<>+5696(SB), Z4, Z6
 	VFMADD213PD  constants<>+5760(SB), Z4, Z6
 	VFMADD213PD  constants<>+5824(SB), Z4, Z6
-	VFMADD213PD  constants<>+5888(SB), Z4, Z6
-	VFMADD213PD  constants<>+4416(SB), Z4, Z6
+	VFMADD213PD  constants<>+4352(SB), Z4, Z6
 	VMOVUPD      Z6, Z4
 	VFMADD231PD  Z2, Z5, Z4
 	VMOVUPD      Z1, Z1
 	VFNMADD231PD Z4, Z3, Z1
 	VMOVUPD      constants<>+0(SB), Z2
-	VMOVUPD      constants<>+5952(SB), K2, Z2
+	VMOVUPD      constants<>+5888(SB), K2, Z2
 	VADDPD       Z2, Z1, Z1
 	VMOVUPD      constants<>+3072(SB), Z2
 	VSUBPD       Z1, Z2, Z2
@@ -6486,7 +6505,7 @@ Atan:
 	VMOVUPD      Z2, K1, Z1
 	VMOVUPD      constants<>+192(SB), Z2
 	VPMOVQ2M     Z2, K1
-	VMOVUPD      constants<>+6016(SB), Z2
+	VMOVUPD      constants<>+5952(SB), Z2
 	VSUBPD       Z1, Z2, Z2
 	VMOVUPD      Z1, Z1
 	VMOVUPD      Z2, K1, Z1
@@ -6523,7 +6542,7 @@ Asin:
 	VMOVUPD      Z3, K1, Z4
 	VMOVUPD      Z3, Z3
 	VMOVUPD      Z2, K1, Z3
-	VMULPD       constants<>+4608(SB), Z3, Z2
+	VMULPD       constants<>+4544(SB), Z3, Z2
 	VCMPPD       $0x11, Z4, Z2, K2
 	VSUBPD       Z3, Z4, Z2
 	VMOVUPD      Z4, Z5
@@ -6531,13 +6550,14 @@ Asin:
 	VADDPD       Z3, Z4, Z2
 	VMOVUPD      Z3, Z3
 	VMOVUPD      Z2, K2, Z3
-	VMOVUPD      constants<>+4672(SB), Z2
+	VMOVUPD      constants<>+4608(SB), Z2
 	VMAXPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z5, Z2
 	VMULPD       Z2, Z2, Z3
 	VMULPD       Z2, Z3, Z4
 	VMULPD       Z3, Z3, Z5
-	VMOVUPD      constants<>+4736(SB), Z6
+	VMOVUPD      constants<>+4672(SB), Z6
+	VFMADD213PD  constants<>+4736(SB), Z5, Z6
 	VFMADD213PD  constants<>+4800(SB), Z5, Z6
 	VFMADD213PD  constants<>+4864(SB), Z5, Z6
 	VFMADD213PD  constants<>+4928(SB), Z5, Z6
@@ -6546,8 +6566,8 @@ Asin:
 	VFMADD213PD  constants<>+5120(SB), Z5, Z6
 	VFMADD213PD  constants<>+5184(SB), Z5, Z6
 	VFMADD213PD  constants<>+5248(SB), Z5, Z6
-	VFMADD213PD  constants<>+5312(SB), Z5, Z6
-	VMOVUPD      constants<>+5376(SB), Z7
+	VMOVUPD      constants<>+5312(SB), Z7
+	VFMADD213PD  constants<>+5376(SB), Z5, Z7
 	VFMADD213PD  constants<>+5440(SB), Z5, Z7
 	VFMADD213PD  constants<>+5504(SB), Z5, Z7
 	VFMADD213PD  constants<>+5568(SB), Z5, Z7
@@ -6555,21 +6575,20 @@ Asin:
 	VFMADD213PD  constants<>+5696(SB), Z5, Z7
 	VFMADD213PD  constants<>+5760(SB), Z5, Z7
 	VFMADD213PD  constants<>+5824(SB), Z5, Z7
-	VFMADD213PD  constants<>+5888(SB), Z5, Z7
-	VFMADD213PD  constants<>+4416(SB), Z5, Z7
+	VFMADD213PD  constants<>+4352(SB), Z5, Z7
 	VMOVUPD      Z7, Z5
 	VFMADD231PD  Z3, Z6, Z5
 	VMOVUPD      Z2, Z2
 	VFNMADD231PD Z5, Z4, Z2
 	VMOVUPD      constants<>+0(SB), Z3
-	VMOVUPD      constants<>+5952(SB), K2, Z3
+	VMOVUPD      constants<>+5888(SB), K2, Z3
 	VADDPD       Z3, Z2, Z2
 	VMOVUPD      constants<>+3072(SB), Z3
 	VSUBPD       Z2, Z3, Z3
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z3, K1, Z2
 	VPMOVQ2M     Z1, K1
-	VMOVUPD      constants<>+6016(SB), Z1
+	VMOVUPD      constants<>+5952(SB), Z1
 	VSUBPD       Z2, Z1, Z1
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z1, K1, Z2
@@ -6608,7 +6627,7 @@ Acos:
 	VMOVUPD      Z3, K1, Z4
 	VMOVUPD      Z3, Z3
 	VMOVUPD      Z2, K1, Z3
-	VMULPD       constants<>+4608(SB), Z3, Z2
+	VMULPD       constants<>+4544(SB), Z3, Z2
 	VCMPPD       $0x11, Z4, Z2, K2
 	VSUBPD       Z3, Z4, Z2
 	VMOVUPD      Z4, Z5
@@ -6616,13 +6635,14 @@ Acos:
 	VADDPD       Z3, Z4, Z2
 	VMOVUPD      Z3, Z3
 	VMOVUPD      Z2, K2, Z3
-	VMOVUPD      constants<>+4672(SB), Z2
+	VMOVUPD      constants<>+4608(SB), Z2
 	VMAXPD       Z3, Z2, Z2
 	VDIVPD       Z2, Z5, Z2
 	VMULPD       Z2, Z2, Z3
 	VMULPD       Z2, Z3, Z4
 	VMULPD       Z3, Z3, Z5
-	VMOVUPD      constants<>+4736(SB), Z6
+	VMOVUPD      constants<>+4672(SB), Z6
+	VFMADD213PD  constants<>+4736(SB), Z5, Z6
 	VFMADD213PD  constants<>+4800(SB), Z5, Z6
 	VFMADD213PD  constants<>+4864(SB), Z5, Z6
 	VFMADD213PD  constants<>+4928(SB), Z5, Z6
@@ -6631,8 +6651,8 @@ Acos:
 	VFMADD213PD  constants<>+5120(SB), Z5, Z6
 	VFMADD213PD  constants<>+5184(SB), Z5, Z6
 	VFMADD213PD  constants<>+5248(SB), Z5, Z6
-	VFMADD213PD  constants<>+5312(SB), Z5, Z6
-	VMOVUPD      constants<>+5376(SB), Z7
+	VMOVUPD      constants<>+5312(SB), Z7
+	VFMADD213PD  constants<>+5376(SB), Z5, Z7
 	VFMADD213PD  constants<>+5440(SB), Z5, Z7
 	VFMADD213PD  constants<>+5504(SB), Z5, Z7
 	VFMADD213PD  constants<>+5568(SB), Z5, Z7
@@ -6640,21 +6660,20 @@ Acos:
 	VFMADD213PD  constants<>+5696(SB), Z5, Z7
 	VFMADD213PD  constants<>+5760(SB), Z5, Z7
 	VFMADD213PD  constants<>+5824(SB), Z5, Z7
-	VFMADD213PD  constants<>+5888(SB), Z5, Z7
-	VFMADD213PD  constants<>+4416(SB), Z5, Z7
+	VFMADD213PD  constants<>+4352(SB), Z5, Z7
 	VMOVUPD      Z7, Z5
 	VFMADD231PD  Z3, Z6, Z5
 	VMOVUPD      Z2, Z2
 	VFNMADD231PD Z5, Z4, Z2
 	VMOVUPD      constants<>+0(SB), Z3
-	VMOVUPD      constants<>+5952(SB), K2, Z3
+	VMOVUPD      constants<>+5888(SB), K2, Z3
 	VADDPD       Z3, Z2, Z2
 	VMOVUPD      constants<>+3072(SB), Z3
 	VSUBPD       Z2, Z3, Z3
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z3, K1, Z2
 	VPMOVQ2M     Z0, K1
-	VMOVUPD      constants<>+6016(SB), Z0
+	VMOVUPD      constants<>+5952(SB), Z0
 	VSUBPD       Z2, Z0, Z0
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z0, K1, Z2
@@ -6721,7 +6740,7 @@ Sinh:
 	VDIVPD       Z3, Z2, Z3
 	VADDPD       Z3, Z2, Z2
 	VMULPD       constants<>+1344(SB), Z2, Z2
-	VCMPPD       $0x11, constants<>+6080(SB), Z1, K1
+	VCMPPD       $0x11, constants<>+6016(SB), Z1, K1
 	VMOVUPD      constants<>+384(SB), Z3
 	VMAXPD       Z1, Z3, Z1
 	VMOVUPD      constants<>+320(SB), Z3
@@ -6750,7 +6769,7 @@ Sinh:
 	VMULPD       Z1, Z1, Z5
 	VMOVUPD      Z1, Z1
 	VFMADD231PD  Z4, Z5, Z1
-	VADDPD       constants<>+6144(SB), Z3, Z3
+	VADDPD       constants<>+6080(SB), Z3, Z3
 	VADDPD       constants<>+192(SB), Z1, Z1
 	VSCALEFPD    Z3, Z1, Z1
 	VMOVUPD      Z1, Z1
@@ -6810,10 +6829,10 @@ Cosh:
 	VMULPD       Z0, Z0, Z3
 	VMOVUPD      Z0, Z0
 	VFMADD231PD  Z2, Z3, Z0
-	VADDPD       constants<>+6144(SB), Z1, Z1
+	VADDPD       constants<>+6080(SB), Z1, Z1
 	VADDPD       constants<>+192(SB), Z0, Z0
 	VSCALEFPD    Z1, Z0, Z0
-	VMOVUPD      constants<>+6208(SB), Z1
+	VMOVUPD      constants<>+6144(SB), Z1
 	VDIVPD       Z0, Z1, Z1
 	VADDPD       Z1, Z0, Z0
 	VMOVUPD      Z0, (SI)(DI*1)
@@ -6834,7 +6853,7 @@ Tanh:
 	VMOVUPD      (BX), Z0
 	VADDPD       Z0, Z0, Z1
 	VANDPD       constants<>+128(SB), Z1, Z1
-	VMOVUPD      constants<>+6272(SB), Z2
+	VMOVUPD      constants<>+6208(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VMOVUPD      constants<>+3904(SB), Z2
 	VMAXPD       Z1, Z2, Z1
@@ -6903,7 +6922,7 @@ Asinh:
 	VADDPD       constants<>+192(SB), Z3, Z3
 	VDIVPD       Z3, Z2, Z2
 	VADDPD       Z2, Z1, Z2
-	VMOVUPD      constants<>+6336(SB), Z3
+	VMOVUPD      constants<>+6272(SB), Z3
 	VCMPPD       $0x11, Z1, Z3, K1
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z1, K1, Z2
@@ -6966,7 +6985,7 @@ Asinh:
 	VMOVUPD      constants<>+0(SB), K2, Z2
 	VADDPD       Z2, Z1, Z1
 	VMOVUPD      constants<>+0(SB), Z2
-	VMOVUPD      constants<>+6400(SB), K1, Z2
+	VMOVUPD      constants<>+6336(SB), K1, Z2
 	VADDPD       Z2, Z1, Z1
 	VANDPD       constants<>+64(SB), Z0, Z0
 	VORPD        Z0, Z1, Z0
@@ -6994,7 +7013,7 @@ Acosh:
 	VFMADD231PD  Z1, Z1, Z2
 	VSQRTPD      Z2, Z2
 	VADDPD       Z2, Z1, Z2
-	VMOVUPD      constants<>+6336(SB), Z3
+	VMOVUPD      constants<>+6272(SB), Z3
 	VCMPPD       $0x11, Z0, Z3, K1
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z0, K1, Z2
@@ -7057,7 +7076,7 @@ Acosh:
 	VMOVUPD      constants<>+0(SB), K2, Z2
 	VADDPD       Z2, Z0, Z0
 	VMOVUPD      constants<>+0(SB), Z2
-	VMOVUPD      constants<>+6400(SB), K1, Z2
+	VMOVUPD      constants<>+6336(SB), K1, Z2
 	VADDPD       Z2, Z0, Z0
 	VCMPPD       $0x11, constants<>+0(SB), Z1, K1
 	VMOVUPD      Z0, Z0
@@ -7330,7 +7349,8 @@ Erf:
 	VMOVUPD      (BX), Z0
 	VMULPD       Z0, Z0, Z1
 	VMULPD       Z1, Z1, Z2
-	VMOVUPD      constants<>+6464(SB), Z3
+	VMOVUPD      constants<>+6400(SB), Z3
+	VFMADD213PD  constants<>+6464(SB), Z2, Z3
 	VFMADD213PD  constants<>+6528(SB), Z2, Z3
 	VFMADD213PD  constants<>+6592(SB), Z2, Z3
 	VFMADD213PD  constants<>+6656(SB), Z2, Z3
@@ -7338,8 +7358,8 @@ Erf:
 	VFMADD213PD  constants<>+6784(SB), Z2, Z3
 	VFMADD213PD  constants<>+6848(SB), Z2, Z3
 	VFMADD213PD  constants<>+6912(SB), Z2, Z3
-	VFMADD213PD  constants<>+6976(SB), Z2, Z3
-	VMOVUPD      constants<>+7040(SB), Z4
+	VMOVUPD      constants<>+6976(SB), Z4
+	VFMADD213PD  constants<>+7040(SB), Z2, Z4
 	VFMADD213PD  constants<>+7104(SB), Z2, Z4
 	VFMADD213PD  constants<>+7168(SB), Z2, Z4
 	VFMADD213PD  constants<>+7232(SB), Z2, Z4
@@ -7348,19 +7368,19 @@ Erf:
 	VFMADD213PD  constants<>+7424(SB), Z2, Z4
 	VFMADD213PD  constants<>+7488(SB), Z2, Z4
 	VFMADD213PD  constants<>+7552(SB), Z2, Z4
-	VFMADD213PD  constants<>+7616(SB), Z2, Z4
 	VMOVUPD      Z4, Z2
 	VFMADD231PD  Z1, Z3, Z2
 	VMULPD       Z2, Z0, Z1
 	VANDPD       constants<>+128(SB), Z0, Z2
 	VCMPPD       $0x11, constants<>+192(SB), Z2, K1
-	VMOVUPD      constants<>+7680(SB), Z3
+	VMOVUPD      constants<>+7616(SB), Z3
 	VMINPD       Z2, Z3, Z2
-	VSUBPD       constants<>+7744(SB), Z2, Z3
-	VADDPD       constants<>+7744(SB), Z2, Z4
+	VSUBPD       constants<>+7680(SB), Z2, Z3
+	VADDPD       constants<>+7680(SB), Z2, Z4
 	VDIVPD       Z4, Z3, Z3
 	VMULPD       Z3, Z3, Z4
-	VMOVUPD      constants<>+7808(SB), Z5
+	VMOVUPD      constants<>+7744(SB), Z5
+	VFMADD213PD  constants<>+7808(SB), Z4, Z5
 	VFMADD213PD  constants<>+7872(SB), Z4, Z5
 	VFMADD213PD  constants<>+7936(SB), Z4, Z5
 	VFMADD213PD  constants<>+8000(SB), Z4, Z5
@@ -7371,8 +7391,8 @@ Erf:
 	VFMADD213PD  constants<>+8320(SB), Z4, Z5
 	VFMADD213PD  constants<>+8384(SB), Z4, Z5
 	VFMADD213PD  constants<>+8448(SB), Z4, Z5
-	VFMADD213PD  constants<>+8512(SB), Z4, Z5
-	VMOVUPD      constants<>+8576(SB), Z6
+	VMOVUPD      constants<>+8512(SB), Z6
+	VFMADD213PD  constants<>+8576(SB), Z4, Z6
 	VFMADD213PD  constants<>+8640(SB), Z4, Z6
 	VFMADD213PD  constants<>+8704(SB), Z4, Z6
 	VFMADD213PD  constants<>+8768(SB), Z4, Z6
@@ -7384,7 +7404,6 @@ Erf:
 	VFMADD213PD  constants<>+9152(SB), Z4, Z6
 	VFMADD213PD  constants<>+9216(SB), Z4, Z6
 	VFMADD213PD  constants<>+9280(SB), Z4, Z6
-	VFMADD213PD  constants<>+9344(SB), Z4, Z6
 	VMOVUPD      Z6, Z4
 	VFMADD231PD  Z3, Z5, Z4
 	VMOVUPD      constants<>+192(SB), Z3
@@ -7449,13 +7468,14 @@ from49:
 Erfc:
 	VMOVUPD      (BX), Z0
 	VANDPD       constants<>+128(SB), Z0, Z1
-	VMOVUPD      constants<>+7680(SB), Z2
+	VMOVUPD      constants<>+7616(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VSUBPD       constants<>+7744(SB), Z1, Z2
-	VADDPD       constants<>+7744(SB), Z1, Z3
+	VSUBPD       constants<>+7680(SB), Z1, Z2
+	VADDPD       constants<>+7680(SB), Z1, Z3
 	VDIVPD       Z3, Z2, Z2
 	VMULPD       Z2, Z2, Z3
-	VMOVUPD      constants<>+7808(SB), Z4
+	VMOVUPD      constants<>+7744(SB), Z4
+	VFMADD213PD  constants<>+7808(SB), Z3, Z4
 	VFMADD213PD  constants<>+7872(SB), Z3, Z4
 	VFMADD213PD  constants<>+7936(SB), Z3, Z4
 	VFMADD213PD  constants<>+8000(SB), Z3, Z4
@@ -7466,8 +7486,8 @@ Erfc:
 	VFMADD213PD  constants<>+8320(SB), Z3, Z4
 	VFMADD213PD  constants<>+8384(SB), Z3, Z4
 	VFMADD213PD  constants<>+8448(SB), Z3, Z4
-	VFMADD213PD  constants<>+8512(SB), Z3, Z4
-	VMOVUPD      constants<>+8576(SB), Z5
+	VMOVUPD      constants<>+8512(SB), Z5
+	VFMADD213PD  constants<>+8576(SB), Z3, Z5
 	VFMADD213PD  constants<>+8640(SB), Z3, Z5
 	VFMADD213PD  constants<>+8704(SB), Z3, Z5
 	VFMADD213PD  constants<>+8768(SB), Z3, Z5
@@ -7479,7 +7499,6 @@ Erfc:
 	VFMADD213PD  constants<>+9152(SB), Z3, Z5
 	VFMADD213PD  constants<>+9216(SB), Z3, Z5
 	VFMADD213PD  constants<>+9280(SB), Z3, Z5
-	VFMADD213PD  constants<>+9344(SB), Z3, Z5
 	VMOVUPD      Z5, Z3
 	VFMADD231PD  Z2, Z4, Z3
 	VMOVUPD      constants<>+192(SB), Z2
@@ -8424,644 +8443,636 @@ DATA constants<>+4256(SB)/8, $0x7e37e43c8800759c
 DATA constants<>+4264(SB)/8, $0x7e37e43c8800759c
 DATA constants<>+4272(SB)/8, $0x7e37e43c8800759c
 DATA constants<>+4280(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+4288(SB)/8, $0xfe37e43c8800759c
-DATA constants<>+4296(SB)/8, $0xfe37e43c8800759c
-DATA constants<>+4304(SB)/8, $0xfe37e43c8800759c
-DATA constants<>+4312(SB)/8, $0xfe37e43c8800759c
-DATA constants<>+4320(SB)/8, $0xfe37e43c8800759c
-DATA constants<>+4328(SB)/8, $0xfe37e43c8800759c
-DATA constants<>+4336(SB)/8, $0xfe37e43c8800759c
-DATA constants<>+4344(SB)/8, $0xfe37e43c8800759c
-DATA constants<>+4352(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4360(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4368(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4376(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4384(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4392(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4400(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4408(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4416(SB)/8, $0x3fd5555555555555
-DATA constants<>+4424(SB)/8, $0x3fd5555555555555
-DATA constants<>+4432(SB)/8, $0x3fd5555555555555
-DATA constants<>+4440(SB)/8, $0x3fd5555555555555
-DATA constants<>+4448(SB)/8, $0x3fd5555555555555
-DATA constants<>+4456(SB)/8, $0x3fd5555555555555
-DATA constants<>+4464(SB)/8, $0x3fd5555555555555
-DATA constants<>+4472(SB)/8, $0x3fd5555555555555
-DATA constants<>+4480(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4488(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4496(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4504(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4512(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4520(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4528(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4536(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4544(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4552(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4560(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4568(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4576(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4584(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4592(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4600(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4608(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4616(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4624(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4632(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4640(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4648(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4656(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4664(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4672(SB)/8, $0x0000000000000001
-DATA constants<>+4680(SB)/8, $0x0000000000000001
-DATA constants<>+4688(SB)/8, $0x0000000000000001
-DATA constants<>+4696(SB)/8, $0x0000000000000001
-DATA constants<>+4704(SB)/8, $0x0000000000000001
-DATA constants<>+4712(SB)/8, $0x0000000000000001
-DATA constants<>+4720(SB)/8, $0x0000000000000001
-DATA constants<>+4728(SB)/8, $0x0000000000000001
-DATA constants<>+4736(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4744(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4752(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4760(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4768(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4776(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4784(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4792(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4800(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4808(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4816(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4824(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4832(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4840(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4848(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4856(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4864(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4872(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4880(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4888(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4896(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4904(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4912(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4920(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4928(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4936(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4944(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4952(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4960(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4968(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4976(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4984(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4992(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5000(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5008(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5016(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5024(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5032(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5040(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5048(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5056(SB)/8, $0xbfa8618618618618
-DATA constants<>+5064(SB)/8, $0xbfa8618618618618
-DATA constants<>+5072(SB)/8, $0xbfa8618618618618
-DATA constants<>+5080(SB)/8, $0xbfa8618618618618
-DATA constants<>+5088(SB)/8, $0xbfa8618618618618
-DATA constants<>+5096(SB)/8, $0xbfa8618618618618
-DATA constants<>+5104(SB)/8, $0xbfa8618618618618
-DATA constants<>+5112(SB)/8, $0xbfa8618618618618
-DATA constants<>+5120(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5128(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5136(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5144(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5152(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5160(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5168(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5176(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5184(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5192(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5200(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5208(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5216(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5224(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5232(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5240(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5248(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5256(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5264(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5272(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5280(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5288(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5296(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5304(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5312(SB)/8, $0xbfc999999999999a
-DATA constants<>+5320(SB)/8, $0xbfc999999999999a
-DATA constants<>+5328(SB)/8, $0xbfc999999999999a
-DATA constants<>+5336(SB)/8, $0xbfc999999999999a
-DATA constants<>+5344(SB)/8, $0xbfc999999999999a
-DATA constants<>+5352(SB)/8, $0xbfc999999999999a
-DATA constants<>+5360(SB)/8, $0xbfc999999999999a
-DATA constants<>+5368(SB)/8, $0xbfc999999999999a
-DATA constants<>+5376(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5384(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5392(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5400(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5408(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5416(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5424(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5432(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5440(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5448(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5456(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5464(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5472(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5480(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5488(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5496(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5504(SB)/8, $0x3fa0842108421084
-DATA constants<>+5512(SB)/8, $0x3fa0842108421084
-DATA constants<>+5520(SB)/8, $0x3fa0842108421084
-DATA constants<>+5528(SB)/8, $0x3fa0842108421084
-DATA constants<>+5536(SB)/8, $0x3fa0842108421084
-DATA constants<>+5544(SB)/8, $0x3fa0842108421084
-DATA constants<>+5552(SB)/8, $0x3fa0842108421084
-DATA constants<>+5560(SB)/8, $0x3fa0842108421084
-DATA constants<>+5568(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5576(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5584(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5592(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5600(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5608(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5616(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5624(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5632(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5640(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5648(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5656(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5664(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5672(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5680(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5688(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5696(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5704(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5712(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5720(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5728(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5736(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5744(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5752(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5760(SB)/8, $0x3fb1111111111111
-DATA constants<>+5768(SB)/8, $0x3fb1111111111111
-DATA constants<>+5776(SB)/8, $0x3fb1111111111111
-DATA constants<>+5784(SB)/8, $0x3fb1111111111111
-DATA constants<>+5792(SB)/8, $0x3fb1111111111111
-DATA constants<>+5800(SB)/8, $0x3fb1111111111111
-DATA constants<>+5808(SB)/8, $0x3fb1111111111111
-DATA constants<>+5816(SB)/8, $0x3fb1111111111111
-DATA constants<>+5824(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5832(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5840(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5848(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5856(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5864(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5872(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5880(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5888(SB)/8, $0x3fc2492492492492
-DATA constants<>+5896(SB)/8, $0x3fc2492492492492
-DATA constants<>+5904(SB)/8, $0x3fc2492492492492
-DATA constants<>+5912(SB)/8, $0x3fc2492492492492
-DATA constants<>+5920(SB)/8, $0x3fc2492492492492
-DATA constants<>+5928(SB)/8, $0x3fc2492492492492
-DATA constants<>+5936(SB)/8, $0x3fc2492492492492
-DATA constants<>+5944(SB)/8, $0x3fc2492492492492
-DATA constants<>+5952(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5960(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5968(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5976(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5984(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5992(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+6000(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+6008(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+6016(SB)/8, $0x400921fb54442d18
-DATA constants<>+6024(SB)/8, $0x400921fb54442d18
-DATA constants<>+6032(SB)/8, $0x400921fb54442d18
-DATA constants<>+6040(SB)/8, $0x400921fb54442d18
-DATA constants<>+6048(SB)/8, $0x400921fb54442d18
-DATA constants<>+6056(SB)/8, $0x400921fb54442d18
-DATA constants<>+6064(SB)/8, $0x400921fb54442d18
-DATA constants<>+6072(SB)/8, $0x400921fb54442d18
-DATA constants<>+6080(SB)/8, $0x4034000000000000
-DATA constants<>+6088(SB)/8, $0x4034000000000000
-DATA constants<>+6096(SB)/8, $0x4034000000000000
-DATA constants<>+6104(SB)/8, $0x4034000000000000
-DATA constants<>+6112(SB)/8, $0x4034000000000000
-DATA constants<>+6120(SB)/8, $0x4034000000000000
-DATA constants<>+6128(SB)/8, $0x4034000000000000
-DATA constants<>+6136(SB)/8, $0x4034000000000000
-DATA constants<>+6144(SB)/8, $0xbff0000000000000
-DATA constants<>+6152(SB)/8, $0xbff0000000000000
-DATA constants<>+6160(SB)/8, $0xbff0000000000000
-DATA constants<>+6168(SB)/8, $0xbff0000000000000
-DATA constants<>+6176(SB)/8, $0xbff0000000000000
-DATA constants<>+6184(SB)/8, $0xbff0000000000000
-DATA constants<>+6192(SB)/8, $0xbff0000000000000
-DATA constants<>+6200(SB)/8, $0xbff0000000000000
-DATA constants<>+6208(SB)/8, $0x3fd0000000000000
-DATA constants<>+6216(SB)/8, $0x3fd0000000000000
-DATA constants<>+6224(SB)/8, $0x3fd0000000000000
-DATA constants<>+6232(SB)/8, $0x3fd0000000000000
-DATA constants<>+6240(SB)/8, $0x3fd0000000000000
-DATA constants<>+6248(SB)/8, $0x3fd0000000000000
-DATA constants<>+6256(SB)/8, $0x3fd0000000000000
-DATA constants<>+6264(SB)/8, $0x3fd0000000000000
-DATA constants<>+6272(SB)/8, $0x4044000000000000
-DATA constants<>+6280(SB)/8, $0x4044000000000000
-DATA constants<>+6288(SB)/8, $0x4044000000000000
-DATA constants<>+6296(SB)/8, $0x4044000000000000
-DATA constants<>+6304(SB)/8, $0x4044000000000000
-DATA constants<>+6312(SB)/8, $0x4044000000000000
-DATA constants<>+6320(SB)/8, $0x4044000000000000
-DATA constants<>+6328(SB)/8, $0x4044000000000000
-DATA constants<>+6336(SB)/8, $0x43b0000000000000
-DATA constants<>+6344(SB)/8, $0x43b0000000000000
-DATA constants<>+6352(SB)/8, $0x43b0000000000000
-DATA constants<>+6360(SB)/8, $0x43b0000000000000
-DATA constants<>+6368(SB)/8, $0x43b0000000000000
-DATA constants<>+6376(SB)/8, $0x43b0000000000000
-DATA constants<>+6384(SB)/8, $0x43b0000000000000
-DATA constants<>+6392(SB)/8, $0x43b0000000000000
-DATA constants<>+6400(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6408(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6416(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6424(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6432(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6440(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6448(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6456(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6464(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6472(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6480(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6488(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6496(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6504(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6512(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6520(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6528(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6536(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6544(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6552(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6560(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6568(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6576(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6584(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6592(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6600(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6608(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6616(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6624(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6632(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6640(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6648(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6656(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6664(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6672(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6680(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6688(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6696(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6704(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6712(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6720(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6728(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6736(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6744(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6752(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6760(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6768(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6776(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6784(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6792(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6800(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6808(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6816(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6824(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6832(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6840(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6848(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6856(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6864(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6872(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6880(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6888(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6896(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6904(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6912(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6920(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6928(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6936(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6944(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6952(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6960(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6968(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6976(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+6984(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+6992(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7000(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7008(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7016(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7024(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7032(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7040(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7048(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7056(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7064(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7072(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7080(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7088(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7096(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7104(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7112(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7120(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7128(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7136(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7144(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7152(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7160(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7168(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7176(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7184(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7192(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7200(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7208(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7216(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7224(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7232(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7240(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7248(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7256(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7264(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7272(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7280(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7288(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7296(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7304(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7312(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7320(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7328(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7336(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7344(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7352(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7360(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7368(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7376(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7384(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7392(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7400(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7408(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7416(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7424(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7432(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7440(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7448(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7456(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7464(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7472(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7480(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7488(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7496(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7504(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7512(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7520(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7528(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7536(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7544(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7552(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7560(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7568(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7576(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7584(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7592(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7600(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7608(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7616(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7624(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7632(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7640(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7648(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7656(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7664(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7672(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7680(SB)/8, $0x403c000000000000
-DATA constants<>+7688(SB)/8, $0x403c000000000000
-DATA constants<>+7696(SB)/8, $0x403c000000000000
-DATA constants<>+7704(SB)/8, $0x403c000000000000
-DATA constants<>+7712(SB)/8, $0x403c000000000000
-DATA constants<>+7720(SB)/8, $0x403c000000000000
-DATA constants<>+7728(SB)/8, $0x403c000000000000
-DATA constants<>+7736(SB)/8, $0x403c000000000000
-DATA constants<>+7744(SB)/8, $0x4010000000000000
-DATA constants<>+7752(SB)/8, $0x4010000000000000
-DATA constants<>+7760(SB)/8, $0x4010000000000000
-DATA constants<>+7768(SB)/8, $0x4010000000000000
-DATA constants<>+7776(SB)/8, $0x4010000000000000
-DATA constants<>+7784(SB)/8, $0x4010000000000000
-DATA constants<>+7792(SB)/8, $0x4010000000000000
-DATA constants<>+7800(SB)/8, $0x4010000000000000
-DATA constants<>+7808(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7816(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7824(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7832(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7840(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7848(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7856(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7864(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7872(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7880(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7888(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7896(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7904(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7912(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7920(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7928(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7936(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7944(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7952(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7960(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7968(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7976(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7984(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7992(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+8000(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8008(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8016(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8024(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8032(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8040(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8048(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8056(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8064(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8072(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8080(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8088(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8096(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8104(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8112(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8120(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8128(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8136(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8144(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8152(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8160(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8168(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8176(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8184(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8192(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8200(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8208(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8216(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8224(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8232(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8240(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8248(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8256(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8264(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8272(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8280(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8288(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8296(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8304(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8312(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8320(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8328(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8336(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8344(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8352(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8360(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8368(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8376(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8384(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8392(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8400(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8408(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8416(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8424(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8432(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8440(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8448(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8456(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8464(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8472(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8480(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8488(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8496(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8504(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8512(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8520(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8528(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8536(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8544(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8552(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8560(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8568(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8576(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8584(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8592(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8600(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8608(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8616(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8624(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8632(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8640(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8648(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8656(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8664(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8672(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8680(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8688(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8696(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8704(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8712(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8720(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8728(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8736(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8744(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8752(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8760(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8768(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8776(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8784(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8792(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8800(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8808(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8816(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8824(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8832(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8840(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8848(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8856(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8864(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8872(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8880(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8888(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8896(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8904(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8912(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8920(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8928(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8936(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8944(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8952(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8960(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8968(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8976(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8984(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8992(SB)/8, $0x3f23be033841de9e
-DATA constants<>+9000(SB)/8, $0x3f23be033841de9e
-DATA constants<>+9008(SB)/8, $0x3f23be033841de9e
-DATA constants<>+9016(SB)/8, $0x3f23be033841de9e
-DATA constants<>+9024(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9032(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9040(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9048(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9056(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9064(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9072(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9080(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9088(SB)/8, $0xbf909623885955c8
-DATA constants<>+9096(SB)/8, $0xbf909623885955c8
-DATA constants<>+9104(SB)/8, $0xbf909623885955c8
-DATA constants<>+9112(SB)/8, $0xbf909623885955c8
-DATA constants<>+9120(SB)/8, $0xbf909623885955c8
-DATA constants<>+9128(SB)/8, $0xbf909623885955c8
-DATA constants<>+9136(SB)/8, $0xbf909623885955c8
-DATA constants<>+9144(SB)/8, $0xbf909623885955c8
-DATA constants<>+9152(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9160(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9168(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9176(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9184(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9192(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9200(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9208(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9216(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9224(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9232(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9240(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9248(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9256(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9264(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9272(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9280(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9288(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9296(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9304(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9312(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9320(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9328(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9336(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9344(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9352(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9360(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9368(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9376(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9384(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9392(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9400(SB)/8, $0x3ff3ba5916e9fd7f
-GLOBL constants<>(SB), RODATA|NOPTR, $9408
+DATA constants<>+4288(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4296(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4304(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4312(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4320(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4328(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4336(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4344(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4352(SB)/8, $0x3fd5555555555555
+DATA constants<>+4360(SB)/8, $0x3fd5555555555555
+DATA constants<>+4368(SB)/8, $0x3fd5555555555555
+DATA constants<>+4376(SB)/8, $0x3fd5555555555555
+DATA constants<>+4384(SB)/8, $0x3fd5555555555555
+DATA constants<>+4392(SB)/8, $0x3fd5555555555555
+DATA constants<>+4400(SB)/8, $0x3fd5555555555555
+DATA constants<>+4408(SB)/8, $0x3fd5555555555555
+DATA constants<>+4416(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4424(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4432(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4440(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4448(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4456(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4464(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4472(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4480(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4488(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4496(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4504(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4512(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4520(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4528(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4536(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4544(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4552(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4560(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4568(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4576(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4584(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4592(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4600(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4608(SB)/8, $0x0000000000000001
+DATA constants<>+4616(SB)/8, $0x0000000000000001
+DATA constants<>+4624(SB)/8, $0x0000000000000001
+DATA constants<>+4632(SB)/8, $0x0000000000000001
+DATA constants<>+4640(SB)/8, $0x0000000000000001
+DATA constants<>+4648(SB)/8, $0x0000000000000001
+DATA constants<>+4656(SB)/8, $0x0000000000000001
+DATA constants<>+4664(SB)/8, $0x0000000000000001
+DATA constants<>+4672(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4680(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4688(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4696(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4704(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4712(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4720(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4728(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4736(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4744(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4752(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4760(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4768(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4776(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4784(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4792(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4800(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+4808(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+4816(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+4824(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+4832(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+4840(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+4848(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+4856(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+4864(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+4872(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+4880(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+4888(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+4896(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+4904(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+4912(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+4920(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+4928(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+4936(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+4944(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+4952(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+4960(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+4968(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+4976(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+4984(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+4992(SB)/8, $0xbfa8618618618618
+DATA constants<>+5000(SB)/8, $0xbfa8618618618618
+DATA constants<>+5008(SB)/8, $0xbfa8618618618618
+DATA constants<>+5016(SB)/8, $0xbfa8618618618618
+DATA constants<>+5024(SB)/8, $0xbfa8618618618618
+DATA constants<>+5032(SB)/8, $0xbfa8618618618618
+DATA constants<>+5040(SB)/8, $0xbfa8618618618618
+DATA constants<>+5048(SB)/8, $0xbfa8618618618618
+DATA constants<>+5056(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5064(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5072(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5080(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5088(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5096(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5104(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5112(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5120(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5128(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5136(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5144(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5152(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5160(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5168(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5176(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5184(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5192(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5200(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5208(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5216(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5224(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5232(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5240(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5248(SB)/8, $0xbfc999999999999a
+DATA constants<>+5256(SB)/8, $0xbfc999999999999a
+DATA constants<>+5264(SB)/8, $0xbfc999999999999a
+DATA constants<>+5272(SB)/8, $0xbfc999999999999a
+DATA constants<>+5280(SB)/8, $0xbfc999999999999a
+DATA constants<>+5288(SB)/8, $0xbfc999999999999a
+DATA constants<>+5296(SB)/8, $0xbfc999999999999a
+DATA constants<>+5304(SB)/8, $0xbfc999999999999a
+DATA constants<>+5312(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+5320(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+5328(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+5336(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+5344(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+5352(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+5360(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+5368(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+5376(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5384(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5392(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5400(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5408(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5416(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5424(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5432(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5440(SB)/8, $0x3fa0842108421084
+DATA constants<>+5448(SB)/8, $0x3fa0842108421084
+DATA constants<>+5456(SB)/8, $0x3fa0842108421084
+DATA constants<>+5464(SB)/8, $0x3fa0842108421084
+DATA constants<>+5472(SB)/8, $0x3fa0842108421084
+DATA constants<>+5480(SB)/8, $0x3fa0842108421084
+DATA constants<>+5488(SB)/8, $0x3fa0842108421084
+DATA constants<>+5496(SB)/8, $0x3fa0842108421084
+DATA constants<>+5504(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5512(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5520(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5528(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5536(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5544(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5552(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5560(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5568(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5576(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5584(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5592(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5600(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5608(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5616(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5624(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5632(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5640(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5648(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5656(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5664(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5672(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5680(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5688(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5696(SB)/8, $0x3fb1111111111111
+DATA constants<>+5704(SB)/8, $0x3fb1111111111111
+DATA constants<>+5712(SB)/8, $0x3fb1111111111111
+DATA constants<>+5720(SB)/8, $0x3fb1111111111111
+DATA constants<>+5728(SB)/8, $0x3fb1111111111111
+DATA constants<>+5736(SB)/8, $0x3fb1111111111111
+DATA constants<>+5744(SB)/8, $0x3fb1111111111111
+DATA constants<>+5752(SB)/8, $0x3fb1111111111111
+DATA constants<>+5760(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5768(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5776(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5784(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5792(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5800(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5808(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5816(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5824(SB)/8, $0x3fc2492492492492
+DATA constants<>+5832(SB)/8, $0x3fc2492492492492
+DATA constants<>+5840(SB)/8, $0x3fc2492492492492
+DATA constants<>+5848(SB)/8, $0x3fc2492492492492
+DATA constants<>+5856(SB)/8, $0x3fc2492492492492
+DATA constants<>+5864(SB)/8, $0x3fc2492492492492
+DATA constants<>+5872(SB)/8, $0x3fc2492492492492
+DATA constants<>+5880(SB)/8, $0x3fc2492492492492
+DATA constants<>+5888(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5896(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5904(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5912(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5920(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5928(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5936(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5944(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5952(SB)/8, $0x400921fb54442d18
+DATA constants<>+5960(SB)/8, $0x400921fb54442d18
+DATA constants<>+5968(SB)/8, $0x400921fb54442d18
+DATA constants<>+5976(SB)/8, $0x400921fb54442d18
+DATA constants<>+5984(SB)/8, $0x400921fb54442d18
+DATA constants<>+5992(SB)/8, $0x400921fb54442d18
+DATA constants<>+6000(SB)/8, $0x400921fb54442d18
+DATA constants<>+6008(SB)/8, $0x400921fb54442d18
+DATA constants<>+6016(SB)/8, $0x4034000000000000
+DATA constants<>+6024(SB)/8, $0x4034000000000000
+DATA constants<>+6032(SB)/8, $0x4034000000000000
+DATA constants<>+6040(SB)/8, $0x4034000000000000
+DATA constants<>+6048(SB)/8, $0x4034000000000000
+DATA constants<>+6056(SB)/8, $0x4034000000000000
+DATA constants<>+6064(SB)/8, $0x4034000000000000
+DATA constants<>+6072(SB)/8, $0x4034000000000000
+DATA constants<>+6080(SB)/8, $0xbff0000000000000
+DATA constants<>+6088(SB)/8, $0xbff0000000000000
+DATA constants<>+6096(SB)/8, $0xbff0000000000000
+DATA constants<>+6104(SB)/8, $0xbff0000000000000
+DATA constants<>+6112(SB)/8, $0xbff0000000000000
+DATA constants<>+6120(SB)/8, $0xbff0000000000000
+DATA constants<>+6128(SB)/8, $0xbff0000000000000
+DATA constants<>+6136(SB)/8, $0xbff0000000000000
+DATA constants<>+6144(SB)/8, $0x3fd0000000000000
+DATA constants<>+6152(SB)/8, $0x3fd0000000000000
+DATA constants<>+6160(SB)/8, $0x3fd0000000000000
+DATA constants<>+6168(SB)/8, $0x3fd0000000000000
+DATA constants<>+6176(SB)/8, $0x3fd0000000000000
+DATA constants<>+6184(SB)/8, $0x3fd0000000000000
+DATA constants<>+6192(SB)/8, $0x3fd0000000000000
+DATA constants<>+6200(SB)/8, $0x3fd0000000000000
+DATA constants<>+6208(SB)/8, $0x4044000000000000
+DATA constants<>+6216(SB)/8, $0x4044000000000000
+DATA constants<>+6224(SB)/8, $0x4044000000000000
+DATA constants<>+6232(SB)/8, $0x4044000000000000
+DATA constants<>+6240(SB)/8, $0x4044000000000000
+DATA constants<>+6248(SB)/8, $0x4044000000000000
+DATA constants<>+6256(SB)/8, $0x4044000000000000
+DATA constants<>+6264(SB)/8, $0x4044000000000000
+DATA constants<>+6272(SB)/8, $0x43b0000000000000
+DATA constants<>+6280(SB)/8, $0x43b0000000000000
+DATA constants<>+6288(SB)/8, $0x43b0000000000000
+DATA constants<>+6296(SB)/8, $0x43b0000000000000
+DATA constants<>+6304(SB)/8, $0x43b0000000000000
+DATA constants<>+6312(SB)/8, $0x43b0000000000000
+DATA constants<>+6320(SB)/8, $0x43b0000000000000
+DATA constants<>+6328(SB)/8, $0x43b0000000000000
+DATA constants<>+6336(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6344(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6352(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6360(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6368(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6376(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6384(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6392(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6400(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+6408(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+6416(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+6424(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+6432(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+6440(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+6448(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+6456(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+6464(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+6472(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+6480(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+6488(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+6496(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+6504(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+6512(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+6520(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+6528(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+6536(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+6544(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+6552(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+6560(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+6568(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+6576(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+6584(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+6592(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+6600(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+6608(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+6616(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+6624(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+6632(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+6640(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+6648(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+6656(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+6664(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+6672(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+6680(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+6688(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+6696(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+6704(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+6712(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+6720(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+6728(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+6736(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+6744(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+6752(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+6760(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+6768(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+6776(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+6784(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+6792(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+6800(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+6808(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+6816(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+6824(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+6832(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+6840(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+6848(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+6856(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+6864(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+6872(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+6880(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+6888(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+6896(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+6904(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+6912(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+6920(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+6928(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+6936(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+6944(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+6952(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+6960(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+6968(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+6976(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6984(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6992(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+7000(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+7008(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+7016(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+7024(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+7032(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+7040(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7048(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7056(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7064(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7072(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7080(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7088(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7096(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7104(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7112(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7120(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7128(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7136(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7144(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7152(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7160(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7168(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7176(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7184(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7192(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7200(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7208(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7216(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7224(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7232(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7240(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7248(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7256(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7264(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7272(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7280(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7288(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7296(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7304(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7312(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7320(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7328(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7336(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7344(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7352(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7360(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7368(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7376(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7384(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7392(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7400(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7408(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7416(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7424(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7432(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7440(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7448(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7456(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7464(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7472(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7480(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7488(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7496(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7504(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7512(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7520(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7528(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7536(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7544(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7552(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+7560(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+7568(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+7576(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+7584(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+7592(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+7600(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+7608(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+7616(SB)/8, $0x403c000000000000
+DATA constants<>+7624(SB)/8, $0x403c000000000000
+DATA constants<>+7632(SB)/8, $0x403c000000000000
+DATA constants<>+7640(SB)/8, $0x403c000000000000
+DATA constants<>+7648(SB)/8, $0x403c000000000000
+DATA constants<>+7656(SB)/8, $0x403c000000000000
+DATA constants<>+7664(SB)/8, $0x403c000000000000
+DATA constants<>+7672(SB)/8, $0x403c000000000000
+DATA constants<>+7680(SB)/8, $0x4010000000000000
+DATA constants<>+7688(SB)/8, $0x4010000000000000
+DATA constants<>+7696(SB)/8, $0x4010000000000000
+DATA constants<>+7704(SB)/8, $0x4010000000000000
+DATA constants<>+7712(SB)/8, $0x4010000000000000
+DATA constants<>+7720(SB)/8, $0x4010000000000000
+DATA constants<>+7728(SB)/8, $0x4010000000000000
+DATA constants<>+7736(SB)/8, $0x4010000000000000
+DATA constants<>+7744(SB)/8, $0x3e2210c99b005432
+DATA constants<>+7752(SB)/8, $0x3e2210c99b005432
+DATA constants<>+7760(SB)/8, $0x3e2210c99b005432
+DATA constants<>+7768(SB)/8, $0x3e2210c99b005432
+DATA constants<>+7776(SB)/8, $0x3e2210c99b005432
+DATA constants<>+7784(SB)/8, $0x3e2210c99b005432
+DATA constants<>+7792(SB)/8, $0x3e2210c99b005432
+DATA constants<>+7800(SB)/8, $0x3e2210c99b005432
+DATA constants<>+7808(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+7816(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+7824(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+7832(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+7840(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+7848(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+7856(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+7864(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+7872(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+7880(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+7888(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+7896(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+7904(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+7912(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+7920(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+7928(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+7936(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+7944(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+7952(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+7960(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+7968(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+7976(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+7984(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+7992(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8000(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8008(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8016(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8024(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8032(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8040(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8048(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8056(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8064(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8072(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8080(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8088(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8096(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8104(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8112(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8120(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8128(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+8136(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+8144(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+8152(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+8160(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+8168(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+8176(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+8184(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+8192(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+8200(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+8208(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+8216(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+8224(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+8232(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+8240(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+8248(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+8256(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+8264(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+8272(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+8280(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+8288(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+8296(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+8304(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+8312(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+8320(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+8328(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+8336(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+8344(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+8352(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+8360(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+8368(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+8376(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+8384(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+8392(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+8400(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+8408(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+8416(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+8424(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+8432(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+8440(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+8448(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+8456(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+8464(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+8472(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+8480(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+8488(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+8496(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+8504(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+8512(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8520(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8528(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8536(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8544(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8552(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8560(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8568(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8576(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8584(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8592(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8600(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8608(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8616(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8624(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8632(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8640(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8648(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8656(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8664(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8672(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8680(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8688(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8696(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8704(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8712(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8720(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8728(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8736(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8744(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8752(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8760(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8768(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8776(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8784(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8792(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8800(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8808(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8816(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8824(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8832(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8840(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8848(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8856(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8864(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8872(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8880(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8888(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8896(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8904(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8912(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8920(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8928(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8936(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8944(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8952(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8960(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+8968(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+8976(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+8984(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+8992(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9000(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9008(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9016(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9024(SB)/8, $0xbf909623885955c8
+DATA constants<>+9032(SB)/8, $0xbf909623885955c8
+DATA constants<>+9040(SB)/8, $0xbf909623885955c8
+DATA constants<>+9048(SB)/8, $0xbf909623885955c8
+DATA constants<>+9056(SB)/8, $0xbf909623885955c8
+DATA constants<>+9064(SB)/8, $0xbf909623885955c8
+DATA constants<>+9072(SB)/8, $0xbf909623885955c8
+DATA constants<>+9080(SB)/8, $0xbf909623885955c8
+DATA constants<>+9088(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9096(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9104(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9112(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9120(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9128(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9136(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9144(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9152(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9160(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9168(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9176(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9184(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9192(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9200(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9208(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9216(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9224(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9232(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9240(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9248(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9256(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9264(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9272(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9280(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9288(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9296(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9304(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9312(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9320(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9328(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9336(SB)/8, $0x3ff3ba5916e9fd7f
+GLOBL constants<>(SB), RODATA|NOPTR, $9344

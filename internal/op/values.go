@@ -147,8 +147,8 @@ func lgamma(x, _ float64) float64 {
 	if math.IsInf(x, -1) {
 		return math.NaN()
 	}
-	if x > 0 && x < 0x1p-1022 {
-		return -lanes.LogOf(x)
+	if math.Abs(x) < 1e-20 {
+		return -lanes.LogOf(math.Abs(x))
 	}
 	y, _ := math.Lgamma(x)
 	return y
@@ -211,3 +211,9 @@ func cotDerivative(n int, x float64) float64 {
 	}
 	return sum
 }
+
+// The gamma family is a difference of terms of about these sizes, so near its zeros the error is not relative.
+
+func lgammaDoubt(x, _, _ float64) float64 { return 0x1p-48 * (1 + max(0, -x)*math.Log(2+math.Abs(x))) }
+
+func digammaDoubt(x, _, _ float64) float64 { return 0x1p-48 * math.Log(20+math.Abs(x)) }

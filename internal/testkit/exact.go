@@ -124,8 +124,8 @@ func lgamma(x exact) exact {
 		return sub(log(finer(abs(quo(pi(), sin(mul(pi(), x)))), precision)), lgamma(sub(of(1), x)))
 	}
 	product := of(1)
-	for ; x.Cmp(of(1000)) < 0; x = add(x, of(1)) {
-		product = mul(product, x)
+	for range 1000 { // always as many, so that the error is smooth in x
+		product, x = mul(product, x), add(x, of(1))
 	}
 	sum, power := add(sub(mul(sub(x, of(0.5)), log(x)), x), shift(log(finer(shift(pi(), 1), precision)), -1)), x
 	for _, divisor := range []float64{12, -360, 1260, -1680} {

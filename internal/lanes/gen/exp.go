@@ -109,8 +109,8 @@ func (m isa) pow(x, y vec) vec {
 	low := m.add(m.add(m.sub(whole, high), twice), m.fma(k, num(ln2Low), m.fma(s, m.atanhRest(s), m.add(sLow, sLow))))
 	log := m.add(high, low)
 	low = m.add(m.sub(high, log), low)
-	zero := m.compare(x, equal, num(0))
-	product := m.mul(y, m.choose(zero, num(-1e300), log))
+	product := m.mul(y, log)
+	product = m.choose(m.compare(x, equal, num(0)), m.chain(y, m.load(num(math.Inf(-1)))), product)
 	low = m.sub(m.mul(y, low), m.fnma(y, log, product))
 	result := m.exp(product, m.choose(m.compare(m.abs(low), less, num(1e-9)), low, num(0)), 0)
 
