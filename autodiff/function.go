@@ -59,14 +59,23 @@ func (s Scope) Compile(formula *parse.Formula) (*Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Function{source: source, programs: map[programKey]tape.Program{}}
-	if f.looped, err = graph.Lower(f.source, graph.Mode{Unroll: shortLoop}); err != nil {
+	f, err := newFunction(source, nil)
+	if err != nil {
 		return nil, err
 	}
 	if a := f.looped.Variables.Array(formula.Name); a != nil && formula.Parameters == nil {
 		return nil, formula.Body.Span.Errorf("%s is on both sides of =; to solve a = b, minimize (a - b)^2", formula.Name)
 	}
 	return f, nil
+}
+
+// newFunction lowers a source, in the given variables unless they are nil.
+func newFunction(source graph.Source, variables *graph.Variables) (*Function, error) {
+	looped, err := graph.Lower(source, graph.Mode{Unroll: shortLoop, Variables: variables})
+	if err != nil {
+		return nil, err
+	}
+	return &Function{source: source, looped: looped, programs: map[programKey]tape.Program{}}, nil
 }
 
 func (s Scope) source(formula *parse.Formula) (graph.Source, error) {

@@ -20,11 +20,15 @@ import (
 type flags struct {
 	Maximize bool     `short:"f" for:"min" help:"Find the maximum instead"`
 	Start    []string `for:"min" sep:"none" placeholder:"x=1,y=2" help:"The first start; x=0 covers every x[i], and a bare 1,2 goes by variable order"`
-	Bounds   []string `for:"min" sep:"none" placeholder:"x=0..1,y=0.." help:"Hard bounds; a bare -5..5 covers every variable"`
+	Bounds   []string `for:"min check" sep:"none" placeholder:"x=0..1,y=0.." help:"Hard bounds; a bare -5..5 covers every variable"`
 	Set      []string `sep:"none" placeholder:"a=3" help:"Give names a value"`
 
 	Restarts count `for:"min" placeholder:"N" help:"Make exactly N descents; 1 is a purely local run"`
 	All      bool  `for:"min" help:"Search for, and list, every local minimum"`
+
+	Point   []string `name:"at" for:"eval grad" sep:"none" placeholder:"x=1,y=2" help:"The point, in the forms of --start"`
+	Hessian bool     `for:"grad" help:"Give the second derivatives too"`
+	Format  string   `for:"grad" enum:"text,latex,go,python" default:"text" placeholder:"text|latex|go|python" help:"The language of the formulas"`
 
 	Seed    uint64  `placeholder:"N" help:"Another random sequence; a seed gives the same answer on any number of cores"`
 	Threads count   `placeholder:"N" help:"Use at most N cores"`

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"bytes"
 	"encoding/json"
+	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -131,6 +133,23 @@ func (x number) append(text []byte) []byte {
 	return strconv.AppendFloat(text, float64(x)+0, 'g', -1, 64) // adding 0 drops the sign of a zero
 }
 
+func numbers(list []float64) []number {
+	converted := make([]number, len(list))
+	for i, x := range list {
+		converted[i] = number(x)
+	}
+	return converted
+}
+
+// A text is a string for [byName].
+type text string
+
+func (t text) MarshalJSON() ([]byte, error) {
+	var quoted bytes.Buffer
+	err := encodeJSON(&quoted, string(t))
+	return quoted.Bytes(), err
+}
+
 // byName is a JSON object with an entry for each variable, in order.
 type byName[T json.Marshaler] struct {
 	name   func(i int) string
@@ -160,8 +179,11 @@ func pointJSON(v variables, x []float64) *jsonPoint {
 	return &jsonPoint{v.Variable, len(x), func(i int) number { return number(x[i]) }}
 }
 
-func printJSON[T any](s *session, report T) {
-	encoder := json.NewEncoder(s.out)
+func encodeJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	encoder.Encode(report) // only writing can fail, and that shows at the last flush
+	return encoder.Encode(value)
 }
+
+// printJSON writes one line. Only writing can fail, and that shows at the last flush.
+func printJSON[T any](s *session, report T) { encodeJSON(s.out, report) }

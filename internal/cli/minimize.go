@@ -32,28 +32,6 @@ func (c *call) minimize() error {
 	return c.search(f)
 }
 
-// printValue reports the value of f at x.
-func (c *call) printValue(f *autodiff.Function, x []float64) error {
-	value, bound := f.Value(x), []float64{0}
-	fault := f.Fault(x)
-	if fault != "" {
-		c.code = exitNegative
-	}
-	f.ValueErrors(1)(bound, x)
-	switch {
-	case c.JSON:
-		printJSON(c.session, struct {
-			Value   number `json:"value"`
-			Message string `json:"message,omitempty"`
-		}{number(value), fault})
-	case fault != "":
-		c.printf("%s: %s\n", c.paint(red, "undefined"), fault)
-	default:
-		c.printf("%s\n", realDigits(value, bound[0]))
-	}
-	return nil
-}
-
 // options gathers the flags that steer a search.
 func (c *call) options(v variables) (o descent.Options, err error) {
 	o = descent.Options{Maximize: c.Maximize || c.command.name == "max", Restarts: int(c.Restarts), All: c.All, Seed: c.Seed, Threads: int(c.Threads)}

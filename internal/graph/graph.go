@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/parse"
 )
@@ -59,13 +60,14 @@ type Node struct {
 
 // A key is what makes a node itself.
 type key struct {
-	Kind   Kind
-	Vector Vector
-	Op     *op.Op
-	Args   [3]*Node
-	Array  *Array
-	Over   *Loop
-	bits   uint64
+	Kind    Kind
+	Vector  Vector
+	Rounded bool // a constant that is only the nearest float64 to its number; see [Mode.Exact]
+	Op      *op.Op
+	Args    [3]*Node
+	Array   *Array
+	Over    *Loop
+	bits    uint64
 }
 
 // Value returns the number of a [Const], or the offset of an [Element].
@@ -81,7 +83,7 @@ func (n *Node) Operands() []*Node {
 }
 
 // Is reports whether n is exactly the constant x.
-func (n *Node) Is(x float64) bool { return n.Kind == Const && n.Value() == x }
+func (n *Node) Is(x float64) bool { return n.Kind == Const && n.Value() == x && !n.Rounded }
 
 // Reduces reports whether n folds a loop into one number.
 func (n *Node) Reduces() bool { return n.Kind == Sum || n.Kind == Product || n.Kind == Largest }
@@ -90,7 +92,7 @@ func (n *Node) Reduces() bool { return n.Kind == Sum || n.Kind == Product || n.K
 // Parent is the innermost loop whose index the body or the range reads, so a
 // sum that ignores the loop around it runs only once.
 type Loop struct {
-	Name        string
+	Name        string // empty for the rows of the data
 	First, Last *Node
 	Parent      *Loop
 	ID, Depth   int // both from 1
@@ -118,6 +120,7 @@ type Graph struct {
 	nodes     map[key]*Node
 	slab      []Node
 	loops     int
+	exact     bool        // see [Mode.Exact]
 	deriving  bool        // the formula is complete; new nodes belong to derivatives
 	source    *parse.Node // what is being lowered
 	gradients map[*Node][]Term
@@ -203,6 +206,22 @@ func isPolynomial(n *Node) bool {
 // Const returns the constant x.
 func (g *Graph) Const(x float64) *Node { return g.intern(key{Kind: Const, bits: math.Float64bits(x)}) }
 
+// rounded returns the constant whose nearest float64 is x.
+func (g *Graph) rounded(x float64) *Node {
+	return g.intern(key{Kind: Const, Rounded: g.exact, bits: math.Float64bits(x)})
+}
+
+// Enclosure returns an interval that holds a [Const].
+func (n *Node) Enclosure() interval.Interval {
+	switch {
+	case !n.tame:
+		return interval.Empty
+	case n.Rounded:
+		return interval.Around(n.Value())
+	}
+	return interval.Point(n.Value())
+}
+
 // Element returns the entry of a vector that belongs to the current iteration of loop.
 func (g *Graph) Element(v Vector, offset int, loop *Loop) *Node {
 	return g.intern(key{Kind: Element, Vector: v, Over: loop, bits: math.Float64bits(float64(offset))})
@@ -213,7 +232,15 @@ func (g *Graph) Element(v Vector, offset int, loop *Loop) *Node {
 func (g *Graph) Apply(o *op.Op, args ...*Node) *Node {
 	a, b := args[0], args[len(args)-1]
 	if a.Kind == Const && b.Kind == Const {
-		return g.Const(o.Value(a.Value(), b.Value()))
+		if o == op.Neg && a.Rounded {
+			return g.rounded(-a.Value())
+		}
+		if !g.exact {
+			return g.Const(o.Value(a.Value(), b.Value()))
+		}
+		if value := o.Enclose(a.Enclosure(), b.Enclosure()); value.IsPoint() {
+			return g.Const(value.Lo + 0)
+		}
 	}
 	if (o == op.Add || o == op.Mul || o == op.Chain) && (b.Kind == Const || a.Kind != Const && b.ID < a.ID) {
 		a, b = b, a // one order for both spellings, constant first

@@ -3,6 +3,7 @@ package graph
 import (
 	"errors"
 	"math"
+	"math/big"
 	"math/bits"
 	"slices"
 	"strings"
@@ -24,6 +25,7 @@ type Mode struct {
 	Unroll    int        // loops of at most this many iterations are written out
 	Budget    int        // if positive, give up with ErrBudget after this many steps
 	Literal   bool       // keep the formula's own form, even where it may overflow
+	Exact     bool       // fold constants only where nothing is rounded, and mark those that are
 	PerRow    bool       // the roots are formulas of a data row
 	Variables *Variables // those of an earlier lowering, which may not grow
 }
@@ -48,7 +50,12 @@ type Problem struct {
 	Rows      []Row
 	Variables *Variables
 	Columns   []string // the data that it reads, sorted
+
+	columns map[string]*Array
 }
+
+// IsColumn reports whether an array is a column of the data, and not a table.
+func (p *Problem) IsColumn(a *Array) bool { return p.columns[a.Name] == a }
 
 // A value is what a name can stand for: a number, a table or a family of variables.
 type value struct {
@@ -107,16 +114,16 @@ func Lower(source Source, mode Mode) (p *Problem, err error) {
 	}()
 	l := &lowerer{Graph: New(), Source: source, mode: mode, variables: mode.Variables, columns: map[string]*Array{},
 		scope: scope{}, calls: map[string]value{}, logs: map[*Node]*Node{}, mentioned: map[string]bool{}}
-	l.walker = l.NewWalker()
+	l.walker, l.exact = l.NewWalker(), mode.Exact
 	if l.variables == nil {
 		l.variables = &Variables{byName: map[string]*Array{}}
 	}
 	for _, name := range source.Order {
 		l.scope[name] = []value{{family: name}}
 	}
-	p = &Problem{Graph: l.Graph, Variables: l.variables}
+	p = &Problem{Graph: l.Graph, Variables: l.variables, columns: l.columns}
 	if mode.PerRow {
-		l.row = l.enter("row", l.Const(1), l.Const(float64(l.rowCount())), parse.Span{})
+		l.row = l.enter("", l.Const(1), l.Const(float64(l.rowCount())), parse.Span{})
 	}
 	for k, root := range source.Roots {
 		l.rows(root, Row{Root: k}, &p.Rows)
@@ -175,7 +182,7 @@ func (l *lowerer) number(n *parse.Node) *Node {
 	l.spend(1, n.Span)
 	switch n.Kind {
 	case parse.Number:
-		return l.Const(n.Value)
+		return l.literal(n)
 	case parse.Name, parse.Index, parse.List, parse.Let:
 		return l.scalar(l.value(n, ""), n)
 	case parse.Loop:
@@ -211,6 +218,32 @@ func (l *lowerer) number(n *parse.Node) *Node {
 		l.fail(n.Span, "there is no function %s", n.Name)
 	}
 	return l.fold(op.Named(n.Name), n)
+}
+
+func (l *lowerer) literal(n *parse.Node) *Node {
+	if l.exact && n.Name != "" {
+		if typed, ok := new(big.Rat).SetString(n.Name); !ok || typed.Cmp(new(big.Rat).SetFloat64(n.Value)) != 0 {
+			return l.rounded(n.Value)
+		}
+	}
+	return l.Const(n.Value)
+}
+
+// datum returns an entry of the data, which was a decimal unless it is whole.
+func (l *lowerer) datum(x float64) *Node {
+	if x == math.Trunc(x) && math.Abs(x) < 1<<53 {
+		return l.Const(x)
+	}
+	return l.rounded(x)
+}
+
+// folded returns the value of a constant formula that [Mode.Exact] has kept, for use as an index, a range or a condition.
+func (l *lowerer) folded(n *Node) *Node {
+	if !l.exact || n.Active || n.Loop != nil {
+		return n
+	}
+	l.walker.grow(l.Graph)
+	return l.Const(l.walker.Value(n))
 }
 
 // fold applies o to the arguments of n, from the left.
@@ -263,7 +296,7 @@ func (l *lowerer) compare(n *parse.Node) *Node {
 
 // branch lowers only the branches that can be taken, so x[i-1] behind i > 1 makes no x[0].
 func (l *lowerer) branch(truth *Node, yes, no func() *Node) *Node {
-	switch {
+	switch truth = l.folded(truth); {
 	case truth.Is(1):
 		return yes()
 	case truth.Is(0):
@@ -303,9 +336,9 @@ func (l *lowerer) rowCount() int {
 
 // iterate calls body with each index of a short loop, or once with the index node of a long one.
 func (l *lowerer) iterate(n *parse.Node, body func(index *Node)) {
-	name, first, last := "row", l.Const(1), l.Const(float64(l.rowCount()))
+	name, first, last := "", l.Const(1), l.Const(float64(l.rowCount()))
 	if len(n.Args) > 1 {
-		name, first, last = n.Args[0].Name, l.number(n.Args[1]), l.number(n.Args[2])
+		name, first, last = n.Args[0].Name, l.folded(l.number(n.Args[1])), l.folded(l.number(n.Args[2]))
 	} else if l.Columns == nil {
 		l.fail(n.Span, "%s needs a range, as in %[1]s(i in 1..n, x[i]), or a data file to run over: --data FILE", n.Name)
 	}
@@ -325,7 +358,8 @@ func (l *lowerer) iterate(n *parse.Node, body func(index *Node)) {
 	}
 	if first.Kind == Const && last.Kind == Const {
 		from, to := l.integer(first.Value(), n.Span, "a range"), l.integer(last.Value(), n.Span, "a range")
-		if length := to - from + 1; length <= 0 || length <= l.mode.Unroll && (l.mode.Budget > 0 || isInnermost(n)) {
+		if length := to - from + 1; length <= 0 ||
+			length <= l.mode.Unroll && (l.mode.Budget > 0 || isInnermost(n)) && (name != "" || !l.mode.PerRow) {
 			l.spend(max(length, 0), n.Span)
 			for i := from; i <= to; i++ {
 				run(l.Const(float64(i)))
@@ -368,7 +402,8 @@ func (l *lowerer) reduction(n *parse.Node) *Node {
 	if n.Name == "mean" {
 		total = l.apply(op.Div, n, total, count)
 	}
-	if !total.Active && total.Kind != Const && len(l.open) == 0 && !l.mode.Literal {
+	if !total.Active && total.Kind != Const && total.Loop == nil && !l.exact &&
+		(len(l.open) == 0 || len(l.open) == 1 && l.mode.PerRow) {
 		l.settle()
 		return l.Const(l.walker.Value(total))
 	}

@@ -64,10 +64,10 @@ func (l *lowerer) lookUp(n *parse.Node) value {
 	}
 	switch n.Name {
 	case "pi":
-		return value{node: l.Const(math.Pi)}
+		return value{node: l.rounded(math.Pi)}
 	case "e":
 		l.euler = n.Span
-		return value{node: l.Const(math.E)}
+		return value{node: l.rounded(math.E)}
 	}
 	return value{family: n.Name}
 }
@@ -118,7 +118,7 @@ func (l *lowerer) index(n *parse.Node) value {
 	v := l.value(n.Args[0], "table")
 	indices := make([]*Node, len(n.Args)-1)
 	for k, arg := range n.Args[1:] {
-		if indices[k] = l.number(arg); indices[k].Active {
+		if indices[k] = l.folded(l.number(arg)); indices[k].Active {
 			l.fail(arg.Span, "an index cannot depend on a variable; put it in a loop, as in sum(i in 1..n, x[i]), give it a value with --set, or group with round brackets")
 		}
 	}
@@ -171,7 +171,7 @@ func (l *lowerer) refer(a *Array, vector Vector, indices []*Node, at parse.Span)
 	case vector == Point && l.mode.Variables == nil:
 		l.references = append(l.references, r)
 	case vector == Data && n.Loop == nil && indices[0].Kind == Const && len(indices) == 1 && a.slot([MaxIndices]float64{indices[0].Value()}) >= 0:
-		return l.Const(a.Values[a.slot([MaxIndices]float64{indices[0].Value()})])
+		return l.datum(a.Values[a.slot([MaxIndices]float64{indices[0].Value()})])
 	default:
 		l.unchecked = append(l.unchecked, r)
 	}
@@ -189,7 +189,7 @@ func (l *lowerer) read(t *table, indices []*Node, at parse.Span) *Node {
 	result := l.refer(t.array, Data, indices, at)
 	// Entries that are not constants are picked by their place.
 	t.each(nil, func(place []int, entry *Node) {
-		if entry.Kind != Const {
+		if l.folded(entry).Kind != Const {
 			here := l.Const(1)
 			for k, i := range place {
 				here = l.Select(here, l.Apply(op.Equal, indices[k], l.Const(float64(i))), l.Const(0))
@@ -222,7 +222,7 @@ func (l *lowerer) flatten(t *table, dimensions int, at parse.Span) *Array {
 		for k, i := range place {
 			a.width[k] = max(a.width[k], i)
 		}
-		a.Values = append(a.Values, entry.Value())
+		a.Values = append(a.Values, l.folded(entry).Value())
 	})
 	t.each(nil, func(place []int, _ *Node) {
 		var indices [MaxIndices]float64

@@ -33,6 +33,9 @@ func (a *Array) Dense() bool { return a.cells == nil }
 // Dimensions returns the number of indices.
 func (a *Array) Dimensions() int { return a.dimensions }
 
+// Range returns the least and greatest value of index d.
+func (a *Array) Range(d int) (first, last int) { return a.low[d], a.low[d] + a.width[d] - 1 }
+
 // whole returns x as an integer. Indices such as 10*0.3 may miss one by a rounding.
 func whole(x float64) (int, bool) {
 	rounded := math.Round(x)

@@ -16,6 +16,7 @@ type Walker struct {
 	values []float64
 	stamps []int
 	loops  []iteration // by loop ID; the first stands for the nil loop
+	clock  int         // the latest stamp
 }
 
 type iteration struct {
@@ -28,7 +29,7 @@ type iteration struct {
 func (g *Graph) NewWalker() *Walker {
 	w := &Walker{}
 	w.grow(g)
-	w.loops[0].stamp = 1
+	w.expire(nil)
 	return w
 }
 
@@ -48,10 +49,25 @@ func (w *Walker) state(loop *Loop) *iteration {
 // Seek sets the index of loop.
 func (w *Walker) Seek(loop *Loop, index int) {
 	if loop != nil {
-		s := w.state(loop)
-		s.index = float64(index)
-		s.stamp++
+		w.state(loop).index = float64(index)
+		w.expire(loop)
 	}
+}
+
+func (w *Walker) expire(loop *Loop) {
+	w.clock++
+	w.state(loop).stamp = w.clock
+}
+
+// sweep calls visit in each iteration of loop within its parent's current one, and then returns to where it was.
+func (w *Walker) sweep(loop *Loop, visit func()) {
+	before := *w.state(loop)
+	first, length := w.span(loop)
+	for i := range length {
+		w.Seek(loop, first+i)
+		visit()
+	}
+	*w.state(loop) = before
 }
 
 // Position returns how many iterations of loop came before the current one.
@@ -120,11 +136,7 @@ func (w *Walker) Value(n *Node) float64 {
 		}
 	case Sum, Product, Largest:
 		value = n.Kind.Identity()
-		first, length := w.span(n.Over)
-		for i := range length {
-			w.Seek(n.Over, first+i)
-			value = n.Kind.Fold(value, w.Value(n.Args[0]))
-		}
+		w.sweep(n.Over, func() { value = n.Kind.Fold(value, w.Value(n.Args[0])) })
 	}
 	w.values[n.ID], w.stamps[n.ID] = value, stamp
 	return value

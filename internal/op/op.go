@@ -5,6 +5,7 @@ package op
 import (
 	"math"
 
+	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/lanes"
 )
 
@@ -16,6 +17,8 @@ type Op struct {
 	// Slopes holds the partial derivative by each argument, as a formula in x,
 	// y and the result f. In a slope, a zero factor absorbs NaN and infinity.
 	Slopes []string
+
+	Range func(o *Op, x, y interval.Interval) interval.Interval // see [Op.Enclose]
 
 	Kernel lanes.Kernel // optional vector code
 	Ulps   float64      // a bound on the rounding error of Value and Kernel, in units in the last place

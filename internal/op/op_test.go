@@ -2,9 +2,12 @@ package op_test
 
 import (
 	"math"
+	"math/big"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/testkit"
@@ -106,6 +109,55 @@ func TestSlopesMatchFiniteDifferences(t *testing.T) {
 		}
 		if checked == 0 && o.Name != "hold " {
 			t.Errorf("%s has no value at any test point", o.Name)
+		}
+	}
+}
+
+// Every sampled value must lie in the enclosure: the true one where the oracle knows it.
+func TestEnclosuresHoldTheTrueValues(t *testing.T) {
+	arguments := append(testkit.Arguments(120), 0, 0, 1, -1, -3, 4)
+	widths := []float64{0, 1e-15, 1e-7, 0.01, 0.4, 1.7, 5, 1e3, math.Inf(1)}
+	draw := func(random *rand.Rand) (interval.Interval, float64) {
+		x := arguments[random.IntN(len(arguments))]
+		return interval.Of(x-widths[random.IntN(len(widths))], x+widths[random.IntN(len(widths))]), x
+	}
+	for i := range op.Table {
+		o, random := &op.Table[i], rand.New(rand.NewPCG(1, 2))
+		for trial := range 20_000 {
+			xs, x := draw(random)
+			ys, y := draw(random)
+			if o.Arity() == 1 {
+				ys, y = xs, x
+			} else if whole := float64(random.IntN(9) - 4); o == op.Pow && trial%3 == 0 {
+				ys, y = interval.Point(whole), whole
+			} else if o.Name == "polygamma" {
+				xs, x = interval.Point(math.Abs(whole)), math.Abs(whole)
+			}
+			got, value := o.Enclose(xs, ys), o.Value(x, y)
+			switch {
+			case math.IsNaN(value):
+				if got.Flaws&interval.Gap == 0 && o.Name != "polygamma" {
+					t.Fatalf("%s(%v, %v) = %v shows no gap at %v, %v", o.Name, xs, ys, got, x, y)
+				}
+			case math.IsInf(value, 0):
+			case !got.Contains(value):
+				t.Fatalf("%s(%v, %v) = %v lacks %v, at %v, %v", o.Name, xs, ys, got, value, x, y)
+			case trial < 300 && x != 0 && y != 0 && (o.Kernel != lanes.Scalar || math.Abs(x) < 1e9 && trial < 60):
+				if want := testkit.Exact(o.Name, x, y); want != nil && (want.Cmp(big.NewFloat(got.Lo)) < 0 || want.Cmp(big.NewFloat(got.Hi)) > 0) && testkit.Ulps(value, want) > 1e-9 {
+					t.Fatalf("%s(%v, %v) = %v lacks the true %.20g, at %v, %v", o.Name, xs, ys, got, want, x, y)
+				}
+			}
+		}
+	}
+}
+
+func TestEnclosuresOfPointsAreSharp(t *testing.T) {
+	for _, o := range op.Table {
+		for _, x := range []float64{-2.3, -0.4, 0.3, 2, 7.7} {
+			got, value := o.Enclose(interval.Point(x), interval.Point(1.7)), o.Value(x, 1.7)
+			if !math.IsNaN(value) && !(got.Width() <= 1e-12*(1+math.Abs(value)) && got.Continuous()) {
+				t.Errorf("%s at %v is %v, around %v", o.Name, x, got, value)
+			}
 		}
 	}
 }

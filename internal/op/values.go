@@ -2,6 +2,7 @@ package op
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/nadir/nadir/internal/lanes"
 )
@@ -80,8 +81,9 @@ func pow(x, y float64) float64 {
 	if plain == 0 || !(math.Abs(plain) <= math.MaxFloat64) || math.IsInf(y, 0) {
 		return plain
 	}
-	if y == math.Trunc(y) && (math.Abs(y) <= 3 || x == math.Trunc(x) && math.Abs(plain) <= 0x1p53 && y > 0) {
-		return plain
+	if digits := 53 - min(52, bits.TrailingZeros64(math.Float64bits(x))); y == math.Trunc(y) &&
+		(math.Abs(y) <= 3 || float64(digits-1)*math.Abs(y) <= 53 && math.Abs(y) < 2000 && (y > 0 || digits == 1)) {
+		return plain // nearly every product is exact
 	}
 	m, k := math.Frexp(math.Abs(x))
 	if m < math.Sqrt2/2 {
@@ -154,6 +156,8 @@ func lgamma(x, _ float64) float64 {
 	return y
 }
 
+func digamma(x, _ float64) float64 { return polygamma(0, x) }
+
 // bernoulli holds B(2k)/(2k)!, from k = 1.
 var bernoulli = [...]float64{
 	1.0 / 12, -1.0 / 720, 1.0 / 30240, -1.0 / 1209600, 1.0 / 47900160, -691.0 / 1307674368000,
@@ -194,8 +198,8 @@ func polygamma(n, x float64) float64 {
 	return -parity * factorial * (sum + math.Pow(x, -n)/n)
 }
 
-// cotDerivative is derivative n of cot at x, which is a polynomial in cot(x).
-func cotDerivative(n int, x float64) float64 {
+// cotPolynomial returns the coefficients of derivative n of cot(x), which is a polynomial in cot(x).
+func cotPolynomial(n int) [24]float64 {
 	p := [24]float64{1: 1}
 	for range n {
 		var next [24]float64
@@ -205,7 +209,11 @@ func cotDerivative(n int, x float64) float64 {
 		}
 		p = next
 	}
-	cot, sum := 1/tan(x, 0), 0.0
+	return p
+}
+
+func cotDerivative(n int, x float64) float64 {
+	p, cot, sum := cotPolynomial(n), 1/tan(x, 0), 0.0
 	for k := n + 1; k >= 0; k-- {
 		sum = sum*cot + p[k]
 	}
@@ -217,3 +225,10 @@ func cotDerivative(n int, x float64) float64 {
 func lgammaDoubt(x, _, _ float64) float64 { return 0x1p-48 * (1 + max(0, -x)*math.Log(2+math.Abs(x))) }
 
 func digammaDoubt(x, _, _ float64) float64 { return 0x1p-48 * math.Log(20+math.Abs(x)) }
+
+func polygammaDoubt(n, x, f float64) float64 {
+	if n == 0 {
+		return digammaDoubt(x, 0, f)
+	}
+	return 0
+}

@@ -1,0 +1,175 @@
+package autodiff
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/nadir/nadir/internal/testkit"
+	"github.com/nadir/nadir/parse"
+)
+
+func formulas(t tester, f *Function, format parse.Format) []Derivative {
+	w, err := f.Formulas(format)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return w.Gradient()
+}
+
+// checkPrinted checks each printed derivative of f, as changed by edit.
+func checkPrinted(t tester, f *Function, edit func(string) string) []Verdict {
+	t.Helper()
+	var claims []parse.Claim
+	for _, d := range formulas(t, f, parse.Text) {
+		claim, err := parse.Parser{}.Claim(parse.Whole(d.By+"="+edit(d.Formula.String())), nil)
+		if err != nil {
+			t.Fatalf("%v", err)
+		}
+		claims = append(claims, claim)
+	}
+	verdicts, err := f.Check(context.Background(), claims, CheckOptions{})
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return verdicts
+}
+
+func unchanged(text string) string { return text }
+
+func TestPrintedDerivativesPassAndChangedOnesFail(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := testkit.Formula(4).Draw(t, "formula")
+		f := compile(t, text)
+		if f.Dim() == 0 {
+			return
+		}
+		changed := checkPrinted(t, f, func(d string) string { return "let d = (" + d + "); d + (abs(d) + 1)/100" })
+		for k, v := range checkPrinted(t, f, unchanged) {
+			if v.Mistake != nil {
+				t.Fatalf("%s by %s: a false alarm, %+v", text, v.By, *v.Mistake)
+			}
+			if v.Right && changed[k].Mistake == nil {
+				t.Fatalf("%s by %s: a change went unnoticed", text, v.By)
+			}
+		}
+	})
+}
+
+var families = []string{
+	"sum(i in 1..9, 100*(x[i+1] - x[i]^2)^2 + (1 - x[i])^2)",
+	"prod(i in 1..5, x[i] + i) + x[2]^3",
+	"let m = mean(i in 1..6, x[i]); sum(i in 1..6, (x[i] - m)^2)^2",
+	"sum(i in 1..4, sum(j in i+1..5, 1/hypot(x[i] - x[j], y[i] - y[j])))",
+	"sum(k in 0..3, x[3k+1]^2 + k*x[3k+2]*x[3k+3])",
+	"let t = [1, 2.5, 1/3]; let p = [3, 1, 2]; sum(i in 1..3, t[i]*x[p[i]]^2*x[i])",
+	"sum(i in 1..3, sum(j in 1..3, sin(x[i+j])*x[i]/j))",
+	"log(sum(i in 1..5, exp(x[i]))) + sum(i in 1..5, ifelse(i > 1, x[i-1]*x[6-i], 0))",
+	"sum(i in 1..3, prod(j in 1..i, x[j])*cos(a*i))",
+	"sum(i in 1..3, sum(j in 1..3, (A[i,j] - 2A[j,i] + i)^2))",
+	"sum(i in 1..3, x[2i]^2) + sum(i in 1..1200, (z[i+1] - z[i])^2)",
+}
+
+func TestFamiliesHaveOneRightFormula(t *testing.T) {
+	for _, text := range families {
+		f := compile(t, text)
+		verdicts := checkPrinted(t, f, unchanged)
+		for _, v := range verdicts {
+			if !v.Right || len(verdicts) != len(f.Names()) {
+				t.Errorf("%s by %s: %+v, %+v", text, v.By, v, v.Mistake)
+			}
+		}
+	}
+}
+
+func TestSharedTermsStayShared(t *testing.T) {
+	text := "let a0 = x*y; "
+	for k := range 60 {
+		text += fmt.Sprintf("let a%d = sin(a%d) + a%[2]d*cos(x); ", k+1, k)
+	}
+	f := compile(t, text+"a60")
+	if size := len(f.derivative(0).String()); size > 20*len(text) {
+		t.Errorf("the derivative has %d characters, and the formula %d", size, len(text))
+	}
+	if v := checkPrinted(t, f, unchanged)[0]; v.Mistake != nil {
+		t.Errorf("%+v", v.Mistake)
+	}
+}
+
+func TestPrintedCodeComputesTheGradient(t *testing.T) {
+	texts := append([]string{"x^y*abs(x - y)/2 + max(x, y)^2", "ifelse(x > 1 and y < 9, sqrt(x), x^2)*erf(y) + mod(x, y)",
+		"let u = exp(-(x^2 + y^2)/2)*cos(x^2 + y^2); u*x + softplus(x)*atan2(y, x)"}, families[:9]...)
+	var want []float64
+	var golang, python strings.Builder
+	for _, text := range texts {
+		f := compile(t, text)
+		x, gradient := make([]float64, f.Dim()), make([]float64, f.Dim())
+		golang.WriteString("{\n")
+		for _, name := range f.Names() {
+			first, count := f.Find(name)
+			var list []string
+			for i := first; i < first+count; i++ {
+				x[i] = 1.1 + 0.37*float64(i) + 0.01*float64(i*i)
+				list = append(list, fmt.Sprint(x[i]))
+			}
+			if joined := strings.Join(list, ", "); f.Variable(first) == name {
+				fmt.Fprintf(&golang, "%s := %s; _ = %[1]s\n", name, joined)
+				fmt.Fprintf(&python, "%s = %s\n", name, joined)
+			} else {
+				fmt.Fprintf(&golang, "%s := []float64{%s}; _ = %[1]s\n", name, joined)
+				fmt.Fprintf(&python, "%s = [%s]\n", name, joined)
+			}
+		}
+		f.Gradient(gradient, x)
+		want = append(want, gradient...)
+		for _, d := range formulas(t, f, parse.Go) {
+			name, _, _ := strings.Cut(d.By, "[")
+			_, count := f.Find(name)
+			fmt.Fprintf(&golang, "for k := 1.0; k <= %d; k++ { println(%s) }\n", count, d.Formula.Print(parse.Go))
+			fmt.Fprintf(&python, "for k in range(1, %d): print(%s)\n", count+1, d.Formula.Print(parse.Python))
+		}
+		golang.WriteString("}\n")
+	}
+	for file, run := range map[string][]string{
+		"main.go": {"package main\nimport (\"fmt\"; \"math\")\nfunc println(x float64) { fmt.Println(x) }\nfunc main() {\n" + golang.String() + "}\n", "go", "run"},
+		"main.py": {"import math\n" + python.String(), "python3"},
+	} {
+		if _, err := exec.LookPath(run[1]); err != nil {
+			t.Logf("%s is not installed", run[1])
+			continue
+		}
+		path := filepath.Join(t.TempDir(), file)
+		if err := os.WriteFile(path, []byte(run[0]), 0o644); err != nil {
+			t.Fatalf("%v", err)
+		}
+		out, err := exec.Command(run[1], append(run[2:], path)...).CombinedOutput()
+		got := strings.Fields(string(out))
+		if err != nil || len(got) != len(want) {
+			t.Fatalf("%s: %v\n%s", file, err, out)
+		}
+		for k, text := range got {
+			if value, _ := strconv.ParseFloat(text, 64); !(math.Abs(value-want[k]) <= 1e-11*(1+math.Abs(want[k]))) {
+				t.Errorf("%s: partial %d is %s, want %v", file, k, text, want[k])
+			}
+		}
+	}
+}
+
+func TestCheckFuncAllowsForRounding(t *testing.T) {
+	verdicts, err := compile(t, "(x - 1)^7 + exp(x*y)").CheckFunc(func(g, v []float64) {
+		x, y := v[0], v[1]
+		g[0] = ((((((7*x-42)*x+105)*x-140)*x+105)*x-42)*x + 7) + y*math.Exp(x*y)
+		g[1] = math.Exp(x * y)
+	}, CheckOptions{})
+	if err != nil || !verdicts[0].Right || verdicts[1].Mistake == nil || !strings.Contains(verdicts[1].Mistake.Hint, "chain-rule factor x") {
+		t.Errorf("got %+v and %+v", verdicts[0].Mistake, verdicts[1].Mistake)
+	}
+}

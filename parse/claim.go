@@ -1,0 +1,72 @@
+package parse
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// A Claim is a formula that is said to be a derivative.
+type Claim struct {
+	// By holds the variable, as x, x[3] or, for a whole family, x[k]. It has
+	// two for a second derivative, and none if the claim goes by its place in a list.
+	By      []*Node
+	Formula *Node
+	Span    Span
+}
+
+// claimHeading matches the forms of "df/dx" and "d2f/dxdy". Its groups are the order, and the part below the line.
+var claimHeading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[d∂](\^?2|²)?\s*[\pL\w]*(?:\([^()]*\))?\s*/\s*\(?\s*[d∂](.*?)\)?$`)
+})
+
+// Claim reads "2x", "x = 2x", "df/dx = 2x", "x[k] = 2x[k]", "d2f/dxdy = 0" or "d2f/dx2 = 2".
+// isVariable settles where the names below the line begin and end.
+func (p Parser) Claim(s Span, isVariable func(name string) bool) (claim Claim, err error) {
+	claim.Span = s
+	heading, body, found := s.Cut("=")
+	text := heading.Text()
+	if !found || strings.HasPrefix(body.Text(), "=") || strings.ContainsAny(text, "<>!;") || strings.HasPrefix(text, "let ") {
+		claim.Formula, err = p.Expression(s)
+		return claim, err
+	}
+	names := []Span{heading}
+	if match := claimHeading().FindStringSubmatchIndex(text); match != nil {
+		names[0] = Span{s.Source, heading.From + match[4], heading.From + match[5]}
+		if match[2] >= 0 {
+			if names = splitSecond(names[0], isVariable); names == nil {
+				return claim, heading.Errorf("a second derivative names two of the formula's variables, as in d2f/dxdy or d2f/dx2")
+			}
+		}
+	} else if strings.ContainsRune(text, '\'') || strings.ContainsRune(text, '′') {
+		names = nil // f'(x)
+	}
+	for _, name := range names {
+		by, err := p.Expression(name)
+		if err != nil || by.Kind != Name && (by.Kind != Index || by.Args[0].Kind != Name) {
+			return claim, heading.Errorf("a claim starts with a variable or a derivative, as in x=2*x or df/dx=2*x")
+		}
+		claim.By = append(claim.By, by)
+	}
+	claim.Formula, err = p.Expression(body)
+	return claim, err
+}
+
+// splitSecond reads "xdy", "x2" or "x^2".
+func splitSecond(s Span, isVariable func(string) bool) []Span {
+	known := func(s Span) bool {
+		name, _, _ := strings.Cut(s.Text(), "[")
+		return isVariable(name)
+	}
+	for i, r := range s.Text() {
+		first, second := Span{s.Source, s.From, s.From + i}.Trim(), Span{s.Source, s.From + i + len(string(r)), s.To}.Trim()
+		switch rest := s.Text()[i:]; {
+		case !known(first):
+		case rest == "2" || rest == "^2" || rest == "²":
+			return []Span{first, first}
+		case (r == 'd' || r == '∂') && known(second):
+			return []Span{first, second}
+		}
+	}
+	return nil
+}
