@@ -50,14 +50,20 @@ const shortLoop = 8
 // to give each of many points a lane. Larger ones have loops worth running as vectors.
 const unrollBudget = 30_000
 
-// Compile prepares a formula for evaluation. A fault in it is reported as a [*parse.Error].
-func Compile(formula *parse.Formula) (*Function, error) { return Scope{}.Compile(formula) }
+// Compile prepares a formula for evaluation, with any constraints from
+// [parse.Constraint]; their variables count too. A fault is reported as a [*parse.Error].
+func Compile(formula *parse.Formula, constraints ...*parse.Node) (*Function, error) {
+	return Scope{}.Compile(formula, constraints...)
+}
 
 // Compile prepares a formula that may use the names of s.
-func (s Scope) Compile(formula *parse.Formula) (*Function, error) {
+func (s Scope) Compile(formula *parse.Formula, constraints ...*parse.Node) (*Function, error) {
 	source, err := s.source(formula)
 	if err != nil {
 		return nil, err
+	}
+	for _, constraint := range constraints {
+		source.Roots = append(source.Roots, links(constraint)...)
 	}
 	f, err := newFunction(source, nil)
 	if err != nil {
@@ -65,6 +71,9 @@ func (s Scope) Compile(formula *parse.Formula) (*Function, error) {
 	}
 	if a := f.looped.Variables.Array(formula.Name); a != nil && formula.Parameters == nil {
 		return nil, formula.Body.Span.Errorf("%s is on both sides of =; to solve a = b, minimize (a - b)^2", formula.Name)
+	}
+	if err := f.checkConstraints(); err != nil {
+		return nil, err
 	}
 	return f, nil
 }

@@ -17,6 +17,11 @@ const (
 	products
 	valueErrors
 	gradientErrors
+	rowValues // of the constraints, from here on
+	rowGradients
+	rowSlopes
+	rowProducts
+	rowErrors
 	quantities // how many there are
 )
 
@@ -57,6 +62,9 @@ func (f *Function) program(q quantity, lanes int) tape.Program {
 }
 
 func outputs(p *graph.Problem, q quantity) tape.Outputs {
+	if q >= rowValues {
+		return rowOutputs(p, q)
+	}
 	root := p.Rows[0].Node
 	switch q {
 	case gradients:

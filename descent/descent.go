@@ -29,6 +29,9 @@ type Options struct {
 	// infinite. Each is nil, or has an entry for each variable.
 	Start, Lower, Upper []float64
 
+	Constraints Constraints // may be nil
+	Textbook
+
 	// Restarts is the exact number of descents: the start, then independent
 	// random ones. With 0 the search decides, and also hops between minima.
 	Restarts int
@@ -48,6 +51,8 @@ const (
 	Optimal     Status = "optimal"      // checked to be a local minimum, and the lowest found
 	Unbounded   Status = "unbounded"    // falls without limit
 	NotAttained Status = "not-attained" // nears a finite value that no point reaches
+	Infeasible  Status = "infeasible"   // no point met the constraints
+	Diverged    Status = "diverged"     // a textbook method blew up
 	Undefined   Status = "undefined"    // no point had a value
 	Stopped     Status = "stopped"      // out of iterations, time or precision
 )
@@ -69,7 +74,7 @@ type Minimum struct {
 	ValueError float64   // a bound on the rounding error in Value
 	AtError    []float64 // how far each coordinate may be from the true minimum; nil if not known
 	Kind       Kind
-	Boundary   bool  // on a bound, or the edge of the domain
+	Boundary   bool  // on a bound, a constraint, or the edge of the domain
 	Free       []int // for a flat minimum, the variables that can change along it
 	Hits       int   // descents that ended here
 }
@@ -94,11 +99,15 @@ type Result struct {
 	Status Status
 
 	// Minimum is the best point. Unless the status is Optimal it is not a
-	// minimum: for NotAttained, Value is the limit, and for Undefined, At is a point that was tried.
+	// minimum: for NotAttained, Value is the limit; for Undefined, At is a point
+	// that was tried; and for Infeasible, it is the one that broke the constraints least.
 	Minimum
 	Escape   *Escape // for Unbounded and NotAttained
 	Cause    Cause   // for Stopped
 	Gradient float64 // for Stopped, the length of the gradient at At
+
+	Rows []Row // for each constraint, at At
+	Run  *Run  // for a named method, the descent from the first start
 
 	Minima   []Minimum // best first; at most ten unless Options.All
 	More     bool      // descents also ended at other, higher points
@@ -122,6 +131,7 @@ const listed = 10
 type job struct {
 	Options
 	f           Objective
+	given       Constraints // all of them; Options.Constraints is nil if all are bounds
 	space       *space
 	done        <-chan struct{}
 	evaluations atomic.Int64
@@ -131,7 +141,8 @@ type job struct {
 	drawn       int       // independent starts so far
 	workers     []*worker // by thread
 	workerWidth int
-	solvers     []*solver // one for each thread that has polished
+	solvers     []*solver     // one for each thread that has polished
+	restrained  []*restrained // likewise, with constraints
 }
 
 // Minimize searches for the lowest minimum of f. When ctx ends it returns the
@@ -140,19 +151,51 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 	if err := options.check(f.Dim()); err != nil {
 		return nil, err
 	}
-	j := &job{Options: options, f: f, done: ctx.Done(), space: newSpace(f.Dim(), options)}
+	j := &job{Options: options, f: f, done: ctx.Done()}
+	if j.Constraints = nil; options.Constraints != nil && options.Constraints.Len() > 0 {
+		if j.given, j.Constraints = options.Constraints, options.Constraints; !j.tighten(f.Dim()) {
+			j.Constraints = nil
+		}
+	}
+	if j.Method != Auto && (j.Constraints != nil || j.All) {
+		return nil, fmt.Errorf("the method %s takes only bounds as constraints, and cannot list every minimum", j.Method)
+	}
+	j.space = newSpace(f.Dim(), j.Options)
 	if p, ok := f.(plain); ok {
 		p.box = &j.space.box
 		j.f = p
 	}
 	if j.Maximize {
-		j.f = negated{j.f}
+		j.f, j.Observe = negated{j.f}, negatedObserver(j.Observe)
 	}
 	if j.Threads == 0 {
 		j.Threads = runtime.GOMAXPROCS(0)
 	}
 	j.Threads = min(j.Threads, 256)
-	j.pool, j.solvers = j.newPool(roomy), make([]*solver, j.Threads)
+	j.pool, j.solvers, j.restrained = j.newPool(roomy), make([]*solver, j.Threads), make([]*restrained, j.Threads)
+	result := j.run()
+	if j.given != nil && result.At != nil {
+		result.Rows = j.rowsAt(result)
+	}
+	if j.Maximize {
+		result.Value = -result.Value
+		for k := range result.Minima {
+			result.Minima[k].Value *= -1
+		}
+		for k := range result.Rows {
+			result.Rows[k].Multiplier *= -1
+		}
+	}
+	return result, nil
+}
+
+func (j *job) run() *Result {
+	if j.Method != Auto {
+		return j.textbook()
+	}
+	if j.Observe != nil {
+		j.traceFirst()
+	}
 	var coverage *Coverage
 	switch {
 	case j.Restarts > 0:
@@ -162,14 +205,7 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 	default:
 		j.search()
 	}
-	result := j.report(coverage)
-	if j.Maximize {
-		result.Value = -result.Value
-		for k := range result.Minima {
-			result.Minima[k].Value *= -1
-		}
-	}
-	return result, nil
+	return j.report(coverage)
 }
 
 func (o Options) check(n int) error {
@@ -193,7 +229,7 @@ func (o Options) check(n int) error {
 			return fmt.Errorf("the start of variable %d is infinite", i)
 		}
 	}
-	return nil
+	return o.Textbook.check()
 }
 
 func entryOr(list []float64, i int, otherwise float64) float64 {

@@ -32,7 +32,8 @@ func (j *job) newIslands() []*island {
 	islands := make([]*island, count)
 	for k := range islands {
 		s := &island{worker: j.newWorker(width), pool: j.newPool(snug), chains: make([]chain, width), random: newStream(j.Seed, -1-k)}
-		s.limit, s.refitting, s.sampler = j.iterationLimit(), true, j.newSampler(min(width, 16))
+		s.sampler = j.newSampler(min(width, 16))
+		s.reset(j.iterationLimit(), true)
 		for c := range s.chains {
 			s.chains[c].endpoint = endpoint{x: make([]float64, j.space.n), value: math.Inf(1)}
 		}
@@ -84,7 +85,7 @@ func (s *island) start(lane int, x, size []float64) float64 {
 	switch kind := r.below(10); {
 	case kind < 4: // the best of several values of one variable, near or anywhere
 		anywhere := r.below(2) == 0
-		s.engine.evaluations += s.sampler.width / 8 // a value costs a fraction of an iteration
+		s.evaluations.Add(int64(s.sampler.width / 8)) // a value costs a fraction of an iteration
 		s.sampler.chooseAlong(x, i, func() float64 {
 			if anywhere {
 				y, _ := space.coordinate(r, st, i)

@@ -14,10 +14,17 @@ type krylov struct {
 	unit                             []float64
 	residual, search, image, stretch []float64
 	at                               []float64
+	band                             *band     // a preconditioner, or nil
+	guided                           []float64 // the residual after it
 }
 
 func newKrylov(s *solver) *krylov {
-	return &krylov{s: s, unit: lanes.Make(s.n), residual: lanes.Make(s.n), search: lanes.Make(s.n), image: lanes.Make(s.n), stretch: lanes.Make(s.n)}
+	k := &krylov{s: s, unit: lanes.Make(s.n), residual: lanes.Make(s.n), search: lanes.Make(s.n), image: lanes.Make(s.n), stretch: lanes.Make(s.n)}
+	k.guided = k.residual
+	if l, ok := s.f.(*lagrangian); ok {
+		k.band, k.guided = newBand(l), lanes.Make(s.n)
+	}
+	return k
 }
 
 func (k *krylov) units() []float64 { return k.unit }
@@ -27,7 +34,13 @@ func (k *krylov) units() []float64 { return k.unit }
 func (k *krylov) update(p *point) {
 	const combs = 3
 	s := k.s
-	k.at = p.x
+	if k.at = p.x; k.band != nil {
+		k.band.update(k, p.x, k.residual)
+		for i, diagonal := range k.residual {
+			k.unit[i] = s.unit(p, i, diagonal)
+		}
+		return
+	}
 	for comb := range combs {
 		clear(k.stretch)
 		for i := comb; i < s.n; i += combs {
@@ -50,8 +63,17 @@ func (k *krylov) update(p *point) {
 func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64, iterations int) (positive, converged bool) {
 	s := k.s
 	clear(solution)
-	copy(k.search, k.residual)
-	size := lanes.Dot(k.residual, k.residual)
+	guide := func() float64 {
+		if k.band != nil {
+			k.band.solve(k.guided, k.residual)
+		}
+		return lanes.Dot(k.residual, k.guided)
+	}
+	if k.band != nil {
+		k.band.prepare(k.unit, damping)
+	}
+	size := guide()
+	copy(k.search, k.guided)
 	for goal := size * tolerance * tolerance; size > goal; iterations-- {
 		if iterations == 0 || s.exhausted() {
 			return true, false
@@ -72,8 +94,8 @@ func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64
 		}
 		lanes.Combine(k.residual, 1, k.residual, -t, k.image)
 		before := size
-		size = lanes.Dot(k.residual, k.residual)
-		lanes.Combine(k.search, 1, k.residual, size/before, k.search)
+		size = guide()
+		lanes.Combine(k.search, 1, k.guided, size/before, k.search)
 	}
 	return true, true
 }

@@ -44,23 +44,6 @@ const (
 	fresh = 0 // the trial point is the start
 )
 
-// A source hands out starts and takes back endpoints.
-type source interface {
-	// start fills in a point and a size for each variable, and returns the
-	// length of the first step in those sizes. It returns 0 to leave the lane idle.
-	start(lane int, x, size []float64) (step float64)
-	// finish receives the end of the lane's descent. It must copy what it keeps.
-	finish(lane int, end endpoint)
-}
-
-// An endpoint is where a descent stopped. Its last step shows how sharp it is.
-type endpoint struct {
-	x      []float64
-	value  float64 // NaN if the start had none
-	slack  float64 // the value may be this far above the minimum's
-	radius float64 // and the point this far from it, relative to the space's lengths
-}
-
 func newEngine(s *space, width int, evaluate func(value, gradient, x []float64)) *engine {
 	shape := lanes.NewShape(s.n, width)
 	e := &engine{space: s, refits: make([]int, width), n: s.n, width: width, shape: shape, evaluate: evaluate, age: make([]int, width),
@@ -94,19 +77,22 @@ func newEngine(s *space, width int, evaluate func(value, gradient, x []float64))
 	for _, p := range []*[]float64{&e.value, &e.trialValue, &e.length, &e.factor, &e.weight} {
 		*p = lanes.Make(width)
 	}
-	e.reset()
+	e.reset(0, false)
 	return e
 }
 
-// reset makes the engine as good as new, so that a batch does not depend on the one before.
-func (e *engine) reset() {
+func (e *engine) spent() (evaluations int) {
+	evaluations, e.evaluations = e.evaluations, 0
+	return evaluations
+}
+
+func (e *engine) reset(limit int, refitting bool) {
 	for l := range e.age {
 		e.age[l] = idle
 	}
-	e.newest = 0
+	e.newest, e.limit, e.refitting = 0, limit, refitting
 }
 
-// run makes at most the given number of iterations, and reports whether any lane is still busy.
 func (e *engine) run(from source, iterations int, done <-chan struct{}) bool {
 	size := e.n * e.width
 	for ; iterations > 0 && !cancelled(done); iterations-- {
@@ -268,7 +254,6 @@ func (e *engine) unload(l int, from source) (again bool) {
 	return false
 }
 
-// abandon ends every descent where it stands.
 func (e *engine) abandon(from source) {
 	for l, age := range e.age {
 		if age > fresh || age == ended {

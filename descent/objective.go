@@ -2,6 +2,7 @@ package descent
 
 import (
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/internal/lanes"
 )
@@ -156,5 +157,17 @@ func (n negated) HessianProducts() func(product, x, v []float64) {
 	return func(product, x, v []float64) {
 		f(product, x, v)
 		lanes.Scale(product, -1)
+	}
+}
+
+// negatedObserver shows an observer the iterates of minus the objective with their own sign.
+func negatedObserver(observe func(Iterate)) func(Iterate) {
+	if observe == nil {
+		return nil
+	}
+	return func(it Iterate) {
+		it.Value, it.Gradient = -it.Value, slices.Clone(it.Gradient)
+		lanes.Scale(it.Gradient, -1)
+		observe(it)
 	}
 }

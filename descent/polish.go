@@ -14,7 +14,8 @@ type verdict struct {
 	escape   *Escape
 	cause    Cause
 	gradient float64 // its length, if stopped
-	plateau  bool    // a flat minimum that is level far in some direction
+	rows     []Row
+	plateau  bool // a flat minimum that is level far in some direction
 }
 
 func (v *verdict) isFlat() bool { return v != nil && (v.Kind == Flat || v.status == NotAttained) }
@@ -26,7 +27,7 @@ const polishRounds = 60
 // method settles most points at once. The others are probed; whenever a probe
 // finds a lower point, as at a saddle, the descent goes on from there.
 func (s *solver) polish(x []float64) *verdict {
-	s.random, s.work = newStream(0, 0), max(2000, int(min(4e9/float64(s.f.Cost(1)+10*s.n), 1e6)))
+	s.refresh()
 	p := s.newPoint()
 	copy(p.x, x)
 	s.evaluate(&p)

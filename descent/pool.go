@@ -12,9 +12,9 @@ type pool struct {
 	space    *space
 	entries  []*entry
 	capacity int
-	perLevel int  // most entries of one value; a valley would otherwise fill the pool
-	overflow bool // something was left out
-	tried    []float64
+	perLevel int      // most entries of one value; a valley would otherwise fill the pool
+	overflow bool     // something was left out
+	failure  endpoint // the least bad of the descents that found nothing
 }
 
 // An entry is a cluster of endpoints, and once polished, what the lowest of them turned out to be.
@@ -78,9 +78,9 @@ func (p *pool) levelOf(e *endpoint) (from, to, at int) {
 
 // add counts a cluster, copying it if it is new, and returns the entry that holds it, or nil.
 func (p *pool) add(e entry) *entry {
-	if math.IsNaN(e.value) {
-		if p.tried == nil {
-			p.tried = slices.Clone(e.x)
+	if !finite(e.value) {
+		if f := &p.failure; f.x == nil || e.value > 0 && !(f.value > 0 && f.slack <= e.slack) {
+			*f = endpoint{x: append(f.x[:0], e.x...), value: e.value, slack: e.slack}
 		}
 		return nil
 	}
@@ -153,8 +153,8 @@ func (p *pool) merge(other *pool) {
 	for _, e := range other.entries {
 		p.add(*e)
 	}
-	if p.overflow = p.overflow || other.overflow; p.tried == nil {
-		p.tried = other.tried
+	if p.overflow = p.overflow || other.overflow; other.failure.x != nil {
+		p.add(entry{endpoint: other.failure})
 	}
 	other.entries = other.entries[:0]
 }

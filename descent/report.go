@@ -15,12 +15,22 @@ func (j *job) solver(thread int) *solver {
 	return j.solvers[thread]
 }
 
+func (j *job) polisher(thread int) (*solver, func(x []float64) *verdict) {
+	if j.Constraints == nil {
+		return j.solver(thread), j.solver(thread).polish
+	}
+	if j.restrained[thread] == nil {
+		j.restrained[thread] = j.newRestrained()
+	}
+	return j.restrained[thread].solver, j.restrained[thread].polish
+}
+
 // polish gives verdicts to entries of the pool, and files them again.
 func (j *job) polish(entries []*entry) {
 	j.parallel(len(entries), func(thread, k int) {
-		s := j.solver(thread)
+		s, polish := j.polisher(thread)
 		s.evaluations = 0 // what else this solver did depends on the threads
-		entries[k].verdict = s.polish(entries[k].x)
+		entries[k].verdict = polish(entries[k].x)
 		j.evaluations.Add(int64(s.evaluations))
 		j.polishWork.Add(int64(s.evaluations))
 	})
@@ -37,6 +47,8 @@ func (j *job) file(e *entry) {
 	e.endpoint, e.filed = endpoint{x: v.At, value: v.Value, slack: 4 * v.ValueError, radius: 1e-9}, true
 	if v.status == Unbounded {
 		e.value, e.slack = -math.MaxFloat64, 0
+	} else if v.status == Infeasible {
+		e.value, e.slack = math.MaxFloat64, 0
 	} else if v.ValueError > valueTolerance*math.Abs(v.Value) {
 		e.value += v.ValueError
 	}
@@ -67,13 +79,22 @@ func (j *job) same(a, b *entry) bool {
 	if a.verdict.status != b.verdict.status {
 		return false
 	}
-	if a.verdict.isFlat() && b.verdict.isFlat() || a.verdict.status == Unbounded {
+	if a.verdict.isFlat() && b.verdict.isFlat() || a.verdict.status == Unbounded || a.verdict.status == Infeasible {
 		return true
 	}
+	closeness := 0.01
+	if j.Constraints != nil { // the way between them is not feasible, so distance must decide
+		if closeness = 1e-4; a.verdict.Kind == Strict {
+			closeness = 1e-7
+		}
+	}
 	for i, x := range a.x {
-		if math.Abs(x-b.x[i]) > 0.01*j.space.length(i, x) {
+		if math.Abs(x-b.x[i]) > closeness*j.space.length(i, x) {
 			return false
 		}
+	}
+	if j.Constraints != nil {
+		return true
 	}
 	s := j.solver(0)
 	for i, x := range a.x {
@@ -85,6 +106,9 @@ func (j *job) same(a, b *entry) bool {
 
 // settle polishes from the bottom of the pool until the lowest count minima are known.
 func (j *job) settle(count int) {
+	if closest := j.pool.failure; len(j.pool.entries) == 0 && j.Constraints != nil && closest.value > 0 {
+		j.pool.add(entry{endpoint: endpoint{x: closest.x, value: math.MaxFloat64 / 2}, hits: 1}) // the polish may yet find a feasible point
+	}
 	for spent := j.polishWork.Load(); !j.cancelled(); {
 		due := j.due(count)
 		if len(due) == 0 {
@@ -128,7 +152,7 @@ func (j *job) slides(e *entry) bool {
 			}
 		}
 	}
-	if nearest == nil || least > 0.1 {
+	if nearest == nil || least > 0.1 || j.Constraints != nil {
 		return false
 	}
 	s := j.solver(0)
@@ -183,7 +207,7 @@ func (j *job) ranked() []*entry {
 	entries := slices.DeleteFunc(slices.Clone(j.pool.entries), func(e *entry) bool { return e.verdict == nil })
 	for rest := entries; len(rest) > 0; {
 		first, size := rest[0], 1
-		for size < len(rest) && rest[size].verdict.Value-first.verdict.Value <= rest[size].slack+first.slack && first.verdict.status != Unbounded {
+		for size < len(rest) && rest[size].verdict.Value-first.verdict.Value <= rest[size].slack+first.slack && first.verdict.status != Unbounded && rest[size].verdict.status != Infeasible {
 			size++
 		}
 		slices.SortStableFunc(rest[:size], func(a, b *entry) int {
@@ -207,7 +231,7 @@ func (j *job) report(coverage *Coverage) *Result {
 	r := &Result{Restarts: j.descents, Coverage: coverage}
 	defer func() { r.Evaluations = int(j.evaluations.Load()) }()
 	if len(j.pool.entries) == 0 {
-		r.Status, r.Value, r.At = Undefined, math.NaN(), j.pool.tried
+		r.Status, r.Value, r.At = Undefined, math.NaN(), j.pool.failure.x
 		if j.cancelled() {
 			r.Status, r.Cause = Stopped, Cancelled
 		}
@@ -216,8 +240,8 @@ func (j *job) report(coverage *Coverage) *Result {
 	entries := j.ranked()
 	best := &verdict{status: Stopped, cause: Cancelled, gradient: math.NaN()}
 	if lowest := j.pool.entries[0]; lowest.verdict == nil {
-		best.Value, best.At = lowest.value, lowest.x
-	} else if best = entries[0].verdict; j.space.open && j.Restarts != 1 && best.status != Unbounded && !j.cancelled() {
+		best.Value, best.At = j.solver(0).value(lowest.x), lowest.x
+	} else if best = entries[0].verdict; j.space.open && j.Restarts != 1 && best.status != Unbounded && j.Constraints == nil && !j.cancelled() {
 		best = cmp.Or(j.solver(0).recedes(best), best)
 	}
 	for _, e := range entries {
@@ -226,7 +250,7 @@ func (j *job) report(coverage *Coverage) *Result {
 			v.Hits += e.surplus
 		}
 		// Above the best, a plateau is most often a tail that has underflowed.
-		if v.status == Optimal && (v == best || !v.plateau || !j.solver(0).drains(v, best)) {
+		if v.status == Optimal && (v == best || !v.plateau || j.Constraints != nil || !j.solver(0).drains(v, best)) {
 			r.Minima = append(r.Minima, v.Minimum)
 		}
 	}
@@ -237,7 +261,7 @@ func (j *job) report(coverage *Coverage) *Result {
 	}
 	r.Minima = r.Minima[:min(len(r.Minima), count)]
 	r.Status, r.Minimum, r.Escape, r.Cause, r.Gradient = best.status, best.Minimum, best.escape, best.cause, best.gradient
-	if j.cancelled() && r.Status != Unbounded {
+	if r.Rows = best.rows; j.cancelled() && r.Status != Unbounded {
 		r.Status, r.Cause, r.Escape = Stopped, Cancelled, nil
 	}
 	return r

@@ -13,7 +13,7 @@ const firstStep = 0.01
 // lanesFor returns the number of lanes for a number of descents. Wider lanes
 // spread the cost of stepping through the tape, until the history leaves the cache.
 func (j *job) lanesFor(descents int) int {
-	if descents < 4 || j.space.n > 2000 || !j.f.Wide() {
+	if descents < 4 || j.space.n > 2000 || !j.f.Wide() || j.Constraints != nil && !j.Constraints.Wide() || j.Method == Newton {
 		return 1
 	}
 	width := 128
@@ -23,28 +23,67 @@ func (j *job) lanesFor(descents int) int {
 	return width
 }
 
-// A worker is an engine, with the evaluators that go with it.
+// A descender runs a descent in each of its lanes. A lane that has finished takes the next start.
+type descender interface {
+	// reset makes it as good as new, so that a batch does not depend on the one before. It sets
+	// the most iterations for one descent, and whether the sizes that come with starts may be far from right.
+	reset(limit int, refitting bool)
+	// run makes at most the given number of iterations, and reports whether any lane is still busy.
+	run(from source, iterations int, done <-chan struct{}) bool
+	// abandon ends every descent where it stands.
+	abandon(from source)
+	// spent returns the evaluations since it was last called.
+	spent() int
+}
+
+// A source hands out starts and takes back endpoints.
+type source interface {
+	// start fills in a point and a size for each variable, and returns the
+	// length of the first step in those sizes. It returns 0 to leave the lane idle.
+	start(lane int, x, size []float64) (step float64)
+	// finish receives the end of the lane's descent. It must copy what it keeps.
+	finish(lane int, end endpoint)
+}
+
+// An endpoint is where a descent stopped. Its last step shows how sharp it is.
+type endpoint struct {
+	x      []float64
+	value  float64 // NaN if the start had none; +Inf if the descent failed, and then slack says how badly
+	slack  float64 // the value may be this far above the minimum's
+	radius float64 // and the point this far from it, relative to the space's lengths
+}
+
+// A worker is a descender, with the evaluators that go with it.
 type worker struct {
-	*engine
+	descender
 	*job
-	space  *space
+	width  int
 	errors func(bound, x []float64) // made on first use
 	bound  [1]float64
 }
 
 func (j *job) newWorker(width int) *worker {
-	return &worker{job: j, space: j.space, engine: newEngine(j.space, width, j.f.Gradients(width))}
+	w := &worker{job: j, width: width}
+	switch {
+	case j.Constraints != nil:
+		w.descender = j.newPenalized(width)
+	case j.Method != Auto && j.Method != LBFGS:
+		w.descender = j.newStepper(width, j.Textbook)
+	default:
+		w.descender = newEngine(j.space, width, j.f.Gradients(width))
+	}
+	return w
 }
 
 // spend adds the worker's evaluations to the job's.
-func (w *worker) spend() {
-	w.job.evaluations.Add(int64(w.engine.evaluations))
-	w.engine.evaluations = 0
-}
+func (w *worker) spend() { w.evaluations.Add(int64(w.spent())) }
 
 // doubt adds its rounding error to an endpoint's value, so that cancellation far
 // out or near a singularity cannot pass for a low value.
 func (w *worker) doubt(end *endpoint) {
+	if !finite(end.value) {
+		return
+	}
 	if w.errors == nil {
 		w.errors = w.f.ValueErrors(1)
 	}
@@ -134,9 +173,8 @@ func (j *job) restart(count int, zoom bool) {
 			}
 			w, b := j.workers[thread], &batches[k]
 			*b = batch{worker: w, pool: j.newPool(capacity), next: first + k*size, end: min(first+(k+1)*size, last), zoom: zoom, lanes: make([]attempt, width)}
-			w.reset()
-			w.limit, w.refitting = j.iterationLimit(), j.Restarts != 1 && (zoom || j.space.open)
-			w.run(b, math.MaxInt, j.done)
+			w.reset(j.iterationLimit(), j.Restarts != 1 && (zoom || j.space.open))
+			w.descender.run(b, math.MaxInt, j.done)
 			w.abandon(b)
 			w.spend()
 		})
@@ -151,6 +189,9 @@ func (j *job) restart(count int, zoom bool) {
 
 // iterationLimit bounds one descent. A search gives up on slow ones early, and leaves the best to the polish.
 func (j *job) iterationLimit() int {
+	if j.Method != Auto {
+		return j.Iterations
+	}
 	if j.Restarts > 0 {
 		return 2000 + 50*j.space.n
 	}

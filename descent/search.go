@@ -19,10 +19,14 @@ const confirmations = 12
 
 // stepCost returns the operations in one iteration of one lane.
 func (j *job) stepCost(width int) float64 {
-	if width == 1 {
-		return float64(j.f.Cost(1) + 60*j.space.n + 4000)
+	cost := j.f.Cost(width) + 60*j.space.n + 150
+	if j.Constraints != nil {
+		cost += j.Constraints.Cost(width) + 30*j.Constraints.Len()
 	}
-	return float64(j.f.Cost(width) + 60*j.space.n + 150)
+	if width == 1 {
+		cost += 4000
+	}
+	return float64(cost)
 }
 
 // effort returns the operations spent so far on descents.
@@ -72,7 +76,7 @@ func (j *job) search() {
 		j.restart(j.affordable(4*glanceBudget, 1024), true)
 		j.settle(listed)
 	}
-	if !j.over() && (!j.isTame() || j.scan()) {
+	if !j.over() && (!j.isTame() || j.Constraints == nil && j.scan()) {
 		j.hop()
 	}
 }
@@ -102,7 +106,7 @@ func (j *job) scan() bool {
 func (j *job) isTame() bool {
 	minima := 0
 	for _, e := range j.pool.entries {
-		if v := e.verdict; v != nil {
+		if v := e.verdict; v != nil && v.status != Infeasible {
 			if minima++; v.plateau && v.Kind == Flat && len(v.Free) == j.space.n || v.status == Stopped ||
 				v.status == NotAttained && minima > 1 || e.hits+e.surplus < min(4, j.descents) {
 				return false
@@ -120,7 +124,7 @@ func (j *job) hop() {
 	best, foundAt := j.pool.entries[0].endpoint, j.effort()
 	for !j.over() && j.effort() < searchBudget {
 		j.parallel(len(islands), func(_, k int) {
-			islands[k].run(islands[k], iterations, j.done)
+			islands[k].descender.run(islands[k], iterations, j.done)
 			islands[k].spend()
 		})
 		for _, island := range islands {
@@ -173,7 +177,13 @@ func (j *job) calibrate() (changed bool) {
 	best, s := ranked[0].verdict, j.solver(0)
 	scale := slices.Clone(j.space.scale)
 	for i, x := range best.At {
-		if size := max(math.Abs(x-s.anchor(i)), s.wellReach(best, i)); s.isOpen(i) && size > 1e-100 && size < 1e100 &&
+		size := math.Abs(x - s.anchor(i))
+		if j.Constraints == nil {
+			size = max(size, s.wellReach(best, i))
+		} else if size < 1e-9*scale[i] {
+			continue
+		}
+		if s.isOpen(i) && size > 1e-100 && size < 1e100 &&
 			(size > 10*scale[i] || size < scale[i]/10) && !slices.Contains(best.Free, i) {
 			scale[i], changed = size, true
 		}

@@ -60,6 +60,11 @@ func newSolver(f Objective, in *space, done <-chan struct{}) *solver {
 	return s
 }
 
+// refresh gives the solver a new budget, and makes what follows independent of what came before.
+func (s *solver) refresh() {
+	s.random, s.work = newStream(0, 0), max(2000, int(min(4e9/float64(s.f.Cost(1)+10*s.n), 1e6)))
+}
+
 func (s *solver) exhausted() bool { return s.work <= 0 || cancelled(s.done) }
 
 func (s *solver) count() {

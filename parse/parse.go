@@ -35,6 +35,9 @@ func (p Parser) meaning(name string) Meaning {
 // A fault in the text is reported as an [*Error].
 func Parse(text string) (*Formula, error) { return Parser{}.Formula(Whole(text)) }
 
+// Constraint reads a constraint; see [Parser.Constraint].
+func Constraint(text string) (*Node, error) { return Parser{}.Constraint(Whole(text)) }
+
 // Whole returns the span of all of text.
 func Whole(text string) Span { return Span{&text, 0, len(text)} }
 

@@ -40,6 +40,7 @@ type session struct {
 	colour                bool
 	flagParser            *flagParser
 	scope                 autodiff.Scope
+	folder                string // of the file being run
 }
 
 // A call is one command being run.
@@ -50,6 +51,7 @@ type call struct {
 	command *command
 	args    []string
 	scope   autodiff.Scope // the session's, with --set applied
+	read    *parse.Formula // once it has been
 	code    int
 }
 
@@ -71,6 +73,11 @@ nadir grad 'sum(i in 1..9, (x[i+1] - x[i])^2)' --format python`, (*call).grad},
 		{"check", "FORMULA CLAIM...", "Judge derivatives worked out by hand", `nadir check 'x^2*sin(y)' '2x*sin(y)' 'x^2*cos(y)'
 nadir check 'x^3*y' 'df/dy=x^3' 'df/dx=3x^2*y' 'd2f/dxdy=3x^2'
 nadir check 'sum(i in 1..5, x[i]^2)' 'x[k]=2x[k]'`, (*call).check},
+		{"plot", "FORMULA", "Draw the curve or the contours, with the minima marked", `nadir plot 'sin(3x) + x^2/4'
+nadir plot '(x^2 + y - 11)^2 + (x + y^2 - 7)^2' --out himmelblau.png
+nadir plot 'x*exp(-x^2 - y^2)' --surface --out surface.svg`, (*call).plot},
+		{"compare", "FORMULA", "Run several methods or rates from one start", `nadir compare 'x^2 + 10y^2' --start 4,3
+nadir compare 'x^2 + 2y^2' --start 4,3 --rate 0.01,0.1,0.5 --out rates.svg`, (*call).compare},
 	}
 }
 
@@ -158,7 +165,7 @@ func (c *call) dispatch() error {
 	if err := c.flagParser.checkUse(c.given, c.command.name); err != nil {
 		return err
 	}
-	if err := c.applySet(); err != nil {
+	if err := errors.Join(c.checkOut(), c.applySet()); err != nil {
 		return err
 	}
 	return c.command.run(c)
@@ -187,10 +194,10 @@ func (s *session) complain(prefix string, err error, asJSON bool) {
 	printJSON(s, report)
 }
 
-// cause strips the operation and the path from an error of the system, where the message names them better.
-func cause(err error) error {
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
+// window returns the size of the terminal in characters.
+func (s *session) window() (columns, rows int) {
+	if columns, rows, err := term.GetSize(int(os.Stdout.Fd())); err == nil && s.terminal {
+		return max(columns, 40), rows
 	}
-	return err
+	return 80, 30
 }

@@ -18,13 +18,28 @@ import (
 // one, where that is not all; "min" stands for "max" too. Lists have
 // sep:"none", or kong would split a formula at its commas.
 type flags struct {
-	Maximize bool     `short:"f" for:"min" help:"Find the maximum instead"`
-	Start    []string `for:"min" sep:"none" placeholder:"x=1,y=2" help:"The first start; x=0 covers every x[i], and a bare 1,2 goes by variable order"`
-	Bounds   []string `for:"min check" sep:"none" placeholder:"x=0..1,y=0.." help:"Hard bounds; a bare -5..5 covers every variable"`
+	Maximize bool     `short:"f" for:"min plot compare" help:"Find the maximum instead"`
+	Start    []string `for:"min plot compare fit" sep:"none" placeholder:"x=1,y=2" help:"The first start; x=0 covers every x[i], and a bare 1,2 goes by variable order"`
+	Bounds   []string `for:"min plot compare fit check" sep:"none" placeholder:"x=0..1,y=0.." help:"Hard bounds; a bare -5..5 covers every variable"`
+	St       []string `for:"min plot fit" sep:"none" placeholder:"'x+y <= 1'" help:"A constraint, with <=, >= or =; repeat it for more"`
 	Set      []string `sep:"none" placeholder:"a=3" help:"Give names a value"`
 
-	Restarts count `for:"min" placeholder:"N" help:"Make exactly N descents; 1 is a purely local run"`
-	All      bool  `for:"min" help:"Search for, and list, every local minimum"`
+	Restarts count `for:"min plot fit" placeholder:"N" help:"Make exactly N descents; 1 is a purely local run"`
+	All      bool  `for:"min plot fit" help:"Search for, and list, every local minimum"`
+	Prove    bool  `for:"min" help:"Prove the global minimum over the bounds"`
+
+	Method     []string `for:"min plot compare fit" sep:"none" placeholder:"NAME" help:"auto, gd, momentum, nesterov, bold-driver, adam, lbfgs or newton"`
+	Rate       []string `for:"min plot compare fit" sep:"none" placeholder:"0.1" help:"The learning rate; alone, it implies gd"`
+	Momentum   []string `for:"min plot compare fit" sep:"none" placeholder:"0.9" help:"The share of the previous step that is kept"`
+	Decay      []string `for:"min plot compare fit" sep:"none" placeholder:"0.99" help:"Multiply the rate by this after each step"`
+	Iterations count    `for:"min plot compare fit" placeholder:"N" help:"The most steps of a named method (10000)"`
+	Tolerance  []string `for:"min plot compare fit" sep:"none" placeholder:"1e-6" help:"Stop a named method at a step this short, or a proof at this gap"`
+
+	Trace   bool   `for:"min plot compare fit" help:"Show each iterate"`
+	Plot    bool   `for:"min plot compare fit" help:"Draw a picture in the terminal"`
+	Surface bool   `for:"min plot" help:"Draw two variables as a surface"`
+	Out     string `for:"min plot compare fit" placeholder:"FILE" help:"Save the picture as .svg or .png, or the trace or predictions as .csv"`
+	Size    size   `for:"min plot compare fit" default:"1000x800" placeholder:"1000x800" help:"The picture's size in pixels"`
 
 	Point   []string `name:"at" for:"eval grad" sep:"none" placeholder:"x=1,y=2" help:"The point, in the forms of --start"`
 	Hessian bool     `for:"grad" help:"Give the second derivatives too"`

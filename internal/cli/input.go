@@ -6,12 +6,8 @@ import (
 	"io"
 	"maps"
 	"math"
-	"os"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/lanes"
@@ -20,23 +16,6 @@ import (
 )
 
 // This file reads formulas, and the values of flags that hold formulas.
-
-// open opens a file, or standard input for "-".
-func (s *session) open(name string) (io.ReadCloser, error) {
-	if name == "-" {
-		return io.NopCloser(s.in), nil
-	}
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", name, cause(err))
-	}
-	return file, nil
-}
-
-// decoded reads text as UTF-8, or as UTF-16 if a byte order mark says so.
-func decoded(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-}
 
 // text returns an operand, or the text that it names as @FILE or -.
 func (c *call) text(operand string) (parse.Span, error) {
@@ -269,11 +248,56 @@ func nameFlag(flag string, err *error) {
 	}
 }
 
-// function compiles the command's formula.
+// constraints reads --st.
+func (c *call) constraints() (list []*parse.Node, err error) {
+	defer nameFlag("st", &err)
+	for _, value := range c.St {
+		text, err := c.text(value)
+		if err != nil {
+			return nil, err
+		}
+		parts := []parse.Span{text}
+		if !strings.Contains(text.Text(), "for ") { // whose ranges have commas of their own
+			parts = text.Split(",")
+		}
+		for _, part := range parts {
+			constraint, err := c.parser().Constraint(part)
+			if err != nil {
+				return nil, err
+			}
+			list = append(list, constraint)
+		}
+	}
+	return list, nil
+}
+
+// function compiles the command's formula, with its constraints. It allows that many more operands.
 func (c *call) function(more int) (*autodiff.Function, error) {
 	formula, err := c.formula(more)
 	if err != nil {
 		return nil, err
 	}
-	return c.scope.Compile(formula)
+	constraints, err := c.constraints()
+	if err != nil {
+		return nil, err
+	}
+	c.read = formula
+	return c.scope.Compile(formula, constraints...)
+}
+
+// objective compiles a formula that must have variables.
+func (c *call) objective() (*autodiff.Function, error) {
+	f, err := c.function(0)
+	if err == nil && f.Dim() == 0 {
+		return nil, errors.New("the formula has no variables, so there is nothing to minimize")
+	}
+	return f, err
+}
+
+// title returns the command's formula, for a picture.
+func (c *call) title() string {
+	if d := c.scope.Definitions[c.read.Body.Name]; d != nil && c.read.Body.Kind == parse.Name {
+		return d.String()
+	}
+	return c.read.String()
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/nadir/nadir/autodiff"
@@ -22,18 +23,15 @@ func (c *call) bare() error {
 }
 
 func (c *call) minimize() error {
-	f, err := c.function(0)
+	f, err := c.objective()
 	if err != nil {
 		return err
-	}
-	if f.Dim() == 0 {
-		return errors.New("the formula has no variables, so there is nothing to minimize")
 	}
 	return c.search(f)
 }
 
-// options gathers the flags that steer a search.
-func (c *call) options(v variables) (o descent.Options, err error) {
+// searchOptions gathers the flags that steer a search, other than those of named methods.
+func (c *call) searchOptions(v variables) (o descent.Options, err error) {
 	o = descent.Options{Maximize: c.Maximize || c.command.name == "max", Restarts: int(c.Restarts), All: c.All, Seed: c.Seed, Threads: int(c.Threads)}
 	if o.Start, err = c.point(v, "start", c.Start); err == nil {
 		o.Lower, o.Upper, err = c.bounds(v)
@@ -41,30 +39,59 @@ func (c *call) options(v variables) (o descent.Options, err error) {
 	return o, err
 }
 
+// prepare returns a report that lacks only its result, and whose options record the trace if one is wanted.
+func (c *call) prepare(v variables, wantsTrace func(descent.Method) bool) (r report, err error) {
+	r = report{call: c, variables: v, line: c.progressLine()}
+	if r.options, err = c.searchOptions(v); err != nil {
+		return r, err
+	}
+	settings, err := c.settings(descent.Auto)
+	if err != nil {
+		return r, err
+	}
+	if len(settings) > 1 {
+		return r, errors.New("several methods or rates are for the command compare")
+	}
+	if r.options.Textbook = settings[0]; c.Trace || wantsTrace(r.options.Method) {
+		r.trace = &trace{label: methodName(r.options.Method)}
+		r.options.Observe = r.trace.record
+	}
+	r.options.Progress = func(descents int, best float64) {
+		r.line.show(func() string { return fmt.Sprintf("%d descents, best %s", descents, digits(best, shownDigits)) })
+	}
+	return r, nil
+}
+
 func (c *call) search(f *autodiff.Function) error {
-	options, err := c.options(f)
+	r, err := c.prepare(f, func(m descent.Method) bool {
+		return c.outKind() == ".csv" || c.draws() && f.Dim() <= 2 && (m != descent.Auto || c.Start != nil && c.Restarts == 1)
+	})
 	if err != nil {
 		return err
 	}
-	line := c.progressLine()
-	options.Progress = func(descents int, best float64) {
-		line.show(func() string { return fmt.Sprintf("%d descents, best %s", descents, digits(best, shownDigits)) })
-	}
-	result, err := descent.Minimize(c.ctx, f, options)
-	line.erase()
-	if err != nil {
+	r.fault, r.constraints, r.options.Constraints = f.Fault, f.Constraints(), f.Constraints()
+	r.Result, err = descent.Minimize(c.ctx, f, r.options)
+	r.line.erase()
+	if err = errors.Join(err, r.trace.check()); err != nil {
 		return err
 	}
-	r := report{call: c, Result: result, variables: f, options: options, fault: f.Fault}
-	if result.Status != descent.Optimal {
-		c.code = exitNegative
+	r.conclude()
+	if c.outKind() == ".csv" {
+		if err := c.writeFile(c.Out, func(w io.Writer) error { return writeTraces(w, f, r.trace) }); err != nil {
+			return err
+		}
 	}
-	if c.JSON {
-		printJSON(c.session, r.json())
-	} else {
-		r.print()
+	if !c.draws() {
+		return nil
 	}
-	return nil
+	if r.Run != nil && r.Status != descent.Optimal { // show where it should have gone
+		options := r.options
+		options.Textbook = descent.Textbook{}
+		if r.Result, err = descent.Minimize(c.ctx, f, options); err != nil {
+			return err
+		}
+	}
+	return c.show(c.newScene(f, r.options, r.Result, r.trace).figure)
 }
 
 // A progressLine rewrites one line on a terminal, once a command has run for half a second.

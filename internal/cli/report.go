@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/internal/spelling"
 )
@@ -17,9 +18,24 @@ import (
 type report struct {
 	*call
 	*descent.Result
-	variables variables
-	options   descent.Options
-	fault     func(x []float64) string
+	variables   variables
+	options     descent.Options
+	fault       func(x []float64) string
+	constraints *autodiff.Constraints // may be nil
+	trace       *trace                // may be nil
+	line        *progressLine
+}
+
+// conclude prints the report, and sets the exit code.
+func (r report) conclude() {
+	if r.Status != descent.Optimal {
+		r.code = exitNegative
+	}
+	if r.JSON {
+		printJSON(r.session, r.json())
+	} else {
+		r.print()
+	}
 }
 
 type minimumJSON struct {
@@ -44,14 +60,19 @@ type resultJSON struct {
 	At          *jsonPoint     `json:"at,omitempty"`
 	Minima      []minimumJSON  `json:"minima,omitzero"`
 	Coverage    *coverageJSON  `json:"coverage,omitempty"`
-	Restarts    int            `json:"restarts"`
-	Evaluations int            `json:"evaluations"`
-	Seed        uint64         `json:"seed"`
+	Constraints []rowJSON      `json:"constraints,omitempty"`
+	*runJSON
+	Trace       []iterateJSON `json:"trace,omitzero"`
+	Restarts    int           `json:"restarts"`
+	Evaluations int           `json:"evaluations"`
+	Seed        uint64        `json:"seed"`
 }
 
 // value returns the answer: for an unbounded function, an infinity.
 func (r report) value() float64 {
 	switch {
+	case r.Status == descent.Infeasible:
+		return math.NaN()
 	case r.Status != descent.Unbounded:
 		return r.Value
 	case r.options.Maximize:
@@ -65,9 +86,13 @@ func (r report) json() resultJSON {
 	if r.Coverage != nil {
 		j.Coverage = &coverageJSON{r.Coverage.Complete, r.Coverage.Endless, number(r.Coverage.Unseen)}
 	}
+	if j.runJSON = r.runJSON(); r.Trace {
+		j.Trace = r.trace.json(r.variables)
+	}
 	if r.Quiet {
 		return j
 	}
+	j.Constraints = r.rowsJSON()
 	j.At, j.Minima = pointJSON(r.variables, r.At), []minimumJSON{}
 	for _, m := range r.Minima {
 		j.Minima = append(j.Minima, minimumJSON{number(m.Value), pointJSON(r.variables, m.At), m.Kind, m.Boundary, r.names(m.Free), m.Hits})
@@ -119,6 +144,10 @@ func (r report) explanation() string {
 			rounded = r.At
 		}
 		return where + pointText(r.variables, rounded, nil) + ", " + r.fault(rounded) + "; check the formula, or give a --start where it has one."
+	case descent.Infeasible:
+		return r.conflict()
+	case descent.Diverged:
+		return r.diagnosis()
 	case descent.Stopped:
 		return r.whyStopped()
 	}
@@ -132,6 +161,8 @@ func (r report) whyStopped() string {
 		return fmt.Sprintf("The time ran out after %s, so this is only the best so far; raise --timeout to finish.", descents)
 	case r.Cause == descent.Cancelled:
 		return fmt.Sprintf("Interrupted after %s, so this is only the best so far.", descents)
+	case r.Run != nil:
+		return r.diagnosis()
 	case r.Cause == descent.Precision:
 		return "The formula reaches the limits of floating-point numbers here; rescale it, or narrow --bounds."
 	}
@@ -140,6 +171,9 @@ func (r report) whyStopped() string {
 }
 
 func (r report) print() {
+	if r.Trace {
+		r.printTrace(r.variables, r.trace)
+	}
 	if r.Quiet {
 		r.printf("%s\n", realDigits(r.value(), 4*r.ValueError))
 		if r.Status != descent.Optimal {
@@ -148,6 +182,7 @@ func (r report) print() {
 		return
 	}
 	r.printHeadline()
+	r.printRows()
 	r.printMinima()
 }
 
@@ -159,7 +194,7 @@ func (r report) printHeadline() {
 	switch {
 	case r.Status == descent.NotAttained:
 		r.printf("%s  %s\n", r.paint(colour, label), valueText(r.Minimum))
-	case r.Status == descent.Unbounded || r.Status == descent.Undefined || r.At == nil:
+	case r.Status == descent.Unbounded || r.Status == descent.Undefined || r.Status == descent.Infeasible || r.Status == descent.Diverged || r.At == nil:
 		r.printf("%s\n", r.paint(colour, label))
 	default:
 		head := label + "  " + valueText(r.Minimum)
@@ -167,6 +202,9 @@ func (r report) printHeadline() {
 		if len(r.At) > shownVariables {
 			r.printf("--json lists all %d variables.\n", len(r.At))
 		}
+	}
+	if r.Run != nil {
+		r.printf("%s\n", r.runLine())
 	}
 	if r.Status != descent.Optimal {
 		r.printf("%s\n", r.explanation())
@@ -189,7 +227,7 @@ func (r report) note(m descent.Minimum) string {
 	case descent.Inconclusive:
 		return "The curvature does not settle it, but no nearby probe was " + r.words("lower.", "higher.")
 	}
-	if m.Boundary {
+	if m.Boundary && r.Rows == nil {
 		return "On the boundary."
 	}
 	return ""

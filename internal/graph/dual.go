@@ -149,18 +149,31 @@ func (g *Graph) Along(roots []*Node) []*Node {
 		if n.Kind != Load {
 			return slope
 		}
-		return g.scaled(g.intern(key{Kind: Load, Vector: Direction, Array: n.Array, Args: n.Args}))
+		return g.direction(n)
 	})
+}
+
+func (g *Graph) direction(variable *Node) scaled {
+	return g.scaled(g.intern(key{Kind: Load, Vector: Direction, Array: variable.Array, Args: variable.Args}))
 }
 
 // Rounding returns a first-order bound on the rounding error of each root: the
 // same duals, with every slope made positive and every operation adding its
 // own error. The variables count as exact.
-func (g *Graph) Rounding(roots []*Node) []*Node {
+func (g *Graph) Rounding(roots []*Node) []*Node { return g.errors(roots, false) }
+
+// Uncertainty is [Graph.Rounding] for variables whose own errors are the [Direction] vector.
+func (g *Graph) Uncertainty(roots []*Node) []*Node { return g.errors(roots, true) }
+
+func (g *Graph) errors(roots []*Node, uncertain bool) []*Node {
 	const ulp = 0x1p-52
 	return g.propagate(roots, true, func(n *Node, bound scaled) scaled {
 		own := 0.0
 		switch n.Kind {
+		case Load:
+			if uncertain {
+				return g.direction(n)
+			}
 		case Apply:
 			own = n.Op.Ulps
 			if n.Op == op.Pow && n.Args[1].Kind == Const {

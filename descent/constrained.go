@@ -1,0 +1,293 @@
+package descent
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/internal/lanes"
+)
+
+// A Row is the state of one constraint at a point.
+type Row struct {
+	Slack  float64 // how far it is from its limit; negative if it is broken
+	Active bool
+	// Multiplier is the change in the optimum for each unit by which the row's zero is
+	// raised. It is NaN where there is none, as at a cusp, and unless the status is Optimal.
+	Multiplier float64
+}
+
+// tighten turns the rows that are plain bounds into bounds, unless they cross, and reports whether other rows remain.
+func (o *Options) tighten(n int) (more bool) {
+	lower, upper := make([]float64, n), make([]float64, n)
+	for i := range n {
+		lower[i], upper[i] = entryOr(o.Lower, i, math.Inf(-1)), entryOr(o.Upper, i, math.Inf(1))
+	}
+	remaining, crossed := o.Constraints.Len(), false
+	o.Constraints.Bounds(func(row, i int, limit, sign float64) {
+		from, to := o.Constraints.Range(row)
+		lower[i], upper[i] = max(lower[i], limit+min(sign*from, sign*to)), min(upper[i], limit+max(sign*from, sign*to))
+		remaining, crossed = remaining-1, crossed || lower[i] > upper[i]
+	})
+	if !crossed {
+		o.Lower, o.Upper = lower, upper
+	}
+	return crossed || remaining > 0
+}
+
+// A restrained solver polishes within constraints, by the method of multipliers with Newton's method inside.
+// Once the active set has settled, a round is a Newton step on the first-order conditions for that set,
+// regularized by the penalty, so redundant rows do no harm. It stops when each row holds to its own rounding.
+type restrained struct {
+	*solver
+	l       *lagrangian
+	whole   *space // the solver's own space is a box around the current point
+	observe func(p *point)
+}
+
+func (j *job) newRestrained() *restrained {
+	near := *j.space
+	near.box = box{slices.Clone(near.lower), slices.Clone(near.upper)}
+	l := newLagrangian(j.f, j.Constraints, j.space, 1)
+	return &restrained{solver: newSolver(l, &near, j.done), l: l, whole: j.space}
+}
+
+// confine keeps the solver within a multiple of each variable's length of x. Further
+// out an objective may outrun any penalty. It returns a test for having reached that edge.
+func (s *restrained) confine(x []float64, reach float64) (atEdge func(x []float64) bool) {
+	s.scale = s.whole.scale
+	for i, x := range x {
+		s.lower[i], s.upper[i] = s.whole.clamp(i, x-reach*s.whole.length(i, x)), s.whole.clamp(i, x+reach*s.whole.length(i, x))
+	}
+	return func(x []float64) bool {
+		for i, x := range x {
+			if s.onBound(i, x) && (!s.whole.onBound(i, x) || math.Abs(x) >= horizon) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+// tolerances returns how far each row at x may be broken by rounding alone.
+func (s *restrained) tolerances(x []float64) []float64 {
+	tolerances := slices.Clone(s.l.rowErrors(x, 1e-3))
+	lanes.Scale(tolerances, 4)
+	return tolerances
+}
+
+// holds reports whether every row holds at x, to a multiple of its rounding.
+func (s *restrained) holds(x []float64, multiple float64) bool {
+	tolerances := s.tolerances(x)
+	s.l.oneRows(s.l.other[:s.l.m], x)
+	for row, c := range s.l.other[:s.l.m] {
+		if !(math.Abs(s.l.excess(row, c)) <= multiple*tolerances[row]) {
+			return false
+		}
+	}
+	return true
+}
+
+// nearly is the multiple of the rounding within which a point far out counts as feasible: some six digits.
+const nearly = 1e9
+
+const constrainedRounds = 150
+
+func (s *restrained) polish(x []float64) *verdict {
+	l, p := s.l, s.newPoint()
+	copy(p.x, x)
+	l.weight = 1
+	l.begin(0, 30)
+	before, previous, reach := slices.Clone(x), math.Inf(1), 10.0
+	stalls, rescues, anchored := 0, 0, false
+	for round := 0; round < constrainedRounds && !cancelled(s.done); round++ {
+		copy(before, p.x)
+		atEdge := s.confine(p.x, reach)
+		s.descend(&p)
+		if atEdge(p.x) || p.value < -1e290 {
+			if !s.holds(p.x, nearly*1e4) {
+				copy(p.x, before)
+				reach = 10
+				lanes.Scale(l.stiffness, 10)
+				continue
+			}
+			// Far out, rounding hides a conflict between rows. So some point nearer in must be feasible.
+			if !anchored {
+				if v := s.leastViolation(s.inward(x)); v != nil {
+					return v
+				}
+				l.begin(0, 30)
+			}
+			if anchored, reach = true, min(reach*100, 1e12); slices.Max(p.x) >= horizon || slices.Min(p.x) <= -horizon || p.value < -1e290 {
+				return s.escaped(&p)
+			}
+			continue
+		}
+		worst := l.update(0, p.x, s.tolerances(p.x), min(10+float64(round*round), 1e3))
+		if stalls++; worst < 0.7*previous {
+			stalls = 0
+		}
+		previous = worst
+		switch {
+		case worst == 0 || stalls > 2 && s.holds(p.x, 1e3):
+			if v := s.examineFeasible(&p); v != nil {
+				return v
+			}
+			stalls, previous = 0, math.Inf(1)
+		case stalls > 5:
+			if v := s.leastViolation(p.x); v != nil {
+				return v
+			}
+			if rescues++; rescues > 2 {
+				return s.conclude(s.stopped(&p, Precision))
+			}
+			l.begin(0, 30*math.Pow(100, float64(rescues)))
+			stalls, previous = 0, math.Inf(1)
+		}
+	}
+	if v := s.leastViolation(p.x); v != nil {
+		return v
+	}
+	return s.conclude(s.stopped(&p, Iterations))
+}
+
+// descend minimizes the Lagrangian from p, for the multipliers as they are.
+func (s *restrained) descend(p *point) {
+	s.l.rescale(0, p.x)
+	s.refresh()
+	s.evaluate(p)
+	if s.newton(p, 200) && s.n > 1 && s.n <= kinkLimit {
+		if slope := s.scaledNorm(p.gradient); slope*slope > 1e6*p.noise {
+			s.roughen(p)
+		}
+	}
+	if s.observe != nil {
+		s.observe(p)
+	}
+}
+
+// inward returns x, with the variables that are far beyond their scale brought back to it.
+func (s *restrained) inward(x []float64) []float64 {
+	x = slices.Clone(x)
+	for i, y := range x {
+		x[i] = s.whole.clamp(i, math.Copysign(min(math.Abs(y), 1e3*s.whole.guess[i]), y))
+	}
+	return x
+}
+
+// escaped judges a descent that is still feasible, and still falling, at the horizon.
+func (s *restrained) escaped(p *point) *verdict {
+	far, fall := 0, 0.0
+	for i, x := range p.x {
+		if math.Abs(x)/s.whole.guess[i] > math.Abs(p.x[far])/s.whole.guess[far] {
+			far = i
+		}
+		fall -= lanes.ChainOf(x, p.gradient[i])
+	}
+	status := Unbounded
+	if p.value > -1e100 && fall < 1e-4*math.Abs(p.value)+1e-30 {
+		status = NotAttained
+	}
+	return s.conclude(s.escaping(p, status, far, math.Copysign(math.Inf(1), p.x[far])))
+}
+
+// examineFeasible gives the verdict on a point that meets the first-order
+// conditions, or returns nil if the search must go on from p.
+func (s *restrained) examineFeasible(p *point) *verdict {
+	s.confine(p.x, math.Inf(1))
+	s.l.rescale(0, p.x)
+	s.evaluate(p)
+	v := s.solver.polish(p.x)
+	lower := v.Value < p.value-4*(p.noise+v.ValueError)
+	switch {
+	case v.status != Optimal && (v.status == Stopped && !lower || s.holds(v.At, nearly)):
+		return s.conclude(v)
+	case v.status == Optimal && !lower:
+		if !s.holds(v.At, 1) { // rounder digits have cost feasibility
+			v.At = p.x
+		}
+		return s.conclude(v)
+	case v.status == Optimal && s.holds(v.At, nearly*1e5):
+		copy(p.x, v.At)
+	default: // the penalty is too weak to hold the minimum
+		lanes.Scale(s.l.stiffness, 30)
+	}
+	return nil
+}
+
+// leastViolation moves x to a feasible point. If it finds none, it returns the verdict.
+func (s *restrained) leastViolation(x []float64) *verdict {
+	l := s.l
+	l.weight = 0
+	defer func() { l.weight = 1 }()
+	s.confine(x, math.Inf(1))
+	for range 3 { // the sizes of the rows change on the way
+		l.begin(0, 1)
+		l.rescale(0, x)
+		if copy(x, s.solver.polish(x).At); s.holds(x, 1e4) || cancelled(s.done) {
+			return nil
+		}
+	}
+	return s.conclude(&verdict{status: Infeasible, Minimum: Minimum{At: slices.Clone(x)}})
+}
+
+// conclude turns a verdict on the Lagrangian into one on the objective, with the state of each row.
+func (s *restrained) conclude(v *verdict) *verdict {
+	l := s.l
+	if v.status != NotAttained {
+		l.oneValue(s.out[:], v.At)
+		v.Value = s.out[0]
+	}
+	tolerances := s.tolerances(v.At)
+	l.weigh(s.out[:], v.At)
+	v.rows = make([]Row, l.m)
+	for k, c := range l.rows {
+		row := Row{Slack: math.Abs(c), Multiplier: math.NaN()}
+		if row.Active = row.Slack <= 1e3*tolerances[k] || v.status == Optimal && row.Slack <= 1e-12*l.sizes[k]; row.Active {
+			row.Slack = 0
+		} else if l.excess(k, c) != 0 {
+			row.Slack = -row.Slack
+		}
+		switch force := math.Abs(l.multipliers[k]) * l.sizes[k] / l.variation[0]; {
+		case v.status != Optimal:
+		case force > 1e9: // they grow without limit as the violation shrinks
+			v.Kind, v.AtError, v.Free, v.ValueError = Kink, nil, nil, min(v.ValueError, 1e-3*l.variation[0])
+		case force < 1e-12 || !row.Active:
+			row.Multiplier = 0
+		default:
+			row.Multiplier = -l.multipliers[k]
+		}
+		v.Boundary, v.rows[k] = v.Boundary || row.Active, row
+	}
+	return v
+}
+
+// rowsAt completes the state of the rows at the best point. A row that became a
+// bound takes as its multiplier the slope that presses the variable against it.
+func (j *job) rowsAt(v *Result) []Row {
+	l := newLagrangian(j.f, j.given, j.space, 1)
+	rows, gradient, value := v.Rows, make([]float64, l.n), []float64{0}
+	if rows == nil {
+		rows = make([]Row, l.m)
+		l.rowsAt(l.rows, v.At)
+		for k, c := range l.rows {
+			if rows[k] = (Row{Slack: math.Abs(c), Active: c == 0}); l.excess(k, c) != 0 {
+				rows[k].Slack *= -1
+			}
+		}
+	}
+	for k := range rows {
+		if v.Status != Optimal {
+			rows[k].Multiplier = math.NaN()
+		}
+		l.weights[k] = -rows[k].Multiplier
+	}
+	l.objective(value, gradient, v.At)
+	l.pull(l.extra, v.At, l.weights)
+	lanes.AddTo(gradient, l.extra)
+	j.given.Bounds(func(k, i int, _, sign float64) {
+		if rows[k].Active && v.Status == Optimal && l.excess(k, -sign*gradient[i]) != 0 {
+			rows[k].Multiplier, gradient[i] = rows[k].Multiplier+sign*gradient[i], 0
+		}
+	})
+	return rows
+}

@@ -1,0 +1,324 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/plot"
+)
+
+// This file decides what a picture of a formula shows. Package plot draws it.
+
+// outKind returns the extension of --out, in lower case.
+func (c *call) outKind() string { return strings.ToLower(filepath.Ext(c.Out)) }
+
+func (c *call) drawsFile() bool { return c.outKind() == ".svg" || c.outKind() == ".png" }
+func (c *call) draws() bool     { return c.Plot || c.drawsFile() }
+
+// checkOut refuses, before any work is done, a picture that cannot be made.
+func (c *call) checkOut() error {
+	switch {
+	case c.Out != "" && !c.drawsFile() && (c.outKind() != ".csv" || c.command.name == "plot"):
+		return fmt.Errorf("--out %s: the name must end in .svg or .png for a picture, or in .csv for a trace or predictions", c.Out)
+	case c.Surface && !c.drawsFile():
+		return fmt.Errorf("--surface needs a file to draw in, as in --out surface.png")
+	}
+	return nil
+}
+
+// A size is that of a picture in pixels.
+type size struct{ width, height int }
+
+func (s *size) UnmarshalText(text []byte) error {
+	width, height, _ := strings.Cut(strings.ReplaceAll(string(text), "×", "x"), "x")
+	s.width, _ = strconv.Atoi(width)
+	if s.height, _ = strconv.Atoi(height); min(s.width, s.height) < 300 || max(s.width, s.height) > 5000 {
+		return fmt.Errorf("expected a size such as 1000x800, from 300 to 5000 each way, not %q", text)
+	}
+	return nil
+}
+
+// show draws a figure wherever the flags ask for one. figure gets whether it is for a terminal.
+func (c *call) show(figure func(coarse bool) plot.Figure) error {
+	if c.Plot && !c.JSON {
+		f := figure(true)
+		columns, rows := c.window()
+		rows = min(max(rows-8, 14), 24+4*min(len(f.Charts)-1, 1))
+		c.printf("\n%s", f.Text(min(columns, 100), max(rows, 8*len(f.Charts)/max(f.Columns, 1)), c.colour))
+	}
+	if !c.drawsFile() {
+		return nil
+	}
+	f := figure(false)
+	return c.writeFile(c.Out, func(w io.Writer) error {
+		if c.outKind() == ".svg" {
+			return f.SVG(w, c.Size.width, c.Size.height)
+		}
+		return f.PNG(w, c.Size.width, c.Size.height)
+	})
+}
+
+// A scene is a formula with what was found out about it.
+type scene struct {
+	*call
+	f       *autodiff.Function
+	options descent.Options
+	best    []float64 // the point that the picture is about
+	minima  []descent.Minimum
+	paths   []*trace
+}
+
+func (c *call) newScene(f *autodiff.Function, options descent.Options, result *descent.Result, paths ...*trace) scene {
+	s := scene{call: c, f: f, options: options, minima: result.Minima, best: filled(f.Dim(), 0)}
+	switch paths = slices.DeleteFunc(paths, func(t *trace) bool { return t == nil || len(t.steps) == 0 }); {
+	case len(s.minima) > 0:
+		s.best = s.minima[0].At
+	case len(paths) > 0:
+		s.best = paths[0].steps[0].At
+	case result.Status == descent.Infeasible || result.Status == descent.Stopped && result.At != nil:
+		s.best = result.At
+	}
+	s.best, s.paths = slices.Clone(s.best), paths
+	for i, x := range s.best {
+		lower, upper := s.limits(i)
+		s.best[i] = min(max(x, lower), upper)
+	}
+	return s
+}
+
+func (s scene) limits(i int) (lower, upper float64) {
+	if s.options.Lower == nil {
+		return math.Inf(-1), math.Inf(1)
+	}
+	return s.options.Lower[i], s.options.Upper[i]
+}
+
+// along returns the formula as a function of variable i, through the best point.
+func (s scene) along(i int) func(float64) float64 {
+	x := slices.Clone(s.best)
+	return func(at float64) float64 {
+		x[i] = at
+		return s.f.Value(x)
+	}
+}
+
+// axis chooses the window for variable i: its bounds, or else one that holds the minima and the paths.
+func (s scene) axis(i int) plot.Axis {
+	lower, upper := s.limits(i)
+	if upper-lower > 0 && upper-lower < math.Inf(1) {
+		return plot.Axis{Label: s.f.Variable(i), Lo: lower, Hi: upper}
+	}
+	centre := s.best[i]
+	lo, hi := centre, centre
+	for _, m := range s.minima[:min(len(s.minima), 6)] {
+		if s.f.Dim() <= 2 && (hi == lo || math.Abs(m.At[i]-centre) < 20*(hi-lo)) {
+			lo, hi = min(lo, m.At[i]), max(hi, m.At[i])
+		}
+	}
+	for _, path := range s.paths {
+		first := path.steps[0]
+		reach := 3 * max(math.Abs(first.At[i]-centre), math.Abs(first.At[i]))
+		for _, step := range path.steps {
+			if x := step.At[i]; math.Abs(x-centre) <= reach {
+				lo, hi = min(lo, x), max(hi, x)
+			}
+		}
+	}
+	margin := 0.3 * (hi - lo)
+	if len(s.paths) > 0 { // show the far side of the minimum too
+		lo, hi, margin = min(lo, centre-(hi-centre)/4), max(hi, centre+(centre-lo)/4), margin/2
+	}
+	if margin <= 1e-6*math.Abs(centre) {
+		margin = s.reach(i)
+	}
+	return plot.Axis{Label: s.f.Variable(i), Lo: max(lo-margin, lower-margin*btoi(lower == upper)), Hi: min(hi+margin, upper+margin*btoi(lower == upper))}
+}
+
+func btoi(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// reach returns a half-width at which the formula shows its shape around a lone
+// point: the point's own size, unless the function has levelled off long before.
+func (s scene) reach(i int) float64 {
+	f, centre := s.along(i), s.best[i]
+	if len(s.minima) == 0 {
+		return max(5, 2*math.Abs(centre))
+	}
+	half := 1.5 * math.Abs(centre)
+	if !(half > 1e-100) {
+		half = 2
+	}
+	rise := func(h float64) float64 { return math.Abs(f(centre+h)-f(centre)) + math.Abs(f(centre-h)-f(centre)) }
+	for k := 0; k < 60 && rise(half) < 1e-3*math.Abs(f(centre)) && rise(2*half) > 1.5*rise(half); k++ {
+		half *= 2
+	}
+	for k := 0; k < 60 && rise(half/3) > 0.95*rise(half) && rise(half/9) > 0.6*rise(half); k++ {
+		half /= 2
+	}
+	return half
+}
+
+func (s scene) figure(coarse bool) plot.Figure {
+	figure := plot.Figure{Title: s.title(), Surface: s.Surface && s.f.Dim() == 2}
+	if s.f.Dim() == 2 {
+		figure.Charts = []plot.Chart{s.contours(coarse)}
+		return figure
+	}
+	for i := range min(s.f.Dim(), 9) {
+		figure.Charts = append(figure.Charts, s.slice(i))
+	}
+	if figure.Columns = min(int(math.Ceil(math.Sqrt(float64(len(figure.Charts))))), 3); s.f.Dim() > 1 {
+		figure.Title = "Slices of " + figure.Title
+	}
+	return figure
+}
+
+// marks returns the series for the paths and the minima. y gives a point's height on the chart.
+func (s scene) marks(i int, y func(at []float64, value float64) float64) (all []plot.Series) {
+	add := func(series *plot.Series, at []float64, value float64) {
+		series.X, series.Y, series.Z = append(series.X, at[i]), append(series.Y, y(at, value)), append(series.Z, value)
+	}
+	for k, path := range s.paths {
+		series := plot.Series{Label: path.label, Style: plot.Path, Colour: k + 1}
+		for _, step := range path.steps {
+			add(&series, step.At, step.Value)
+		}
+		if s.f.Dim() <= 2 {
+			all = append(all, series)
+		}
+	}
+	goal := "minimum"
+	if s.options.Maximize {
+		goal = "maximum"
+	}
+	best, others := plot.Series{Label: goal, Style: plot.Star, Colour: 6}, plot.Series{Label: "local " + goal, Style: plot.Rings}
+	for k, m := range s.minima {
+		if k == 0 || s.f.Dim() <= 2 && math.Abs(m.Value-s.minima[0].Value) <= 4*(m.ValueError+s.minima[0].ValueError) {
+			add(&best, m.At, m.Value)
+		} else if s.f.Dim() <= 2 {
+			add(&others, m.At, m.Value)
+		}
+	}
+	return slices.DeleteFunc(append(all, others, best), func(series plot.Series) bool { return series.X == nil })
+}
+
+func (s scene) slice(i int) plot.Chart {
+	chart, marks := plot.Chart{X: s.axis(i)}, s.marks(i, func(_ []float64, value float64) float64 { return value })
+	var places, heights []float64
+	for _, series := range marks {
+		if series.Style != plot.Path {
+			places, heights = append(places, series.X...), append(heights, series.Y...)
+		}
+	}
+	xs, ys := plot.Curve(s.along(i), chart.X.Lo, chart.X.Hi, places...)
+	chart.Y, chart.Series = plot.Height("f", ys, heights...), append([]plot.Series{{X: xs, Y: ys}}, marks...)
+	chart.Barred, chart.Edges = s.barred(grid{i, i, chart.X, chart.X, 300, 2})
+	return chart
+}
+
+func (s scene) contours(coarse bool) plot.Chart {
+	chart := plot.Chart{X: s.axis(0), Y: s.axis(1), Series: s.marks(0, func(at []float64, _ float64) float64 { return at[1] })}
+	// With equal scales, steps cross the contours at right angles, as they should.
+	const aspect = 1.17
+	for i, axes := range [][2]*plot.Axis{{&chart.X, &chart.Y}, {&chart.Y, &chart.X}} {
+		a, other := axes[0], axes[1]
+		lower, upper := s.limits(i)
+		if lack := (other.Hi-other.Lo)*[]float64{aspect, 1 / aspect}[i] - (a.Hi - a.Lo); lack > 0 && lack < 4*(a.Hi-a.Lo) {
+			a.Lo, a.Hi = min(a.Lo, max(a.Lo-lack/2, lower)), max(a.Hi, min(a.Hi+lack/2, upper))
+		}
+	}
+	columns := max(40, min(360, int(math.Sqrt(2e9/float64(s.f.Cost(1)+1)))))
+	if coarse {
+		columns = min(columns, 160)
+	} else if s.Surface {
+		columns = min(columns, 64)
+	}
+	g := grid{0, 1, chart.X, chart.Y, columns, columns * 7 / 8}
+	chart.Field = s.sample(g, 1, s.f.Values)[0]
+	chart.Field.Upward, chart.Field.Defined = s.options.Maximize, func(x, y float64) bool {
+		return !math.IsNaN(s.f.Value([]float64{between(g.x, x), between(g.y, y)}))
+	}
+	chart.Barred, chart.Edges = s.barred(g)
+	return chart
+}
+
+// A grid varies two variables, or one twice, over a chart.
+type grid struct {
+	i, j          int
+	x, y          plot.Axis
+	columns, rows int
+}
+
+func between(a plot.Axis, share float64) float64 { return a.Lo*(1-share) + a.Hi*share }
+
+// sample evaluates that many quantities on a grid, with a lane for each point of a row.
+func (s scene) sample(g grid, count int, evaluator func(lanes int) func(values, x []float64)) (fields []*plot.Field) {
+	width := 1
+	if s.f.Dim() <= 100 && s.f.Wide() {
+		width = lanes.Pad(g.columns)
+	}
+	evaluate, x, values := evaluator(width), lanes.Make(s.f.Dim()*width), lanes.Make(count*width)
+	for i, at := range s.best {
+		lanes.Fill(x[i*width:][:width], at)
+	}
+	for range count {
+		fields = append(fields, &plot.Field{Columns: g.columns, Rows: g.rows, Values: make([]float64, g.columns*g.rows)})
+	}
+	for row := 0; row < g.rows && s.ctx.Err() == nil; row++ {
+		for first := 0; first < g.columns; first += width {
+			for l := range width {
+				x[g.j*width+l], x[g.i*width+l] = between(g.y, float64(row)/float64(g.rows-1)), between(g.x, float64(first+l)/float64(g.columns-1))
+			}
+			evaluate(values, x)
+			for k, field := range fields {
+				copy(field.Values[row*g.columns+first:(row+1)*g.columns], values[k*width:][:width])
+			}
+		}
+	}
+	return fields
+}
+
+// barred returns a field that is positive where an inequality is broken, and one for each equality.
+func (s scene) barred(g grid) (barred *plot.Field, edges []*plot.Field) {
+	constraints := s.f.Constraints()
+	if constraints.Len() == 0 || constraints.Len() > 200 {
+		return nil, nil
+	}
+	for k, field := range s.sample(g, constraints.Len(), constraints.Values) {
+		lower, upper := constraints.Range(k)
+		if lower == upper {
+			edges = append(edges, field)
+			continue
+		}
+		if barred == nil {
+			barred = &plot.Field{Columns: g.columns, Rows: g.rows, Values: filled(len(field.Values), math.Inf(-1))}
+		}
+		for p, value := range field.Values {
+			if value *= 1 - 2*btoi(lower == 0); math.IsNaN(value) {
+				value = math.MaxFloat64
+			}
+			barred.Values[p] = max(barred.Values[p], value)
+		}
+	}
+	return barred, edges
+}
+
+// plot is min, with the picture as its main result.
+func (c *call) plot() error {
+	c.Plot = c.Plot || c.Out == ""
+	err := c.minimize()
+	c.code = exitAnswer // a formula without a minimum has a picture too
+	return err
+}

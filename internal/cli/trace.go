@@ -1,0 +1,295 @@
+package cli
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/internal/spelling"
+)
+
+// This file holds the side of the command that belongs to named methods: their flags, traces and diagnoses.
+
+func methodNames() []string {
+	names := []string{"auto"}
+	for _, m := range descent.Methods() {
+		names = append(names, string(m))
+	}
+	return names
+}
+
+// methods reads --method, which is a list.
+func (c *call) methods() (list []descent.Method, err error) {
+	for _, item := range items(c.Method) {
+		name := strings.ToLower(item.Text())
+		if !slices.Contains(methodNames(), name) {
+			if near := spelling.Nearest(name, methodNames()); near != "" {
+				return nil, fmt.Errorf("there is no method %s; did you mean %s?", name, near)
+			}
+			return nil, fmt.Errorf("there is no method %s; the methods are %s", name, spelling.List(methodNames()))
+		}
+		list = append(list, descent.Method(strings.TrimSuffix(name, "auto")))
+	}
+	return list, nil
+}
+
+// numberList reads a flag's numbers, each of which must pass a test that the text describes.
+func (c *call) numberList(flag string, values []string, valid func(float64) bool, must string) (list []float64, err error) {
+	defer nameFlag(flag, &err)
+	for _, item := range items(values) {
+		x, err := c.constant(item)
+		if err != nil {
+			return nil, err
+		}
+		if !valid(x) {
+			return nil, item.Errorf("this must be %s", must)
+		}
+		list = append(list, x)
+	}
+	return list, nil
+}
+
+func positive(x float64) bool { return x > 0 }
+
+// settings returns every combination of the listed methods, rates and momenta. With no method listed it uses the defaults given.
+func (c *call) settings(defaults ...descent.Method) (all []descent.Textbook, err error) {
+	methods, err1 := c.methods()
+	rates, err2 := c.numberList("rate", c.Rate, positive, "above 0")
+	momenta, err3 := c.numberList("momentum", c.Momentum, func(x float64) bool { return x >= 0 && x < 1 }, "at least 0 and below 1")
+	decays, err4 := c.numberList("decay", c.Decay, func(x float64) bool { return x > 0 && x <= 1 }, "above 0 and at most 1")
+	tolerances, err5 := c.numberList("tolerance", c.Tolerance, func(x float64) bool { return x >= 0 }, "at least 0")
+	if err := errors.Join(err1, err2, err3, err4, err5); err != nil {
+		return nil, err
+	}
+	switch {
+	case methods != nil:
+	case momenta != nil && len(defaults) == 1:
+		methods = []descent.Method{descent.Momentum}
+	case rates != nil && (len(defaults) == 1 || len(rates) > 1):
+		methods = []descent.Method{descent.GradientDescent}
+	default:
+		methods = defaults
+	}
+	named := func(m descent.Method) bool { return m != descent.Auto }
+	for _, use := range []struct {
+		flag   string
+		given  bool
+		usedBy func(descent.Method) bool
+	}{
+		{"rate", rates != nil, descent.Method.UsesRate}, {"decay", decays != nil, descent.Method.UsesRate},
+		{"momentum", momenta != nil, descent.Method.UsesMomentum}, {"iterations", c.Iterations > 0, named}, {"tolerance", tolerances != nil && !c.Prove, named},
+	} {
+		if use.given && !slices.ContainsFunc(methods, use.usedBy) && slices.Contains(c.given, use.flag) {
+			users := slices.DeleteFunc(methodNames()[1:], func(name string) bool { return !use.usedBy(descent.Method(name)) })
+			return nil, fmt.Errorf("the method %s does not use --%s; it is for --method %s", methodName(methods[0]), use.flag, spelling.List(users))
+		}
+	}
+	base := descent.Textbook{Iterations: int(c.Iterations)}
+	for _, base.Decay = range decays {
+	}
+	for _, base.Tolerance = range tolerances {
+		if base.Tolerance == 0 {
+			base.Tolerance = -1
+		}
+	}
+	for _, base.Method = range methods {
+		for r := range max(1, len(rates)*int(btoi(base.Method.UsesRate()))) {
+			for m := range max(1, len(momenta)*int(btoi(base.Method.UsesMomentum()))) {
+				t := base
+				if rates != nil && t.Method.UsesRate() {
+					t.Rate = rates[r]
+				}
+				if momenta != nil {
+					t.Momentum = &momenta[m]
+				}
+				all = append(all, t)
+			}
+		}
+	}
+	return all, nil
+}
+
+func methodName(m descent.Method) string {
+	if m == descent.Auto {
+		return "auto"
+	}
+	return string(m)
+}
+
+// A trace is the recorded path of a descent.
+type trace struct {
+	label string
+	steps []descent.Iterate
+	full  bool // it ran out of room
+}
+
+// traceLimit is the most numbers in a trace.
+const traceLimit = 50_000_000
+
+func (t *trace) record(it descent.Iterate) {
+	if t.full = (len(t.steps)+1)*(2*len(it.At)+10) > traceLimit; !t.full {
+		it.At, it.Gradient = slices.Clone(it.At), slices.Clone(it.Gradient)
+		t.steps = append(t.steps, it)
+	}
+}
+
+func (t *trace) check() error {
+	if t != nil && t.full {
+		return fmt.Errorf("the trace passes the limit of %d numbers after %d iterations; lower --iterations", traceLimit, len(t.steps))
+	}
+	return nil
+}
+
+type iterateJSON struct {
+	Iteration int        `json:"iteration"`
+	Value     number     `json:"value"`
+	At        *jsonPoint `json:"at"`
+	Gradient  *jsonPoint `json:"gradient"`
+	Rate      number     `json:"rate"`
+}
+
+func (t *trace) json(v variables) []iterateJSON {
+	list := []iterateJSON{}
+	for _, it := range t.steps {
+		list = append(list, iterateJSON{it.Iteration, number(it.Value), pointJSON(v, it.At), pointJSON(v, it.Gradient), number(it.Rate)})
+	}
+	return list
+}
+
+func csvNumber(x float64) string {
+	if math.IsNaN(x) {
+		return ""
+	}
+	return strconv.FormatFloat(x+0, 'g', -1, 64)
+}
+
+// writeTraces writes CSV. With several traces, a first column tells them apart.
+func writeTraces(w io.Writer, v variables, traces ...*trace) error {
+	out, skip := csv.NewWriter(w), int(btoi(len(traces) == 1))
+	row := []string{"run", "iteration", "value"}
+	for _, prefix := range []string{"", "df/d"} {
+		for i := range v.Dim() {
+			row = append(row, prefix+v.Variable(i))
+		}
+	}
+	out.Write(append(row, "rate")[skip:])
+	for _, t := range traces {
+		for _, it := range t.steps {
+			row = append(row[:0], t.label, strconv.Itoa(it.Iteration))
+			for _, x := range slices.Concat([]float64{it.Value}, it.At, it.Gradient, []float64{it.Rate}) {
+				row = append(row, csvNumber(x))
+			}
+			out.Write(row[skip:])
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// printTrace shows every iterate, except on a terminal, where later ones thin out.
+func (c *call) printTrace(v variables, t *trace) {
+	shown, rated := min(v.Dim(), 8), len(t.steps) > 0 && !math.IsNaN(t.steps[0].Rate)
+	heading := []string{"iteration", "value"}
+	for i := range shown {
+		heading = append(heading, v.Variable(i))
+	}
+	if heading = append(heading, "|gradient|"); rated {
+		heading = append(heading, "rate")
+	}
+	rows := [][]string{heading}
+	for k, it := range t.steps {
+		if round := int(math.Pow10(len(strconv.Itoa(k)) - 1)); c.terminal && len(t.steps) > 40 && k > 12 && k%round != 0 && k < len(t.steps)-2 {
+			continue
+		}
+		row, length := []string{strconv.Itoa(it.Iteration), digits(it.Value, shownDigits)}, 0.0
+		for i, x := range it.At {
+			if length = math.Hypot(length, it.Gradient[i]); i < shown {
+				row = append(row, digits(x, 8))
+			}
+		}
+		if row = append(row, digits(length, 4)); rated {
+			row = append(row, digits(it.Rate, 6))
+		}
+		rows = append(rows, row)
+	}
+	if c.printTable(rows); len(rows) <= len(t.steps) || shown < v.Dim() {
+		c.printf("Shortened; --out trace.csv saves it all.\n")
+	}
+	c.printf("\n")
+}
+
+type runJSON struct {
+	Method     string            `json:"method"`
+	Behaviour  descent.Behaviour `json:"behaviour"`
+	Iterations int               `json:"iterations"`
+	Rate       number            `json:"rate"`
+	StableRate number            `json:"stable_rate"`
+	BestRate   number            `json:"best_rate"`
+	Condition  number            `json:"condition"`
+}
+
+func (r report) runJSON() *runJSON {
+	if r.Run == nil {
+		return nil
+	}
+	return &runJSON{string(r.options.Method), r.Run.Behaviour, r.Run.Iterations, number(r.Run.Rate), number(r.Run.StableRate), number(r.Run.BestRate), number(r.Run.Condition)}
+}
+
+// runLine says what ran.
+func (r report) runLine() string {
+	line := fmt.Sprintf("%s: %s", r.options.Method, spelling.Count(r.Run.Iterations, "iteration"))
+	if r.options.Method.UsesRate() {
+		if line += " at rate " + digits(r.Run.Rate, 6); r.options.Rate == 0 {
+			line += " (chosen from the curvature)"
+		}
+	}
+	return line
+}
+
+// diagnosis says why a textbook run did not arrive.
+func (r report) diagnosis() string {
+	run, goal := r.Run, r.words("minimum", "maximum")
+	away := ""
+	if !math.IsNaN(run.Distance) {
+		away = fmt.Sprintf(", %s from the %s", digits(run.Distance, 2), goal)
+	}
+	var advice []string
+	if !math.IsNaN(run.StableRate) {
+		advice = append(advice, "the rate is stable below "+digits(run.StableRate, 4), "best near "+digits(run.BestRate, 3))
+	}
+	if !math.IsNaN(run.Condition) {
+		advice = append(advice, "the condition number is "+digits(run.Condition, 3))
+	}
+	here := ""
+	if advice != nil {
+		here = " Here " + spelling.List(advice) + "."
+	}
+	switch {
+	case run.Behaviour == descent.Diverging && r.fault(r.At) != "" && !strings.Contains(r.fault(r.At), "overflows"):
+		return fmt.Sprintf("Step %d left the domain: %s. Take shorter steps, or add --bounds.%s", run.Iterations, r.fault(r.At), here)
+	case run.Behaviour == descent.Diverging:
+		return "Each step overshoots by more than the one before." + here
+	case run.Behaviour == descent.Oscillating:
+		return fmt.Sprintf("Oscillating: the steps jump back and forth%s. Lower --rate, or add --decay.%s", away, here)
+	case run.Behaviour == descent.Crawling && run.Iterations >= r.iterationLimit():
+		return fmt.Sprintf("Crawling: still moving after %d iterations%s. Raise --rate or --iterations, or try another --method.%s", run.Iterations, away, here)
+	case run.Behaviour == descent.Saddle:
+		return fmt.Sprintf("It came to rest on a saddle or a plateau, not a %s: the gradient has length %s. Try another --start.", goal, digits(r.Gradient, 3))
+	case run.Iterations < r.iterationLimit():
+		return fmt.Sprintf("The steps fell below the tolerance%s, with a gradient of length %s. Lower --tolerance, or take longer steps.%s", away, digits(r.Gradient, 3), here)
+	}
+	return fmt.Sprintf("Out of iterations%s, with a gradient of length %s. Raise --iterations to go on.%s", away, digits(r.Gradient, 3), here)
+}
+
+func (r report) iterationLimit() int {
+	if r.options.Iterations > 0 {
+		return r.options.Iterations
+	}
+	return descent.DefaultIterations
+}
