@@ -70,7 +70,7 @@ func (s *restrained) confine(x []float64, reach float64) (atEdge func(x []float6
 
 // tolerances returns how far each row at x may be broken by rounding alone.
 func (s *restrained) tolerances(x []float64) []float64 {
-	tolerances := slices.Clone(s.l.rowErrors(x, 1e-3))
+	tolerances := slices.Clone(s.l.rowErrors(x))
 	lanes.Scale(tolerances, 4)
 	return tolerances
 }
@@ -87,8 +87,12 @@ func (s *restrained) holds(x []float64, multiple float64) bool {
 	return true
 }
 
-// nearly is the multiple of the rounding within which a point far out counts as feasible: some six digits.
-const nearly = 1e9
+// genuine reports whether a low value of the Lagrangian at x is the objective's
+// own, and the rows hold there to some six digits, less a factor.
+func (s *restrained) genuine(x []float64, value, laxity float64) bool {
+	s.l.oneValue(s.out[:], x)
+	return s.out[0]-value <= 0.1*math.Abs(value)+1e-30 && s.holds(x, 1e9*laxity)
+}
 
 const constrainedRounds = 150
 
@@ -98,29 +102,35 @@ func (s *restrained) polish(x []float64) *verdict {
 	l.weight = 1
 	l.begin(0, 30)
 	before, previous, reach := slices.Clone(x), math.Inf(1), 10.0
-	stalls, rescues, anchored := 0, 0, false
+	stalls, rescues, nearer, stiff := 0, 0, math.NaN(), s.n <= denseLimit
 	for round := 0; round < constrainedRounds && !cancelled(s.done); round++ {
 		copy(before, p.x)
 		atEdge := s.confine(p.x, reach)
 		s.descend(&p)
 		if atEdge(p.x) || p.value < -1e290 {
-			if !s.holds(p.x, nearly*1e4) {
+			if !s.genuine(p.x, p.value, 1e4) {
 				copy(p.x, before)
 				reach = 10
 				lanes.Scale(l.stiffness, 10)
 				continue
 			}
 			// Far out, rounding hides a conflict between rows. So some point nearer in must be feasible.
-			if !anchored {
-				if v := s.leastViolation(s.inward(x)); v != nil {
+			if math.IsNaN(nearer) {
+				anchor := s.inward(x)
+				if v := s.leastViolation(anchor); v != nil {
 					return v
 				}
+				l.oneValue(s.out[:], anchor)
+				nearer = s.out[0]
 				l.begin(0, 30)
 			}
-			if anchored, reach = true, min(reach*100, 1e12); slices.Max(p.x) >= horizon || slices.Min(p.x) <= -horizon || p.value < -1e290 {
-				return s.escaped(&p)
+			if reach = min(reach*100, 1e12); slices.Max(p.x) >= horizon || slices.Min(p.x) <= -horizon || p.value < -1e290 {
+				return s.escaped(&p, nearer)
 			}
 			continue
+		}
+		if round > 2 {
+			s.snap(&p)
 		}
 		worst := l.update(0, p.x, s.tolerances(p.x), min(10+float64(round*round), 1e3))
 		if stalls++; worst < 0.7*previous {
@@ -128,6 +138,9 @@ func (s *restrained) polish(x []float64) *verdict {
 		}
 		previous = worst
 		switch {
+		case (worst == 0 || stalls > 2) && stiff && s.holds(p.x, 1e3) && slices.Max(l.stiffness) > 1e6: // stiffness gained on the way here would blur the verdict
+			l.begin(0, 30)
+			stiff, stalls, previous = false, 0, math.Inf(1)
 		case worst == 0 || stalls > 2 && s.holds(p.x, 1e3):
 			if v := s.examineFeasible(&p); v != nil {
 				return v
@@ -165,6 +178,19 @@ func (s *restrained) descend(p *point) {
 	}
 }
 
+// snap sets to zero the variables that are nearly so, if the rows then hold. Rows
+// whose terms all tend to zero would otherwise never hold to their own rounding.
+func (s *restrained) snap(p *point) {
+	for i, x := range p.x {
+		if s.probe[i] = x; math.Abs(x) < 1e-13*s.scale[i] {
+			s.probe[i] = s.clamp(i, 0)
+		}
+	}
+	if !slices.Equal(s.probe, p.x) && s.holds(s.probe, 1) && s.value(s.probe) < p.value+1e-9*s.l.variation[0] {
+		copy(p.x, s.probe)
+	}
+}
+
 // inward returns x, with the variables that are far beyond their scale brought back to it.
 func (s *restrained) inward(x []float64) []float64 {
 	x = slices.Clone(x)
@@ -175,7 +201,8 @@ func (s *restrained) inward(x []float64) []float64 {
 }
 
 // escaped judges a descent that is still feasible, and still falling, at the horizon.
-func (s *restrained) escaped(p *point) *verdict {
+// nearer is the value at a feasible point of ordinary size.
+func (s *restrained) escaped(p *point, nearer float64) *verdict {
 	far, fall := 0, 0.0
 	for i, x := range p.x {
 		if math.Abs(x)/s.whole.guess[i] > math.Abs(p.x[far])/s.whole.guess[far] {
@@ -184,7 +211,10 @@ func (s *restrained) escaped(p *point) *verdict {
 		fall -= lanes.ChainOf(x, p.gradient[i])
 	}
 	status := Unbounded
-	if p.value > -1e100 && fall < 1e-4*math.Abs(p.value)+1e-30 {
+	switch {
+	case !(p.noise < 0.1*(nearer-p.value)) || p.value > -1e100 && math.Abs(fall) > 10*(nearer-p.value): // it began far out, and is lost in rounding
+		return s.conclude(s.stopped(p, Precision))
+	case p.value > -1e100 && fall < 1e-4*(nearer-p.value):
 		status = NotAttained
 	}
 	return s.conclude(s.escaping(p, status, far, math.Copysign(math.Inf(1), p.x[far])))
@@ -197,16 +227,22 @@ func (s *restrained) examineFeasible(p *point) *verdict {
 	s.l.rescale(0, p.x)
 	s.evaluate(p)
 	v := s.solver.polish(p.x)
-	lower := v.Value < p.value-4*(p.noise+v.ValueError)
+	moved := false
+	for i, x := range p.x {
+		moved = moved || math.Abs(v.At[i]-x) > 1e-13*s.length(i, x)
+	}
+	lower := moved && v.Value < p.value-4*(p.noise+v.ValueError)
 	switch {
-	case v.status != Optimal && (v.status == Stopped && !lower || s.holds(v.At, nearly)):
+	case v.status == Unbounded && v.Value >= 0 && math.IsInf(v.escape.Limit, 0) && !lower:
+		return s.conclude(s.stopped(p, Precision))
+	case v.status != Optimal && (v.status == Stopped && !lower || s.genuine(v.At, v.Value, 1)):
 		return s.conclude(v)
-	case v.status == Optimal && !lower:
+	case v.status == Optimal && (!lower || s.holds(v.At, 1) && s.l.update(0, v.At, s.tolerances(v.At), 1) == 0):
 		if !s.holds(v.At, 1) { // rounder digits have cost feasibility
 			v.At = p.x
 		}
 		return s.conclude(v)
-	case v.status == Optimal && s.holds(v.At, nearly*1e5):
+	case v.status == Optimal && s.genuine(v.At, v.Value, 1e5):
 		copy(p.x, v.At)
 	default: // the penalty is too weak to hold the minimum
 		lanes.Scale(s.l.stiffness, 30)
@@ -236,6 +272,8 @@ func (s *restrained) conclude(v *verdict) *verdict {
 	if v.status != NotAttained {
 		l.oneValue(s.out[:], v.At)
 		v.Value = s.out[0]
+	} else if math.Abs(v.Value) < 1e-15*l.variation[0] {
+		v.Value = 0
 	}
 	tolerances := s.tolerances(v.At)
 	l.weigh(s.out[:], v.At)
@@ -249,7 +287,7 @@ func (s *restrained) conclude(v *verdict) *verdict {
 		}
 		switch force := math.Abs(l.multipliers[k]) * l.sizes[k] / l.variation[0]; {
 		case v.status != Optimal:
-		case force > 1e9: // they grow without limit as the violation shrinks
+		case force > 1e4 && l.growing[k]: // they grow without limit as the violation shrinks
 			v.Kind, v.AtError, v.Free, v.ValueError = Kink, nil, nil, min(v.ValueError, 1e-3*l.variation[0])
 		case force < 1e-12 || !row.Active:
 			row.Multiplier = 0

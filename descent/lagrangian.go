@@ -60,6 +60,7 @@ type lagrangian struct {
 
 	errors  func(rows, x, uncertainty []float64) // for one lane
 	weighed []float64                            // the point that rows and weights belong to, for one lane
+	growing []bool                               // rows whose multiplier had not settled when they came to hold, for one lane
 	muted   []bool                               // rows whose stiffness the Hessian leaves out; nil for none
 }
 
@@ -75,7 +76,7 @@ func newLagrangian(f Objective, c Constraints, in *space, width int) *lagrangian
 		l.lower[k], l.upper[k] = c.Range(k)
 	}
 	if width == 1 {
-		l.errors, l.weighed = c.Errors(), lanes.Make(in.n)
+		l.errors, l.weighed, l.growing = c.Errors(), lanes.Make(in.n), make([]bool, m)
 	}
 	return l
 }
@@ -187,6 +188,9 @@ func (l *lagrangian) update(lane int, x, tolerances []float64, boost float64) (w
 		if tolerances != nil && violation <= tolerances[row] {
 			violation = 0
 		}
+		if violation > 0 && l.growing != nil {
+			l.growing[row] = math.Abs(multiplier) > 1.2*math.Abs(l.multipliers[k])
+		}
 		l.multipliers[k], l.other[row], worst = multiplier, violation, max(worst, violation/l.sizes[k])
 	}
 	for row, violation := range l.other[:l.m] {
@@ -245,10 +249,9 @@ func (l *lagrangian) HessianProducts() func(product, x, v []float64) {
 }
 
 // rowErrors returns the rounding in each row at x, that of the point included.
-// A variable counts as no nearer to zero than floor times its span.
-func (l *lagrangian) rowErrors(x []float64, floor float64) []float64 {
+func (l *lagrangian) rowErrors(x []float64) []float64 {
 	for i, x := range x[:l.n] {
-		if l.near[i] = epsilon * max(math.Abs(x), floor*l.span(i, x)); l.space.onBound(i, x) && math.Abs(x) < horizon {
+		if l.near[i] = epsilon * math.Abs(x); l.space.onBound(i, x) && math.Abs(x) < horizon {
 			l.near[i] = 0
 		}
 	}
@@ -267,7 +270,7 @@ func (l *lagrangian) ValueErrors(int) func(bound, x []float64) {
 		l.reweigh(x)
 		objective(bound, x)
 		bound[0] = lanes.ChainOf(bound[0], l.weight)
-		for row, e := range l.rowErrors(x, 0) {
+		for row, e := range l.rowErrors(x) {
 			if multiplier := l.multipliers[row]; l.isActive(row) {
 				bound[0] += e*(math.Abs(l.weights[row])+l.penalties[row]*e) + epsilon*math.Abs(l.rows[row]*(multiplier+l.weights[row]))
 			} else {

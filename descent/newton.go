@@ -67,6 +67,9 @@ func (s *solver) newton(p *point, iterations int) (settled bool) {
 				s.extend(p, promised)
 				break
 			}
+			if _, pieced := s.f.(*lagrangian); pieced && moved && promised > 4*p.noise && s.bracket(p) {
+				break // the step has met a row that the model did not know, and the next model will
+			}
 			if moved && promised > 4*p.noise {
 				rejected, relaxed, damping = rejected+1, true, max(damping, min(1e-3, 1e3*damping))
 				continue

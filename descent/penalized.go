@@ -20,7 +20,7 @@ type round struct {
 const (
 	bulkRounds     = 8
 	nearlyFeasible = 1e-5 // a violation, relative to the row's size, that is left to the polish
-	hopeless       = 0.03
+	hopeless       = 1e-3
 )
 
 func (j *job) newPenalized(width int) *penalized {
@@ -86,7 +86,14 @@ func (p *penalized) finish(lane int, end endpoint) {
 		}
 		end.radius += 10 * worst
 		end.slack += 10 * worst * min(worst*p.stiffness[lane], 1) * p.variation[lane]
-		if !(worst < hopeless) {
+		if worst >= nearlyFeasible { // it may have bought its low value
+			end.slack = 10 * worst * p.variation[lane]
+			for row, c := range p.base[:p.m] {
+				end.slack += math.Abs(c * p.multipliers[row*p.lagrangian.width+lane])
+			}
+			end.value, end.slack = end.value+end.slack, 2*end.slack
+		}
+		if !(worst < hopeless && finite(end.value)) {
 			end.value, end.slack = math.Inf(1), 0
 			for row, c := range p.base[:p.m] {
 				end.slack += math.Abs(p.excess(row, c))

@@ -37,6 +37,9 @@ func (j *job) effort() float64 {
 // affordable returns how many more descents, at most the given number, fit a budget.
 func (j *job) affordable(budget float64, most int) int {
 	each := 30 * j.stepCost(j.lanesFor(64))
+	if j.Constraints != nil {
+		each *= min(2+float64(j.space.n)/10, 30) // for the rounds
+	}
 	if j.descents > 0 {
 		each = j.effort() / float64(j.descents)
 	}
@@ -76,7 +79,8 @@ func (j *job) search() {
 		j.restart(j.affordable(4*glanceBudget, 1024), true)
 		j.settle(listed)
 	}
-	if !j.over() && (!j.isTame() || j.Constraints == nil && j.scan()) {
+	// Hops need descents by the dozen.
+	if !j.over() && j.affordable(searchBudget, 100) == 100 && (!j.isTame() || j.Constraints == nil && j.scan()) {
 		j.hop()
 	}
 }
@@ -180,7 +184,7 @@ func (j *job) calibrate() (changed bool) {
 		size := math.Abs(x - s.anchor(i))
 		if j.Constraints == nil {
 			size = max(size, s.wellReach(best, i))
-		} else if size < 1e-9*scale[i] {
+		} else if size < 1e-14*scale[i] {
 			continue
 		}
 		if s.isOpen(i) && size > 1e-100 && size < 1e100 &&

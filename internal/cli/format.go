@@ -72,12 +72,11 @@ func coordinate(x, errs []float64, i int) string {
 
 // wrap breaks a list at its commas, for lines that start at a column.
 func wrap(list string, column int) string {
-	const width = 100
 	var text strings.Builder
 	at := column
 	for k, part := range strings.SplitAfter(list, ", ") {
 		size := utf8.RuneCountInString(part)
-		if k > 0 && at+size > width {
+		if k > 0 && at+size > lineWidth {
 			text.WriteString("\n" + strings.Repeat(" ", column))
 			at = column
 		}
@@ -86,6 +85,21 @@ func wrap(list string, column int) string {
 	}
 	return strings.ReplaceAll(text.String(), ", \n", ",\n")
 }
+
+// sentences starts a new line after each sentence that the next would take past the width.
+func sentences(text string) string {
+	var lines []string
+	for _, sentence := range strings.SplitAfter(text, ". ") {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(sentence) <= lineWidth {
+			lines[last] += sentence
+		} else {
+			lines = append(lines, sentence)
+		}
+	}
+	return strings.ReplaceAll(strings.Join(lines, "\n"), " \n", "\n")
+}
+
+const lineWidth = 100
 
 // printTable aligns rows in columns, indented. The first row is the heading.
 func (s *session) printTable(rows [][]string) {

@@ -73,11 +73,12 @@ type scene struct {
 	options descent.Options
 	best    []float64 // the point that the picture is about
 	minima  []descent.Minimum
+	optimal bool // the first of them is the answer
 	paths   []*trace
 }
 
 func (c *call) newScene(f *autodiff.Function, options descent.Options, result *descent.Result, paths ...*trace) scene {
-	s := scene{call: c, f: f, options: options, minima: result.Minima, best: filled(f.Dim(), 0)}
+	s := scene{call: c, f: f, options: options, minima: result.Minima, optimal: result.Status == descent.Optimal, best: filled(f.Dim(), 0)}
 	switch paths = slices.DeleteFunc(paths, func(t *trace) bool { return t == nil || len(t.steps) == 0 }); {
 	case len(s.minima) > 0:
 		s.best = s.minima[0].At
@@ -205,7 +206,7 @@ func (s scene) marks(i int, y func(at []float64, value float64) float64) (all []
 	}
 	best, others := plot.Series{Label: goal, Style: plot.Star, Colour: 6}, plot.Series{Label: "local " + goal, Style: plot.Rings}
 	for k, m := range s.minima {
-		if k == 0 || s.f.Dim() <= 2 && math.Abs(m.Value-s.minima[0].Value) <= 4*(m.ValueError+s.minima[0].ValueError) {
+		if tied := math.Abs(m.Value-s.minima[0].Value) <= 4*(m.ValueError+s.minima[0].ValueError); s.optimal && (k == 0 || tied && s.f.Dim() <= 2) {
 			add(&best, m.At, m.Value)
 		} else if s.f.Dim() <= 2 {
 			add(&others, m.At, m.Value)

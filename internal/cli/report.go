@@ -207,7 +207,7 @@ func (r report) printHeadline() {
 		r.printf("%s\n", r.runLine())
 	}
 	if r.Status != descent.Optimal {
-		r.printf("%s\n", r.explanation())
+		r.printf("%s\n", sentences(r.explanation()))
 	} else if note := r.note(r.Minimum); note != "" && len(r.Minima) < 2 {
 		r.printf("%s\n", note)
 	}

@@ -259,16 +259,12 @@ func (r report) diagnosis() string {
 	if !math.IsNaN(run.Distance) {
 		away = fmt.Sprintf(", %s from the %s", digits(run.Distance, 2), goal)
 	}
-	var advice []string
-	if !math.IsNaN(run.StableRate) {
-		advice = append(advice, "the rate is stable below "+digits(run.StableRate, 4), "best near "+digits(run.BestRate, 3))
-	}
-	if !math.IsNaN(run.Condition) {
-		advice = append(advice, "the condition number is "+digits(run.Condition, 3))
-	}
 	here := ""
-	if advice != nil {
-		here = " Here " + spelling.List(advice) + "."
+	if !math.IsNaN(run.StableRate) {
+		here = fmt.Sprintf(" The rate is stable below %s, and best near %s.", digits(run.StableRate, 4), digits(run.BestRate, 3))
+	}
+	if run.Condition > 1 {
+		here += fmt.Sprintf(" The condition number is %s.", digits(run.Condition, 3))
 	}
 	switch {
 	case run.Behaviour == descent.Diverging && r.fault(r.At) != "" && !strings.Contains(r.fault(r.At), "overflows"):

@@ -57,7 +57,7 @@ func (ch *Chart) fit() {
 	ch.X, ch.Y = ch.X.fitted(xs...), ch.Y.fitted(ys...)
 }
 
-var barredColour, undefinedColour = color.NRGBA{70, 70, 70, 150}, rgb(0xd9d4dc)
+var barredColour, undefinedColour = color.NRGBA{150, 150, 150, 175}, rgb(0xd9d4dc)
 
 // legend writes rows of keys at the bottom of an area, and returns where they begin.
 func (f Figure) legend(c canvas, area frame) (top float64) {
@@ -91,7 +91,7 @@ func (f Figure) legend(c canvas, area frame) (top float64) {
 			add("undefined", swatch(undefinedColour, '·'))
 		}
 	}
-	room := func(k key) float64 { return (letters(k.label) + 6) * m.letter }
+	room := func(k key) float64 { return (1.1*letters(k.label) + 6) * m.letter }
 	var rows [][]key
 	used := math.Inf(1)
 	for _, k := range keys {
@@ -117,10 +117,13 @@ func (f Figure) legend(c canvas, area frame) (top float64) {
 
 func (s Series) colour() color.NRGBA { return palette[s.Colour%len(palette)] }
 
+// letter names a line where there is no colour.
+func (s Series) letter() string { return string(rune('A' + (s.Colour+25)%26)) }
+
 func (s Series) key(c canvas, at point) {
 	m := c.metrics()
 	if s.Style == Line && m.oneInk {
-		c.text(at, string(rune('A'+s.Colour%26)), centred)
+		c.text(at, s.letter(), centred)
 	} else if s.Style == Line || s.Style == Path && !m.coarse {
 		c.stroke([][]point{{{at.x - 1.3*m.letter, at.y}, {at.x + 1.3*m.letter, at.y}}}, s.colour(), 2.2)
 	}
@@ -137,7 +140,7 @@ func (s Series) draw(c canvas, f frame, points []point) {
 	case Line:
 		c.stroke(f.clip(points), s.colour(), 2.2)
 		if m.oneInk && s.Label != "" && len(inside) > 0 {
-			c.text(inside[len(inside)*(3+s.Colour%5)/8], string(rune('A'+s.Colour%26)), centred)
+			c.text(inside[len(inside)*(3+s.Colour%5)/8], s.letter(), centred)
 		}
 	case Path:
 		if !m.coarse {
@@ -243,7 +246,9 @@ func (ch Chart) axes(c canvas, f, area frame) {
 	for _, t := range xTicks {
 		x := f.left + ch.X.place(t.at)*(f.right-f.left)
 		marks, grid = append(marks, []point{{x, f.bottom}, {x, f.bottom + 5}}), append(grid, []point{{x, f.top}, {x, f.bottom}})
-		c.text(point{x, below}, t.label, centred)
+		if !m.coarse || x+(letters(t.label)/2+letters(ch.X.Label))*m.letter < f.right {
+			c.text(point{x, below}, t.label, centred)
+		}
 	}
 	for _, t := range ch.Y.ticks(min(int((f.bottom-f.top)/m.line/2.2), 10)) {
 		y := f.bottom - ch.Y.place(t.at)*(f.bottom-f.top)

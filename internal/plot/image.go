@@ -28,7 +28,7 @@ const fontSize = 16
 type page struct{ width, height int }
 
 func (p page) metrics() metrics {
-	return metrics{width: float64(p.width), height: float64(p.height), letter: 0.56 * fontSize, line: 1.5 * fontSize}
+	return metrics{width: float64(p.width), height: float64(p.height), letter: 0.58 * fontSize, line: 1.5 * fontSize}
 }
 
 type svg struct {
@@ -172,9 +172,11 @@ func coverage(r *vector.Rasterizer, rings [][]point, cell point, within image.Re
 func (c *raster) stroke(lines [][]point, colour color.NRGBA, width float64) {
 	var quads [][]point
 	for _, line := range lines {
-		for k := 1; k < len(line); k++ {
-			a, b := line[k-1], line[k]
-			if length := math.Hypot(b.x-a.x, b.y-a.y); length > 0 {
+		last := line[0]
+		for k, b := range line {
+			// Thousands of tiny steps on one pixel would overflow the rasterizer.
+			if a, length := last, math.Hypot(b.x-last.x, b.y-last.y); length > 1 || length > 0 && k == len(line)-1 {
+				last = b
 				dx, dy := (b.x-a.x)/length*width/2, (b.y-a.y)/length*width/2
 				if width > 1 {
 					a, b = point{a.x - dx/3, a.y - dy/3}, point{b.x + dx/3, b.y + dy/3}

@@ -56,10 +56,10 @@ func (ch Chart) drawSurface(c canvas, area frame) {
 			dy := (heights[2] + heights[3] - heights[0] - heights[1]) / 2 * tall * float64(field.Rows)
 			light := (0.5*dx + 0.2*dy + 0.84) / math.Sqrt(dx*dx+dy*dy+1)
 			rank := float64(sort.SearchFloat64s(sorted, mean)) / float64(len(sorted))
-			if field.Upward {
+			if rank = (rank + z.place(mean)) / 2; field.Upward {
 				rank = 1 - rank
 			}
-			colour := blend(shade(math.Pow(rank, 0.7)), ink, 0.22*(1-light))
+			colour := blend(shade(rank), ink, 0.22*(1-light))
 			c.fill([][]point{quad}, colour, 0)
 			c.stroke([][]point{append(quad, quad[0])}, blend(colour, ink, 0.18), 0.7)
 		}
