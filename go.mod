@@ -12,3 +12,5 @@ require (
 	gonum.org/v1/gonum v0.18.0
 	pgregory.net/rapid v1.3.0
 )
+
+require github.com/thedatashed/xlsxreader v1.2.8 // indirect

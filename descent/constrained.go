@@ -169,7 +169,7 @@ func (s *restrained) descend(p *point) {
 	s.refresh()
 	s.evaluate(p)
 	if s.newton(p, 200) && s.n > 1 && s.n <= kinkLimit {
-		if slope := s.scaledNorm(p.gradient); slope*slope > 1e6*p.noise {
+		if slope := s.curvature.norm(p.gradient); slope*slope > 1e6*p.noise {
 			s.roughen(p)
 		}
 	}
@@ -195,7 +195,7 @@ func (s *restrained) snap(p *point) {
 func (s *restrained) inward(x []float64) []float64 {
 	x = slices.Clone(x)
 	for i, y := range x {
-		x[i] = s.whole.clamp(i, math.Copysign(min(math.Abs(y), 1e3*s.whole.guess[i]), y))
+		x[i] = s.whole.clamp(i, math.Copysign(min(math.Abs(y), 1e3*s.whole.prior[i]), y))
 	}
 	return x
 }
@@ -205,7 +205,7 @@ func (s *restrained) inward(x []float64) []float64 {
 func (s *restrained) escaped(p *point, nearer float64) *verdict {
 	far, fall := 0, 0.0
 	for i, x := range p.x {
-		if math.Abs(x)/s.whole.guess[i] > math.Abs(p.x[far])/s.whole.guess[far] {
+		if math.Abs(x)/s.whole.prior[i] > math.Abs(p.x[far])/s.whole.prior[far] {
 			far = i
 		}
 		fall -= lanes.ChainOf(x, p.gradient[i])

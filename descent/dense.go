@@ -28,6 +28,8 @@ func newDense(s *solver) *dense {
 
 func (d *dense) units() []float64 { return d.unit }
 
+func (d *dense) norm(gradient []float64) float64 { return scaledNorm(d.unit, gradient) }
+
 func (d *dense) row(i int) []float64 { return d.hessian[i*d.s.n:][:d.s.n] }
 
 func (d *dense) update(p *point) {
@@ -108,37 +110,47 @@ func (d *dense) solve(step []float64, p *point, damping float64) bool {
 	}
 }
 
-func (d *dense) soft(p *point) (directions [][]float64, sure bool) {
-	s, m := d.s, len(d.moving)
-	if _, positive := lapack64.Potrf(d.matrix(d.moving, -softness)); !positive {
-		var eigen mat.EigenSym
-		var symmetric mat.SymDense
-		symmetric.SetRawSymmetric(d.matrix(d.moving, 0))
-		if !eigen.Factorize(&symmetric, true) {
-			return nil, false
-		}
-		for k, value := range eigen.RawValues() {
-			if value > 2*softness {
-				break
-			}
-			direction := make([]float64, s.n)
-			for a := range m {
-				if share := eigen.RawQ().At(a, k); math.Abs(share) > 1e-12 {
-					direction[d.moving[a]] = share * d.unit[d.moving[a]]
-				}
-			}
-			directions = append(directions, direction)
-		}
+// softVectors visits the eigenvectors of a scaled Hessian of size m whose values may not be positive, the least first. It reports whether it could find them.
+func softVectors(shifted func(shift func(a int) float64) blas64.Symmetric, m int, visit func(shares []float64)) bool {
+	if _, positive := lapack64.Potrf(shifted(func(int) float64 { return -softness })); positive {
+		return true
 	}
+	var eigen mat.EigenSym
+	var symmetric mat.SymDense
+	symmetric.SetRawSymmetric(shifted(func(int) float64 { return 0 }))
+	if !eigen.Factorize(&symmetric, true) {
+		return false
+	}
+	for k := 0; k < m && eigen.RawValues()[k] <= 2*softness; k++ {
+		visit(mat.Col(nil, k, eigen.RawQ()))
+	}
+	return true
+}
+
+func (d *dense) soft(p *point) (directions [][]float64, sure bool) {
+	s := d.s
+	sure = softVectors(func(shift func(int) float64) blas64.Symmetric { return d.matrix(d.moving, shift(0)) }, len(d.moving), func(shares []float64) {
+		direction := make([]float64, s.n)
+		for a, i := range d.moving {
+			if math.Abs(shares[a]) > 1e-12 {
+				direction[i] = shares[a] * d.unit[i]
+			}
+		}
+		directions = append(directions, direction)
+	})
 	for i, unit := range d.unit {
 		if unit == 0 && !s.held(p, i) {
 			directions = append(directions, s.axis(i))
 		}
 	}
-	return directions, true
+	return directions, sure
 }
 
-func (d *dense) spread(gradientError []float64) []float64 {
+func (d *dense) spread(p *point) []float64 {
+	gradientError := d.s.gradientNoise(p.x)
+	for i, g := range p.gradient {
+		gradientError[i] += math.Abs(g)
+	}
 	spread, m := make([]float64, d.s.n), len(d.moving)
 	cholesky, ok := lapack64.Potrf(d.matrix(d.moving, 0))
 	if !ok {

@@ -16,7 +16,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"sync"
 	"sync/atomic"
 )
 
@@ -76,6 +75,7 @@ type Minimum struct {
 	Kind       Kind
 	Boundary   bool  // on a bound, a constraint, or the edge of the domain
 	Free       []int // for a flat minimum, the variables that can change along it
+	Started    bool  // the descent from Options.Start ends here
 	Hits       int   // descents that ended here
 }
 
@@ -161,6 +161,9 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 		return nil, fmt.Errorf("the method %s takes only bounds as constraints, and cannot list every minimum", j.Method)
 	}
 	j.space = newSpace(f.Dim(), j.Options)
+	if j.Method == Auto && !j.Maximize {
+		j.space.follow(j.regression())
+	}
 	if p, ok := f.(plain); ok {
 		p.box = &j.space.box
 		j.f = p
@@ -258,20 +261,4 @@ func (j *job) progress() {
 		}
 		j.Progress(j.descents, best)
 	}
-}
-
-// parallel calls task(worker, k) for each k below count. Workers are numbered from 0, below Threads.
-func (j *job) parallel(count int, task func(worker, k int)) {
-	var next atomic.Int64
-	work := func(worker int) {
-		for k := int(next.Add(1)) - 1; k < count; k = int(next.Add(1)) - 1 {
-			task(worker, k)
-		}
-	}
-	var group sync.WaitGroup
-	for worker := 1; worker < min(j.Threads, count); worker++ {
-		group.Go(func() { work(worker) })
-	}
-	work(0)
-	group.Wait()
 }

@@ -255,11 +255,11 @@ func (s *solver) recedes(v *verdict) *verdict {
 	x := slices.Clone(v.At)
 	far := 0
 	for i := range x {
-		if math.Abs(x[i])/s.guess[i] > math.Abs(x[far])/s.guess[far] {
+		if math.Abs(x[i])/s.prior[i] > math.Abs(x[far])/s.prior[far] {
 			far = i
 		}
 	}
-	if !s.isOpen(far) || math.Abs(x[far]) < 1e6*s.guess[far] {
+	if !s.isOpen(far) || math.Abs(x[far]) < 1e6*s.prior[far] {
 		return nil
 	}
 	s.random = newStream(0, 0)

@@ -7,12 +7,11 @@ import "math"
 // kept if it is lower. A chain that has failed for long starts afresh.
 type island struct {
 	*worker
-	sampler *sampler
-	pool    *pool
-	chains  []chain
-	ends    []endpoint // where finished chains got to, without their points
-	random  stream
-	ended   int
+	pool   *pool
+	chains []chain
+	ends   []endpoint // where finished chains got to, without their points
+	random stream
+	ended  int
 }
 
 type chain struct {
@@ -61,9 +60,18 @@ func (s *island) reached(best *endpoint) (count int) {
 	return count
 }
 
+// patience is how many hops may fail before a chain starts afresh. A regression's hops are each the best of many tries.
+func (s *island) patience() int {
+	if s.space.guide != nil {
+		linear, _ := s.space.guide.Linear()
+		return 6 * (s.space.n - len(linear))
+	}
+	return 20 + 20*s.space.n
+}
+
 func (s *island) start(lane int, x, size []float64) float64 {
 	c, r, space := &s.chains[lane], &s.random, s.space
-	if c.failures > 20+20*space.n {
+	if c.failures > s.patience() {
 		s.ends = append(s.ends, endpoint{value: c.value, slack: c.slack})
 		c.value, c.failures = math.Inf(1), 0
 	}
@@ -77,6 +85,10 @@ func (s *island) start(lane int, x, size []float64) float64 {
 		return firstStep
 	}
 
+	if space.guide != nil {
+		s.redraw(x, c.x)
+		return firstStep
+	}
 	copy(x, c.x)
 	for i := range x {
 		size[i] = space.length(i, x[i])

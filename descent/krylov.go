@@ -29,6 +29,8 @@ func newKrylov(s *solver) *krylov {
 
 func (k *krylov) units() []float64 { return k.unit }
 
+func (k *krylov) norm(gradient []float64) float64 { return scaledNorm(k.unit, gradient) }
+
 // update estimates the diagonal from a few products, each with a comb of
 // variables. That is exact for the narrow bands that sums of neighbours give.
 func (k *krylov) update(p *point) {
@@ -132,4 +134,4 @@ func (k *krylov) soft(p *point) (directions [][]float64, sure bool) {
 	return directions, converged
 }
 
-func (k *krylov) spread([]float64) []float64 { return nil }
+func (k *krylov) spread(*point) []float64 { return nil }

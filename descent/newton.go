@@ -19,8 +19,10 @@ type curvature interface {
 	// soft returns directions in which the curvature is negative or nearly
 	// zero, most negative first, and whether it is sure that there are no others.
 	soft(p *point) (directions [][]float64, sure bool)
-	// spread returns how far an error in the gradient can move the minimum in each variable, or nil.
-	spread(gradientError []float64) []float64
+	// norm returns the length of a gradient in the scaling.
+	norm(gradient []float64) float64
+	// spread returns how far from p the minimum may be in each variable, or nil.
+	spread(p *point) []float64
 }
 
 const (
@@ -28,10 +30,9 @@ const (
 	softness     = 1e-9  // a scaled curvature below this may be zero
 )
 
-// scaledNorm returns the length of a gradient in the curvature's scaling.
-func (s *solver) scaledNorm(gradient []float64) float64 {
+func scaledNorm(units, gradient []float64) float64 {
 	sum := 0.0
-	for i, unit := range s.curvature.units() {
+	for i, unit := range units {
 		if unit != 0 {
 			sum += (unit * gradient[i]) * (unit * gradient[i])
 		}
@@ -47,7 +48,7 @@ func (s *solver) newton(p *point, iterations int) (settled bool) {
 	damping, rough, blind := leastDamping, 0, 0
 	for ; iterations > 0 && !s.exhausted(); iterations-- {
 		s.curvature.update(p)
-		norm := s.scaledNorm(p.gradient)
+		norm := s.curvature.norm(p.gradient)
 		if norm == 0 {
 			return true
 		}
@@ -78,7 +79,7 @@ func (s *solver) newton(p *point, iterations int) (settled bool) {
 				damping, relaxed = leastDamping/10, true
 				continue
 			}
-			if blind++; !moved || blind > 80 || s.trial.value > p.value+4*p.noise || !(s.scaledNorm(s.trial.gradient) < 0.9*norm) {
+			if blind++; !moved || blind > 80 || s.trial.value > p.value+4*p.noise || !(s.curvature.norm(s.trial.gradient) < 0.9*norm) {
 				return true
 			}
 			break

@@ -147,11 +147,7 @@ func (s *solver) bowl(p *point, sure bool) *verdict {
 		if v := s.hole(p); v != nil {
 			return v
 		}
-		doubt := s.gradientNoise(p.x)
-		for i, g := range p.gradient {
-			doubt[i] += math.Abs(g)
-		}
-		spread = s.curvature.spread(doubt)
+		spread = s.curvature.spread(p)
 	}
 	s.tidy(p, spread)
 	v := s.verdictAt(p, Optimal)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/nadir/nadir/internal/parallel"
 )
 
 // This file turns the pool into a result: it polishes the entries that matter, and merges those that prove to be one.
@@ -27,7 +29,7 @@ func (j *job) polisher(thread int) (*solver, func(x []float64) *verdict) {
 
 // polish gives verdicts to entries of the pool, and files them again.
 func (j *job) polish(entries []*entry) {
-	j.parallel(len(entries), func(thread, k int) {
+	parallel.For(j.Threads, len(entries), func(thread, k int) {
 		s, polish := j.polisher(thread)
 		s.evaluations = 0 // what else this solver did depends on the threads
 		entries[k].verdict = polish(entries[k].x)
@@ -241,12 +243,12 @@ func (j *job) report(coverage *Coverage) *Result {
 	best := &verdict{status: Stopped, cause: Cancelled, gradient: math.NaN()}
 	if lowest := j.pool.entries[0]; lowest.verdict == nil {
 		best.Value, best.At = j.solver(0).value(lowest.x), lowest.x
-	} else if best = entries[0].verdict; j.space.open && j.Restarts != 1 && best.status != Unbounded && j.Constraints == nil && !j.cancelled() {
+	} else if best = entries[0].verdict; j.space.open && j.Restarts != 1 && best.status != Unbounded && j.Constraints == nil && j.space.guide == nil && !j.cancelled() {
 		best = cmp.Or(j.solver(0).recedes(best), best)
 	}
 	for _, e := range entries {
 		v := e.verdict
-		if v.Hits = e.hits; v.isFlat() {
+		if v.Hits, v.Started = e.hits, e.started; v.isFlat() {
 			v.Hits += e.surplus
 		}
 		// Above the best, a plateau is most often a tail that has underflowed.

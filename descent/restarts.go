@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/parallel"
 )
 
 // firstStep is the length of a descent's first step, relative to the variables'
@@ -13,7 +14,7 @@ const firstStep = 0.01
 // lanesFor returns the number of lanes for a number of descents. Wider lanes
 // spread the cost of stepping through the tape, until the history leaves the cache.
 func (j *job) lanesFor(descents int) int {
-	if descents < 4 || j.space.n > 2000 || !j.f.Wide() || j.Constraints != nil && !j.Constraints.Wide() || j.Method == Newton {
+	if descents < 4 || j.space.n > 2000 || !j.f.Wide() || j.Constraints != nil && !j.Constraints.Wide() || j.Method == Newton || j.space.guide != nil {
 		return 1
 	}
 	width := 128
@@ -57,9 +58,10 @@ type endpoint struct {
 type worker struct {
 	descender
 	*job
-	width  int
-	errors func(bound, x []float64) // made on first use
-	bound  [1]float64
+	width   int
+	sampler *sampler                 // nil unless the starts are chosen among several
+	errors  func(bound, x []float64) // made on first use
+	bound   [1]float64
 }
 
 func (j *job) newWorker(width int) *worker {
@@ -67,6 +69,8 @@ func (j *job) newWorker(width int) *worker {
 	switch {
 	case j.Constraints != nil:
 		w.descender = j.newPenalized(width)
+	case j.space.guide != nil:
+		w.descender, w.sampler = newMarquardt(j.space.guide, j.space), j.newSampler(1)
 	case j.Method != Auto && j.Method != LBFGS:
 		w.descender = j.newStepper(width, j.Textbook)
 	default:
@@ -124,6 +128,8 @@ func (b *batch) start(lane int, x, size []float64) float64 {
 		b.next++
 	}
 	switch {
+	case a.index > 0 && b.space.guide != nil && a.index%4 != 0:
+		b.sampler.choose(x, func(y []float64) { b.space.draw(&a.random, style{}, y, size) })
 	case a.index > 0:
 		b.space.draw(&a.random, b.space.style(&a.random, b.zoom), x, size)
 	case a.misses == 0:
@@ -167,7 +173,7 @@ func (j *job) restart(count int, zoom bool) {
 	first, last := j.drawn, j.drawn+count
 	for ; first < last && !j.cancelled(); first += round * size {
 		batches := make([]batch, min(round, (last-first+size-1)/size))
-		j.parallel(len(batches), func(thread, k int) {
+		parallel.For(j.Threads, len(batches), func(thread, k int) {
 			if j.workers[thread] == nil {
 				j.workers[thread] = j.newWorker(width)
 			}
@@ -191,6 +197,9 @@ func (j *job) restart(count int, zoom bool) {
 func (j *job) iterationLimit() int {
 	if j.Method != Auto {
 		return j.Iterations
+	}
+	if j.space.guide != nil && j.Restarts != 1 {
+		return 30 + 5*j.space.n
 	}
 	if j.Restarts > 0 {
 		return 2000 + 50*j.space.n

@@ -10,6 +10,19 @@ type sampler struct {
 }
 
 func (j *job) newSampler(width int) *sampler {
+	if j.space.guide != nil { // the linear variables are judged at their best
+		const tries = 12
+		m := newMarquardt(j.space.guide, j.space)
+		return &sampler{tries, func(values, points []float64) {
+			for l := range values {
+				for i := range m.x {
+					m.x[i] = points[i*tries+l]
+				}
+				values[l] = m.project(m.x)
+			}
+			j.evaluations.Add(tries / 2)
+		}, lanes.Make(j.space.n * tries), lanes.Make(tries)}
+	}
 	return &sampler{width, j.f.Values(width), lanes.Make(j.space.n * width), lanes.Make(width)}
 }
 

@@ -3,6 +3,8 @@ package descent
 import (
 	"math"
 	"slices"
+
+	"github.com/nadir/nadir/internal/parallel"
 )
 
 // The default search spends effort by evidence. Effort is counted in arithmetic
@@ -22,6 +24,9 @@ func (j *job) stepCost(width int) float64 {
 	cost := j.f.Cost(width) + 60*j.space.n + 150
 	if j.Constraints != nil {
 		cost += j.Constraints.Cost(width) + 30*j.Constraints.Len()
+	}
+	if j.space.guide != nil { // two passes, and their factors
+		cost += cost * j.space.n / 8
 	}
 	if width == 1 {
 		cost += 4000
@@ -80,7 +85,7 @@ func (j *job) search() {
 		j.settle(listed)
 	}
 	// Hops need descents by the dozen.
-	if !j.over() && j.affordable(searchBudget, 100) == 100 && (!j.isTame() || j.Constraints == nil && j.scan()) {
+	if !j.over() && j.affordable(searchBudget, 100) == 100 && (!j.isTame() || j.Constraints == nil && j.space.guide == nil && j.scan()) {
 		j.hop()
 	}
 }
@@ -127,7 +132,7 @@ func (j *job) hop() {
 	iterations := max(20, int(ruggedBudget/8/j.stepCost(width))/(width*len(islands)))
 	best, foundAt := j.pool.entries[0].endpoint, j.effort()
 	for !j.over() && j.effort() < searchBudget {
-		j.parallel(len(islands), func(_, k int) {
+		parallel.For(j.Threads, len(islands), func(_, k int) {
 			islands[k].descender.run(islands[k], iterations, j.done)
 			islands[k].spend()
 		})
@@ -171,7 +176,7 @@ func (j *job) relief() float64 {
 // distance from the origin, or the reach of its well if that is larger. It
 // reports whether any scale changed by more than a factor of ten.
 func (j *job) calibrate() (changed bool) {
-	if !j.space.open || len(j.pool.entries) == 0 || j.space.n > denseLimit {
+	if !j.space.open || len(j.pool.entries) == 0 || j.space.n > denseLimit || j.space.guide != nil {
 		return false
 	}
 	ranked := j.ranked()
@@ -202,7 +207,7 @@ func (s *solver) wellReach(v *verdict, i int) float64 {
 	x := slices.Clone(v.At)
 	sign := math.Copysign(1, s.lower[i]/2+s.upper[i]/2-x[i]+math.Abs(x[i]))
 	before, growth := 0.0, 0.0
-	for t := max(1e-10*math.Abs(x[i]), 1e-30*s.guess[i]); t < 1e30*s.guess[i]; t *= 4 {
+	for t := max(1e-10*math.Abs(x[i]), 1e-30*s.prior[i]); t < 1e30*s.prior[i]; t *= 4 {
 		if x[i] = v.At[i] + sign*t; x[i] != s.clamp(i, x[i]) {
 			break
 		}

@@ -54,8 +54,12 @@ func newSolver(f Objective, in *space, done <-chan struct{}) *solver {
 	s := &solver{space: in, f: f, done: done, pin: -1, step: lanes.Make(in.n), probe: lanes.Make(in.n),
 		values: f.Values(1), gradients: f.Gradients(1), products: f.HessianProducts(), valueErrors: f.ValueErrors(1)}
 	s.trial, s.spare = s.newPoint(), s.newPoint()
-	if s.curvature = newDense(s); in.n > denseLimit {
+	if in.n > denseLimit {
 		s.curvature = newKrylov(s)
+	} else if r, ok := f.(Regression); ok && r.Smooth() && in.guide != nil {
+		s.curvature = newWhitened(s, r)
+	} else {
+		s.curvature = newDense(s)
 	}
 	return s
 }

@@ -29,10 +29,11 @@ func (b *box) onBound(i int, x float64) bool { return x <= b.lower[i] || x >= b.
 type space struct {
 	box
 	n     int
-	scale []float64 // the width of a closed range; otherwise a guess, which the search improves
-	guess []float64 // the scale before any improvement
-	open  bool      // some variable lacks a bound
-	start []float64 // the user's, within bounds; nil or NaN where there is none
+	scale []float64  // the width of a closed range; otherwise a guess, which the search improves
+	prior []float64  // the scale before any improvement
+	guide Regression // proposes starts; may be nil
+	open  bool       // some variable lacks a bound
+	start []float64  // the user's, within bounds; nil or NaN where there is none
 }
 
 func newSpace(n int, o Options) *space {
@@ -59,7 +60,7 @@ func newSpace(n int, o Options) *space {
 			s.scale[i] = 1
 		}
 	}
-	s.guess = s.scale
+	s.prior = s.scale
 	return s
 }
 
@@ -178,6 +179,11 @@ func (s *space) coordinate(r *stream, st style, i int) (x, size float64) {
 
 // draw fills x with a random start, and size with the metric for its descent.
 func (s *space) draw(r *stream, st style, x, size []float64) {
+	if s.guide != nil {
+		lanes.Fill(x, math.NaN())
+		s.guess(r, x)
+		return
+	}
 	if !s.open && st.zoom == 0 {
 		for i, lower := range s.lower {
 			x[i] = s.clamp(i, r.uniform(lower, s.upper[i]))
@@ -192,6 +198,13 @@ func (s *space) draw(r *stream, st style, x, size []float64) {
 
 // first fills x with the first start: the user's, with any gaps drawn at random.
 func (s *space) first(r *stream, st style, x, size []float64) {
+	if s.guide != nil {
+		for i := range x {
+			x[i] = s.clamp(i, entryOr(s.start, i, math.NaN()))
+		}
+		s.guess(r, x)
+		return
+	}
 	for i := range x {
 		if start := entryOr(s.start, i, math.NaN()); math.IsNaN(start) {
 			x[i], size[i] = s.coordinate(r, st, i)

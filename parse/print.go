@@ -2,6 +2,7 @@ package parse
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -286,4 +287,25 @@ func (p *printer) compare(n *Node) {
 		p.WriteString(" " + relation + " ")
 		p.print(n.Args[k+1], sumLevel)
 	}
+}
+
+// WithTidySigns returns n with the signs of its own operands merged: a + (-2)*x becomes a - 2*x.
+func (n *Node) WithTidySigns() *Node {
+	negated := func(n *Node) *Node {
+		if n.Kind == Neg {
+			return n.Args[0]
+		}
+		return &Node{Kind: Neg, Args: []*Node{n}}
+	}
+	if n.Kind == Neg {
+		return negated(n.Args[0])
+	}
+	for k, arg := range n.Args {
+		if (n.Kind == Mul || n.Kind == Div) && arg.Kind == Neg {
+			positive := *n
+			positive.Args = slices.Replace(slices.Clone(n.Args), k, k+1, arg.Args[0])
+			return negated(positive.WithTidySigns())
+		}
+	}
+	return n
 }

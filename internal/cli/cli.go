@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -73,6 +74,9 @@ nadir grad 'sum(i in 1..9, (x[i+1] - x[i])^2)' --format python`, (*call).grad},
 		{"check", "FORMULA CLAIM...", "Judge derivatives worked out by hand", `nadir check 'x^2*sin(y)' '2x*sin(y)' 'x^2*cos(y)'
 nadir check 'x^3*y' 'df/dy=x^3' 'df/dx=3x^2*y' 'd2f/dxdy=3x^2'
 nadir check 'sum(i in 1..5, x[i]^2)' 'x[k]=2x[k]'`, (*call).check},
+		{"fit", "'y ~ MODEL' FILE", "Fit a model's parameters to data", `nadir fit 'y ~ a*exp(-b*x) + c' decay.csv --plot
+nadir fit 'passed ~ a + b*hours' exams.xlsx --loss logistic
+nadir fit 'v ~ g*t' drop.csv --column t='Time (s)' --sigma dv`, (*call).fit},
 		{"plot", "FORMULA", "Draw the curve or the contours, with the minima marked", `nadir plot 'sin(3x) + x^2/4'
 nadir plot '(x^2 + y - 11)^2 + (x + y^2 - 7)^2' --out himmelblau.png
 nadir plot 'x*exp(-x^2 - y^2)' --surface --out surface.svg`, (*call).plot},
@@ -119,6 +123,9 @@ func (s *session) execute(words []string) (code int, err error) {
 	c := &call{session: s, scope: s.scope}
 	if c.flags, err = s.flagParser.parse(words); err != nil {
 		return exitBadInput, err
+	}
+	if c.Threads > 0 {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(int(c.Threads), runtime.GOMAXPROCS(0))))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
@@ -176,6 +183,9 @@ func isWord(text string) bool {
 }
 
 func (s *session) printf(format string, args ...any) { fmt.Fprintf(s.out, format, args...) }
+
+// note writes a line on standard error that is not a fault.
+func (s *session) note(format string, args ...any) { fmt.Fprintf(s.errOut, format+"\n", args...) }
 
 // complain reports an error on standard error and, if JSON was asked for, as an object too.
 func (s *session) complain(prefix string, err error, asJSON bool) {

@@ -41,6 +41,14 @@ type flags struct {
 	Out     string `for:"min plot compare fit" placeholder:"FILE" help:"Save the picture as .svg or .png, or the trace or predictions as .csv"`
 	Size    size   `for:"min plot compare fit" default:"1000x800" placeholder:"1000x800" help:"The picture's size in pixels"`
 
+	Data      string   `placeholder:"FILE" help:"A table for sum(body) and mean(body) to run over; its columns are names"`
+	Column    []string `sep:"none" placeholder:"t='Time (s)'" help:"Give a column a name, by its heading or its number"`
+	Decimal   string   `placeholder:",|." help:"The data's decimal mark, where the file leaves it open"`
+	Loss      string   `for:"fit" enum:"squares,absolute,huber,logistic,poisson" default:"squares" placeholder:"NAME" help:"squares, absolute, huber, logistic or poisson"`
+	Sigma     string   `for:"fit" placeholder:"COLUMN" help:"Divide each residual by this column"`
+	Delta     []string `for:"fit" sep:"none" placeholder:"1.5" help:"The residual at which the Huber loss turns linear"`
+	Normalize string   `for:"fit" enum:",minmax,zscore" default:"" placeholder:"minmax|zscore" help:"Rescale the predictors first"`
+
 	Point   []string `name:"at" for:"eval grad" sep:"none" placeholder:"x=1,y=2" help:"The point, in the forms of --start"`
 	Hessian bool     `for:"grad" help:"Give the second derivatives too"`
 	Format  string   `for:"grad" enum:"text,latex,go,python" default:"text" placeholder:"text|latex|go|python" help:"The language of the formulas"`

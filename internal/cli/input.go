@@ -281,6 +281,9 @@ func (c *call) function(more int) (*autodiff.Function, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.applyData(append(constraints, formula.Body)...); err != nil {
+		return nil, err
+	}
 	c.read = formula
 	return c.scope.Compile(formula, constraints...)
 }

@@ -24,6 +24,7 @@ type report struct {
 	constraints *autodiff.Constraints // may be nil
 	trace       *trace                // may be nil
 	line        *progressLine
+	extend      *fitting // nil unless this is a fit
 }
 
 // conclude prints the report, and sets the exit code.
@@ -62,6 +63,7 @@ type resultJSON struct {
 	Coverage    *coverageJSON  `json:"coverage,omitempty"`
 	Constraints []rowJSON      `json:"constraints,omitempty"`
 	*runJSON
+	*fitJSON
 	Trace       []iterateJSON `json:"trace,omitzero"`
 	Restarts    int           `json:"restarts"`
 	Evaluations int           `json:"evaluations"`
@@ -85,6 +87,9 @@ func (r report) json() resultJSON {
 	j := resultJSON{Status: r.Status, Message: r.explanation(), Value: number(r.value()), Restarts: r.Result.Restarts, Evaluations: r.Evaluations, Seed: r.Seed}
 	if r.Coverage != nil {
 		j.Coverage = &coverageJSON{r.Coverage.Complete, r.Coverage.Endless, number(r.Coverage.Unseen)}
+	}
+	if r.extend != nil {
+		j.fitJSON = r.extend.json()
 	}
 	if j.runJSON = r.runJSON(); r.Trace {
 		j.Trace = r.trace.json(r.variables)
@@ -181,7 +186,11 @@ func (r report) print() {
 		}
 		return
 	}
-	r.printHeadline()
+	if r.extend != nil {
+		r.extend.printHeadline()
+	} else {
+		r.printHeadline()
+	}
 	r.printRows()
 	r.printMinima()
 }
@@ -208,13 +217,13 @@ func (r report) printHeadline() {
 	}
 	if r.Status != descent.Optimal {
 		r.printf("%s\n", sentences(r.explanation()))
-	} else if note := r.note(r.Minimum); note != "" && len(r.Minima) < 2 {
+	} else if note := r.remark(r.Minimum); note != "" && len(r.Minima) < 2 {
 		r.printf("%s\n", note)
 	}
 }
 
-// note describes a minimum that is not simply strict.
-func (r report) note(m descent.Minimum) string {
+// remark describes a minimum that is not simply strict.
+func (r report) remark(m descent.Minimum) string {
 	switch m.Kind {
 	case descent.Flat:
 		together := ""
@@ -235,6 +244,12 @@ func (r report) note(m descent.Minimum) string {
 
 func (r report) printMinima() {
 	count := len(r.Minima)
+	if r.extend != nil && !r.All && r.Status == descent.Optimal { // only a fit that is nearly as good matters
+		if count > 1 && r.Minima[1].Value < 1.2*r.Value {
+			r.printf("Another local fit is nearly as good, with %s; --all lists them.\n", digits(r.Minima[1].Value, 7))
+		}
+		return
+	}
 	if count == 0 || count == 1 && r.Status == descent.Optimal && r.Coverage == nil {
 		return
 	}

@@ -28,6 +28,8 @@ type Term struct{ Variable, Slope *Node }
 // the result of a reduction, a value read by an inner loop, and a value with
 // several partials that is about to be scaled each become a fresh seed. Duals
 // run inside the stages, and the stages are chained by weights, outermost first.
+//
+// If root is in a loop, the terms are those of one iteration.
 func (g *Graph) Gradient(root *Node) []Term {
 	if terms, ok := g.gradients[root]; ok {
 		return terms
@@ -59,7 +61,7 @@ func (g *Graph) Gradient(root *Node) []Term {
 		}
 		for _, p := range duals[stage.ID] {
 			part := g.times(weight, p.slope)
-			for loop := inside; loop != p.seed.Loop; loop = loop.Parent {
+			for loop := inside; loop != p.seed.Loop && loop != root.Loop; loop = loop.Parent {
 				part = g.sum(loop, part)
 			}
 			weights[p.seed.ID] = append(weights[p.seed.ID], part)

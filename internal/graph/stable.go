@@ -30,7 +30,14 @@ func isExponential(n *Node) bool {
 // stable applies o, in a form that does not overflow where there is one.
 func (l *lowerer) stable(o *op.Op, a, b *Node) *Node {
 	switch {
-	case l.mode.Literal || !a.exponential:
+	case l.mode.Literal:
+	case o == op.Div && a.Is(1) && b.Op == op.Add && b.Args[0].Is(1) && b.Args[1].Op == op.Exp:
+		return l.Apply(sigmoid, l.Apply(op.Neg, b.Args[1].Args[0]))
+	case o == op.Sub && a.Is(1) && b.Op == sigmoid:
+		return l.Apply(sigmoid, l.Apply(op.Neg, b.Args[0]))
+	case o == op.Div && a.Op == sigmoid && b.Op == sigmoid && b.Args[0] == l.Apply(op.Neg, a.Args[0]): // the odds
+		return l.Apply(op.Exp, a.Args[0])
+	case !a.exponential:
 	case o == op.Log:
 		return l.logOf(a)
 	case o == log1p:

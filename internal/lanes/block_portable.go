@@ -17,6 +17,12 @@ func addToPortable(w sweep, sum, a []float64) {
 	}
 }
 
+func addScaledPortable(w sweep, a, row, x []float64) {
+	for i, x := range x[:w.size] {
+		row[i] += a[0] * x
+	}
+}
+
 func combinePortable(w sweep, a, b, row, x, y []float64) {
 	for i, x := range x[:w.size] {
 		row[i] = float64(a[0]*x) + ChainOf(b[0], y[i])

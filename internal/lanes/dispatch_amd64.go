@@ -15,6 +15,17 @@ func addTo(w sweep, sum, a []float64) {
 	}
 }
 
+func addScaled(w sweep, a, row, x []float64) {
+	switch active {
+	case avx512:
+		addScaledAVX512(8*w.size, 8*w.lane, 8*w.shared, &a[0], &row[0], &x[0])
+	case avx2:
+		addScaledAVX2(8*w.size, 8*w.lane, 8*w.shared, &a[0], &row[0], &x[0])
+	default:
+		addScaledPortable(w, a, row, x)
+	}
+}
+
 func combine(w sweep, a, b, row, x, y []float64) {
 	switch active {
 	case avx512:

@@ -8,6 +8,10 @@ func addTo(w sweep, sum, a []float64) {
 	addToPortable(w, sum, a)
 }
 
+func addScaled(w sweep, a, row, x []float64) {
+	addScaledPortable(w, a, row, x)
+}
+
 func combine(w sweep, a, b, row, x, y []float64) {
 	combinePortable(w, a, b, row, x, y)
 }

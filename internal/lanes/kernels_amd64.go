@@ -14,6 +14,9 @@ func dotAVX2(a *float64, b *float64, groups int, step int) float64
 func addToAVX2(bytes int, laneMask int, sharedMask int, sum *float64, a *float64)
 
 //go:noescape
+func addScaledAVX2(bytes int, laneMask int, sharedMask int, a *float64, row *float64, x *float64)
+
+//go:noescape
 func combineAVX2(bytes int, laneMask int, sharedMask int, a *float64, b *float64, row *float64, x *float64, y *float64)
 
 //go:noescape
@@ -42,6 +45,9 @@ func dotAVX512(a *float64, b *float64, groups int, step int) float64
 
 //go:noescape
 func addToAVX512(bytes int, laneMask int, sharedMask int, sum *float64, a *float64)
+
+//go:noescape
+func addScaledAVX512(bytes int, laneMask int, sharedMask int, a *float64, row *float64, x *float64)
 
 //go:noescape
 func combineAVX512(bytes int, laneMask int, sharedMask int, a *float64, b *float64, row *float64, x *float64, y *float64)

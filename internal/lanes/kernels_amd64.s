@@ -4517,6 +4517,31 @@ loop:
 	VZEROUPPER
 	RET
 
+// func addScaledAVX2(bytes int, laneMask int, sharedMask int, a *float64, row *float64, x *float64)
+// Requires: AVX, FMA3
+TEXT ·addScaledAVX2(SB), NOSPLIT, $0-48
+	MOVQ a+24(FP), DX
+	MOVQ row+32(FP), BX
+	MOVQ x+40(FP), SI
+	XORQ CX, CX
+
+loop:
+	MOVQ        laneMask+8(FP), AX
+	ANDQ        CX, AX
+	VMOVUPD     (BX)(CX*1), Y0
+	VMOVUPD     (DX)(AX*1), Y1
+	VFMADD231PD (SI)(CX*1), Y1, Y0
+	VMOVUPD     Y0, (BX)(CX*1)
+	VMOVUPD     32(BX)(CX*1), Y0
+	VMOVUPD     32(DX)(AX*1), Y1
+	VFMADD231PD 32(SI)(CX*1), Y1, Y0
+	VMOVUPD     Y0, 32(BX)(CX*1)
+	ADDQ        $0x40, CX
+	CMPQ        CX, bytes+0(FP)
+	JB          loop
+	VZEROUPPER
+	RET
+
 // func combineAVX2(bytes int, laneMask int, sharedMask int, a *float64, b *float64, row *float64, x *float64, y *float64)
 // Requires: AVX
 TEXT ·combineAVX2(SB), NOSPLIT, $0-64
@@ -7631,6 +7656,27 @@ loop:
 	ADDQ    $0x40, AX
 	CMPQ    AX, bytes+0(FP)
 	JB      loop
+	VZEROUPPER
+	RET
+
+// func addScaledAVX512(bytes int, laneMask int, sharedMask int, a *float64, row *float64, x *float64)
+// Requires: AVX, AVX512F
+TEXT ·addScaledAVX512(SB), NOSPLIT, $0-48
+	MOVQ a+24(FP), DX
+	MOVQ row+32(FP), BX
+	MOVQ x+40(FP), SI
+	XORQ CX, CX
+
+loop:
+	MOVQ        laneMask+8(FP), AX
+	ANDQ        CX, AX
+	VMOVUPD     (BX)(CX*1), Z0
+	VMOVUPD     (DX)(AX*1), Z1
+	VFMADD231PD (SI)(CX*1), Z1, Z0
+	VMOVUPD     Z0, (BX)(CX*1)
+	ADDQ        $0x40, CX
+	CMPQ        CX, bytes+0(FP)
+	JB          loop
 	VZEROUPPER
 	RET
 

@@ -49,6 +49,19 @@ func AddTo(sum, row []float64) {
 	}
 }
 
+// AddScaled adds a*x to row.
+func AddScaled(row []float64, a float64, x []float64) {
+	x = x[:len(row)]
+	whole := len(row) &^ (Group - 1)
+	if whole > 0 {
+		as := Broadcast(a)
+		addScaled(sweep{size: whole, lane: Group - 1}, as[:], row, x)
+	}
+	for i := whole; i < len(row); i++ {
+		row[i] += a * x[i]
+	}
+}
+
 // Scale multiplies row by factor.
 func Scale(row []float64, factor float64) { Combine(row, factor, row, 0, row) }
 

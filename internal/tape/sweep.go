@@ -1,8 +1,12 @@
 package tape
 
 import (
+	"runtime"
+	"slices"
+
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/parallel"
 )
 
 // A sweep is a pass with the memory to run it.
@@ -12,6 +16,8 @@ type sweep struct {
 	width   int
 	rows    [][]float64 // inputs, then outputs
 	cursors []cursor    // likewise
+	totals  []float64   // by sink, for each share of the loop
+	helpers []*sweep    // by thread, if the pass divides
 	carries []float64   // the rounding left over from each sum of the whole loop
 }
 
@@ -47,6 +53,21 @@ func (t *Tape) Width() int {
 	return width
 }
 
+func (p *pass) newSweep() *sweep {
+	s := &sweep{pass: p, width: min(p.tape.Width(), lanes.Pad(max(p.loop.Iterations(), 1))), carries: make([]float64, len(p.sinks))}
+	s.machine = p.tape.Machine(s.width, func(n *graph.Node) bool { return n.Loop == nil })
+	s.cursors = make([]cursor, len(p.sources)+len(p.sinks))
+	memory := lanes.Make(len(s.cursors) * s.width)
+	for k := range s.cursors {
+		if s.rows = append(s.rows, memory[k*s.width:][:s.width]); k < len(p.sources) {
+			s.machine.SetInput(k, s.rows[k])
+		} else {
+			s.machine.SetOutput(k-len(p.sources), s.rows[k])
+		}
+	}
+	return s
+}
+
 func (l *looped) Runner(int) func(Vectors) {
 	r := &runner{}
 	for _, s := range l.stores {
@@ -54,18 +75,7 @@ func (l *looped) Runner(int) func(Vectors) {
 	}
 	var sweeps []*sweep
 	for _, p := range l.passes {
-		s := &sweep{pass: p, width: min(p.tape.Width(), lanes.Pad(max(p.loop.Iterations(), 1))), carries: make([]float64, len(p.sinks))}
-		s.machine = p.tape.Machine(s.width, func(n *graph.Node) bool { return n.Loop == nil })
-		s.cursors = make([]cursor, len(p.sources)+len(p.sinks))
-		memory := lanes.Make(len(s.cursors) * s.width)
-		for k := range s.cursors {
-			if s.rows = append(s.rows, memory[k*s.width:][:s.width]); k < len(p.sources) {
-				s.machine.SetInput(k, s.rows[k])
-			} else {
-				s.machine.SetOutput(k-len(p.sources), s.rows[k])
-			}
-		}
-		sweeps = append(sweeps, s)
+		sweeps = append(sweeps, p.newSweep())
 	}
 	return func(v Vectors) {
 		r.Vectors = v
@@ -80,41 +90,81 @@ func (l *looped) Runner(int) func(Vectors) {
 	}
 }
 
-func (s *sweep) run(r *runner) {
-	inputs, size := s.tape.Inputs, s.loop.Iterations()
+// share is the number of iterations that a thread sums by itself. It is fixed, so that the result does not depend on the threads.
+const share = 1 << 15
+
+// isTotal reports whether a sink adds up the whole loop.
+func (s sink) isTotal() bool { return len(s.runs) == 1 && s.runs[0].stride == 0 && s.kind == graph.Sum }
+
+// divides reports whether a pass is long, and only adds up what it reads in order, as a loss over data does.
+func (p *pass) divides() bool {
+	return p.loop.Iterations() >= 4*share && !slices.ContainsFunc(p.sinks, func(s sink) bool { return !s.isTotal() }) &&
+		!slices.ContainsFunc(p.sources, func(s source) bool { return len(s.runs) > 1 })
+}
+
+// span runs that many iterations, from the first. Unless the first is 0, the pass divides. It leaves the whole sums in totals.
+func (s *sweep) span(r *runner, first, count int, totals []float64) {
+	inputs := s.tape.Inputs
 	for k, source := range s.sources {
 		if n := inputs[k]; n.Loop == nil {
 			*(*[lanes.Group]float64)(s.rows[k]) = lanes.Broadcast(r.vector(source.vector, n)[source.runs[0].start])
-		} else {
-			s.cursors[k] = cursor{rest: source.runs}
+		} else if s.cursors[k] = (cursor{rest: source.runs}); first > 0 {
+			s.cursors[k].take(first)
 		}
 	}
 	rows, cursors := s.rows[len(inputs):], s.cursors[len(inputs):]
 	if s.loop == nil {
 		s.machine.Run(lanes.Group)
-		for k, sink := range s.sinks {
-			r.vector(sink.vector, nil)[sink.runs[0].start] += rows[k][0]
+		for k := range s.sinks {
+			totals[k] = rows[k][0]
 		}
 		return
 	}
 	for k, sink := range s.sinks {
-		cursors[k], s.carries[k] = cursor{rest: sink.runs}, 0
+		cursors[k], totals[k], s.carries[k] = cursor{rest: sink.runs}, 0, 0
 	}
-	for done := 0; done < size; done += s.width {
-		length := min(s.width, size-done)
+	for done := 0; done < count; done += s.width {
+		length := min(s.width, count-done)
 		for k, n := range inputs {
 			if n.Loop != nil {
 				s.machine.SetInput(k, s.cursors[k].gather(s.rows[k][:length], r.vector(s.sources[k].vector, n)))
 			}
 		}
 		s.machine.Run(lanes.Pad(length))
-		for k, sink := range s.sinks {
-			vector := r.vector(sink.vector, nil)
-			if only := sink.runs[0]; len(sink.runs) > 1 || only.stride != 0 || sink.kind != graph.Sum {
-				cursors[k].scatter(sink.kind, vector, rows[k][:length])
+		for k := range s.sinks {
+			if sink := &s.sinks[k]; sink.isTotal() {
+				totals[k], s.carries[k] = kahan(totals[k], lanes.Sum(rows[k][:length])+s.carries[k])
 			} else {
-				vector[only.start], s.carries[k] = kahan(vector[only.start], lanes.Sum(rows[k][:length])+s.carries[k])
+				cursors[k].scatter(sink.kind, r.vector(sink.vector, nil), rows[k][:length])
 			}
+		}
+	}
+}
+
+func (s *sweep) run(r *runner) {
+	size, sinks := s.loop.Iterations(), len(s.sinks)
+	if s.totals == nil {
+		if s.totals = make([]float64, sinks); s.divides() {
+			s.totals, s.helpers = make([]float64, sinks*((size+share-1)/share)), []*sweep{s}
+			for range min(runtime.GOMAXPROCS(0), size/share) - 1 {
+				s.helpers = append(s.helpers, s.newSweep())
+			}
+		}
+	}
+	if s.helpers == nil {
+		s.span(r, 0, size, s.totals)
+	} else {
+		parallel.For(len(s.helpers), len(s.totals)/sinks, func(thread, k int) {
+			s.helpers[thread].span(r, k*share, min(share, size-k*share), s.totals[k*sinks:])
+		})
+	}
+	for k := range s.sinks {
+		if sink := &s.sinks[k]; sink.isTotal() || s.loop == nil {
+			total, carry := s.totals[k], 0.0
+			for part := k + sinks; part < len(s.totals); part += sinks {
+				total, carry = kahan(total, s.totals[part]+carry)
+			}
+			r.vector(sink.vector, nil)[sink.runs[0].start] += total
 		}
 	}
 	for _, scan := range s.scans {

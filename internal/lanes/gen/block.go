@@ -39,6 +39,9 @@ var blockKernels = []blockKernel{
 	{"addTo", "", "sum a", "", func(m isa, at map[string]operand.Mem) {
 		m.store(at["sum"], m.add(at["sum"], at["a"]))
 	}},
+	{"addScaled", "a", "row x", "", func(m isa, at map[string]operand.Mem) {
+		m.accumulate(at["row"], at["a"], at["x"])
+	}},
 	{"combine", "a b", "row x y", "", func(m isa, at map[string]operand.Mem) {
 		m.store(at["row"], m.add(m.mul(at["a"], at["x"]), m.chain(m.load(at["b"]), m.load(at["y"]))))
 	}},

@@ -1,0 +1,189 @@
+// Package fit fits the parameters of a model to data, with no starting guess.
+//
+// A model is a formula whose names are columns of the data or parameters. Its
+// loss is an objective for package descent, which does the searching and gives
+// the verdict. This package adds what a regression knows: the Jacobian, which
+// parameters are linear, starts that suit the data's scales, and the statistics.
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/spelling"
+	"github.com/nadir/nadir/parse"
+)
+
+// A Problem says what to fit. Only the first three fields are needed.
+type Problem struct {
+	Response, Formula *parse.Node // as from [parse.Parser.Model]
+	autodiff.Scope                // with the columns of the data
+
+	Constraints []*parse.Node
+	Loss        Loss      // the zero value is Squares
+	Sigma       []float64 // the uncertainty of each row's response, by which its residual is divided; may be nil
+	Delta       float64   // the residual at which Huber turns from squares to absolute; 0 takes it from the data
+}
+
+// A Model is a compiled problem. As a function it is the loss, of the parameters.
+type Model struct {
+	*autodiff.Function
+	Rows        int
+	Predictors  []string  // the columns that the formula reads
+	Observed    []float64 // the response in each row
+	Probability bool      // under Logistic, the formula is the probability itself and not its log-odds
+
+	problem Problem
+	rows    *rowGraph
+}
+
+// A RowError is a fault in one row of the data, counted from 0.
+type RowError struct {
+	Row     int
+	Message string
+}
+
+func (e *RowError) Error() string { return fmt.Sprintf("row %d: %s", e.Row+1, e.Message) }
+
+// Fit fits a model such as "y ~ a*exp(-b*x)" by least squares.
+func Fit(ctx context.Context, model string, columns map[string][]float64, options descent.Options) (*Result, error) {
+	response, formula, err := parse.Parser{}.Model(parse.Whole(model))
+	if err != nil {
+		return nil, err
+	}
+	m, err := Compile(Problem{Response: response, Formula: formula, Scope: autodiff.Scope{Columns: columns}})
+	if err != nil {
+		return nil, err
+	}
+	return m.Fit(ctx, options)
+}
+
+// Compile checks a problem and prepares it.
+func Compile(p Problem) (*Model, error) {
+	if p.Loss == "" {
+		p.Loss = Squares
+	}
+	if p.Loss.rule() == nil {
+		return nil, fmt.Errorf("there is no loss %s", p.Loss)
+	}
+	m := &Model{problem: p, Rows: -1}
+	for _, column := range append(slices.Collect(maps.Values(p.Columns)), p.Sigma) {
+		if column != nil && m.Rows >= 0 && len(column) != m.Rows {
+			return nil, errors.New("the columns differ in length")
+		} else if column != nil {
+			m.Rows = len(column)
+		}
+	}
+	if m.Rows <= 0 {
+		return nil, errors.New("the data has no rows")
+	}
+	if err := m.readResponse(); err != nil {
+		return nil, err
+	}
+	if err := m.compile(); err != nil {
+		return nil, err
+	}
+	switch {
+	case m.Dim() == 0:
+		return nil, errors.New("the model has no parameters: every name in it is a column, or has a value")
+	case len(m.Predictors) == 0:
+		return nil, fmt.Errorf("the right side of the model uses no column; it has only %s", spelling.List(m.Names()))
+	case m.Rows < m.Dim():
+		return nil, fmt.Errorf("%s cannot settle %s (%s)", spelling.Count(m.Rows, "row"), spelling.Count(m.Dim(), "parameter"), spelling.List(m.Names()))
+	}
+	return m, nil
+}
+
+// readResponse works out the left side in each row, and checks it against the loss.
+func (m *Model) readResponse() error {
+	p := m.problem
+	g, err := lowerRows(p.Scope, p.Response)
+	if err != nil {
+		return err
+	}
+	if arrays := g.Variables.Arrays; len(arrays) > 0 {
+		return arrays[0].Span.Errorf("%s is not a column; the left side of a model is data", arrays[0].Name)
+	}
+	if n := g.Rows[0].Node; n.Kind == graph.Load && g.isColumn(n) {
+		m.Observed = n.Array.Values
+	} else {
+		m.Observed = g.values(n, nil)
+	}
+	rule := p.Loss.rule()
+	for row, y := range m.Observed {
+		switch {
+		case y-y != 0:
+			return &RowError{row, fmt.Sprintf("%s has no value", p.Response)}
+		case y < rule.least || y > rule.most:
+			return &RowError{row, fmt.Sprintf("%s is %g, and the %s loss needs %s", p.Response, y, p.Loss, rule.needs)}
+		case p.Sigma != nil && !(p.Sigma[row] > 0 && p.Sigma[row] < math.Inf(1)):
+			return &RowError{row, fmt.Sprintf("sigma is %g, and must be above 0", p.Sigma[row])}
+		}
+	}
+	if p.Sigma != nil && rule.likelihood {
+		return fmt.Errorf("the %s loss has its own variance, and takes no sigma", p.Loss)
+	}
+	return nil
+}
+
+// compile makes the loss and the graph of a row, for the problem's loss and data as they now are.
+func (m *Model) compile() (err error) {
+	p := m.problem
+	if m.rows, err = lowerRows(p.Scope, p.Formula); err != nil {
+		return err
+	}
+	m.Predictors, m.Probability = m.rows.Columns, p.Loss == Logistic && m.rows.isProbability()
+	scope := autodiff.Scope{Definitions: p.Definitions, Columns: maps.Clone(p.Columns)}
+	if scope.Columns[observedName] = m.Observed; p.Sigma != nil {
+		scope.Columns[sigmaName] = p.Sigma
+	}
+	trees := m.lossTrees()
+	if m.rows, err = lowerRows(scope, trees...); err != nil {
+		return err
+	}
+	total := &parse.Node{Kind: parse.Loop, Name: "sum", Args: trees[lossRoot : lossRoot+1]}
+	if m.Function, err = scope.Compile(&parse.Formula{Body: total}, p.Constraints...); err != nil {
+		return err
+	}
+	for _, name := range m.Names() {
+		if _, count := m.Find(name); m.rows.Variables.Array(name) == nil || m.rows.Variables.Array(name).Len != count {
+			return fmt.Errorf("a constraint uses %s, which the model does not have", name)
+		}
+	}
+	return nil
+}
+
+// variant returns the model with a changed problem, on the same rows.
+func (m *Model) variant(change func(*Problem)) (*Model, error) {
+	other := *m
+	change(&other.problem)
+	return &other, other.compile()
+}
+
+// Predict returns the model's prediction for each row of some columns, which must include [Model.Predictors].
+// With nil it takes the data that is being fitted. Under [Logistic] it is a probability.
+func (m *Model) Predict(parameters []float64, columns map[string][]float64) ([]float64, error) {
+	if columns == nil {
+		return m.rows.values(m.rows.Rows[predictionRoot].Node, parameters), nil
+	}
+	// A mean of a column in the formula must stay that of the fitted data, so the graph is kept, and only fed anew.
+	rows := -1
+	for _, name := range m.Predictors {
+		if rows >= 0 && len(columns[name]) != rows || columns[name] == nil {
+			return nil, fmt.Errorf("the column %s is missing, or differs in length", name)
+		}
+		rows = len(columns[name])
+	}
+	other := *m.rows
+	if other.count, other.replaced = rows, columns; len(other.gathers) > 0 {
+		return nil, errors.New("a model that looks up entries by the data predicts only the fitted rows")
+	}
+	return other.values(other.Rows[predictionRoot].Node, parameters), nil
+}

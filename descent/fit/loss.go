@@ -1,0 +1,111 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/parse"
+)
+
+// A Loss measures how far a prediction is from the response. The fit minimizes its sum over the rows.
+type Loss string
+
+const (
+	Squares  Loss = "squares"
+	Absolute Loss = "absolute"
+	Huber    Loss = "huber"
+	Logistic Loss = "logistic" // minus the log-likelihood of responses from 0 to 1
+	Poisson  Loss = "poisson"  // half the deviance of counts; the formula is their mean
+)
+
+// A rule gives a loss as formulas of the model m, the response y, the scaled residual r, sigma s and delta d.
+type rule struct {
+	name Loss
+	loss string
+	// Near m, the loss changes as (residual + weight*change in m)² does.
+	residual, weight string
+	target           string // what m should be near, for a first fit by squares
+
+	likelihood  bool
+	least, most float64
+	needs       string
+}
+
+var (
+	inf   = math.Inf(1)
+	rules = []rule{
+		{name: Squares, loss: "r^2", residual: "r", weight: "1/s", target: "y", least: -inf, most: inf},
+		// For these two, d keeps the weights of reweighted least squares finite.
+		{name: Absolute, loss: "abs(r)", residual: "r/sqrt(2*max(abs(r), d))", weight: "1/(s*sqrt(2*max(abs(r), d)))", target: "y", least: -inf, most: inf},
+		{name: Huber, loss: "ifelse(abs(r) <= d, r^2/2, d*(abs(r) - d/2))", residual: "r*sqrt(d/(2*max(abs(r), d)))", weight: "sqrt(d/(2*max(abs(r), d)))/s",
+			target: "y", least: -inf, most: inf},
+		{name: Logistic, loss: "y*softplus(-m) + (1 - y)*softplus(m)", residual: "((1 - y)*exp(min(m, 600)/2) - y*exp(-max(m, -600)/2))/sqrt(2)",
+			weight: "1/(sqrt(8)*cosh(min(abs(m), 600)/2))", target: "4*y - 2", likelihood: true, most: 1, needs: "responses from 0 to 1"},
+		{name: Poisson, loss: "ifelse(y > 0, m - y - y*log(m/y), ifelse(m >= 0, m, log(m)))", residual: "(m - y)/sqrt(2*max(m, 1e-300))", weight: "1/sqrt(2*max(m, 1e-300))",
+			target: "y", likelihood: true, most: inf, needs: "counts, which cannot be negative"},
+	}
+)
+
+// Losses lists them all.
+func Losses() (all []Loss) {
+	for _, r := range rules {
+		all = append(all, r.name)
+	}
+	return all
+}
+
+func (l Loss) rule() *rule {
+	if k := slices.IndexFunc(rules, func(r rule) bool { return r.name == l }); k >= 0 {
+		return &rules[k]
+	}
+	return nil
+}
+
+// Columns that the loss adds to the data. No formula can spell their names.
+const observedName, sigmaName = "the response", "the sigma"
+
+// The roots of a row's graph.
+const (
+	modelRoot = iota // the log-odds, under Logistic
+	predictionRoot
+	lossRoot
+	residualRoot
+	weightRoot
+	plainResidualRoot // of the first fit by squares
+	plainWeightRoot
+)
+
+// lossTrees returns the roots. Each shares the model's own tree.
+func (m *Model) lossTrees() (trees []*parse.Node) {
+	p, r := m.problem, m.problem.Loss.rule()
+	meanings := map[string]*parse.Node{"m": p.Formula, "y": {Kind: parse.Name, Name: observedName}, "s": parse.Literal(1), "d": parse.Literal(p.Delta)}
+	if p.Sigma != nil {
+		meanings["s"] = &parse.Node{Kind: parse.Name, Name: sigmaName}
+	}
+	fill := func(text string) *parse.Node {
+		formula, err := parse.Parse(text)
+		if err != nil {
+			panic(err)
+		}
+		formula.Body.Walk(func(n *parse.Node) bool {
+			meaning := meanings[n.Name]
+			if n.Span = (parse.Span{}); n.Kind != parse.Name || meaning == nil {
+				return true
+			}
+			*n = *meaning
+			return false
+		})
+		return formula.Body
+	}
+	prediction := "m"
+	if p.Loss == Logistic {
+		if prediction = "sigmoid(m)"; m.Probability {
+			meanings["m"] = fill("log(m/(1 - m))")
+		}
+	}
+	meanings["r"] = fill("(m - y)/s")
+	for _, text := range []string{"m", prediction, r.loss, r.residual, r.weight, "(m - (" + r.target + "))/s", "1/s"} {
+		trees = append(trees, fill(text))
+	}
+	return trees
+}

@@ -1,0 +1,176 @@
+package fit
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/interval"
+	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/op"
+	"github.com/nadir/nadir/internal/qr"
+	"github.com/nadir/nadir/internal/tape"
+	"github.com/nadir/nadir/parse"
+)
+
+// A rowGraph holds formulas of one row of the data, with their loops written out. Its tapes have a lane for each row.
+type rowGraph struct {
+	*graph.Problem
+	count    int
+	slots    map[*graph.Node]int     // of each parameter
+	gathers  map[*graph.Node][]int32 // for an entry that the data picks, as in a[group], its slot in each row
+	replaced map[string][]float64    // other data to read, or nil
+}
+
+// rowBudget bounds the size of a row's formulas.
+const rowBudget = 2_000_000
+
+func lowerRows(scope autodiff.Scope, roots ...*parse.Node) (*rowGraph, error) {
+	p, err := graph.Lower(graph.Source{Roots: roots, Definitions: scope.Definitions, Columns: scope.Columns}, graph.Mode{PerRow: true, Unroll: rowBudget, Budget: rowBudget})
+	if err != nil {
+		return nil, err
+	}
+	g, w := &rowGraph{Problem: p, slots: map[*graph.Node]int{}, gathers: map[*graph.Node][]int32{}}, p.NewWalker()
+	for _, column := range scope.Columns {
+		g.count = len(column)
+	}
+	var nodes []*graph.Node
+	for _, row := range p.Rows {
+		nodes = append(nodes, row.Node)
+	}
+	for _, n := range graph.Reachable(nodes, nil) {
+		switch {
+		case n.Reduces():
+			return nil, errors.New("a sum in a model runs over a fixed range, or over the rows with no parameter inside")
+		case n.Kind != graph.Load || g.isColumn(n):
+		case n.Loop == nil:
+			g.slots[n] = max(w.Slot(n), 0)
+		default:
+			w.Each(n.Loop, func() bool {
+				g.gathers[n] = append(g.gathers[n], int32(max(w.Slot(n), 0)))
+				return true
+			})
+		}
+	}
+	return g, nil
+}
+
+// isColumn reports whether a Load reads the current row of a column.
+func (g *rowGraph) isColumn(n *graph.Node) bool {
+	return g.IsColumn(n.Array) && n.Args[0].Kind == graph.Index
+}
+
+// isProbability reports whether the first root lies between 0 and 1 whatever its parameters and data.
+func (g *rowGraph) isProbability() bool {
+	ranges := map[*graph.Node]interval.Interval{}
+	for _, n := range graph.Reachable([]*graph.Node{g.Rows[0].Node}, nil) {
+		switch args := n.Operands(); n.Kind {
+		case graph.Const:
+			ranges[n] = n.Enclosure()
+		case graph.Apply:
+			ranges[n] = n.Op.Enclose(ranges[args[0]], ranges[args[len(args)-1]])
+		default:
+			ranges[n] = interval.All
+		}
+	}
+	r := ranges[g.Rows[0].Node]
+	return r.Lo > -1e-9 && r.Hi < 1+1e-9
+}
+
+// jacobian returns the derivative of a root by each parameter.
+func (g *rowGraph) jacobian(root *graph.Node) []*graph.Node {
+	columns := slices.Repeat([]*graph.Node{g.Const(0)}, g.Variables.Len())
+	for _, term := range g.Gradient(root) {
+		if slot, fixed := g.slots[term.Variable]; fixed {
+			columns[slot] = g.Apply(op.Add, columns[slot], term.Slope)
+			continue
+		}
+		for a, slot := term.Variable.Array, term.Variable.Array.Base; slot < a.Base+a.Len; slot++ {
+			slope := term.Slope
+			for d, i := range a.Indices(slot) {
+				slope = g.Select(g.Apply(op.Equal, term.Variable.Args[d], g.Const(float64(i))), slope, g.Const(0))
+			}
+			columns[slot] = g.Apply(op.Add, columns[slot], slope)
+		}
+	}
+	return columns
+}
+
+func isInput(n *graph.Node) bool { return n.Kind == graph.Load || n.Kind == graph.Index }
+
+// A pass runs a tape over the rows, a block at a time. It is for one goroutine.
+type pass struct {
+	*rowGraph
+	tape            *tape.Tape
+	machine         *tape.Machine
+	width           int
+	inputs, outputs [][]float64
+}
+
+func (g *rowGraph) newPass(t *tape.Tape, outputs int) *pass {
+	p := &pass{rowGraph: g, tape: t, width: min(max(t.Width(), 128), lanes.Pad(g.count))}
+	p.machine, p.inputs, p.outputs = t.Machine(p.width, func(n *graph.Node) bool { return n.Loop == nil }), qr.Columns(len(t.Inputs), p.width), qr.Columns(outputs, p.width)
+	for k, row := range p.outputs {
+		p.machine.SetOutput(k, row)
+	}
+	return p
+}
+
+// run calls visit with the outputs for each block of the rows from first up to end. visit may overwrite them.
+func (p *pass) run(x []float64, first, end int, visit func(first int, outputs [][]float64)) {
+	vector := func(n *graph.Node) []float64 {
+		if n.Active {
+			return x
+		}
+		return n.Array.Values
+	}
+	for k, n := range p.tape.Inputs {
+		if n.Loop == nil {
+			lanes.Fill(p.inputs[k][:lanes.Group], vector(n)[p.slots[n]])
+			p.machine.SetInput(k, p.inputs[k])
+		}
+	}
+	for ; first < end; first += p.width {
+		length := min(p.width, end-first)
+		for k, n := range p.tape.Inputs {
+			switch row := p.inputs[k][:length]; {
+			case n.Loop == nil:
+				continue
+			case n.Kind == graph.Index:
+				for l := range row {
+					row[l] = float64(first + l + 1)
+				}
+			case !p.isColumn(n):
+				for l, slot := range p.gathers[n][first:][:length] {
+					row[l] = vector(n)[slot]
+				}
+			case p.replaced != nil:
+				copy(row, p.replaced[n.Array.Name][first:])
+			case first+lanes.Pad(length) <= cap(n.Array.Values):
+				p.machine.SetInput(k, n.Array.Values[first:])
+				continue
+			default:
+				copy(row, n.Array.Values[first:])
+			}
+			p.machine.SetInput(k, p.inputs[k])
+		}
+		p.machine.Run(lanes.Pad(length))
+		for k := range p.outputs {
+			p.outputs[k] = p.outputs[k][:length]
+		}
+		visit(first, p.outputs)
+	}
+}
+
+// each calls visit with a node's values, a block of rows at a time.
+func (g *rowGraph) each(n *graph.Node, x []float64, visit func(first int, values []float64)) {
+	g.newPass(tape.Compile([]*graph.Node{n}, isInput), 1).run(x, 0, g.count, func(first int, outputs [][]float64) { visit(first, outputs[0]) })
+}
+
+// values returns a node's value in each row.
+func (g *rowGraph) values(n *graph.Node, x []float64) []float64 {
+	all := lanes.Make(g.count)
+	g.each(n, x, func(first int, values []float64) { copy(all[first:], values) })
+	return all
+}

@@ -1,0 +1,202 @@
+package fit
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/internal/qr"
+)
+
+// A Result is a fitted model. Its Value is the loss, and At holds the parameters.
+type Result struct {
+	*descent.Result
+	Model *Model
+	Delta float64 // of the Huber loss
+
+	// The statistics are nil or NaN where they have no meaning: for a parameter
+	// that is on a bound or is not determined, and without an optimal fit.
+	Errors       []float64    // standard errors
+	Intervals    [][2]float64 // at 95%
+	Correlations [][]float64
+	Undetermined []int // parameters that can change together without changing any prediction
+
+	Squares  float64 // the sum of squared residuals, each over its sigma
+	R2       float64
+	Accuracy float64 // under Logistic, the share of rows whose class is the likelier one
+}
+
+// summaryLimit is the most parameters that get standard errors.
+const summaryLimit = 500
+
+func (r *Result) summarize(final *regression, options descent.Options) (err error) {
+	m := r.Model
+	r.measure()
+	if r.Status != descent.Optimal || m.Dim() > summaryLimit {
+		return nil
+	}
+	loss := m.problem.Loss
+	if robust := loss == Absolute || loss == Huber; robust || final == nil {
+		plain := m
+		if robust {
+			if plain, err = m.variant(func(p *Problem) { p.Loss = Squares }); err != nil {
+				return err
+			}
+		}
+		final = plain.regression(false)
+	}
+	n := m.Dim()
+	factor := make([]float64, (n+1)*(n+1))
+	final.Factors()(factor, r.At)
+	covariance, rank := r.invert(factor, r.fixed(options))
+	if covariance == nil {
+		return nil
+	}
+	variance, quantile, freedom := 0.5, distuv.UnitNormal.Quantile(0.975), float64(m.Rows-rank)
+	if !loss.rule().likelihood {
+		if variance, quantile = math.NaN(), math.NaN(); freedom > 0 {
+			variance, quantile = r.variance(freedom), distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(0.975)
+		}
+	}
+	for i := range n {
+		e := math.Sqrt(variance * covariance.At(i, i))
+		if slices.Contains(r.Undetermined, i) || covariance.At(i, i) == 0 {
+			e = math.NaN()
+		}
+		r.Errors, r.Intervals = append(r.Errors, e), append(r.Intervals, [2]float64{r.At[i] - quantile*e, r.At[i] + quantile*e})
+	}
+	for i := range n {
+		r.Correlations = append(r.Correlations, make([]float64, n))
+		for k := range n {
+			r.Correlations[i][k] = covariance.At(i, k)/math.Sqrt(covariance.At(i, i))/math.Sqrt(covariance.At(k, k)) + 0*(r.Errors[i]+r.Errors[k])
+		}
+	}
+	return nil
+}
+
+// measure compares the predictions with the responses.
+func (r *Result) measure() {
+	m := r.Model
+	var weights, mean, sum, total, right float64
+	for row, y := range m.Observed {
+		w := 1 / (m.sigma(row) * m.sigma(row))
+		weights, mean = weights+w, mean+w*(y-m.Observed[0])
+	}
+	mean = m.Observed[0] + mean/weights
+	m.rows.each(m.rows.Rows[predictionRoot].Node, r.At, func(first int, predictions []float64) {
+		var squares, spread float64
+		for l, y := range m.Observed[first:][:len(predictions)] {
+			residual, offset := y-predictions[l], y-mean
+			if m.problem.Sigma != nil {
+				residual, offset = residual/m.sigma(first+l), offset/m.sigma(first+l)
+			}
+			if squares, spread = squares+residual*residual, spread+offset*offset; m.problem.Loss == Logistic && (y > 0.5) == (predictions[l] > 0.5) {
+				right++
+			}
+		}
+		sum, total = sum+squares, total+spread
+	})
+	if r.Squares, r.R2 = sum, 1-sum/total; m.problem.Loss == Logistic {
+		r.Accuracy = right / float64(m.Rows)
+	}
+}
+
+// variance returns the factor of the inverse of JᵀJ in the covariance.
+func (r *Result) variance(freedom float64) float64 {
+	m := r.Model
+	if m.problem.Loss == Squares {
+		return r.Value / freedom
+	}
+	residuals, rows := m.residuals(r.At), float64(m.Rows)
+	if m.problem.Loss == Huber { // Huber's (1981) estimate, without its correction for small samples
+		var squares, inside float64
+		for _, residual := range residuals {
+			if squares += min(residual*residual, r.Delta*r.Delta); math.Abs(residual) <= r.Delta {
+				inside++
+			}
+		}
+		return squares / freedom * (rows / inside) * (rows / inside)
+	}
+	// For a median it is set by the density of the residuals at zero, which a difference of quantiles estimates.
+	slices.Sort(residuals)
+	reach := min(math.Cbrt(1/rows), 0.45)
+	sparsity := (stat.Quantile(0.5+reach, stat.LinInterp, residuals, nil) - stat.Quantile(0.5-reach, stat.LinInterp, residuals, nil)) / (2 * reach)
+	return sparsity * sparsity / 4
+}
+
+// fixed returns the directions in which an active bound or constraint holds the parameters.
+func (r *Result) fixed(options descent.Options) (directions [][]float64) {
+	n := r.Model.Dim()
+	for i, x := range r.At {
+		if options.Lower != nil && x == options.Lower[i] || options.Upper != nil && x == options.Upper[i] {
+			directions = append(directions, make([]float64, n))
+			directions[len(directions)-1][i] = 1
+		}
+	}
+	for k, row := range r.Rows {
+		if weights := make([]float64, len(r.Rows)); row.Active {
+			weights[k], directions = 1, append(directions, make([]float64, n))
+			options.Constraints.Gradients(1)(directions[len(directions)-1], r.At, weights)
+		}
+	}
+	return directions
+}
+
+// invert returns the pseudo-inverse of JᵀJ across the fixed directions, and its rank. It notes the parameters that are not determined.
+func (r *Result) invert(factor []float64, fixed [][]float64) (inverse *mat.SymDense, rank int) {
+	n := len(r.At)
+	units, scaled := make([]float64, n), mat.NewDense(n+len(fixed), n, nil)
+	for i := range n {
+		if units[i] = 1 / qr.Norm(factor, n+1, i); !(units[i] > 0) {
+			return nil, 0
+		} else if math.IsInf(units[i], 0) {
+			units[i] = 1
+		}
+		for row := range i + 1 {
+			scaled.Set(row, i, factor[row*(n+1)+i]*units[i])
+		}
+		for k, direction := range fixed {
+			scaled.Set(n+k, i, direction[i]*units[i])
+		}
+	}
+	const firm = 1e7 // the weight of a fixed direction, beside columns of length 1
+	for k := range fixed {
+		row := scaled.RowView(n + k).(*mat.VecDense)
+		if length := row.Norm(2); length > 0 && length < math.Inf(1) {
+			row.ScaleVec(firm/length, row)
+		} else {
+			row.Zero()
+		}
+	}
+	var svd mat.SVD
+	var v mat.Dense
+	if !svd.Factorize(scaled, mat.SVDThinV) {
+		return nil, 0
+	}
+	svd.VTo(&v)
+	inverse, loose := mat.NewSymDense(n, nil), make([]bool, n)
+	for k, singular := range svd.Values(nil) {
+		direction := mat.NewVecDense(n, nil)
+		for i := range n {
+			if share := v.At(i, k); singular < max(1e-12, 1e-14*svd.Values(nil)[0]) {
+				loose[i] = loose[i] || math.Abs(share) > 1e-4
+			} else if math.Abs(share) > 1e-9 || fixed == nil {
+				direction.SetVec(i, share*units[i]/singular)
+			}
+		}
+		if singular < 1e3 && direction.Norm(1) > 0 {
+			inverse.SymRankOne(inverse, 1, direction)
+			rank++
+		}
+	}
+	for i := range n {
+		if loose[i] {
+			r.Undetermined = append(r.Undetermined, i)
+		}
+	}
+	return inverse, rank
+}

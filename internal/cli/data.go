@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nadir/nadir/internal/spelling"
+	"github.com/nadir/nadir/internal/table"
+	"github.com/nadir/nadir/parse"
+)
+
+// This file matches the names in formulas with the columns of a file.
+
+// A dataset is the columns of a file that a command uses.
+type dataset struct {
+	*table.Data
+	file    string
+	header  []string
+	places  map[string]int // of each name's column
+	columns map[string][]float64
+}
+
+// freeNames returns the names in some trees that neither they nor the session define.
+func (c *call) freeNames(trees ...*parse.Node) (names []string) {
+	seen := map[string]bool{"pi": true}
+	var visit func(n *parse.Node, bound []string)
+	visit = func(n *parse.Node, bound []string) {
+		if (n.Kind == parse.Name || n.Kind == parse.Call) && !seen[n.Name] && !slices.Contains(bound, n.Name) {
+			if d := c.scope.Definitions[n.Name]; d != nil {
+				seen[n.Name] = true
+				if n.Kind == parse.Call {
+					visit(d.Body, d.Parameters)
+				} else {
+					visit(d.Body, nil)
+				}
+			} else if n.Kind == parse.Name {
+				seen[n.Name], names = true, append(names, n.Name)
+			}
+		}
+		for k, arg := range n.Args {
+			switch last := k == len(n.Args)-1; {
+			case n.Kind == parse.Let && last:
+				visit(arg, append(bound, n.Name))
+			case n.Kind == parse.Loop && len(n.Args) > 1 && (last || k == 0):
+				visit(arg, append(bound, n.Args[0].Name))
+			default:
+				visit(arg, bound)
+			}
+		}
+	}
+	for _, tree := range trees {
+		visit(tree, nil)
+	}
+	return names
+}
+
+// readData reads the columns that some groups of names use. Letter case is ignored only for a group that would otherwise have none.
+func (c *call) readData(file string, groups ...[]string) (*dataset, error) {
+	in, err := c.open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	d := &dataset{file: file, places: map[string]int{}, columns: map[string][]float64{}}
+	if file == "-" {
+		d.file = "standard input"
+	}
+	if err := c.load(d, in, groups); err != nil {
+		return nil, fmt.Errorf("%s: %w", d.file, err)
+	}
+	return d, nil
+}
+
+func (c *call) load(d *dataset, in io.Reader, groups [][]string) (err error) {
+	options, renamed := table.Options{Wanted: slices.Concat(groups...)}, map[string]string{}
+	for _, value := range c.Column {
+		name, column, found := strings.Cut(value, "=")
+		if name, column = strings.TrimSpace(name), strings.Trim(column, ` '"`); !found || !slices.Contains(options.Wanted, name) {
+			return fmt.Errorf("--column %s: expected one of the formula's names and a column, as in --column t='Time (s)'", value)
+		}
+		renamed[name], options.Wanted = column, append(options.Wanted, column)
+	}
+	if c.Decimal != "" && c.Decimal != "." && c.Decimal != "," {
+		return fmt.Errorf("--decimal is . or , and not %q", c.Decimal)
+	} else if c.Decimal != "" {
+		options.Decimal = c.Decimal[0]
+	}
+	if file, ok := in.(*os.File); ok {
+		if info, err := file.Stat(); err == nil {
+			options.Size = info.Size()
+		}
+	}
+	if strings.EqualFold(filepath.Ext(d.file), ".xlsx") {
+		if in, err = table.Workbook(in); err != nil {
+			return err
+		}
+	}
+	t, err := table.Open(decoded(in), options)
+	if err != nil {
+		return cause(err)
+	}
+	d.header = t.Names
+	if err := d.match(groups, renamed); err != nil {
+		return err
+	}
+	places := slices.Compact(slices.Sorted(maps.Values(d.places)))
+	if d.Data, err = t.Read(c.ctx, places); err != nil {
+		return err
+	}
+	if d.Rows == 0 {
+		return fmt.Errorf("no row has a number in each of %s", spelling.List(slices.Sorted(maps.Keys(d.places))))
+	}
+	for name, place := range d.places {
+		d.columns[name] = d.Columns[slices.Index(places, place)]
+	}
+	return nil
+}
+
+func (d *dataset) match(groups [][]string, renamed map[string]string) error {
+	find := func(name, column string, equal func(a, b string) bool) error {
+		for place, heading := range d.header {
+			if _, taken := d.places[name]; taken && equal(heading, column) && d.places[name] != place {
+				return fmt.Errorf("columns %d and %d are both called %s; pick one by its number, as in --column %s=%[2]d", d.places[name]+1, place+1, heading, name)
+			} else if equal(heading, column) {
+				d.places[name] = place
+			}
+		}
+		return nil
+	}
+	used := func(name string) bool { _, found := d.places[name]; return found }
+	for _, name := range slices.Concat(groups...) {
+		column, given := renamed[name]
+		if !given {
+			column = name
+		}
+		if err := find(name, column, func(a, b string) bool { return a == b }); err != nil {
+			return err
+		}
+		if number, _ := strconv.Atoi(column); given && !used(name) && number >= 1 && number <= len(d.header) {
+			d.places[name] = number - 1
+		} else if given && !used(name) {
+			return fmt.Errorf("there is no column %q; %s", column, d.listing())
+		}
+	}
+	for _, group := range groups {
+		if slices.ContainsFunc(group, used) {
+			continue
+		}
+		for _, name := range group {
+			taken := slices.Collect(maps.Values(d.places))
+			if err := find(name, name, strings.EqualFold); err != nil {
+				return err
+			}
+			if used(name) && slices.Contains(taken, d.places[name]) {
+				delete(d.places, name)
+			}
+		}
+		if !slices.ContainsFunc(group, used) && len(group) > 0 {
+			what := "none of " + spelling.List(group) + " is a column"
+			if len(group) == 1 {
+				what = group[0] + " is not a column"
+			}
+			return fmt.Errorf("%s; %s. To name an awkward one, write --column %s='%s'", what, d.listing(), group[len(group)-1], d.header[0])
+		}
+	}
+	return nil
+}
+
+func (d *dataset) listing() string {
+	return "the columns are " + spelling.List(slices.DeleteFunc(slices.Clone(d.header), func(name string) bool { return name == "" }))
+}
+
+// applyData gives the call's scope the columns of --data that some trees use.
+func (c *call) applyData(trees ...*parse.Node) error {
+	if c.Data == "" {
+		return nil
+	}
+	d, err := c.readData(c.Data, c.freeNames(trees...))
+	if err != nil {
+		return err
+	}
+	if c.scope.Columns = d.columns; d.Skipped > 0 {
+		c.note("%s: skipped %s with an empty cell", d.file, spelling.Count(d.Skipped, "row"))
+	}
+	return nil
+}
