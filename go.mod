@@ -13,4 +13,4 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/thedatashed/xlsxreader v1.2.8 // indirect
+require github.com/thedatashed/xlsxreader v1.2.8

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/tape"
 	"github.com/nadir/nadir/parse"
@@ -209,4 +210,18 @@ func describe(w *graph.Walker) string {
 		return fmt.Sprintf("%s is %s(%.4g), which has no real value", text, n.Op.Name, a)
 	}
 	return fmt.Sprintf("%s is %s(%.4g, %.4g), which has no real value", text, n.Op.Name, a, b)
+}
+
+// Range returns bounds on f between the given corners, whose entries may be infinite. They hold, but may be far from sharp.
+func (f *Function) Range(lower, upper []float64) (least, most float64) {
+	box := make([]interval.Interval, f.Dim())
+	for i := range box {
+		box[i] = interval.Of(lower[i], upper[i])
+	}
+	f.mutex.Lock()
+	e := f.looped.NewEncloser()
+	f.mutex.Unlock()
+	e.Move(box)
+	values := e.Enclose(f.looped.Rows[0].Node)
+	return values.Lo, values.Hi
 }

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"sync"
 	"sync/atomic"
 )
 
@@ -161,6 +162,7 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 		return nil, fmt.Errorf("the method %s takes only bounds as constraints, and cannot list every minimum", j.Method)
 	}
 	j.space = newSpace(f.Dim(), j.Options)
+	j.space.floored = sync.OnceValue(func() bool { return j.space.hasFloor(f, j.Maximize) })
 	if j.Method == Auto && !j.Maximize {
 		j.space.follow(j.regression())
 	}

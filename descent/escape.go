@@ -9,6 +9,9 @@ import (
 // fall into a pole, or near a point where the function has no value.
 
 func (s *solver) escaping(p *point, status Status, i int, limit float64) *verdict {
+	if status == Unbounded && s.floored() {
+		return s.stopped(p, Precision)
+	}
 	v := s.verdictAt(p, status)
 	v.escape = &Escape{i, limit}
 	if status == NotAttained && math.Abs(v.Value) < 4*v.ValueError+1e-100 {
@@ -57,12 +60,12 @@ func (s *solver) trend(p *point, i int, kink bool) *verdict {
 	}
 	late, early := half.value-p.value, quarter.value-half.value
 	limit := math.Copysign(math.Inf(1), p.x[i])
-	if late > 0.75*early && finite(late) {
+	if late > 0.75*early && finite(late) && !s.floored() {
 		return s.escaping(p, Unbounded, i, limit)
 	}
 	v := s.escaping(p, NotAttained, i, limit)
 	// Aitken's extrapolation, unless the last stretch shows that less is left.
-	if rest := min(late*late/(early-late), max(0, 10*(at(0.9).value-p.value))); finite(rest) {
+	if rest := min(late*late/(early-late), max(0, 10*(at(0.9).value-p.value))); finite(rest) && late <= 0.75*early {
 		if rest > 1e-6*early {
 			v.Value -= rest
 		}
@@ -119,6 +122,28 @@ func (s *solver) asymptote(p *point, i int, sign float64, kink bool) (v *verdict
 		}
 	}
 	return nil, false
+}
+
+// outward judges a point from which the function stays level as all variables grow in
+// proportion, as a likelihood does for separable classes. A walk can lose so thin a floor.
+func (s *solver) outward(p *point, kink bool) (v *verdict, moved bool) {
+	q, far := p.clone(), -1
+	for i, x := range p.x {
+		if s.isOpen(i) && x != 0 && (far < 0 || math.Abs(x) > math.Abs(p.x[far])) {
+			far = i
+		}
+	}
+	for _, factor := range []float64{2, 1 << 10, 1 << 20} {
+		for i, x := range p.x {
+			if s.isOpen(i) {
+				q.x[i] = s.clamp(i, x*factor)
+			}
+		}
+		if s.evaluate(q); far < 0 || q.x[far] != p.x[far]*factor || p.below(q) {
+			return nil, false
+		}
+	}
+	return s.asymptote(p, far, math.Copysign(1, p.x[far]), kink)
 }
 
 // fades reports whether a path nears the value of p ever more slowly. It finds
@@ -281,7 +306,7 @@ func (s *solver) recedes(v *verdict) *verdict {
 		for k := 2; k < len(lows); k++ {
 			growing = growing && lows[k-1]-lows[k] > 0.75*(lows[k-2]-lows[k-1])
 		}
-		if growing && lows[0]-lows[1] > 0.01*math.Abs(lows[0]) {
+		if growing && lows[0]-lows[1] > 0.01*math.Abs(lows[0]) && !s.floored() {
 			return &verdict{status: Unbounded, Minimum: v.Minimum, escape: &Escape{far, math.Copysign(math.Inf(1), v.At[far])}}
 		}
 	}

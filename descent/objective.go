@@ -32,6 +32,11 @@ type Objective interface {
 	GradientErrors() func(bounds, x []float64)
 }
 
+// A ranged objective can bound its values over a box. One that has a floor is never called unbounded.
+type ranged interface {
+	Range(lower, upper []float64) (least, most float64)
+}
+
 // epsilon is the spacing of float64 numbers at 1.
 const epsilon = 0x1p-52
 

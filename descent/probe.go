@@ -124,6 +124,9 @@ func (s *solver) examine(p *point, soft [][]float64, crawling bool) *verdict {
 		s.round(p, true) // it may be creeping towards zero
 		return nil
 	}
+	if v, moved := s.outward(p, kink); v != nil || moved {
+		return v
+	}
 	if v := s.hole(p); v != nil {
 		return v
 	}

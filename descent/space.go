@@ -34,6 +34,8 @@ type space struct {
 	guide Regression // proposes starts; may be nil
 	open  bool       // some variable lacks a bound
 	start []float64  // the user's, within bounds; nil or NaN where there is none
+
+	floored func() bool // reports whether the objective is known to be bounded below
 }
 
 func newSpace(n int, o Options) *space {
@@ -65,6 +67,28 @@ func newSpace(n int, o Options) *space {
 }
 
 func (s *space) isOpen(i int) bool { return s.lower[i] <= -horizon || s.upper[i] >= horizon }
+
+// hasFloor reports whether f, or minus f, is known to be bounded below.
+func (s *space) hasFloor(f Objective, negate bool) bool {
+	r, ok := f.(ranged)
+	if !ok {
+		return false
+	}
+	lower, upper := slices.Clone(s.lower), slices.Clone(s.upper)
+	for i := range s.n {
+		if lower[i] <= -horizon {
+			lower[i] = math.Inf(-1)
+		}
+		if upper[i] >= horizon {
+			upper[i] = math.Inf(1)
+		}
+	}
+	least, most := r.Range(lower, upper)
+	if negate {
+		least = -most
+	}
+	return least > -1e290
+}
 
 // anchor returns the allowed value of variable i that is nearest zero.
 func (s *space) anchor(i int) float64 { return s.clamp(i, 0) }

@@ -151,8 +151,13 @@ func (j *job) chooseRate(start *point, settings Textbook) float64 {
 	if settings.Method == Adam { // its steps are about as long as its rate
 		return roundTo(size/30, 1)
 	}
-	least, most := j.solver(0).extremes(start)
-	rate := min(1/max(most, -least), size/math.Sqrt(dotFinite(start.gradient, start.gradient)))
+	s := j.solver(0)
+	least, most := s.extremes(start)
+	rate, steepness := 1/max(most, -least), dotFinite(start.gradient, start.gradient)
+	// A step longer than the variables' own size must show that the curvature holds that far.
+	if s.along(s.probe, start.x, -rate, start.gradient); !(s.value(s.probe) < start.value-0.45*rate*steepness) {
+		rate = min(rate, size/math.Sqrt(steepness))
+	}
 	if !(rate > 0 && finite(rate)) {
 		rate = 0.1
 	}

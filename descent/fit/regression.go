@@ -86,6 +86,9 @@ func (g *rowGraph) linear(jacobian []*graph.Node) (set []int) {
 	return set
 }
 
+// Range says, without a pass over the rows, that no loss is negative.
+func (r *regression) Range(_, _ []float64) (least, most float64) { return 0, inf }
+
 func (r *regression) Linear() ([]int, bool) { return r.linear, r.loss == Squares }
 func (r *regression) Smooth() bool          { return r.loss != Absolute }
 

@@ -244,8 +244,8 @@ func (r report) remark(m descent.Minimum) string {
 
 func (r report) printMinima() {
 	count := len(r.Minima)
-	if r.extend != nil && !r.All && r.Status == descent.Optimal { // only a fit that is nearly as good matters
-		if count > 1 && r.Minima[1].Value < 1.2*r.Value {
+	if r.extend != nil && !r.All { // only a fit that is nearly as good matters
+		if count > 1 && r.Status == descent.Optimal && r.Minima[1].Value < 1.2*r.Value {
 			r.printf("Another local fit is nearly as good, with %s; --all lists them.\n", digits(r.Minima[1].Value, 7))
 		}
 		return

@@ -47,7 +47,9 @@ func (o *Op) at(x, y float64) span {
 		slack += interval.Tiny
 	}
 	if o.Doubt != nil {
-		slack += o.Doubt(x, y, f)
+		if slack += o.Doubt(x, y, f); math.IsNaN(slack) {
+			return whole
+		}
 	}
 	return interval.Of(f-slack, f+slack)
 }
