@@ -13,4 +13,12 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/thedatashed/xlsxreader v1.2.8
+require (
+	github.com/peterh/liner v1.2.3
+	github.com/thedatashed/xlsxreader v1.2.8
+)
+
+require (
+	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
+	github.com/mattn/go-runewidth v0.0.31 // indirect
+)

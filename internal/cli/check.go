@@ -24,6 +24,9 @@ type partialJSON struct {
 }
 
 func (c *call) check() error {
+	if c.lastFormula != nil && len(c.args) > 0 && startsWith(c.args[0], "d∂") && strings.Contains(c.args[0], "=") && !isDefinition(c.args[0]) {
+		c.args = append([]string{c.lastFormula.Text()}, c.args...) // the first operand is a claim already
+	}
 	f, err := c.function(math.MaxInt - 1)
 	if err != nil {
 		return err
@@ -32,7 +35,7 @@ func (c *call) check() error {
 		return errors.New("the formula has no variables, so it has no gradient")
 	}
 	var claims []parse.Claim
-	for _, operand := range c.args[1:] {
+	for _, operand := range c.args[min(1, len(c.args)):] {
 		text, err := c.text(operand)
 		if err != nil {
 			return err
@@ -49,7 +52,7 @@ func (c *call) check() error {
 	if options.Lower, options.Upper, err = c.bounds(f); err != nil {
 		return err
 	}
-	verdicts, err := f.Check(c.ctx, claims, options)
+	verdicts, err := await(c, func() ([]autodiff.Verdict, error) { return f.Check(c.ctx, claims, options) })
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,17 @@ type session struct {
 	flagParser            *flagParser
 	scope                 autodiff.Scope
 	folder                string // of the file being run
+
+	// The rest is for the REPL and its files.
+	inSession, quitting bool
+	definitions         []definition
+	inherited, kept     []option // flags that the session was started with, and that set has added
+	lastFormula         *parse.Span
+	lastFit             []string
+	best                *result
+	running             []string                   // the files being run, outermost first
+	saved               map[string]string          // what save last wrote to each path
+	confirm             func(question string) bool // nil without a terminal
 }
 
 // A call is one command being run.
@@ -82,6 +93,10 @@ nadir plot '(x^2 + y - 11)^2 + (x + y^2 - 7)^2' --out himmelblau.png
 nadir plot 'x*exp(-x^2 - y^2)' --surface --out surface.svg`, (*call).plot},
 		{"compare", "FORMULA", "Run several methods or rates from one start", `nadir compare 'x^2 + 10y^2' --start 4,3
 nadir compare 'x^2 + 2y^2' --start 4,3 --rate 0.01,0.1,0.5 --out rates.svg`, (*call).compare},
+		{"run", "FILE", "Run a file of session lines; nadir alone opens a session", `nadir run examples/can.nadir --echo`, nil},
+		{"completion", "SHELL", "Print the Tab completion script for bash, zsh or fish", `source <(nadir completion bash)
+nadir completion fish > ~/.config/fish/completions/nadir.fish`, (*call).completion},
+		{"help", "[TOPIC]", "Explain a command, formulas, functions or session", `nadir help formulas`, (*call).help},
 	}
 }
 
@@ -107,8 +122,10 @@ func Main() int {
 	s := &session{in: os.Stdin, out: bufio.NewWriter(os.Stdout), errOut: os.Stderr, flagParser: newFlagParser(),
 		terminal: term.IsTerminal(int(os.Stdout.Fd())), errTerminal: term.IsTerminal(int(os.Stderr.Fd()))}
 	s.colour = s.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	code, err := s.execute(os.Args[1:])
-	if err != nil {
+	code, err := exitAnswer, error(nil)
+	if line := os.Getenv("COMP_LINE"); line != "" {
+		s.completeForShell(line)
+	} else if code, err = s.execute(os.Args[1:]); err != nil {
 		s.complain("nadir: ", err, slices.Contains(os.Args, "--json"))
 	}
 	if err := s.out.Flush(); err != nil {
@@ -121,8 +138,11 @@ func Main() int {
 // execute runs one command, given as words.
 func (s *session) execute(words []string) (code int, err error) {
 	c := &call{session: s, scope: s.scope}
-	if c.flags, err = s.flagParser.parse(words); err != nil {
+	if err := c.readWords(words); err != nil {
 		return exitBadInput, err
+	}
+	if !c.Help && !c.Version && !s.inSession && (c.command == nil || c.command.name == "run") {
+		return c.openSession()
 	}
 	if c.Threads > 0 {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(int(c.Threads), runtime.GOMAXPROCS(0))))
@@ -135,47 +155,100 @@ func (s *session) execute(words []string) (code int, err error) {
 		defer cancel()
 	}
 	switch err = c.dispatch(); {
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted, errors.New("interrupted before there was a result")
 	case ctx.Err() != nil:
 		return exitInterrupted, err
+	case errors.Is(err, context.DeadlineExceeded):
+		return exitNegative, errors.New("the time ran out before there was a result; raise --timeout")
 	case err != nil:
 		return exitBadInput, err
 	}
 	return c.code, nil
 }
 
-func (c *call) dispatch() error {
-	c.args = c.Words
-	if len(c.args) > 0 && c.args[0] == "help" {
-		c.Help, c.args = true, c.args[1:]
+// readWords finds the command, its operands and its flags, those that the session keeps included.
+func (c *call) readWords(words []string) (err error) {
+	if c.flags, err = c.flagParser.parse(words); err != nil {
+		return err
 	}
-	if len(c.args) > 0 {
+	if c.args = c.Words; len(c.args) > 0 {
 		if c.command = findCommand(c.args[0]); c.command != nil {
 			c.args = c.args[1:]
+		} else if err := c.checkMisspelt(c.args[0]); err != nil && !c.Help {
+			return err
 		}
 	}
+	if c.Help || c.Version || c.command == nil && len(c.args) == 0 && !c.inSession || c.command != nil && c.command.name == "run" && !c.inSession {
+		return nil
+	}
+	if c.command == nil {
+		c.command = findCommand("min")
+		c.command.run = (*call).bare
+	} else if c.command.run == nil {
+		return errors.New("in a session, write load FILE")
+	}
+	given, all := c.given, []string(nil)
+	for _, o := range slices.Concat(c.kept, c.inherited) {
+		if usedBy(c.flagParser.find(o.name), c.command.name) && (o.addsUp() || !c.gave(o.name) && (slices.Contains(c.inherited, o) || !slices.ContainsFunc(c.inherited, o.sameFlag))) {
+			all = append(all, o.word())
+		}
+	}
+	if all != nil {
+		c.flags, err = c.flagParser.parse(append(all, words...))
+		c.given = given
+	}
+	return errors.Join(err, c.flagParser.checkUse(given, c.command.name))
+}
+
+// checkMisspelt catches a slip in a command's name. A lone word is a formula too, but hardly one that anybody minimizes.
+func (c *call) checkMisspelt(text string) error {
+	word, rest, _ := strings.Cut(text, " ")
+	if !isWord(word) || c.scope.Definitions[word] != nil || isBest(word) || rest != "" && (!c.inSession || startsWith(rest, operators) || len(word) < 4 && slices.Contains(parse.Functions(), word) || word == "let") {
+		return nil
+	}
+	names := commandNames()
+	for _, command := range sessionCommands() {
+		if c.inSession {
+			names = append(names, command.name)
+		}
+	}
+	if near := spelling.Nearest(word, names); near != "" {
+		return fmt.Errorf("there is no command %s; did you mean %s?", word, near)
+	}
+	return nil
+}
+
+func (c *call) dispatch() error {
 	switch {
 	case c.Version:
 		c.printf("%s\n", version())
 		return nil
 	case c.Help:
 		return c.help()
-	case c.command == nil && len(c.args) == 0:
-		return c.help()
-	case c.command == nil:
-		// A lone word is a formula too, but hardly one that anybody minimizes.
-		if near := spelling.Nearest(c.args[0], append(commandNames(), "help")); near != "" && isWord(c.args[0]) {
-			return fmt.Errorf("there is no command %s; did you mean %s?", c.args[0], near)
-		}
-		c.command = findCommand("min")
-		c.command.run = (*call).bare
-	}
-	if err := c.flagParser.checkUse(c.given, c.command.name); err != nil {
-		return err
 	}
 	if err := errors.Join(c.checkOut(), c.applySet()); err != nil {
 		return err
 	}
 	return c.command.run(c)
+}
+
+// await runs work that cannot be interrupted, such as compiling a huge formula, and stops
+// waiting for it when the command's time ends. The work must not print, or change the session.
+func await[T any](c *call, work func() (T, error)) (T, error) {
+	var result, none T
+	var err error
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		result, err = work()
+	}()
+	select {
+	case <-finished:
+		return result, err
+	case <-c.ctx.Done():
+		return none, c.ctx.Err()
+	}
 }
 
 func isWord(text string) bool {
@@ -197,9 +270,13 @@ func (s *session) complain(prefix string, err error, asJSON bool) {
 	report := struct {
 		Error  string `json:"error"`
 		Column *int   `json:"column"`
+		Line   int    `json:"line,omitempty"`
 	}{Error: err.Error()}
 	if fault := (*parse.Error)(nil); errors.As(err, &fault) && fault.Column > 0 {
 		report.Error, report.Column = fault.Message, &fault.Column
+	}
+	if placed := (*placedError)(nil); errors.As(err, &placed) {
+		report.Line = placed.line
 	}
 	printJSON(s, report)
 }

@@ -26,36 +26,42 @@ type dataset struct {
 	columns map[string][]float64
 }
 
+// eachFreeName visits the names and calls in a tree that neither it nor the given list binds.
+func eachFreeName(n *parse.Node, bound []string, visit func(*parse.Node)) {
+	if (n.Kind == parse.Name || n.Kind == parse.Call) && !slices.Contains(bound, n.Name) {
+		visit(n)
+	}
+	for k, arg := range n.Args {
+		switch last := k == len(n.Args)-1; {
+		case n.Kind == parse.Let && last:
+			eachFreeName(arg, append(bound, n.Name), visit)
+		case n.Kind == parse.Loop && len(n.Args) > 1 && (last || k == 0):
+			eachFreeName(arg, append(bound, n.Args[0].Name), visit)
+		default:
+			eachFreeName(arg, bound, visit)
+		}
+	}
+}
+
 // freeNames returns the names in some trees that neither they nor the session define.
 func (c *call) freeNames(trees ...*parse.Node) (names []string) {
 	seen := map[string]bool{"pi": true}
-	var visit func(n *parse.Node, bound []string)
-	visit = func(n *parse.Node, bound []string) {
-		if (n.Kind == parse.Name || n.Kind == parse.Call) && !seen[n.Name] && !slices.Contains(bound, n.Name) {
-			if d := c.scope.Definitions[n.Name]; d != nil {
-				seen[n.Name] = true
-				if n.Kind == parse.Call {
-					visit(d.Body, d.Parameters)
-				} else {
-					visit(d.Body, nil)
-				}
-			} else if n.Kind == parse.Name {
-				seen[n.Name], names = true, append(names, n.Name)
-			}
-		}
-		for k, arg := range n.Args {
-			switch last := k == len(n.Args)-1; {
-			case n.Kind == parse.Let && last:
-				visit(arg, append(bound, n.Name))
-			case n.Kind == parse.Loop && len(n.Args) > 1 && (last || k == 0):
-				visit(arg, append(bound, n.Args[0].Name))
-			default:
-				visit(arg, bound)
-			}
+	var visit func(n *parse.Node)
+	visit = func(n *parse.Node) {
+		switch d := c.scope.Definitions[n.Name]; {
+		case seen[n.Name]:
+		case d == nil && n.Kind == parse.Name:
+			seen[n.Name], names = true, append(names, n.Name)
+		case d != nil && n.Kind == parse.Call:
+			seen[n.Name] = true
+			eachFreeName(d.Body, d.Parameters, visit)
+		case d != nil:
+			seen[n.Name] = true
+			eachFreeName(d.Body, nil, visit)
 		}
 	}
 	for _, tree := range trees {
-		visit(tree, nil)
+		eachFreeName(tree, nil, visit)
 	}
 	return names
 }
@@ -71,7 +77,7 @@ func (c *call) readData(file string, groups ...[]string) (*dataset, error) {
 	if file == "-" {
 		d.file = "standard input"
 	}
-	if err := c.load(d, in, groups); err != nil {
+	if _, err := await(c, func() (*dataset, error) { return d, c.load(d, in, groups) }); err != nil {
 		return nil, fmt.Errorf("%s: %w", d.file, err)
 	}
 	return d, nil

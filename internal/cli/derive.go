@@ -111,7 +111,7 @@ func (c *call) grad() error {
 			c.code, r.slope, r.hessian = exitNegative, filled(n, math.NaN()), nil
 		}
 	}
-	if err := r.derive(); err != nil {
+	if r, err = await(c, r.derived); err != nil {
 		return err
 	}
 	if c.JSON {
@@ -122,27 +122,28 @@ func (c *call) grad() error {
 	return nil
 }
 
-func (r *gradientReport) derive() error {
+// derived returns the report with its formulas.
+func (r gradientReport) derived() (gradientReport, error) {
 	first, err := r.f.Formulas(r.format)
 	if err != nil {
-		return err
+		return r, err
 	}
 	r.first = first.Gradient()
 	for i := 0; r.Hessian && i < r.f.Dim() && r.f.Dim() <= hessianFormulas; i++ {
 		partial, err := first.Partial(i)
 		if err != nil {
-			return err
+			return r, err
 		}
 		second, err := partial.Formulas(r.format)
 		if err != nil {
-			return err
+			return r, err
 		}
 		r.second = append(r.second, nil)
 		for k := i; k < r.f.Dim(); k++ {
 			r.second[i] = append(r.second[i], second.By(k))
 		}
 	}
-	return nil
+	return r, nil
 }
 
 func (r gradientReport) json() gradientJSON {

@@ -33,6 +33,8 @@ type fitting struct {
 func (c *call) fit() error {
 	if len(c.args) == 1 && c.Data != "" {
 		c.args = append(c.args, c.Data)
+	} else if len(c.args) < len(c.lastFit) {
+		c.args = append(c.args, c.lastFit[len(c.args):]...)
 	}
 	if len(c.args) != 2 {
 		return errors.New("fit takes a model and a data file, as in nadir fit 'y ~ a*x + b' data.csv")
@@ -44,6 +46,7 @@ func (c *call) fit() error {
 	} else if err != nil {
 		return err
 	}
+	c.lastFit = c.args
 	if f.report, err = c.prepare(model, func(descent.Method) bool { return false }); err != nil {
 		return err
 	}
@@ -109,7 +112,7 @@ func (f *fitting) compile() (*fit.Model, error) {
 		}
 		p.Columns = f.normalized(p.Columns)
 	}
-	return fit.Compile(*p)
+	return await(f.call, func() (*fit.Model, error) { return fit.Compile(*p) })
 }
 
 // sigmaName stands for the column of --sigma.

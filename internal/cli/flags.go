@@ -58,11 +58,26 @@ type flags struct {
 	Timeout seconds `placeholder:"2s" help:"Stop after this long, and print the best so far"`
 	JSON    bool    `name:"json" help:"Print one JSON object, with every digit"`
 	Quiet   bool    `short:"q" help:"Print the value alone"`
+	Echo    bool    `for:"run" help:"Show each line before its result"`
 	Help    bool    `short:"h" help:"Show help"`
 	Version bool    `help:"Show the version"`
 
 	Words []string `kong:"-"` // all that is not a flag
-	given []string // the names of the flags that were typed
+	given []option // the flags that were typed
+}
+
+// An option is one flag as it was typed.
+type option struct{ name, value string }
+
+func (o option) word() string { return strings.TrimSuffix("--"+o.name+"="+o.value, "=") }
+
+func (o option) sameFlag(other option) bool { return o.name == other.name }
+
+// addsUp reports whether the flag joins a kept one of its name, rather than replacing it.
+func (o option) addsUp() bool { return o.name == "st" || o.name == "set" || o.name == "column" }
+
+func (f *flags) gave(name string) bool {
+	return slices.ContainsFunc(f.given, option{name: name}.sameFlag)
 }
 
 // A count is a positive whole number, which may be written 1e6.
@@ -131,7 +146,8 @@ func (p *flagParser) shorts(word string) (found []*kong.Flag) {
 // parse reads flags from anywhere among words. It joins each to its value, so
 // that a value may start with a minus, and puts all other words after "--".
 func (p *flagParser) parse(words []string) (flags, error) {
-	var options, operands, given []string
+	var options, operands []string
+	var given []option
 	for k := 0; k < len(words); k++ {
 		word := words[k]
 		name, _, joined := strings.Cut(strings.TrimPrefix(word, "--"), "=")
@@ -140,7 +156,7 @@ func (p *flagParser) parse(words []string) (flags, error) {
 			operands, k = append(operands, words[k+1:]...), len(words)
 		case p.shorts(word) != nil:
 			for _, flag := range p.shorts(word) {
-				options, given = append(options, "--"+flag.Name), append(given, flag.Name)
+				options, given = append(options, "--"+flag.Name), append(given, option{name: flag.Name})
 			}
 		case !strings.HasPrefix(word, "--") || flag == nil && !isWord(strings.ReplaceAll(name, "-", "")) && len(name) != 2:
 			operands = append(operands, word)
@@ -153,7 +169,8 @@ func (p *flagParser) parse(words []string) (flags, error) {
 			word += "=" + words[k]
 			fallthrough
 		default:
-			options, given = append(options, word), append(given, name)
+			_, value, _ := strings.Cut(word, "=")
+			options, given = append(options, word), append(given, option{name, value})
 		}
 	}
 	p.target = flags{}
@@ -183,10 +200,10 @@ func usedBy(flag *kong.Flag, command string) bool {
 	return len(users) == 0 || slices.Contains(users, strings.Replace(command, "max", "min", 1))
 }
 
-func (p *flagParser) checkUse(given []string, command string) error {
-	for _, name := range given {
-		if !usedBy(p.find(name), command) {
-			return fmt.Errorf("%s does not use --%s; see nadir %[1]s --help", command, name)
+func (p *flagParser) checkUse(given []option, command string) error {
+	for _, o := range given {
+		if !usedBy(p.find(o.name), command) {
+			return fmt.Errorf("%s does not use --%s; see nadir %[1]s --help", command, o.name)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -32,9 +33,28 @@ const formulaHelp = `Formulas:
 Every other name is a variable. @FILE reads a formula from a file, and - from standard input.
 `
 
+const sessionHelp = `A session runs the commands and flags of the command line, with no need for quotes:
+  a = 100                               define a constant
+  f(x, y) = (1-x)^2 + a*(y-x^2)^2       and a function, which follows later changes to a
+  min f --start -1.2,1 --plot           any command; without a formula it takes the last one
+  check f, -2(1-x), 2a*(y-x^2)          commas part the claims
+  f(0, 0) + best                        a formula without variables is worked out
+  min f --start best                    best, best.x: the last result
+`
+
+func helpTopics() []string {
+	return append([]string{"formulas", "functions", "session"}, commandNames()...)
+}
+
 func (c *call) help() error {
-	if c.command == nil && len(c.args) > 0 && isWord(c.args[0]) {
-		return c.helpTopic(c.args[0])
+	if c.command != nil && c.command.name == "help" {
+		if c.command = nil; len(c.args) == 0 && c.inSession {
+			return c.helpTopic("session")
+		} else if len(c.args) > 0 {
+			if c.command = findCommand(c.args[0]); c.command == nil {
+				return c.helpTopic(c.args[0])
+			}
+		}
 	}
 	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
 	name, footer := "min", ""
@@ -44,7 +64,7 @@ func (c *call) help() error {
 			fmt.Fprintf(table, "  %s %s\t%s\n", command.name, command.operands, command.summary)
 		}
 		table.Flush()
-		footer = "\nMore: nadir COMMAND --help, nadir help formulas, nadir help functions\n"
+		footer = "\nMore: nadir COMMAND --help, nadir help formulas, nadir help functions, nadir help session\n"
 	} else {
 		name = c.command.name
 		c.printf("nadir %s %s\n%s.\n\nExamples:\n  %s\n", name, c.command.operands, c.command.summary, strings.ReplaceAll(c.command.examples, "\n", "\n  "))
@@ -68,6 +88,14 @@ func (c *call) helpTopic(topic string) error {
 	switch {
 	case topic == "formulas":
 		c.printf("%s", formulaHelp)
+	case topic == "session" || topic == "best" || findSessionCommand(topic) != nil:
+		c.printf("%s\n", sessionHelp)
+		table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+		for _, command := range sessionCommands() {
+			fmt.Fprintf(table, "  %s %s\t%s\n", command.name, command.operands, command.summary)
+		}
+		table.Flush()
+		c.printf("\nMore: help TOPIC, for %s.\n", spelling.List(slices.DeleteFunc(helpTopics(), func(t string) bool { return t == "session" || t == "help" })))
 	case topic == "functions" || op.Named(topic) != nil:
 		table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
 		for _, o := range op.Table {
@@ -77,7 +105,7 @@ func (c *call) helpTopic(topic string) error {
 		}
 		table.Flush()
 	default:
-		return fmt.Errorf("there is no help on %s; the topics are %s", topic, spelling.List(append([]string{"formulas", "functions"}, commandNames()...)))
+		return fmt.Errorf("there is no help on %s; the topics are %s", topic, spelling.List(helpTopics()))
 	}
 	return nil
 }

@@ -28,16 +28,18 @@ func (c *call) text(operand string) (parse.Span, error) {
 		return parse.Span{}, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(decoded(file), parse.MaxLength+1))
+	content, err := await(c, func() ([]byte, error) { return io.ReadAll(io.LimitReader(decoded(file), parse.MaxLength+1)) })
 	if err != nil {
 		return parse.Span{}, fmt.Errorf("cannot read %s: %w", name, cause(err))
 	}
 	return parse.Whole(string(content)), nil
 }
 
-func (c *call) parser() parse.Parser {
+func (c *call) parser() parse.Parser { return parserFor(c.scope) }
+
+func parserFor(scope autodiff.Scope) parse.Parser {
 	return parse.Parser{Defined: func(name string) parse.Meaning {
-		switch d := c.scope.Definitions[name]; {
+		switch d := scope.Definitions[name]; {
 		case d == nil:
 			return parse.Unknown
 		case d.Parameters == nil:
@@ -47,19 +49,17 @@ func (c *call) parser() parse.Parser {
 	}}
 }
 
-// formula parses the command's first operand, and allows that many more after it.
-func (c *call) formula(more int) (*parse.Formula, error) {
+// formulaText returns the command's first operand, or else the session's last formula. It allows that many more operands.
+func (c *call) formulaText(more int) (parse.Span, error) {
 	switch {
+	case len(c.args) == 0 && c.lastFormula != nil:
+		return *c.lastFormula, nil
 	case len(c.args) == 0:
-		return nil, fmt.Errorf("%s needs a formula, as in %s", c.command.name, strings.SplitN(c.command.examples, "\n", 2)[0])
+		return parse.Span{}, fmt.Errorf("%s needs a formula, as in %s", c.command.name, strings.SplitN(c.command.examples, "\n", 2)[0])
 	case len(c.args) > 1+more:
-		return nil, fmt.Errorf("unexpected %q after the formula; put the whole formula in quotes, as in nadir 'x^2 + y^2'", c.args[1+more])
+		return parse.Span{}, fmt.Errorf("unexpected %q after the formula; put the whole formula in quotes, as in nadir 'x^2 + y^2'", c.args[1+more])
 	}
-	text, err := c.text(c.args[0])
-	if err != nil {
-		return nil, err
-	}
-	return c.parser().Formula(text)
+	return c.text(c.args[0])
 }
 
 // items returns the comma-separated parts of a repeatable flag.
@@ -70,11 +70,9 @@ func items(values []string) (parts []parse.Span) {
 	return parts
 }
 
-// applySet adds the definitions of --set to this call's scope.
+// applySet adds the definitions of --set to this call's scope. That is a copy, since work that [await] has left may still read it.
 func (c *call) applySet() error {
-	if len(c.Set) > 0 {
-		c.scope.Definitions = maps.Collect(maps.All(c.scope.Definitions))
-	}
+	c.scope.Definitions = maps.Collect(maps.All(c.scope.Definitions))
 	for _, item := range items(c.Set) {
 		definition, err := c.parser().Formula(item)
 		if err != nil {
@@ -142,7 +140,7 @@ type assignment struct {
 
 // assignments reads "x=1,y[2]=3", or bare values: one for all, or one for each
 // variable or family. The more specific come later, so that they override.
-func (c *call) assignments(v variables, values []string) ([]assignment, error) {
+func (c *call) assignments(v variables, flag string, values []string) ([]assignment, error) {
 	var all []assignment
 	var bare []parse.Span
 	for _, item := range items(values) {
@@ -153,7 +151,9 @@ func (c *call) assignments(v variables, values []string) ([]assignment, error) {
 		}
 		a := assignment{value: value}
 		var err error
-		if a.first, a.count, a.rank, err = c.target(v, name); err != nil {
+		if a.first, a.count, a.rank, err = c.target(v, name); err != nil && !c.gave(flag) {
+			continue // a kept flag may be about other formulas
+		} else if err != nil {
 			return nil, err
 		}
 		// A list gives each member of a family its own value.
@@ -196,11 +196,25 @@ func filled(n int, x float64) []float64 {
 // point reads the value of --start or --at. Variables that it leaves out are NaN; with no value, it is nil.
 func (c *call) point(v variables, flag string, values []string) (x []float64, err error) {
 	defer nameFlag(flag, &err)
-	all, err := c.assignments(v, values)
-	if err != nil || len(all) == 0 {
+	var others []string
+	for _, item := range items(values) {
+		if item.Text() != "best" || !c.inSession {
+			others = append(others, item.Text())
+		}
+	}
+	fromBest := len(others) < len(items(values))
+	if fromBest && c.best == nil {
+		return nil, errors.New(noResult)
+	} else if fromBest {
+		values = others
+	}
+	all, err := c.assignments(v, flag, values)
+	if err != nil || len(all) == 0 && !fromBest {
 		return nil, err
 	}
-	x = filled(v.Dim(), math.NaN())
+	if x = filled(v.Dim(), math.NaN()); fromBest {
+		c.best.fill(v, x)
+	}
 	for _, a := range all {
 		value, err := c.constant(a.value)
 		if err != nil {
@@ -214,7 +228,7 @@ func (c *call) point(v variables, flag string, values []string) (x []float64, er
 // bounds reads the value of --bounds. With none, both results are nil.
 func (c *call) bounds(v variables) (lower, upper []float64, err error) {
 	defer nameFlag("bounds", &err)
-	all, err := c.assignments(v, c.Bounds)
+	all, err := c.assignments(v, "bounds", c.Bounds)
 	if err != nil || len(all) == 0 {
 		return nil, nil, err
 	}
@@ -273,7 +287,11 @@ func (c *call) constraints() (list []*parse.Node, err error) {
 
 // function compiles the command's formula, with its constraints. It allows that many more operands.
 func (c *call) function(more int) (*autodiff.Function, error) {
-	formula, err := c.formula(more)
+	text, err := c.formulaText(more)
+	if err != nil {
+		return nil, err
+	}
+	formula, err := await(c, func() (*parse.Formula, error) { return c.parser().Formula(text) })
 	if err != nil {
 		return nil, err
 	}
@@ -285,7 +303,17 @@ func (c *call) function(more int) (*autodiff.Function, error) {
 		return nil, err
 	}
 	c.read = formula
-	return c.scope.Compile(formula, constraints...)
+	f, err := await(c, func() (*autodiff.Function, error) { return c.scope.Compile(formula, constraints...) })
+	if err != nil {
+		return nil, err
+	}
+	if _, count := f.Find("best"); count > 0 && c.inSession {
+		return nil, errors.New(noResult)
+	}
+	if f.Dim() > 0 {
+		c.lastFormula = &text
+	}
+	return f, nil
 }
 
 // objective compiles a formula that must have variables.

@@ -32,6 +32,9 @@ func (r report) conclude() {
 	if r.Status != descent.Optimal {
 		r.code = exitNegative
 	}
+	if r.inSession && r.At != nil && (r.Status == descent.Optimal || r.Status == descent.Stopped) {
+		r.remember(r.variables, r.Minimum)
+	}
 	if r.JSON {
 		printJSON(r.session, r.json())
 	} else {

@@ -85,7 +85,7 @@ func (c *call) settings(defaults ...descent.Method) (all []descent.Textbook, err
 		{"rate", rates != nil, descent.Method.UsesRate}, {"decay", decays != nil, descent.Method.UsesRate},
 		{"momentum", momenta != nil, descent.Method.UsesMomentum}, {"iterations", c.Iterations > 0, named}, {"tolerance", tolerances != nil && !c.Prove, named},
 	} {
-		if use.given && !slices.ContainsFunc(methods, use.usedBy) && slices.Contains(c.given, use.flag) {
+		if use.given && !slices.ContainsFunc(methods, use.usedBy) && c.gave(use.flag) {
 			users := slices.DeleteFunc(methodNames()[1:], func(name string) bool { return !use.usedBy(descent.Method(name)) })
 			return nil, fmt.Errorf("the method %s does not use --%s; it is for --method %s", methodName(methods[0]), use.flag, spelling.List(users))
 		}

@@ -53,7 +53,7 @@ type line struct {
 func Open(r io.Reader, options Options) (*Table, error) {
 	t := &Table{Options: options, scanner: bufio.NewScanner(r)}
 	t.scanner.Buffer(make([]byte, 64<<10), maxRecord)
-	t.scanner.Split(splitLines)
+	t.scanner.Split(SplitLines)
 	for size := 0; len(t.head) < 300 && size < 1<<20; {
 		next, ok := t.next()
 		if !ok {
@@ -72,8 +72,8 @@ func Open(r io.Reader, options Options) (*Table, error) {
 	return t, t.sniff()
 }
 
-// splitLines ends a line at LF, CRLF or a lone CR.
-func splitLines(data []byte, atEOF bool) (advance int, token []byte, err error) {
+// SplitLines ends a line at LF, CRLF or a lone CR.
+func SplitLines(data []byte, atEOF bool) (advance int, token []byte, err error) {
 	for i, c := range data {
 		switch {
 		case c > '\r':
