@@ -1,4 +1,4 @@
-package autodiff
+package autodiff_test
 
 import (
 	"context"
@@ -13,11 +13,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	. "github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/testkit"
 	"github.com/nadir/nadir/parse"
 )
 
-func formulas(t tester, f *Function, format parse.Format) []Derivative {
+func formulas(t rapid.TB, f *Function, format parse.Format) []Derivative {
 	w, err := f.Formulas(format)
 	if err != nil {
 		t.Fatalf("%v", err)
@@ -26,7 +27,7 @@ func formulas(t tester, f *Function, format parse.Format) []Derivative {
 }
 
 // checkPrinted checks each printed derivative of f, as changed by edit.
-func checkPrinted(t tester, f *Function, edit func(string) string) []Verdict {
+func checkPrinted(t rapid.TB, f *Function, edit func(string) string) []Verdict {
 	t.Helper()
 	var claims []parse.Claim
 	for _, d := range formulas(t, f, parse.Text) {
@@ -48,7 +49,7 @@ func unchanged(text string) string { return text }
 func TestPrintedDerivativesPassAndChangedOnesFail(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := testkit.Formula(4).Draw(t, "formula")
-		f := compile(t, text)
+		f := testkit.Compile(t, text)
 		if f.Dim() == 0 {
 			return
 		}
@@ -80,7 +81,7 @@ var families = []string{
 
 func TestFamiliesHaveOneRightFormula(t *testing.T) {
 	for _, text := range families {
-		f := compile(t, text)
+		f := testkit.Compile(t, text)
 		verdicts := checkPrinted(t, f, unchanged)
 		for _, v := range verdicts {
 			if !v.Right || len(verdicts) != len(f.Names()) {
@@ -95,7 +96,7 @@ func TestSharedTermsStayShared(t *testing.T) {
 	for k := range 60 {
 		text += fmt.Sprintf("let a%d = sin(a%d) + a%[2]d*cos(x); ", k+1, k)
 	}
-	f := compile(t, text+"a60")
+	f := testkit.Compile(t, text+"a60")
 	if size := len(f.derivative(0).String()); size > 20*len(text) {
 		t.Errorf("the derivative has %d characters, and the formula %d", size, len(text))
 	}
@@ -110,7 +111,7 @@ func TestPrintedCodeComputesTheGradient(t *testing.T) {
 	var want []float64
 	var golang, python strings.Builder
 	for _, text := range texts {
-		f := compile(t, text)
+		f := testkit.Compile(t, text)
 		x, gradient := make([]float64, f.Dim()), make([]float64, f.Dim())
 		golang.WriteString("{\n")
 		for _, name := range f.Names() {
@@ -164,7 +165,7 @@ func TestPrintedCodeComputesTheGradient(t *testing.T) {
 }
 
 func TestCheckFuncAllowsForRounding(t *testing.T) {
-	verdicts, err := compile(t, "(x - 1)^7 + exp(x*y)").CheckFunc(func(g, v []float64) {
+	verdicts, err := testkit.Compile(t, "(x - 1)^7 + exp(x*y)").CheckFunc(func(g, v []float64) {
 		x, y := v[0], v[1]
 		g[0] = ((((((7*x-42)*x+105)*x-140)*x+105)*x-42)*x + 7) + y*math.Exp(x*y)
 		g[1] = math.Exp(x * y)

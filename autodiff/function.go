@@ -225,3 +225,9 @@ func (f *Function) Range(lower, upper []float64) (least, most float64) {
 	values := e.Enclose(f.looped.Rows[0].Node)
 	return values.Lo, values.Hi
 }
+
+// Exact returns the formula and its constraints as written, with nothing rounded and every loop written
+// out in at most that many steps. It is for package prove; the type is internal.
+func (f *Function) Exact(budget int) (*graph.Problem, error) {
+	return graph.Lower(f.source, graph.Mode{Unroll: budget, Budget: budget, Literal: true, Exact: true, Variables: f.looped.Variables})
+}

@@ -1,4 +1,4 @@
-package autodiff
+package autodiff_test
 
 import (
 	"math"
@@ -8,30 +8,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	. "github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/testkit"
 	"github.com/nadir/nadir/parse"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m, 300) }
-
-type tester interface {
-	Helper()
-	Fatalf(format string, args ...any)
-}
-
-func compile(t tester, text string) *Function {
-	t.Helper()
-	formula, err := parse.Parse(text)
-	if err != nil {
-		t.Fatalf("%v", err)
-	}
-	f, err := Compile(formula)
-	if err != nil {
-		t.Fatalf("%v", err)
-	}
-	return f
-}
 
 func near(got, want, tolerance float64) bool {
 	return got == want || math.Abs(got-want) <= tolerance*(1+math.Abs(want))
@@ -60,7 +43,7 @@ var loopy = []string{
 func TestLoopsAgreeWithOracles(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, text := range loopy {
-		f := compile(t, text)
+		f := testkit.Compile(t, text)
 		n := f.Dim()
 		x, v, gradient, product := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
 		for i := range x {
@@ -120,7 +103,7 @@ func TestDerivativesCostASmallMultiple(t *testing.T) {
 		"1" + factors.String(),
 		"let u = 1; " + nested.String() + "u",
 	} {
-		f := compile(t, text)
+		f := testkit.Compile(t, text)
 		value := f.program(values, 1).Cost()
 		if gradient, product := f.Cost(1), f.program(products, 1).Cost(); gradient > 5*value || product > 12*value {
 			t.Errorf("%.50s: the value costs %d, the gradient %d and a Hessian product %d", text, value, gradient, product)
@@ -155,7 +138,7 @@ func TestGradientsAtTheEdges(t *testing.T) {
 		{"hypot(x, y, z)", []float64{2e300, 3e300, 6e300}, []float64{2.0 / 7, 3.0 / 7, 6.0 / 7}, 7e300},
 		{"sqrt(x^2 + y^2)^3 + x", []float64{0, 0}, []float64{1, 0}, 0},
 	} {
-		f := compile(t, c.text)
+		f := testkit.Compile(t, c.text)
 		gradient := make([]float64, f.Dim())
 		if value := f.Gradient(gradient, c.at); math.Abs(value-c.value) > 1e-14*math.Abs(c.value) || math.IsNaN(value) {
 			t.Errorf("%s = %v, want %v", c.text, value, c.value)
@@ -170,7 +153,7 @@ func TestGradientsAtTheEdges(t *testing.T) {
 
 func TestRandomFormulasAgreeWithFiniteDifferences(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		f := compile(t, "x + y + "+testkit.Formula(4).Draw(t, "formula"))
+		f := testkit.Compile(t, "x + y + "+testkit.Formula(4).Draw(t, "formula"))
 		x, y := 0.0137+float64(rapid.IntRange(-20, 20).Draw(t, "x"))/7.3, 0.0291+float64(rapid.IntRange(-20, 20).Draw(t, "y"))/6.1
 		difference := func(h float64) float64 {
 			return (f.Value([]float64{x + h, y}) - f.Value([]float64{x - h, y})) / (2 * h)
@@ -190,7 +173,7 @@ func TestVariableOrder(t *testing.T) {
 		"x[10] + x[2] + w[1,2] + w[1,1]":     "w[1,1] w[1,2] x[2] x[10]",
 		"gamma + e^x + sum(i in 1..0, y[i])": "gamma x",
 	} {
-		f := compile(t, text)
+		f := testkit.Compile(t, text)
 		var names []string
 		for i := range f.Dim() {
 			names = append(names, f.Variable(i))

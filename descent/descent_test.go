@@ -28,7 +28,7 @@ func TestThreadsDoNotChangeTheResult(t *testing.T) {
 		{"sum(i in 1..6, x[i]^2 - 3cos(4x[i]))", "bounds=-4..5", 5000},
 		{"(x^2 + y^2 - 1)^2", "", 3000},
 	} {
-		f := compile(t, problem.formula)
+		f := testkit.Compile(t, problem.formula)
 		options := readOptions(problem.options, f.Dim())
 		options.Restarts, options.Threads = problem.restarts, 1
 		one := minimize(t, f, options)
@@ -63,7 +63,7 @@ func TestUnitsDoNotChangeTheAnswer(t *testing.T) {
 		if rapid.Bool().Draw(t, "bounded") {
 			options.Lower, options.Upper = []float64{-9 * ux, -9 * uy}, []float64{11 * ux, 11 * uy}
 		}
-		got := minimize(t, compile(t, text), options)
+		got := minimize(t, testkit.Compile(t, text), options)
 		if got.Status != descent.Optimal || math.Abs(got.Value/uf-p.value) > 1e-9 || math.Hypot(got.At[0]/ux-p.x, got.At[1]/uy-p.y) > 1e-6 {
 			t.Fatalf("%s: got %s %g at %g", text, got.Status, got.Value, got.At)
 		}
@@ -82,7 +82,7 @@ func TestListsEveryMinimum(t *testing.T) {
 		{"(x^2 + y^2 - 1)^2*((x^2 + y^2 - 4)^2 + 0.1)", "", 2},
 		{"-exp(-(x - 4)^2) - 2exp(-(x + 9)^2)", "bounds=-60..60", 2},
 	} {
-		f := compile(t, problem.formula)
+		f := testkit.Compile(t, problem.formula)
 		options := readOptions(problem.options, f.Dim())
 		options.All = true
 		got := minimize(t, f, options)
@@ -93,7 +93,7 @@ func TestListsEveryMinimum(t *testing.T) {
 }
 
 func TestEndlessMinimaStartAtTheOrigin(t *testing.T) {
-	got := minimize(t, compile(t, "cos(x - 1)"), descent.Options{All: true})
+	got := minimize(t, testkit.Compile(t, "cos(x - 1)"), descent.Options{All: true})
 	if !got.Coverage.Endless {
 		t.Fatalf("coverage %+v, want endless", got.Coverage)
 	}
@@ -105,7 +105,7 @@ func TestEndlessMinimaStartAtTheOrigin(t *testing.T) {
 }
 
 func TestRestartsAreCountedExactly(t *testing.T) {
-	f := compile(t, "(x^2 - 1)^2 + x/10")
+	f := testkit.Compile(t, "(x^2 - 1)^2 + x/10")
 	for _, restarts := range []int{1, 3, 7, 100, 4321} {
 		got, hits := minimize(t, f, descent.Options{Restarts: restarts, Lower: []float64{-2}, Upper: []float64{2}}), 0
 		for _, m := range got.Minima {
@@ -118,7 +118,7 @@ func TestRestartsAreCountedExactly(t *testing.T) {
 }
 
 func TestTheStartBreaksTies(t *testing.T) {
-	f := compile(t, "(x^2 - 4)^2")
+	f := testkit.Compile(t, "(x^2 - 4)^2")
 	for _, start := range []float64{-3, 3} {
 		if got := minimize(t, f, descent.Options{Start: []float64{start}}); got.At[0] != start*2/3 {
 			t.Errorf("from %v: got %v", start, got.At)
@@ -143,7 +143,7 @@ func TestBoundsAreNeverCrossed(t *testing.T) {
 
 func TestCancellingKeepsTheBestSoFar(t *testing.T) {
 	ctx, cancel := context.WithCancel(context.Background())
-	f := compile(t, "sum(i in 1..8, x[i]^2 - 10cos(7x[i]))")
+	f := testkit.Compile(t, "sum(i in 1..8, x[i]^2 - 10cos(7x[i]))")
 	got, err := descent.Minimize(ctx, f, descent.Options{Restarts: 1e12, Progress: func(int, float64) { cancel() }})
 	if err != nil || got.Status != descent.Stopped || got.Cause != descent.Cancelled || math.Abs(f.Value(got.At)-got.Value) > 1e-9 {
 		t.Errorf("got %+v, %v", got, err)
@@ -157,7 +157,7 @@ func TestBadOptions(t *testing.T) {
 		"infinite":               {Start: []float64{math.Inf(1)}},
 		"negative":               {Restarts: -1},
 	} {
-		if _, err := descent.Minimize(context.Background(), compile(t, "x^2"), options); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := descent.Minimize(context.Background(), testkit.Compile(t, "x^2"), options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", options, err, want)
 		}
 	}

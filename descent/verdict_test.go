@@ -10,32 +10,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nadir/nadir/autodiff"
+	"pgregory.net/rapid"
+
 	"github.com/nadir/nadir/descent"
-	"github.com/nadir/nadir/parse"
+	"github.com/nadir/nadir/internal/testkit"
 )
 
 var seed = flag.Uint64("seed", 0, "the seed of the searches in the tables of problems")
 
-type tester interface {
-	Helper()
-	Fatal(args ...any)
-}
-
-func compile(t tester, text string) *autodiff.Function {
-	t.Helper()
-	formula, err := parse.Parse(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	f, err := autodiff.Compile(formula)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return f
-}
-
-func minimize(t tester, f descent.Objective, options descent.Options) *descent.Result {
+func minimize(t rapid.TB, f descent.Objective, options descent.Options) *descent.Result {
 	t.Helper()
 	result, err := descent.Minimize(context.Background(), f, options)
 	if err != nil {
@@ -104,7 +87,7 @@ func expect(t *testing.T, got *descent.Result, text string) {
 
 func TestVerdicts(t *testing.T) {
 	eachProblem(t, "testdata/verdicts.txt", func(t *testing.T, fields []string) {
-		f := compile(t, fields[0])
+		f := testkit.Compile(t, fields[0])
 		expect(t, minimize(t, f, readOptions(fields[1], f.Dim())), fields[2])
 	})
 }

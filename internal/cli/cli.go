@@ -149,6 +149,9 @@ func (s *session) execute(words []string) (code int, err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
+	if c.Prove && c.Timeout == 0 {
+		c.Timeout = seconds(proofTime)
+	}
 	if c.ctx = ctx; c.Timeout > 0 {
 		var cancel context.CancelFunc
 		c.ctx, cancel = context.WithTimeout(ctx, c.Timeout.duration())

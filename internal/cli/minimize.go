@@ -70,7 +70,11 @@ func (c *call) search(f *autodiff.Function) error {
 		return err
 	}
 	r.fault, r.constraints, r.options.Constraints = f.Fault, f.Constraints(), f.Constraints()
-	r.Result, err = descent.Minimize(c.ctx, f, r.options)
+	if c.Prove {
+		err = r.prove(f)
+	} else {
+		r.Result, err = descent.Minimize(c.ctx, f, r.options)
+	}
 	r.line.erase()
 	if err = errors.Join(err, r.trace.check()); err != nil {
 		return err

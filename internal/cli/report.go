@@ -11,6 +11,7 @@ import (
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/descent/prove"
 	"github.com/nadir/nadir/internal/spelling"
 )
 
@@ -24,12 +25,13 @@ type report struct {
 	constraints *autodiff.Constraints // may be nil
 	trace       *trace                // may be nil
 	line        *progressLine
-	extend      *fitting // nil unless this is a fit
+	proof       *prove.Proof // may be nil
+	extend      *fitting     // nil unless this is a fit
 }
 
 // conclude prints the report, and sets the exit code.
 func (r report) conclude() {
-	if r.Status != descent.Optimal {
+	if r.Status != descent.Optimal || r.proof != nil && !r.proof.Proved {
 		r.code = exitNegative
 	}
 	if r.inSession && r.At != nil && (r.Status == descent.Optimal || r.Status == descent.Stopped) {
@@ -65,6 +67,7 @@ type resultJSON struct {
 	Minima      []minimumJSON  `json:"minima,omitzero"`
 	Coverage    *coverageJSON  `json:"coverage,omitempty"`
 	Constraints []rowJSON      `json:"constraints,omitempty"`
+	Proof       *proofJSON     `json:"proof,omitempty"`
 	*runJSON
 	*fitJSON
 	Trace       []iterateJSON `json:"trace,omitzero"`
@@ -91,7 +94,7 @@ func (r report) json() resultJSON {
 	if r.Coverage != nil {
 		j.Coverage = &coverageJSON{r.Coverage.Complete, r.Coverage.Endless, number(r.Coverage.Unseen)}
 	}
-	if r.extend != nil {
+	if j.Proof = r.proofJSON(); r.extend != nil {
 		j.fitJSON = r.extend.json()
 	}
 	if j.runJSON = r.runJSON(); r.Trace {
@@ -186,6 +189,8 @@ func (r report) print() {
 		r.printf("%s\n", realDigits(r.value(), 4*r.ValueError))
 		if r.Status != descent.Optimal {
 			r.complain("", fmt.Errorf("%s: %s", r.Status, r.explanation()), false)
+		} else if r.proof != nil && !r.proof.Proved {
+			r.complain("", fmt.Errorf("not proved: %s", r.obstacle()), false)
 		}
 		return
 	}
@@ -194,6 +199,7 @@ func (r report) print() {
 	} else {
 		r.printHeadline()
 	}
+	r.printProof()
 	r.printRows()
 	r.printMinima()
 }
@@ -201,7 +207,9 @@ func (r report) print() {
 func (r report) printHeadline() {
 	label, colour := string(r.Status), red
 	if r.Status == descent.Optimal {
-		label, colour = r.words("minimum", "maximum"), bold
+		if label, colour = r.words("minimum", "maximum"), bold; r.proof != nil && r.proof.Proved {
+			label = "global " + label
+		}
 	}
 	switch {
 	case r.Status == descent.NotAttained:

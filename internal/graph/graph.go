@@ -334,3 +334,17 @@ func Reachable(roots []*Node, leaf func(*Node) bool) []*Node {
 	slices.SortFunc(found, func(a, b *Node) int { return cmp.Compare(a.ID, b.ID) })
 	return found
 }
+
+// Extract copies a node, which must have no loops, into a graph of its own.
+func (g *Graph) Extract(root *Node) (*Graph, *Node) {
+	small, copies := New(), map[*Node]*Node{}
+	small.exact = g.exact
+	for _, n := range Reachable([]*Node{root}, nil) {
+		k := n.key
+		for i, arg := range n.Operands() {
+			k.Args[i] = copies[arg]
+		}
+		copies[n] = small.intern(k)
+	}
+	return small, copies[root]
+}

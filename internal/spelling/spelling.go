@@ -57,6 +57,8 @@ func List(names []string) string {
 func Count(n int, noun string) string {
 	if stem, latin := strings.CutSuffix(noun, "um"); n != 1 && latin {
 		noun = stem + "a"
+	} else if n != 1 && strings.HasSuffix(noun, "x") {
+		noun += "es"
 	} else if n != 1 {
 		noun += "s"
 	}

@@ -3,6 +3,7 @@
 package testkit
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -11,7 +12,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/op"
+	"github.com/nadir/nadir/parse"
 )
 
 // Main runs a package's tests with a fixed seed and that many cases for each
@@ -54,4 +57,23 @@ func Formula(depth int) *rapid.Generator[string] {
 			part(), part(), "("+part()+")")
 	}
 	return rapid.Custom(func(t *rapid.T) string { return draw(t, depth) })
+}
+
+// Compile compiles a formula and its constraints, or ends the test.
+func Compile(t rapid.TB, text string, constraints ...string) *autodiff.Function {
+	t.Helper()
+	formula, err := parse.Parse(text)
+	var rows []*parse.Node
+	for _, constraint := range constraints {
+		row, failure := parse.Constraint(constraint)
+		rows, err = append(rows, row), errors.Join(err, failure)
+	}
+	var f *autodiff.Function
+	if err == nil {
+		f, err = autodiff.Compile(formula, rows...)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
 }
