@@ -97,7 +97,7 @@ func TestSharedTermsStayShared(t *testing.T) {
 		text += fmt.Sprintf("let a%d = sin(a%d) + a%[2]d*cos(x); ", k+1, k)
 	}
 	f := testkit.Compile(t, text+"a60")
-	if size := len(f.derivative(0).String()); size > 20*len(text) {
+	if size := len(formulas(t, f, parse.Text)[0].Formula.String()); size > 20*len(text) {
 		t.Errorf("the derivative has %d characters, and the formula %d", size, len(text))
 	}
 	if v := checkPrinted(t, f, unchanged)[0]; v.Mistake != nil {

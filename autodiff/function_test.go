@@ -8,7 +8,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	. "github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/testkit"
 	"github.com/nadir/nadir/parse"
@@ -49,9 +48,10 @@ func TestLoopsAgreeWithOracles(t *testing.T) {
 		for i := range x {
 			x[i], v[i] = 0.3+random.Float64(), random.NormFloat64()
 		}
-		walker := f.looped.NewWalker()
+		g, _ := f.Exact(1e6)
+		walker := g.NewWalker()
 		walker.Point = x
-		if got, want := f.Gradient(gradient, x), walker.Value(f.looped.Rows[0].Node); !near(got, want, 1e-12) || !near(f.Value(x), want, 1e-12) {
+		if got, want := f.Gradient(gradient, x), walker.Value(g.Rows[0].Node); !near(got, want, 1e-12) || !near(f.Value(x), want, 1e-12) {
 			t.Errorf("%s: value %v, want %v", text, got, want)
 		}
 
@@ -104,8 +104,8 @@ func TestDerivativesCostASmallMultiple(t *testing.T) {
 		"let u = 1; " + nested.String() + "u",
 	} {
 		f := testkit.Compile(t, text)
-		value := f.program(values, 1).Cost()
-		if gradient, product := f.Cost(1), f.program(products, 1).Cost(); gradient > 5*value || product > 12*value {
+		value, product := f.Costs()
+		if gradient := f.Cost(1); gradient > 5*value || product > 12*value {
 			t.Errorf("%.50s: the value costs %d, the gradient %d and a Hessian product %d", text, value, gradient, product)
 		}
 	}

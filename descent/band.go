@@ -7,17 +7,19 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack/lapack64"
+
+	"github.com/nadir/nadir/internal/lanes"
 )
 
-// A band preconditions a large Lagrangian. Chains of constraints make it too
-// ill-conditioned for plain conjugate gradients, but in the right order they
-// also put its Hessian in a narrow band, which a few products reveal. What lies
-// outside the band, such as a row or a variable that touches all others, only costs iterations.
+// A band preconditions a large problem. Chains of terms or of constraints make the Hessian too
+// ill-conditioned for plain conjugate gradients, but in the right order they also
+// put it in a narrow band, which a few products reveal. What lies outside
+// the band, such as a row or a variable that touches all others, only costs iterations.
 type band struct {
-	l               *lagrangian
-	order           []int  // the variables: those in the band, then the hubs, which are in many rows
-	inside, width   int    // how many are in the band; its diagonals above the main one
-	long            []bool // by row
+	l               *lagrangian // may be nil
+	order           []int       // the variables: those in the band, then the hubs, which are in many rows
+	inside, width   int         // how many are in the band; its diagonals above the main one
+	long            []bool      // by row
 	entries, factor []float64
 	cholesky        blas64.TriangularBand
 	work            []float64
@@ -30,7 +32,7 @@ const (
 )
 
 func newBand(l *lagrangian) *band {
-	b := &band{l: l, long: make([]bool, l.m), work: make([]float64, l.n)}
+	b := &band{l: l, long: make([]bool, l.m)}
 	variablesOf, rowsOf := make([][]int, l.m), make([][]int, l.n)
 	l.c.Reads(func(row, i int) {
 		if b.long[row] = b.long[row] || i < 0 || len(variablesOf[row]) == longRow; !b.long[row] && !slices.Contains(variablesOf[row], i) {
@@ -84,15 +86,59 @@ func newBand(l *lagrangian) *band {
 		b.width = 0
 	}
 	b.inside, b.order = len(b.order), append(b.order, hubs...)
-	b.entries, b.factor = make([]float64, l.n*(b.width+1)), make([]float64, l.n*(b.width+1))
+	return b.allocate()
+}
+
+func (b *band) allocate() *band {
+	n := len(b.order)
+	b.entries, b.factor, b.work = make([]float64, n*(b.width+1)), make([]float64, n*(b.width+1)), make([]float64, n)
+	return b
+}
+
+// naturalBand returns a band that is the whole Hessian at x, with the variables in their own order, or nil if no narrow one is.
+func naturalBand(k *krylov, x []float64) *band {
+	s, width := k.s, 0
+	// How far a few variables reach shows the width; a random product then confirms it.
+	for _, i := range []int{s.n / 7, s.n / 2, s.n/2 + 1, s.n - 2} {
+		clear(k.stretch)
+		k.stretch[i] = 1
+		s.count()
+		s.products(k.image, x, k.stretch)
+		for other, entry := range k.image {
+			if entry != 0 {
+				width = max(width, i-other, other-i)
+			}
+		}
+	}
+	if width == 0 || width > longRow || width*s.n > 4_000_000 {
+		return nil
+	}
+	b := &band{inside: s.n, width: width, order: make([]int, s.n)}
+	for i := range b.order {
+		b.order[i] = i
+	}
+	b.allocate().update(k, x, k.search)
+	for i := range k.stretch {
+		k.stretch[i] = s.scale[i] * s.random.uniform(-1, 1)
+	}
+	s.count()
+	s.products(k.image, x, k.stretch)
+	size := lanes.Dot(k.image, k.image)
+	blas64.Sbmv(-1, blas64.SymmetricBand{Uplo: blas.Upper, N: s.n, K: width, Stride: width + 1, Data: b.entries},
+		blas64.Vector{N: s.n, Inc: 1, Data: k.stretch}, 1, blas64.Vector{N: s.n, Inc: 1, Data: k.image})
+	if !(lanes.Dot(k.image, k.image) <= 1e-6*size) {
+		return nil
+	}
 	return b
 }
 
 // update finds the band at x, and stores its diagonal. It takes one product for each
 // comb of variables that are too far apart to share a row, and one for each hub.
 func (b *band) update(k *krylov, x, diagonal []float64) {
-	b.l.muted = b.long
-	defer func() { b.l.muted = nil }()
+	if b.l != nil {
+		b.l.muted = b.long
+		defer func() { b.l.muted = nil }()
+	}
 	clear(b.entries)
 	stride := cmp.Or(min(2*b.width+1, b.inside), 1)
 	if b.width == 0 {

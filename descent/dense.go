@@ -81,7 +81,7 @@ func (d *dense) matrix(variables []int, shift float64) blas64.Symmetric {
 	return blas64.Symmetric{N: m, Stride: max(m, 1), Data: d.factor[:m*m], Uplo: blas.Upper}
 }
 
-func (d *dense) solve(step []float64, p *point, damping float64) bool {
+func (d *dense) solve(step []float64, p *point, damping, _ float64) bool {
 	d.subset = append(d.subset[:0], d.moving...)
 	for {
 		clear(step)

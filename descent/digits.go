@@ -20,7 +20,7 @@ func (s *solver) tidy(p *point, spread []float64) {
 	for i, x := range p.x {
 		q.x[i] = x
 		if spread == nil {
-			if math.Abs(x) < 1e-14*s.scale[i] {
+			if math.Abs(x) < 1e-14*s.scale[i] || s.costly && math.Abs(x) < 1e-11*s.scale[i] {
 				q.x[i] = s.clamp(i, 0)
 			}
 		} else if math.Abs(x) <= 4*spread[i] {
@@ -31,7 +31,8 @@ func (s *solver) tidy(p *point, spread []float64) {
 		changed = changed || q.x[i] != x
 	}
 	if changed {
-		if s.evaluate(q); q.value <= p.value+p.noise {
+		if s.slope(q); q.value <= p.value+p.noise {
+			s.weigh(q)
 			p.set(q)
 		}
 	}

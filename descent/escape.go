@@ -251,6 +251,9 @@ func (s *solver) hole(p *point) *verdict {
 				continue
 			}
 			q.x[i] = mark
+			if s.value(q.x) <= p.value+1e-6*math.Abs(p.value) {
+				continue
+			}
 			if s.evaluate(q); !p.below(q) {
 				continue
 			}

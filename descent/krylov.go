@@ -13,16 +13,17 @@ type krylov struct {
 	s                                *solver
 	unit                             []float64
 	residual, search, image, stretch []float64
-	at                               []float64
+	at, estimated                    []float64 // the point of the curvature, and that of the units
 	band                             *band     // a preconditioner, or nil
 	guided                           []float64 // the residual after it
+	unbanded                         bool      // none was found
 }
 
 func newKrylov(s *solver) *krylov {
 	k := &krylov{s: s, unit: lanes.Make(s.n), residual: lanes.Make(s.n), search: lanes.Make(s.n), image: lanes.Make(s.n), stretch: lanes.Make(s.n)}
 	k.guided = k.residual
 	if l, ok := s.f.(*lagrangian); ok {
-		k.band, k.guided = newBand(l), lanes.Make(s.n)
+		k.use(newBand(l))
 	}
 	return k
 }
@@ -43,6 +44,12 @@ func (k *krylov) update(p *point) {
 		}
 		return
 	}
+	if k.holds(p) {
+		return
+	}
+	if s.costly {
+		k.estimated = append(k.estimated[:0], p.x...)
+	}
 	for comb := range combs {
 		clear(k.stretch)
 		for i := comb; i < s.n; i += combs {
@@ -58,6 +65,19 @@ func (k *krylov) update(p *point) {
 	for i, size := range k.residual {
 		k.unit[i] = s.unit(p, i, size/s.scale[i]/s.scale[i])
 	}
+}
+
+// holds reports whether the units still serve at p.
+func (k *krylov) holds(p *point) bool {
+	if k.estimated == nil || !k.s.within(k.estimated, p.x, 3e-3) {
+		return false
+	}
+	for i, unit := range k.unit {
+		if (unit == 0) != k.s.held(p, i) {
+			return false
+		}
+	}
+	return true
 }
 
 // conjugate solves the scaled system whose right side is in k.residual, to a
@@ -102,11 +122,36 @@ func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64
 	return true, true
 }
 
-func (k *krylov) solve(step []float64, p *point, damping float64) bool {
-	lanes.Multiply(k.residual, p.gradient, k.unit)
-	lanes.Scale(k.residual, -1)
-	positive, _ := k.conjugate(step, damping, 0, 1e-4, 3*k.s.n)
-	return positive
+// quickSolve is the number of plain iterations after which a preconditioner is worth looking for.
+const quickSolve = 16
+
+func (k *krylov) solve(step []float64, p *point, damping, tolerance float64) bool {
+	for {
+		lanes.Multiply(k.residual, p.gradient, k.unit)
+		lanes.Scale(k.residual, -1)
+		if k.band != nil || k.unbanded {
+			positive, _ := k.conjugate(step, damping, 0, tolerance, 3*k.s.n)
+			return positive
+		}
+		if positive, converged := k.conjugate(step, damping, 0, tolerance, quickSolve); converged || !positive {
+			return positive
+		}
+		k.use(naturalBand(k, p.x))
+	}
+}
+
+// use sets the preconditioner, which may be nil.
+func (k *krylov) use(b *band) {
+	if k.band, k.guided, k.unbanded = b, k.residual, b == nil; b != nil {
+		k.guided = lanes.Make(k.s.n)
+	}
+}
+
+// reset forgets what earlier points have shown.
+func (k *krylov) reset() {
+	if k.estimated = nil; k.band == nil || k.band.l == nil {
+		k.band, k.guided, k.unbanded = nil, k.residual, false
+	}
 }
 
 // soft solves a system with a random right side. That has a share of every

@@ -44,6 +44,9 @@ const (
 	fresh = 0 // the trial point is the start
 )
 
+// huge is the number of variables past which a descent no longer fits any cache.
+const huge = 200_000
+
 func newEngine(s *space, width int, evaluate func(value, gradient, x []float64)) *engine {
 	shape := lanes.NewShape(s.n, width)
 	e := &engine{space: s, refits: make([]int, width), n: s.n, width: width, shape: shape, evaluate: evaluate, age: make([]int, width),
@@ -52,7 +55,7 @@ func newEngine(s *space, width int, evaluate func(value, gradient, x []float64))
 	if width > 1 {
 		e.point, e.size = make([]float64, s.n), make([]float64, s.n)
 	}
-	differs := func(list []float64) bool { return slices.Min(list) != slices.Max(list) }
+	differs := func(list []float64) bool { return !slices.Equal(list[1:], list[:len(list)-1]) }
 	spread := func(list []float64, whole bool) []float64 {
 		if !whole {
 			return shape.Constant(list[0])
@@ -68,6 +71,9 @@ func newEngine(s *space, width int, evaluate func(value, gradient, x []float64))
 	lanes.Fill(e.metric, 1)
 
 	pairs, row := min(s.n+2, 6), lanes.Pad(width)
+	if s.n > huge { // reading the history costs more than its older half saves
+		pairs = 3
+	}
 	e.sums = lanes.Make((4 + pairs) * row)
 	for k := range pairs {
 		e.steps, e.changes = append(e.steps, shape.Block()), append(e.changes, shape.Block())
@@ -147,7 +153,7 @@ func (e *engine) place(l int) {
 // refit goes on with a new metric if lane l's is far from right for e.point,
 // where it has ended, as after a start at a very different magnitude.
 func (e *engine) refit(l int) (again bool) {
-	if e.refits[l]++; e.refits[l] > 3 || !finite(e.value[l]) || e.ss[l] > runaway && e.refits[l] > 1 {
+	if e.refits[l]++; e.refits[l] > 3 || e.n > denseLimit && math.IsNaN(e.gs[l]) || !finite(e.value[l]) || e.ss[l] > runaway && e.refits[l] > 1 {
 		return false
 	}
 	for i, x := range e.point {
@@ -165,6 +171,10 @@ func (e *engine) refit(l int) (again bool) {
 // forget empties lane l's history. A pair whose step is zero has no effect.
 func (e *engine) forget(l int) {
 	for _, step := range e.steps {
+		if e.width == 1 {
+			clear(step)
+			continue
+		}
 		for i := l; i < e.n*e.width; i += e.width {
 			step[i] = 0
 		}
@@ -242,9 +252,9 @@ func (e *engine) unload(l int, from source) (again bool) {
 	if e.refitting && e.refit(l) {
 		return true
 	}
-	end := endpoint{x: e.point, value: e.value[l], slack: 100 * math.Abs(e.gs[l]), radius: 100 * math.Sqrt(e.ss[l])}
+	end := endpoint{x: e.point, value: e.value[l], slack: 100 * math.Abs(e.gs[l]), radius: 100 * math.Sqrt(e.ss[l]), unfinished: math.IsNaN(e.gs[l])}
 	if !finite(end.value) {
-		end.value = math.NaN()
+		end.value, end.unfinished = math.NaN(), false
 	}
 	if !(end.radius < 1) || !finite(end.slack) {
 		end.slack, end.radius = 0, 0 // its last step says nothing

@@ -147,6 +147,6 @@ func (s *stepper) newton() {
 			return
 		}
 	}
-	for damping := 1e-12; damping < 1e20 && !s.solver.curvature.solve(s.change, p, damping); damping *= 10 {
+	for damping := 1e-12; damping < 1e20 && !s.solver.curvature.solve(s.change, p, damping, stepAccuracy); damping *= 10 {
 	}
 }

@@ -15,7 +15,8 @@ type curvature interface {
 	units() []float64
 	// solve stores the Newton step with damping added to the diagonal. It
 	// reports false if that is not enough to make the curvature positive.
-	solve(step []float64, p *point, damping float64) bool
+	// An iterative solver stops at the given relative tolerance.
+	solve(step []float64, p *point, damping, tolerance float64) bool
 	// soft returns directions in which the curvature is negative or nearly
 	// zero, most negative first, and whether it is sure that there are no others.
 	soft(p *point) (directions [][]float64, sure bool)
@@ -27,7 +28,8 @@ type curvature interface {
 
 const (
 	leastDamping = 1e-15 // keeps rounding from steering a step along a valley
-	softness     = 1e-9  // a scaled curvature below this may be zero
+	stepAccuracy = 1e-4
+	softness     = 1e-9 // a scaled curvature below this may be zero
 )
 
 func scaledNorm(units, gradient []float64) float64 {
@@ -57,7 +59,7 @@ func (s *solver) newton(p *point, iterations int) (settled bool) {
 			if damping > 1e20 || s.exhausted() {
 				return !s.exhausted()
 			}
-			if !s.curvature.solve(s.step, p, damping) {
+			if !s.curvature.solve(s.step, p, damping, stepAccuracy) {
 				damping, relaxed = max(damping*3, 1e-10), true
 				continue
 			}
@@ -84,6 +86,11 @@ func (s *solver) newton(p *point, iterations int) (settled bool) {
 			}
 			break
 		}
+		if s.costly && damping == leastDamping && s.arrives(p, norm) {
+			s.trial.noise = p.noise
+			*p, s.trial = s.trial, *p
+			return true
+		}
 		s.weigh(&s.trial)
 		if s.trial.value > p.value-s.trial.noise && s.trial.noise > 1e3*p.noise && s.trial.noise > 1e-3*math.Abs(p.value) {
 			return true // it has only run into cancellation
@@ -101,6 +108,23 @@ func (s *solver) newton(p *point, iterations int) (settled bool) {
 		damping = max(damping/3, leastDamping)
 	}
 	return false
+}
+
+// arrives reports whether the step from p to s.trial leaves all the digits that are shown right: the next
+// would be shorter by as much as the gradient has shrunk. The last few are not worth more passes over a costly function.
+func (s *solver) arrives(p *point, norm float64) bool {
+	shrink := s.curvature.norm(s.trial.gradient) / norm
+	return shrink < 0.01 && s.within(p.x, s.trial.x, min(2e-11/shrink, 1e-4))
+}
+
+// within reports whether two points differ in each variable by at most a share of its size.
+func (s *solver) within(a, b []float64, share float64) bool {
+	for i, x := range a {
+		if change := math.Abs(x - b[i]); !(change <= share*math.Abs(x) || change <= 0.1*share*s.scale[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // extend lengthens a step that fell further than promised, as it does where the curvature fades.

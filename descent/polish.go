@@ -86,15 +86,17 @@ func (s *solver) stopped(p *point, cause Cause) *verdict {
 // exp(-x) does. The test is that the slope turns as predicted on both sides, far
 // beyond the Newton step that remains.
 func (s *solver) isBowl(p *point) bool {
-	if !s.curvature.solve(s.step, p, leastDamping) || -dotFinite(s.step, p.gradient) > 100*p.noise {
+	if !s.curvature.solve(s.step, p, leastDamping, 0.1) || -dotFinite(s.step, p.gradient) > 100*p.noise {
 		return false
 	}
 	units := s.curvature.units()
-	generic := make([]float64, s.n)
-	for i, unit := range units {
-		generic[i] = unit * math.Copysign(s.random.uniform(0.5, 1), s.random.uniform(-1, 1))
+	if !s.turns(p, s.step, 1e3) {
+		return false
 	}
-	return s.turns(p, s.step, 1e3) && s.turns(p, generic, 0)
+	for i, unit := range units {
+		s.step[i] = unit * math.Copysign(s.random.uniform(0.5, 1), s.random.uniform(-1, 1))
+	}
+	return s.turns(p, s.step, 0)
 }
 
 // turns checks the curvature along direction, at least the given multiple of it away. It changes direction.

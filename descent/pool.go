@@ -95,6 +95,10 @@ func (p *pool) add(e entry) *entry {
 			return known
 		}
 	}
+	if len(level) >= p.perLevel && p.overflow && len(p.entries) > 4*listed && from >= listed {
+		level[0].surplus += e.hits + e.surplus // it will not be listed, so it is not worth ranking
+		return nil
+	}
 	if len(level) >= p.perLevel {
 		p.overflow = true
 		last := slices.MaxFunc(level, preference)

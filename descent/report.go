@@ -3,6 +3,7 @@ package descent
 import (
 	"cmp"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/nadir/nadir/internal/parallel"
@@ -29,10 +30,21 @@ func (j *job) polisher(thread int) (*solver, func(x []float64) *verdict) {
 
 // polish gives verdicts to entries of the pool, and files them again.
 func (j *job) polish(entries []*entry) {
+	// A fit that is far worse than the best is only ever listed, so it is not worth following far.
+	poor := math.Inf(1)
+	if best := j.pool.entries[0]; j.space.guide != nil && !j.All && best.verdict != nil {
+		poor = 1.5 * (best.value + best.slack)
+	}
 	parallel.For(j.Threads, len(entries), func(thread, k int) {
 		s, polish := j.polisher(thread)
 		s.evaluations = 0 // what else this solver did depends on the threads
+		s.brief = entries[k].value > poor
 		entries[k].verdict = polish(entries[k].x)
+		if again := s.brief && entries[k].verdict.Value < poor; again {
+			s.brief = false
+			entries[k].verdict = polish(entries[k].verdict.At)
+		}
+		s.brief = false
 		j.evaluations.Add(int64(s.evaluations))
 		j.polishWork.Add(int64(s.evaluations))
 	})
@@ -224,7 +236,9 @@ func (j *job) ranked() []*entry {
 }
 
 func (j *job) report(coverage *Coverage) *Result {
-	j.workers = nil // their memory is free for the polish
+	if j.workers = nil; j.space.n > huge {
+		runtime.GC() // the polish can then reuse their memory, which is cheaper than faulting in more
+	}
 	count := listed
 	if j.All {
 		count = maxMinima

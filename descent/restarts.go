@@ -52,6 +52,8 @@ type endpoint struct {
 	value  float64 // NaN if the start had none; +Inf if the descent failed, and then slack says how badly
 	slack  float64 // the value may be this far above the minimum's
 	radius float64 // and the point this far from it, relative to the space's lengths
+
+	unfinished bool // it ran out of iterations
 }
 
 // A worker is a descender, with the evaluators that go with it.
@@ -73,6 +75,8 @@ func (j *job) newWorker(width int) *worker {
 		w.descender, w.sampler = newMarquardt(j.space.guide, j.space), j.newSampler(1)
 	case j.Method != Auto && j.Method != LBFGS:
 		w.descender = j.newStepper(width, j.Textbook)
+	case j.space.n > denseLimit && j.Method == Auto:
+		w.descender = j.newAssisted(width)
 	default:
 		w.descender = newEngine(j.space, width, j.f.Gradients(width))
 	}

@@ -10,9 +10,11 @@ import (
 // A solver works on one point at a time: it polishes an endpoint and finds out what it is.
 type solver struct {
 	*space
-	f    Objective
-	done <-chan struct{}
-	pin  int // a variable that is held where it is, or -1
+	f      Objective
+	done   <-chan struct{}
+	costly bool // an evaluation takes tens of microseconds or more
+	brief  bool // give up early on what is not plainly a minimum
+	pin    int  // a variable that is held where it is, or -1
 
 	values         func(value, x []float64)
 	gradients      func(value, gradient, x []float64)
@@ -51,7 +53,7 @@ func (p *point) clone() *point {
 func (p *point) below(q *point) bool { return p.value < q.value-2*(p.noise+q.noise) }
 
 func newSolver(f Objective, in *space, done <-chan struct{}) *solver {
-	s := &solver{space: in, f: f, done: done, pin: -1, step: lanes.Make(in.n), probe: lanes.Make(in.n),
+	s := &solver{space: in, f: f, done: done, costly: f.Cost(1) > 1e5, pin: -1, step: lanes.Make(in.n), probe: lanes.Make(in.n),
 		values: f.Values(1), gradients: f.Gradients(1), products: f.HessianProducts(), valueErrors: f.ValueErrors(1)}
 	s.trial, s.spare = s.newPoint(), s.newPoint()
 	if in.n > denseLimit {
@@ -66,7 +68,12 @@ func newSolver(f Objective, in *space, done <-chan struct{}) *solver {
 
 // refresh gives the solver a new budget, and makes what follows independent of what came before.
 func (s *solver) refresh() {
-	s.random, s.work = newStream(0, 0), max(2000, int(min(4e9/float64(s.f.Cost(1)+10*s.n), 1e6)))
+	if k, ok := s.curvature.(*krylov); ok {
+		k.reset()
+	}
+	if s.random, s.work = newStream(0, 0), max(2000, int(min(4e9/float64(s.f.Cost(1)+10*s.n), 1e6))); s.brief {
+		s.work = 100 + 20*s.n
+	}
 }
 
 func (s *solver) exhausted() bool { return s.work <= 0 || cancelled(s.done) }

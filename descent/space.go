@@ -40,8 +40,14 @@ type space struct {
 
 func newSpace(n int, o Options) *space {
 	s := &space{n: n, box: box{lanes.Make(n), lanes.Make(n)}, scale: lanes.Make(n), start: o.Start}
+	var before [3]float64
 	for i := range n {
 		lower, upper, start := entryOr(o.Lower, i, math.Inf(-1)), entryOr(o.Upper, i, math.Inf(1)), entryOr(o.Start, i, 0)
+		if i > 0 && before == [3]float64{lower, upper, start} { // as throughout a family
+			s.lower[i], s.upper[i], s.scale[i] = s.lower[i-1], s.upper[i-1], s.scale[i-1]
+			continue
+		}
+		before = [3]float64{lower, upper, start}
 		if math.IsNaN(start) {
 			start = 0
 		}

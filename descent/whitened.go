@@ -110,6 +110,23 @@ func (w *whitened) complete(p *point) {
 	w.exact = finite(lanes.Sum(w.hessian[:m*m]))
 }
 
+// negligible reports whether the second-order part does next to nothing along a random direction, and so very probably along all.
+func (w *whitened) negligible(p *point) bool {
+	s, shares := w.s, make([]float64, len(w.basis))
+	for a := range shares {
+		shares[a] = math.Copysign(s.random.uniform(0.5, 1), s.random.uniform(-1, 1))
+	}
+	w.combine(shares, s.step)
+	s.count()
+	s.products(s.probe, p.x, s.step)
+	for a, direction := range w.basis {
+		if !(math.Abs(dotFinite(direction, s.probe)-shares[a]) < 0.02) {
+			return false
+		}
+	}
+	return true
+}
+
 func (w *whitened) matrix(shift func(a int) float64) blas64.Symmetric {
 	m := len(w.basis)
 	if clear(w.work); w.exact {
@@ -130,7 +147,7 @@ func (w *whitened) combine(shares []float64, to []float64) {
 	}
 }
 
-func (w *whitened) solve(step []float64, _ *point, damping float64) bool {
+func (w *whitened) solve(step []float64, _ *point, damping, _ float64) bool {
 	if damping < 10*leastDamping {
 		damping = 0
 	}
@@ -144,7 +161,9 @@ func (w *whitened) solve(step []float64, _ *point, damping float64) bool {
 }
 
 func (w *whitened) soft(p *point) (directions [][]float64, sure bool) {
-	if !w.exact {
+	if !w.exact && w.negligible(p) {
+		return w.null, true
+	} else if !w.exact {
 		w.complete(p)
 	}
 	sure = softVectors(w.matrix, len(w.basis), func(shares []float64) {

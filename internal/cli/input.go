@@ -188,7 +188,7 @@ func (c *call) assignments(v variables, flag string, values []string) ([]assignm
 }
 
 func filled(n int, x float64) []float64 {
-	list := make([]float64, n)
+	list := lanes.Make(n)
 	lanes.Fill(list, x)
 	return list
 }

@@ -74,6 +74,9 @@ func Open(r io.Reader, options Options) (*Table, error) {
 
 // SplitLines ends a line at LF, CRLF or a lone CR.
 func SplitLines(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	if end := bytes.IndexByte(data[:min(len(data), 4096)], '\n'); end > 0 && bytes.IndexByte(data[:end], '\r') < 0 {
+		return end + 1, data[:end], nil
+	}
 	for i, c := range data {
 		switch {
 		case c > '\r':
@@ -200,7 +203,7 @@ func (t *Table) Read(ctx context.Context, places []int) (*Data, error) {
 
 // readPlain is the fast way through a line with the usual number of cells, no quotes and plain numbers. It reports whether the line was one.
 func (t *Table) readPlain(text []byte, places []int, row []float64) bool {
-	if t.delimiter == spaces || isComment(text) {
+	if t.delimiter == spaces || len(text) == 0 || text[0]-'0' > 9 && isComment(text) {
 		return false
 	}
 	for column, at := 0, 0; column < len(t.Names); column++ {
