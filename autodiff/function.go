@@ -34,6 +34,7 @@ type Function struct {
 
 	mutex    sync.Mutex
 	looped   *graph.Problem
+	rolled   *graph.Problem // with long sums of like terms as loops; looped itself for an ordinary formula
 	unrolled *graph.Problem // nil until first wanted; looped again if too large
 	programs map[programKey]tape.Program
 
@@ -46,6 +47,9 @@ type Function struct {
 
 // shortLoop is the longest loop that is always written out: it would not fill a vector.
 const shortLoop = 8
+
+// longFormula is the size past which a formula is searched for like terms.
+const longFormula = 1000
 
 // unrollBudget bounds the size of a formula that is written out term by term
 // to give each of many points a lane. Larger ones have loops worth running as vectors.
@@ -85,7 +89,11 @@ func newFunction(source graph.Source, variables *graph.Variables) (*Function, er
 	if err != nil {
 		return nil, err
 	}
-	return &Function{source: source, looped: looped, programs: map[programKey]tape.Program{}}, nil
+	f := &Function{source: source, looped: looped, rolled: looped, programs: map[programKey]tape.Program{}}
+	if looped.Len() > longFormula {
+		f.rolled, err = graph.Lower(source, graph.Mode{Unroll: shortLoop, Roll: true, Variables: looped.Variables})
+	}
+	return f, err
 }
 
 func (s Scope) source(formula *parse.Formula) (graph.Source, error) {

@@ -33,8 +33,9 @@ type programKey struct {
 // wideProblem returns the formula written out without loops, or nil if that is too large.
 func (f *Function) wideProblem() *graph.Problem {
 	if f.unrolled == nil {
-		f.unrolled = f.looped
-		if f.looped.HasLoops() {
+		if f.unrolled = f.looped; f.looped.Len() > unrollBudget/4 && 4*f.rolled.Len() < f.looped.Len() {
+			f.unrolled = f.rolled
+		} else if f.looped.HasLoops() {
 			mode := graph.Mode{Unroll: unrollBudget, Budget: unrollBudget, Variables: f.looped.Variables}
 			if p, err := graph.Lower(f.source, mode); err == nil {
 				f.unrolled = p
@@ -55,7 +56,7 @@ func (f *Function) program(q quantity, lanes int) tape.Program {
 		if key.wide {
 			f.programs[key] = tape.Wide(f.wideProblem(), outputs(f.wideProblem(), q))
 		} else {
-			f.programs[key] = tape.Looped(f.looped, outputs(f.looped, q))
+			f.programs[key] = tape.Looped(f.rolled, outputs(f.rolled, q))
 		}
 	}
 	return f.programs[key]

@@ -13,6 +13,9 @@ type assisted struct {
 	lanes     []round
 }
 
+// few is the most variables for which even a crawl is short.
+const few = 50
+
 func (j *job) newAssisted(width int) *assisted {
 	return &assisted{engine: newEngine(j.space, width, j.f.Gradients(width)), job: j, lanes: make([]round, width),
 		stretch: int(max(60, min(600, 6e8/j.stepCost(width))))}

@@ -50,20 +50,22 @@ func (k *krylov) update(p *point) {
 	if s.costly {
 		k.estimated = append(k.estimated[:0], p.x...)
 	}
-	for comb := range combs {
+	// Where a variable meets others of its comb, their random shares may cancel it; seldom in two rounds.
+	clear(k.residual)
+	for round := range combs * (2 - min(s.n/huge, 1)) {
 		clear(k.stretch)
-		for i := comb; i < s.n; i += combs {
-			// Random signs keep a dense Hessian from adding up along the comb.
-			k.stretch[i] = math.Copysign(s.scale[i], float64(int64(s.random.next())))
+		for i := round % combs; i < s.n; i += combs {
+			share := s.random.uniform(-0.5, 0.5)
+			k.stretch[i] = s.scale[i] * (share + math.Copysign(0.5, share))
 		}
 		s.count()
 		s.products(k.image, p.x, k.stretch)
-		for i := comb; i < s.n; i += combs {
-			k.residual[i] = math.Abs(k.image[i] * s.scale[i])
+		for i := round % combs; i < s.n; i += combs {
+			k.residual[i] = max(k.residual[i], math.Abs(k.image[i]/k.stretch[i]))
 		}
 	}
 	for i, size := range k.residual {
-		k.unit[i] = s.unit(p, i, size/s.scale[i]/s.scale[i])
+		k.unit[i] = s.unit(p, i, size)
 	}
 }
 

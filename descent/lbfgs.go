@@ -153,7 +153,7 @@ func (e *engine) place(l int) {
 // refit goes on with a new metric if lane l's is far from right for e.point,
 // where it has ended, as after a start at a very different magnitude.
 func (e *engine) refit(l int) (again bool) {
-	if e.refits[l]++; e.refits[l] > 3 || e.n > denseLimit && math.IsNaN(e.gs[l]) || !finite(e.value[l]) || e.ss[l] > runaway && e.refits[l] > 1 {
+	if e.refits[l]++; e.refits[l] > 3 || e.n > few && math.IsNaN(e.gs[l]) || !finite(e.value[l]) || e.ss[l] > runaway && e.refits[l] > 1 {
 		return false
 	}
 	for i, x := range e.point {

@@ -75,7 +75,7 @@ func (j *job) newWorker(width int) *worker {
 		w.descender, w.sampler = newMarquardt(j.space.guide, j.space), j.newSampler(1)
 	case j.Method != Auto && j.Method != LBFGS:
 		w.descender = j.newStepper(width, j.Textbook)
-	case j.space.n > denseLimit && j.Method == Auto:
+	case j.space.n > few && j.Method == Auto:
 		w.descender = j.newAssisted(width)
 	default:
 		w.descender = newEngine(j.space, width, j.f.Gradients(width))

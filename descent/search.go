@@ -97,7 +97,7 @@ func (j *job) scan() bool {
 	sampler, random := j.newSampler(width), newStream(j.Seed, -100)
 	best, size := j.pool.entries[0], make([]float64, j.space.n)
 	p := &s.spare
-	for range int(glanceBudget / 3 / j.stepCost(width) / float64(width)) {
+	for range int(min(glanceBudget/3/j.stepCost(width), 4096*math.Pow(float64(j.space.n), 2)) / float64(width)) {
 		style := j.space.style(&random, true)
 		j.evaluations.Add(int64(width / 8))
 		if sampler.choose(p.x, func(x []float64) { j.space.draw(&random, style, x, size) }) < best.value-best.slack {

@@ -118,6 +118,8 @@ func commandNames() (names []string) {
 
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
+	// Memory that is never touched costs nothing, and spares a small command the garbage collector.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error to report
 	s := &session{in: os.Stdin, out: bufio.NewWriter(os.Stdout), errOut: os.Stderr, flagParser: newFlagParser(),
 		terminal: term.IsTerminal(int(os.Stdout.Fd())), errTerminal: term.IsTerminal(int(os.Stderr.Fd()))}

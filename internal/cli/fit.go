@@ -93,7 +93,7 @@ func (f *fitting) compile() (*fit.Model, error) {
 	}
 	groups := [][]string{f.freeNames(p.Response), f.freeNames(p.Formula)}
 	if f.Sigma != "" {
-		groups, f.Column = append(groups, []string{sigmaName}), append(f.Column, sigmaName+"="+f.Sigma)
+		groups, f.Column = append(groups, []string{sigmaName}), append(slices.Clip(f.Column), sigmaName+"="+f.Sigma)
 	}
 	if f.data, err = f.readData(f.args[1], groups...); err != nil {
 		return nil, err

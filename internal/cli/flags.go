@@ -113,10 +113,11 @@ func (s seconds) duration() time.Duration { return time.Duration(s) }
 type flagParser struct {
 	kong   *kong.Kong
 	target flags
+	recent map[string]flags
 }
 
 func newFlagParser() *flagParser {
-	p := &flagParser{}
+	p := &flagParser{recent: map[string]flags{}}
 	p.kong = kong.Must(&p.target, kong.Name("nadir"), kong.NoDefaultHelp())
 	return p
 }
@@ -173,12 +174,21 @@ func (p *flagParser) parse(words []string) (flags, error) {
 			options, given = append(options, word), append(given, option{name, value})
 		}
 	}
-	p.target = flags{}
-	if _, err := p.kong.Parse(options); err != nil {
-		return flags{}, errors.New(err.Error()) // without kong's parse state, which is large
+	// Kong takes as long as a small search, and the lines of a session mostly repeat their flags.
+	key := strings.Join(options, "\x00")
+	parsed, known := p.recent[key]
+	if !known {
+		p.target = flags{}
+		if _, err := p.kong.Parse(options); err != nil {
+			return flags{}, errors.New(err.Error()) // without kong's parse state, which is large
+		}
+		if parsed = p.target; len(p.recent) > 8 {
+			clear(p.recent)
+		}
+		p.recent[key] = parsed
 	}
-	p.target.Words, p.target.given = operands, given
-	return p.target, nil
+	parsed.Words, parsed.given = operands, given
+	return parsed, nil
 }
 
 func (p *flagParser) unknown(name string) error {

@@ -7,9 +7,8 @@
 package graph
 
 import (
-	"cmp"
 	"math"
-	"slices"
+	"math/bits"
 
 	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/op"
@@ -331,8 +330,15 @@ func Reachable(roots []*Node, leaf func(*Node) bool) []*Node {
 			visit(found[i].Operands())
 		}
 	}
-	slices.SortFunc(found, func(a, b *Node) int { return cmp.Compare(a.ID, b.ID) })
-	return found
+	// The bits that are set give each node its place in the order.
+	sorted, before := make([]*Node, len(found)), make([]int32, len(seen)+1)
+	for k, word := range seen {
+		before[k+1] = before[k] + int32(bits.OnesCount64(word))
+	}
+	for _, n := range found {
+		sorted[int(before[n.ID/64])+bits.OnesCount64(seen[n.ID/64]&(1<<(n.ID%64)-1))] = n
+	}
+	return sorted
 }
 
 // Extract copies a node, which must have no loops, into a graph of its own.

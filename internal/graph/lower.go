@@ -26,6 +26,7 @@ type Mode struct {
 	Budget    int        // if positive, give up with ErrBudget after this many steps
 	Literal   bool       // keep the formula's own form, even where it may overflow
 	Exact     bool       // fold constants only where nothing is rounded, and mark those that are
+	Roll      bool       // turn long sums of like terms into loops; needs Variables
 	PerRow    bool       // the roots are formulas of a data row
 	Variables *Variables // those of an earlier lowering, which may not grow
 }
@@ -87,6 +88,7 @@ type lowerer struct {
 	expanding []string
 	calls     map[string]value
 	logs      map[*Node]*Node
+	rolled    map[*parse.Node]*Node // the leaves that vary in the pattern being lowered
 
 	references, unchecked []reference // to new variables, and to known arrays
 	unmeasured            []placedLoop
@@ -180,6 +182,9 @@ func (l *lowerer) spend(steps int, at parse.Span) {
 // number lowers a tree that must stand for a number or a condition.
 func (l *lowerer) number(n *parse.Node) *Node {
 	l.spend(1, n.Span)
+	if varying := l.rolled[n]; varying != nil {
+		return varying
+	}
 	switch n.Kind {
 	case parse.Number:
 		return l.literal(n)
@@ -200,6 +205,9 @@ func (l *lowerer) number(n *parse.Node) *Node {
 	case parse.Neg:
 		return l.Apply(op.Neg, l.number(n.Args[0]))
 	case parse.Add:
+		if l.mode.Roll && len(n.Args) >= fewestRolled && len(l.open) == 0 {
+			return l.roll(n)
+		}
 		return l.fold(op.Add, n)
 	case parse.Mul:
 		return l.fold(op.Mul, n)
