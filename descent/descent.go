@@ -138,6 +138,7 @@ type job struct {
 	evaluations atomic.Int64
 	polishWork  atomic.Int64 // evaluations spent on polishing
 	descents    int
+	strays      int // lesser endpoints that proved to be no minimum
 	pool        *pool
 	drawn       int       // independent starts so far
 	workers     []*worker // by thread

@@ -15,6 +15,7 @@ type verdict struct {
 	cause    Cause
 	gradient float64 // its length, if stopped
 	rows     []Row
+	blank    bool // it has no curvature at all
 	plateau  bool // a flat minimum that is level far in some direction
 }
 

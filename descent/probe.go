@@ -141,7 +141,7 @@ func (s *solver) examine(p *point, soft [][]float64, crawling bool) *verdict {
 			v.Free = append(v.Free, i)
 		}
 	}
-	switch v.Boundary, v.plateau = v.Boundary || edge, level; {
+	switch v.Boundary, v.plateau, v.blank = v.Boundary || edge, level, len(soft) >= min(s.n, denseLimit); {
 	case v.Free != nil:
 		v.Kind = Flat
 	case kink:

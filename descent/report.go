@@ -30,35 +30,64 @@ func (j *job) polisher(thread int) (*solver, func(x []float64) *verdict) {
 
 // polish gives verdicts to entries of the pool, and files them again.
 func (j *job) polish(entries []*entry) {
-	// A fit that is far worse than the best is only ever listed, so it is not worth following far.
-	poor := math.Inf(1)
-	if best := j.pool.entries[0]; j.space.guide != nil && !j.All && best.verdict != nil {
-		poor = 1.5 * (best.value + best.slack)
-	}
+	poor := j.poor()
 	parallel.For(j.Threads, len(entries), func(thread, k int) {
 		s, polish := j.polisher(thread)
 		s.evaluations = 0 // what else this solver did depends on the threads
-		s.brief = entries[k].value > poor
-		entries[k].verdict = polish(entries[k].x)
-		if again := s.brief && entries[k].verdict.Value < poor; again {
-			s.brief = false
-			entries[k].verdict = polish(entries[k].verdict.At)
+		e := entries[k]
+		if e.value > poor && !e.started && j.Constraints == nil {
+			if s.brief = 2000 * s.n * s.n; j.space.guide != nil || j.isAstray(e) {
+				s.brief = 100 + 20*s.n
+			}
 		}
-		s.brief = false
+		if e.verdict = polish(e.x); s.brief > 0 && e.verdict.status == Stopped && e.verdict.Value < poor {
+			s.brief = 0
+			e.verdict = polish(e.verdict.At)
+		}
+		s.brief = 0
 		j.evaluations.Add(int64(s.evaluations))
 		j.polishWork.Add(int64(s.evaluations))
 	})
 	p := j.pool
 	p.entries = slices.DeleteFunc(p.entries, func(e *entry) bool { return e.verdict != nil && !e.filed })
 	for _, e := range entries {
+		if e.verdict.status != Optimal && e.verdict.Value > poor {
+			j.strays++
+		}
 		j.file(e)
 	}
+}
+
+// poor returns the value above which an endpoint can only ever be listed, and so is not worth following far.
+func (j *job) poor() float64 {
+	best := j.pool.entries[0]
+	switch {
+	case j.All || best.verdict == nil:
+		return math.Inf(1)
+	case j.space.guide != nil:
+		return 1.5 * (best.value + best.slack)
+	}
+	return best.value + best.slack + 1e-6*math.Abs(best.value)
+}
+
+// isAstray reports whether an endpoint is probably only a descent that has not got back from far out:
+// it is far beyond the scale of the best, or ran out of iterations on a smooth function.
+func (j *job) isAstray(e *entry) bool {
+	if best := j.pool.entries[0].verdict; e.unfinished && j.space.open && best != nil && best.Kind == Strict {
+		return true
+	}
+	for i, x := range e.x {
+		if j.space.isOpen(i) && math.Abs(x) > 100*j.space.length(i, j.pool.entries[0].x[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // file puts a polished entry back in the pool, or adds it to the same minimum there.
 func (j *job) file(e *entry) {
 	v, p := e.verdict, j.pool
-	e.endpoint, e.filed = endpoint{x: v.At, value: v.Value, slack: 4 * v.ValueError, radius: 1e-9}, true
+	e.endpoint, e.filed = endpoint{x: v.At, value: v.Value, slack: 4 * v.ValueError, radius: 1e-9, unfinished: e.unfinished && v.status == Stopped}, true
 	if v.status == Unbounded {
 		e.value, e.slack = -math.MaxFloat64, 0
 	} else if v.status == Infeasible {
@@ -134,7 +163,10 @@ func (j *job) settle(count int) {
 			if best.status != Optimal && due[0].level(&j.pool.entries[0].endpoint) {
 				budget *= 4
 			}
-			if float64(j.polishWork.Load()-spent)*float64(j.f.Cost(1)+10*j.space.n+300) > budget {
+			if j.strays >= 4 { // from now on, only what looks like a minimum
+				due = slices.DeleteFunc(due, func(e *entry) bool { return e.value > j.poor() && e.hits+e.surplus < 2 })
+			}
+			if len(due) == 0 || float64(j.polishWork.Load()-spent)*float64(j.f.Cost(1)+10*j.space.n+1000) > budget {
 				return
 			}
 		}
@@ -154,7 +186,7 @@ func (j *job) slides(e *entry) bool {
 		if known.value > e.value+e.slack {
 			break
 		}
-		if known.verdict != nil && known.verdict.status == Optimal {
+		if known.verdict != nil && (known.verdict.status == Optimal || known.verdict.status == NotAttained && known.value < e.value-e.slack) {
 			distance := 0.0
 			for i, x := range e.x {
 				if distance = max(distance, math.Abs(x-known.x[i])/j.space.scale[i]); distance >= least {
@@ -166,7 +198,7 @@ func (j *job) slides(e *entry) bool {
 			}
 		}
 	}
-	if nearest == nil || least > 0.1 || j.Constraints != nil {
+	if nearest == nil || least > 0.1 && (nearest.verdict.status == Optimal || j.space.n > 1) || j.Constraints != nil {
 		return false
 	}
 	s := j.solver(0)

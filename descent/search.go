@@ -11,8 +11,8 @@ import (
 // operations, not seconds, so that the result does not depend on the machine.
 // A core does some 10^10 of them a second.
 const (
-	glanceBudget = 1e7   // enough to see whether there is more than one minimum
-	ruggedBudget = 1.2e8 // the least that a rugged surface gets
+	glanceBudget = 1e7 // enough to see whether there is more than one minimum
+	ruggedBudget = 1e8 // the least that a rugged surface gets
 	searchBudget = 1e10
 )
 
@@ -80,7 +80,7 @@ func (j *job) search() {
 	}
 	j.restart(j.affordable(max(glanceBudget, min(2*j.effort(), ruggedBudget)), 448), true)
 	j.settle(listed)
-	if j.isTame() && len(j.pool.entries) > 1 {
+	if j.isTame() && slices.ContainsFunc(j.pool.entries[1:], func(e *entry) bool { return !j.isAstray(e) }) {
 		j.restart(j.affordable(4*glanceBudget, 1024), true)
 		j.settle(listed)
 	}
@@ -115,14 +115,14 @@ func (j *job) scan() bool {
 func (j *job) isTame() bool {
 	minima := 0
 	for _, e := range j.pool.entries {
-		if v := e.verdict; v != nil && v.status != Infeasible {
-			if minima++; v.plateau && v.Kind == Flat && len(v.Free) == j.space.n || v.status == Stopped ||
+		if v := e.verdict; v != nil && v.status != Infeasible && (v.status != Stopped || !j.isAstray(e)) {
+			if minima++; v.plateau && v.blank && v.Kind == Flat || v.status == Stopped ||
 				v.status == NotAttained && minima > 1 || e.hits+e.surplus < min(4, j.descents) {
 				return false
 			}
 		}
 	}
-	return minima < listed && !slices.ContainsFunc(j.pool.entries, func(e *entry) bool { return e.verdict == nil && minima > 1 })
+	return minima < listed && !slices.ContainsFunc(j.pool.entries, func(e *entry) bool { return e.verdict == nil && minima > 1 && !j.isAstray(e) })
 }
 
 // hop runs chains of hops until the best value has been confirmed, and has stood for a while.

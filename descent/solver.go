@@ -13,7 +13,7 @@ type solver struct {
 	f      Objective
 	done   <-chan struct{}
 	costly bool // an evaluation takes tens of microseconds or more
-	brief  bool // give up early on what is not plainly a minimum
+	brief  int  // if not 0, the evaluations after which it gives up
 	pin    int  // a variable that is held where it is, or -1
 
 	values         func(value, x []float64)
@@ -71,8 +71,8 @@ func (s *solver) refresh() {
 	if k, ok := s.curvature.(*krylov); ok {
 		k.reset()
 	}
-	if s.random, s.work = newStream(0, 0), max(2000, int(min(4e9/float64(s.f.Cost(1)+10*s.n), 1e6))); s.brief {
-		s.work = 100 + 20*s.n
+	if s.random, s.work = newStream(0, 0), max(2000, int(min(4e9/float64(s.f.Cost(1)+10*s.n), 1e6))); s.brief > 0 {
+		s.work = min(s.work, s.brief)
 	}
 }
 
