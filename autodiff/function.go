@@ -227,10 +227,10 @@ func (f *Function) Range(lower, upper []float64) (least, most float64) {
 		box[i] = interval.Of(lower[i], upper[i])
 	}
 	f.mutex.Lock()
-	e := f.looped.NewEncloser()
+	e := f.rolled.NewEncloser()
 	f.mutex.Unlock()
 	e.Move(box)
-	values := e.Enclose(f.looped.Rows[0].Node)
+	values := e.Enclose(f.rolled.Rows[0].Node)
 	return values.Lo, values.Hi
 }
 

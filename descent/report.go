@@ -268,7 +268,7 @@ func (j *job) ranked() []*entry {
 }
 
 func (j *job) report(coverage *Coverage) *Result {
-	if j.workers = nil; j.space.n > huge {
+	if j.workers = nil; j.space.n > huge && !j.cancelled() {
 		runtime.GC() // the polish can then reuse their memory, which is cheaper than faulting in more
 	}
 	count := listed
@@ -288,7 +288,9 @@ func (j *job) report(coverage *Coverage) *Result {
 	entries := j.ranked()
 	best := &verdict{status: Stopped, cause: Cancelled, gradient: math.NaN()}
 	if lowest := j.pool.entries[0]; lowest.verdict == nil {
-		best.Value, best.At = j.solver(0).value(lowest.x), lowest.x
+		value := []float64{0}
+		j.f.Values(1)(value, lowest.x)
+		best.Value, best.At = value[0], lowest.x
 	} else if best = entries[0].verdict; j.space.open && j.Restarts != 1 && best.status != Unbounded && j.Constraints == nil && j.space.guide == nil && !j.cancelled() {
 		best = cmp.Or(j.solver(0).recedes(best), best)
 	}
@@ -298,7 +300,7 @@ func (j *job) report(coverage *Coverage) *Result {
 			v.Hits += e.surplus
 		}
 		// Above the best, a plateau is most often a tail that has underflowed.
-		if v.status == Optimal && (v == best || !v.plateau || j.Constraints != nil || !j.solver(0).drains(v, best)) {
+		if v.status == Optimal && (v == best || !v.plateau || j.Constraints != nil || j.cancelled() || !j.solver(0).drains(v, best)) {
 			r.Minima = append(r.Minima, v.Minimum)
 		}
 	}

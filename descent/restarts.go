@@ -89,7 +89,7 @@ func (w *worker) spend() { w.evaluations.Add(int64(w.spent())) }
 // doubt adds its rounding error to an endpoint's value, so that cancellation far
 // out or near a singularity cannot pass for a low value.
 func (w *worker) doubt(end *endpoint) {
-	if !finite(end.value) {
+	if !finite(end.value) || w.space.n > huge && w.cancelled() {
 		return
 	}
 	if w.errors == nil {
@@ -178,6 +178,9 @@ func (j *job) restart(count int, zoom bool) {
 	for ; first < last && !j.cancelled(); first += round * size {
 		batches := make([]batch, min(round, (last-first+size-1)/size))
 		parallel.For(j.Threads, len(batches), func(thread, k int) {
+			if j.cancelled() && first+k > 0 {
+				return
+			}
 			if j.workers[thread] == nil {
 				j.workers[thread] = j.newWorker(width)
 			}
@@ -189,6 +192,12 @@ func (j *job) restart(count int, zoom bool) {
 			w.spend()
 		})
 		for _, b := range batches {
+			if b.pool == nil {
+				continue
+			}
+			if j.cancelled() { // there is time only for the best
+				b.pool.entries = b.pool.entries[:min(len(b.pool.entries), listed)]
+			}
 			j.pool.merge(b.pool)
 			j.descents += b.ended
 		}

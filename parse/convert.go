@@ -18,8 +18,12 @@ import (
 // apart, which expr does not. It records the first fault and carries on.
 type converter struct {
 	*rewriter
-	err error
+	err   error
+	depth int
 }
+
+// maxChain bounds the depth of a tree, which every later step recurses through.
+const maxChain = 20_000
 
 // tree parses tokens, which must not be empty, and converts them with root.
 func (p Parser) tree(tokens []token, root func(*converter, ast.Node) *Node) (*Node, error) {
@@ -67,6 +71,11 @@ func (c *converter) numbers(list []ast.Node) []*Node {
 }
 
 func (c *converter) number(n ast.Node) *Node {
+	if c.depth++; c.depth > maxChain {
+		c.depth--
+		return c.fail(n, "more than %d factors in a row; write them as a prod, or group them with let", maxChain)
+	}
+	defer func() { c.depth-- }()
 	t := c.token(n)
 	switch n := n.(type) {
 	case *ast.IntegerNode:

@@ -115,8 +115,19 @@ func Minimize(ctx context.Context, f *autodiff.Function, options Options) (*Resu
 			p.domain[i].Hi = p.Upper[i]
 		}
 	}
-	if p.model, err = newModel(f, p.sign, p.domain); err != nil {
-		return nil, err
+	built := make(chan error, 1)
+	go func() { // writing out a large formula takes seconds
+		var err error
+		p.model, err = newModel(f, p.sign, p.domain)
+		built <- err
+	}()
+	select {
+	case err := <-built:
+		if err != nil {
+			return nil, err
+		}
+	case <-ctx.Done():
+		return &Result{p.result, Proof{Lower: math.Inf(-1), Upper: math.Inf(1), Obstacle: Cancelled}}, nil
 	}
 	p.floor = min(1, p.spread()/1000)
 	p.adopt(p.result)

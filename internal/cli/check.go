@@ -52,7 +52,7 @@ func (c *call) check() error {
 	if options.Lower, options.Upper, err = c.bounds(f); err != nil {
 		return err
 	}
-	verdicts, err := await(c, func() ([]autodiff.Verdict, error) { return f.Check(c.ctx, claims, options) })
+	verdicts, err := f.Check(c.ctx, claims, options)
 	if err != nil {
 		return err
 	}

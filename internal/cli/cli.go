@@ -34,7 +34,8 @@ const (
 // A session is what lasts from one command to the next.
 type session struct {
 	in     io.Reader
-	out    *bufio.Writer
+	out    output
+	gate   *gate
 	errOut io.Writer
 
 	terminal, errTerminal bool // whether out and errOut are terminals
@@ -121,7 +122,7 @@ func Main() int {
 	// Memory that is never touched costs nothing, and spares a small command the garbage collector.
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error to report
-	s := &session{in: os.Stdin, out: bufio.NewWriter(os.Stdout), errOut: os.Stderr, flagParser: newFlagParser(),
+	s := &session{in: os.Stdin, gate: &gate{}, out: bufio.NewWriter(os.Stdout), errOut: os.Stderr, flagParser: newFlagParser(),
 		terminal: term.IsTerminal(int(os.Stdout.Fd())), errTerminal: term.IsTerminal(int(os.Stderr.Fd()))}
 	s.colour = s.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	code, err := exitAnswer, error(nil)
@@ -159,17 +160,17 @@ func (s *session) execute(words []string) (code int, err error) {
 		c.ctx, cancel = context.WithTimeout(ctx, c.Timeout.duration())
 		defer cancel()
 	}
-	switch err = c.dispatch(); {
+	switch code, err = c.watch(); {
 	case errors.Is(err, context.Canceled):
-		return exitInterrupted, errors.New("interrupted before there was a result")
+		return exitInterrupted, errors.New("interrupted before this was done")
 	case ctx.Err() != nil:
 		return exitInterrupted, err
 	case errors.Is(err, context.DeadlineExceeded):
-		return exitNegative, errors.New("the time ran out before there was a result; raise --timeout")
+		return exitNegative, errors.New("the time ran out before this was done; raise --timeout")
 	case err != nil:
 		return exitBadInput, err
 	}
-	return c.code, nil
+	return code, nil
 }
 
 // readWords finds the command, its operands and its flags, those that the session keeps included.
@@ -236,24 +237,6 @@ func (c *call) dispatch() error {
 		return err
 	}
 	return c.command.run(c)
-}
-
-// await runs work that cannot be interrupted, such as compiling a huge formula, and stops
-// waiting for it when the command's time ends. The work must not print, or change the session.
-func await[T any](c *call, work func() (T, error)) (T, error) {
-	var result, none T
-	var err error
-	finished := make(chan struct{})
-	go func() {
-		defer close(finished)
-		result, err = work()
-	}()
-	select {
-	case <-finished:
-		return result, err
-	case <-c.ctx.Done():
-		return none, c.ctx.Err()
-	}
 }
 
 func isWord(text string) bool {

@@ -51,9 +51,17 @@ func (c *call) compare() error {
 			r.conclude()
 			return nil
 		}
+		if len(t.steps) == 0 { // it was stopped before it began
+			break
+		}
 		reports, traces = append(reports, r), append(traces, t)
 	}
-	c.printComparison(reports)
+	if reports != nil {
+		c.printComparison(reports)
+	}
+	if c.ctx.Err() != nil {
+		return c.ctx.Err()
+	}
 	if c.outKind() == ".csv" {
 		return c.writeFile(c.Out, func(w io.Writer) error { return writeTraces(w, f, traces...) })
 	}

@@ -77,7 +77,7 @@ func (c *call) readData(file string, groups ...[]string) (*dataset, error) {
 	if file == "-" {
 		d.file = "standard input"
 	}
-	if _, err := await(c, func() (*dataset, error) { return d, c.load(d, in, groups) }); err != nil {
+	if err := c.load(d, in, groups); err != nil {
 		return nil, fmt.Errorf("%s: %w", d.file, err)
 	}
 	return d, nil

@@ -89,8 +89,12 @@ func (s *session) rebind(name string, formula *parse.Formula) (err error) {
 	parser := parserFor(s.scope)
 	meaning := parser.Defined(name)
 	put(name, formula)
+	used := slices.Contains(s.uses(name), name)
 	for _, d := range s.definitions {
-		if d.name == name || !strings.Contains(d.text, name) || meaning == parser.Defined(name) {
+		if d.name == name || !strings.Contains(d.text, name) {
+			continue
+		}
+		if used = true; meaning == parser.Defined(name) {
 			continue
 		}
 		if meaning == parse.Function && slices.Contains(s.uses(d.name), name) {
@@ -101,6 +105,9 @@ func (s *session) rebind(name string, formula *parse.Formula) (err error) {
 			return fmt.Errorf("the definition of %s would no longer read: %w", d.name, err)
 		}
 		put(d.name, again)
+	}
+	if !used {
+		return nil
 	}
 	if path := s.pathTo(name, name, map[string]bool{}); path != nil {
 		return fmt.Errorf("%s would be defined in terms of itself: %s", name, strings.Join(path, " -> "))

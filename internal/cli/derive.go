@@ -111,7 +111,7 @@ func (c *call) grad() error {
 			c.code, r.slope, r.hessian = exitNegative, filled(n, math.NaN()), nil
 		}
 	}
-	if r, err = await(c, r.derived); err != nil {
+	if r, err = r.derived(); err != nil {
 		return err
 	}
 	if c.JSON {

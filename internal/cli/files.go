@@ -41,13 +41,13 @@ func decoded(r io.Reader) io.Reader {
 
 // writeFile replaces a file all at once, so that a failure leaves what was there.
 func (s *session) writeFile(name string, write func(io.Writer) error) error {
-	if err := replaceFile(s.path(name), write); err != nil {
+	if err := s.replaceFile(s.path(name), write); err != nil {
 		return fmt.Errorf("cannot write %s: %w", name, cause(err))
 	}
 	return nil
 }
 
-func replaceFile(path string, write func(io.Writer) error) error {
+func (s *session) replaceFile(path string, write func(io.Writer) error) error {
 	mode := os.FileMode(0o666)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -58,7 +58,16 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	} else if err == nil {
 		scratch = path // a device or a pipe is written in place
 	}
-	file, err := os.OpenFile(scratch, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	file, err := (*os.File)(nil), os.ErrClosed
+	s.gate.pass(func() {
+		if scratch != path {
+			s.gate.scratch = scratch
+			file, err = os.OpenFile(scratch, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+		}
+	})
+	if scratch == path {
+		file, err = os.OpenFile(path, os.O_WRONLY, 0)
+	}
 	if err != nil {
 		return err
 	}
@@ -70,7 +79,7 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	}
 	if scratch != path {
 		if err == nil {
-			err = os.Rename(scratch, path)
+			s.gate.pass(func() { err = os.Rename(scratch, path) })
 		}
 		os.Remove(scratch)
 	}

@@ -51,6 +51,7 @@ func (c *call) fit() error {
 		return err
 	}
 	f.fault, f.constraints = model.Fault, model.Constraints()
+	c.gate.hold(model.Cost(1) < briefEvaluation)
 	f.result, err = model.Fit(c.ctx, f.options)
 	f.line.erase()
 	if err = errors.Join(err, f.trace.check()); err != nil {
@@ -112,7 +113,7 @@ func (f *fitting) compile() (*fit.Model, error) {
 		}
 		p.Columns = f.normalized(p.Columns)
 	}
-	return await(f.call, func() (*fit.Model, error) { return fit.Compile(*p) })
+	return fit.Compile(*p)
 }
 
 // sigmaName stands for the column of --sigma.

@@ -28,7 +28,7 @@ func (c *call) text(operand string) (parse.Span, error) {
 		return parse.Span{}, err
 	}
 	defer file.Close()
-	content, err := await(c, func() ([]byte, error) { return io.ReadAll(io.LimitReader(decoded(file), parse.MaxLength+1)) })
+	content, err := io.ReadAll(io.LimitReader(decoded(file), parse.MaxLength+1))
 	if err != nil {
 		return parse.Span{}, fmt.Errorf("cannot read %s: %w", name, cause(err))
 	}
@@ -70,9 +70,11 @@ func items(values []string) (parts []parse.Span) {
 	return parts
 }
 
-// applySet adds the definitions of --set to this call's scope. That is a copy, since work that [await] has left may still read it.
+// applySet adds the definitions of --set to this call's scope.
 func (c *call) applySet() error {
-	c.scope.Definitions = maps.Collect(maps.All(c.scope.Definitions))
+	if len(c.Set) > 0 {
+		c.scope.Definitions = maps.Collect(maps.All(c.scope.Definitions))
+	}
 	for _, item := range items(c.Set) {
 		definition, err := c.parser().Formula(item)
 		if err != nil {
@@ -291,7 +293,7 @@ func (c *call) function(more int) (*autodiff.Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	formula, err := await(c, func() (*parse.Formula, error) { return c.parser().Formula(text) })
+	formula, err := c.parser().Formula(text)
 	if err != nil {
 		return nil, err
 	}
@@ -303,7 +305,7 @@ func (c *call) function(more int) (*autodiff.Function, error) {
 		return nil, err
 	}
 	c.read = formula
-	f, err := await(c, func() (*autodiff.Function, error) { return c.scope.Compile(formula, constraints...) })
+	f, err := c.scope.Compile(formula, constraints...)
 	if err != nil {
 		return nil, err
 	}

@@ -62,6 +62,9 @@ func (c *call) prepare(v variables, wantsTrace func(descent.Method) bool) (r rep
 	return r, nil
 }
 
+// briefEvaluation is the cost, in operations, up to which a search that is stopped can soon give its best point.
+const briefEvaluation = 2e8
+
 func (c *call) search(f *autodiff.Function) error {
 	r, err := c.prepare(f, func(m descent.Method) bool {
 		return c.outKind() == ".csv" || c.draws() && f.Dim() <= 2 && (m != descent.Auto || c.Start != nil && c.Restarts == 1)
@@ -70,6 +73,7 @@ func (c *call) search(f *autodiff.Function) error {
 		return err
 	}
 	r.fault, r.constraints, r.options.Constraints = f.Fault, f.Constraints(), f.Constraints()
+	c.gate.hold(f.Cost(1) < briefEvaluation)
 	if c.Prove {
 		err = r.prove(f)
 	} else {

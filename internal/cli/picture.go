@@ -50,6 +50,9 @@ func (s *size) UnmarshalText(text []byte) error {
 func (c *call) show(figure func(coarse bool) plot.Figure) error {
 	if c.Plot && !c.JSON {
 		f := figure(true)
+		if c.ctx.Err() != nil {
+			return c.ctx.Err()
+		}
 		columns, rows := c.window()
 		rows = min(max(rows-8, 14), 24+4*min(len(f.Charts)-1, 1))
 		c.printf("\n%s", f.Text(min(columns, 100), max(rows, 8*len(f.Charts)/max(f.Columns, 1)), c.colour))
@@ -58,6 +61,9 @@ func (c *call) show(figure func(coarse bool) plot.Figure) error {
 		return nil
 	}
 	f := figure(false)
+	if c.ctx.Err() != nil { // parts of it are missing
+		return c.ctx.Err()
+	}
 	return c.writeFile(c.Out, func(w io.Writer) error {
 		if c.outKind() == ".svg" {
 			return f.SVG(w, c.Size.width, c.Size.height)

@@ -31,6 +31,8 @@ type report struct {
 
 // conclude prints the report, and sets the exit code.
 func (r report) conclude() {
+	r.gate.hold(true)
+	defer r.gate.hold(false)
 	if r.Status != descent.Optimal || r.proof != nil && !r.proof.Proved {
 		r.code = exitNegative
 	}

@@ -130,7 +130,7 @@ type trace struct {
 }
 
 // traceLimit is the most numbers in a trace.
-const traceLimit = 50_000_000
+const traceLimit = 20_000_000
 
 func (t *trace) record(it descent.Iterate) {
 	if t.full = (len(t.steps)+1)*(2*len(it.At)+10) > traceLimit; !t.full {

@@ -256,6 +256,11 @@ func (l *lowerer) folded(n *Node) *Node {
 
 // fold applies o to the arguments of n, from the left.
 func (l *lowerer) fold(o *op.Op, n *parse.Node) *Node {
+	if len(n.Args) > longestFold && o.Arity() == 2 { // in halves, so that no walk of the graph goes deep
+		halves := [2]parse.Node{*n, *n}
+		halves[0].Args, halves[1].Args = n.Args[:len(n.Args)/2], n.Args[len(n.Args)/2:]
+		return l.apply(o, n, l.fold(o, &halves[0]), l.fold(o, &halves[1]))
+	}
 	result := l.number(n.Args[0])
 	if o.Arity() == 1 {
 		return l.apply(o, n, result, nil)

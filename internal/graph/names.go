@@ -80,6 +80,9 @@ func (l *lowerer) call(n *parse.Node, d *parse.Formula) value {
 	if n.Kind == parse.Call && len(n.Args) != len(d.Parameters) {
 		l.fail(n.Span, "%s takes %s, not %d", n.Name, spelling.Count(len(d.Parameters), "argument"), len(n.Args))
 	}
+	if len(l.calls) > maxCalls {
+		l.fail(n.Span, "the definitions expand to more than %d different calls, which is the limit", maxCalls)
+	}
 	inner, signature := scope{}, fmt.Appendf(nil, "%s %p %p", n.Name, l.row, l.guards)
 	for k, parameter := range d.Parameters {
 		v := value{family: parameter}

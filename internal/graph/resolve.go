@@ -17,6 +17,8 @@ const (
 	maxOuter      = 10_000_000  // iterations of a loop that has another inside
 	maxBox        = 100_000_000 // cells between a family's lowest and highest indices
 	maxNodes      = 5_000_000
+	longestFold   = 2000
+	maxCalls      = 100_000 // of definitions, with different arguments
 )
 
 // A reference is one indexed use of an array, with the conditions on indices under which it is read.

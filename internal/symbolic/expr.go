@@ -43,6 +43,7 @@ type expr struct {
 	span  interval.Interval // of an index
 
 	id, size int
+	negative *expr   // of a sum, once it has been wanted
 	free     []*expr // the indices it reads
 	flat     bool    // may be constant on an open set
 	branches bool    // has a branch with an arm of zero
@@ -56,12 +57,25 @@ type ratio struct {
 	decimal bool
 }
 
-func whole(n int64) ratio { return ratio{Rat: big.NewRat(n, 1)} }
+var unity = big.NewRat(1, 1) // shared, since it is most coefficients
+
+func whole(n int64) ratio {
+	if n == 1 {
+		return ratio{Rat: unity}
+	}
+	return ratio{Rat: new(big.Rat).SetInt64(n)}
+}
 
 func (a ratio) plus(b ratio) ratio {
 	return ratio{new(big.Rat).Add(a.Rat, b.Rat), a.decimal || b.decimal}
 }
 func (a ratio) times(b ratio) ratio {
+	if a.Rat == unity {
+		a, b = b, a
+	}
+	if b.Rat == unity {
+		return ratio{a.Rat, a.decimal || b.decimal}
+	}
 	return ratio{new(big.Rat).Mul(a.Rat, b.Rat), a.decimal || b.decimal}
 }
 func (a ratio) inverse() ratio  { return ratio{new(big.Rat).Inv(a.Rat), false} }

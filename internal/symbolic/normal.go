@@ -80,8 +80,11 @@ func (a *algebra) oriented(e *expr) (_ *expr, flipped bool) {
 		return a.neg(e), true
 	}
 	if e.kind == sum && len(e.args) <= 8 {
-		if negative := a.add(a.neg(e)); negative.id < e.id && negative.kind == sum {
-			return negative, true
+		if e.negative == nil {
+			e.negative = a.add(a.neg(e))
+		}
+		if e.negative.id < e.id && e.negative.kind == sum {
+			return e.negative, true
 		}
 	}
 	return e, false

@@ -112,7 +112,7 @@ func (a *algebra) tidy(e *expr, done map[*expr]*expr) *expr {
 	}
 	if result.kind == sum && len(result.args) <= trialLimit && result.size < 20*trialLimit {
 		result = a.clearFractions(shortest(result, a.expand(result), a.factor(result)))
-	} else if result.kind == product {
+	} else if result.kind == product && len(result.args) <= trialLimit {
 		result = a.clearFractions(shortest(result, a.expand(result)))
 	}
 	done[e] = result
