@@ -15,10 +15,12 @@ require (
 
 require (
 	github.com/peterh/liner v1.2.3
+	github.com/rogpeppe/go-internal v1.16.0
 	github.com/thedatashed/xlsxreader v1.2.8
 )
 
 require (
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
 	github.com/mattn/go-runewidth v0.0.31 // indirect
+	golang.org/x/tools v0.53.0 // indirect
 )

@@ -91,6 +91,20 @@ func TestFamiliesHaveOneRightFormula(t *testing.T) {
 	}
 }
 
+func TestLongProductsStayShort(t *testing.T) {
+	text := "1"
+	for k := range 200 {
+		text += fmt.Sprintf("*(1 + x/%d)", k+50)
+	}
+	f := testkit.Compile(t, text)
+	if size := len(formulas(t, f, parse.Text)[0].Formula.String()); size > 30*len(text) {
+		t.Errorf("the derivative has %d characters, and the formula %d", size, len(text))
+	}
+	if v := checkPrinted(t, f, unchanged)[0]; !v.Right {
+		t.Errorf("%+v", v)
+	}
+}
+
 func TestSharedTermsStayShared(t *testing.T) {
 	text := "let a0 = x*y; "
 	for k := range 60 {

@@ -3,6 +3,7 @@ package autodiff_test
 import (
 	"fmt"
 	"log"
+	"math"
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/parse"
@@ -29,4 +30,19 @@ func ExampleFunction_Gradient() {
 	gradient := make([]float64, f.Dim())
 	fmt.Println(f.Gradient(gradient, []float64{4, 3}), gradient)
 	// Output: 34 [8 12]
+}
+
+// A test can check a gradient that was written by hand in Go.
+func ExampleFunction_CheckFunc() {
+	formula, _ := parse.Parse("x^2*sin(y)")
+	f, _ := autodiff.Compile(formula)
+	verdicts, _ := f.CheckFunc(func(gradient, x []float64) {
+		gradient[0], gradient[1] = 2*x[0]*math.Sin(x[1]), -x[0]*x[0]*math.Cos(x[1])
+	}, autodiff.CheckOptions{})
+	for _, v := range verdicts {
+		fmt.Println(v.By, v.Right)
+	}
+	// Output:
+	// [x] true
+	// [y] false
 }

@@ -1,8 +1,10 @@
 package autodiff_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -181,5 +183,28 @@ func TestVariableOrder(t *testing.T) {
 		if got := strings.Join(names, " "); got != want {
 			t.Errorf("%s has variables %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestLikeTermsRunAsALoop(t *testing.T) {
+	text, x, want, slopes := "0", make([]float64, 40), 0.0, make([]float64, 40)
+	for i := range x {
+		x[i] = math.Sin(float64(i))
+	}
+	for k := range 3000 {
+		i, j, c := k%40, k*k%37, float64(k%11)/4
+		if k%3 == 0 {
+			text += fmt.Sprintf(" - %g*e^v%d", c, i)
+			want, slopes[i] = want-c*math.Exp(x[i]), slopes[i]-c*math.Exp(x[i])
+		} else {
+			text += fmt.Sprintf(" + (v%d - %g*v%d + %d/1000)^2", i, c, j, k)
+			r := x[i] - c*x[j] + float64(k)/1000
+			want, slopes[i] = want+r*r, slopes[i]+2*r
+			slopes[j] -= 2 * r * c
+		}
+	}
+	f, gradient := testkit.Compile(t, text), make([]float64, 40)
+	if got := f.Gradient(gradient, x); !near(got, want, 1e-12) || !slices.EqualFunc(gradient, slopes, func(a, b float64) bool { return near(a, b, 1e-11) }) {
+		t.Errorf("got %v %v, want %v %v", got, gradient, want, slopes)
 	}
 }

@@ -47,3 +47,12 @@ func ExampleFunc() {
 	fmt.Printf("%s, %s, at %.8f\n", result.Status, result.Kind, result.At)
 	// Output: optimal, strict, at [1.00000000 1.00000000]
 }
+
+func ExampleMinimize_constrained() {
+	area, _ := parse.Parse("w*h")
+	fence, _ := parse.Constraint("2w + 2h = 40")
+	f, _ := autodiff.Compile(area, fence)
+	result, _ := descent.Minimize(context.Background(), f, descent.Options{Maximize: true, Constraints: f.Constraints()})
+	fmt.Printf("%.6f at %.6f, multiplier %.6f\n", result.Value, result.At, result.Rows[0].Multiplier)
+	// Output: 100.000000 at [10.000000 10.000000], multiplier 5.000000
+}

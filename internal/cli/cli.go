@@ -117,13 +117,17 @@ func commandNames() (names []string) {
 	return names
 }
 
+func newSession(in io.Reader, out, errOut io.Writer) *session {
+	return &session{in: in, out: bufio.NewWriter(out), errOut: errOut, gate: &gate{}, flagParser: newFlagParser()}
+}
+
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
 	// Memory that is never touched costs nothing, and spares a small command the garbage collector.
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error to report
-	s := &session{in: os.Stdin, gate: &gate{}, out: bufio.NewWriter(os.Stdout), errOut: os.Stderr, flagParser: newFlagParser(),
-		terminal: term.IsTerminal(int(os.Stdout.Fd())), errTerminal: term.IsTerminal(int(os.Stderr.Fd()))}
+	s := newSession(os.Stdin, os.Stdout, os.Stderr)
+	s.terminal, s.errTerminal = term.IsTerminal(int(os.Stdout.Fd())), term.IsTerminal(int(os.Stderr.Fd()))
 	s.colour = s.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	code, err := exitAnswer, error(nil)
 	if line := os.Getenv("COMP_LINE"); line != "" {

@@ -86,10 +86,10 @@ func wrap(list string, column int) string {
 	return strings.ReplaceAll(text.String(), ", \n", ",\n")
 }
 
-// sentences starts a new line after each sentence that the next would take past the width.
+// sentences starts a new line after each sentence or clause that the next would take past the width.
 func sentences(text string) string {
 	var lines []string
-	for _, sentence := range strings.SplitAfter(text, ". ") {
+	for _, sentence := range strings.Split(strings.NewReplacer(". ", ". \n", "; ", "; \n").Replace(text), "\n") {
 		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(sentence) <= lineWidth {
 			lines[last] += sentence
 		} else {

@@ -251,15 +251,23 @@ func (g *Gradient) converted(n *graph.Node) *expr {
 	case op.Neg:
 		return g.neg(args[0])
 	case op.Mul:
-		return g.mul(args...)
+		return g.seal(g.mul(args...))
 	case op.Chain:
-		return g.chain(args[0], args[1])
+		return g.seal(g.chain(args[0], args[1]))
 	case op.Div:
 		return g.mul(args[0], g.pow(args[1], g.minusOne))
 	case op.Pow:
 		return g.pow(args[0], g.add(args[1]))
 	}
 	return g.call(n.Op.Name, args...)
+}
+
+// seal makes a long product a single factor, which the product rule's terms can then share.
+func (g *Gradient) seal(e *expr) *expr {
+	if e.kind == product && len(e.args) > 12 {
+		return g.call(op.Hold.Name, e)
+	}
+	return e
 }
 
 // summands lists the terms of a chain of additions at once, since adding them one by one would be quadratic.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/parse"
 )
 
@@ -132,6 +133,9 @@ func (w *writer) tree(e *expr) *parse.Node {
 		}
 		return node(parse.Add, "", terms...)
 	case call:
+		if e.name == op.Hold.Name {
+			return w.tree(e.args[0])
+		}
 		return node(parse.Call, e.name, w.trees(e.args)...)
 	case fold:
 		return w.loop(e)

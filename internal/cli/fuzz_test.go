@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// A result is never NaN, whatever was typed.
+var badResult = regexp.MustCompile(`(?m)^(global )?(minimum|maximum)  (undefined|-?inf)|^(minimum|maximum) .* = undefined|"status":"optimal","value":null`)
+
+// fuzzSession returns a session that cannot wait for input, and a check of what it printed.
+func fuzzSession(t *testing.T) (s *session, check func()) {
+	var text bytes.Buffer
+	s = newSession(nil, &text, io.Discard)
+	s.folder = t.TempDir()
+	return s, func() {
+		if s.out.Flush(); badResult.Match(text.Bytes()) {
+			t.Errorf("it printed %s", text.Bytes())
+		}
+	}
+}
+
+// reachesOut reports whether some text may name a file outside the test's folder.
+func reachesOut(text string) bool {
+	return strings.Contains(text, "/") && regexp.MustCompile(`@|out|data|save|load|run|fit`).MatchString(text)
+}
+
+func FuzzFormula(f *testing.F) {
+	for k, text := range []string{"x^2 + 2y^2", "sum(i in 1..9, (x[i] - i)^2)", "let A = [[1,2],[3,4]]; A[1,2]*|x - 1|", "x > 0 ? √x : sin²(x)",
+		"f(x, y) = log(1 + exp(x*y))", "prod(i in 1..12, j in 1..i, gamma(x)/i) + mod(x, 3)", "max(x, -y, 1e308*x)/atan2(x, y)"} {
+		f.Add(text, uint8(k))
+	}
+	commands := [][]string{{"min", "--restarts=2"}, {"grad", "--hessian"}, {"eval", "--at=0.5"}, {"max", "--prove", "--bounds=-1..2"}, {"grad", "--format=latex", "--at=0"},
+		{"plot", "--restarts=2"}, {"min", "--method=newton", "--iterations=9"}, {"min", "--json"}, {"check", "1"}}
+	f.Fuzz(func(t *testing.T, text string, pick uint8) {
+		s, check := fuzzSession(t)
+		if command := commands[int(pick)%len(commands)]; !strings.HasPrefix(text, "@") {
+			s.execute(append([]string{command[0], " " + text, "--timeout=50ms"}, command[1:]...))
+		}
+		check()
+	})
+}
+
+func FuzzFlags(f *testing.F) {
+	for _, seed := range [][2]string{{"start", "x[2]=1,y=-pi"}, {"bounds", "x=0..,..5"}, {"st", "x[i] <= y for i in 1..3"}, {"set", "a=[1,2]"},
+		{"rate", "0.1"}, {"method", "adam"}, {"size", "300x300"}, {"restarts", "3"}, {"tolerance", "1e-3"}, {"momentum", "0.5"}, {"st", "y^2 = x[1]"}} {
+		f.Add(seed[0], seed[1], "decay", "0.9", uint8(0))
+		f.Add(seed[0], seed[1], "bounds", "-1..1", uint8(1))
+	}
+	f.Fuzz(func(t *testing.T, flag, value, other, otherValue string, pick uint8) {
+		s, check := fuzzSession(t)
+		if command := []string{"compare", "min", "max", "plot", "grad"}[pick%5]; !reachesOut(flag + value + other + otherValue) {
+			s.execute([]string{command, "sum(i in 1..3, (x[i] - y)^2) + exp(y) - y", "--" + flag, value, "--" + other, otherValue, "--timeout=50ms"})
+		}
+		check()
+	})
+}
+
+func FuzzSession(f *testing.F) {
+	for _, text := range []string{"a = 2\nf(x) = (x - a)^2\nmin f --start 1\nbest.x + f(0)\nlist\nsave s\nload s",
+		"set --bounds 0..1\nmax x*y --st x + y = 1 -q\nunset bounds\ngrad --at best", "check x^2, 2x # c\nmin (x +\n  1)^2 \\\n --json\nhelp sin\nquit", "g(x) = x\ng = 3\nunset g\nfit y ~ a*x 'no file'"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		s, check := fuzzSession(t)
+		if s.in = strings.NewReader(text); !reachesOut(text) && !strings.Contains(text, "time") && strings.Count(text, "\n") < 30 {
+			s.execute([]string{"--timeout=30ms"})
+			s.complete(text)
+		}
+		check()
+	})
+}
