@@ -98,6 +98,9 @@ const constrainedRounds = 150
 
 func (s *restrained) polish(x []float64) *verdict {
 	l, p := s.l, s.newPoint()
+	if !s.holds(x, 1e13) { // far out, a point that is nowhere near feasible can seem so
+		x = s.inward(x)
+	}
 	copy(p.x, x)
 	l.weight = 1
 	l.begin(0, 30)

@@ -70,6 +70,13 @@ func (p *penalized) start(lane int, x, size []float64) float64 {
 
 func (p *penalized) finish(lane int, end endpoint) {
 	r := &p.lanes[lane]
+	if !math.IsNaN(end.value) && p.hasShrunk(r.x, end.x) { // by the sizes out there, any violation would look small
+		p.lagrangian.begin(lane, 3)
+		if copy(r.x, end.x); r.count < bulkRounds {
+			return
+		}
+		p.rescale(lane, end.x)
+	}
 	if !math.IsNaN(end.value) {
 		var before float64
 		for k := lane; k < len(p.rows); k += p.lagrangian.width {
@@ -84,7 +91,7 @@ func (p *penalized) finish(lane int, end endpoint) {
 			}
 			return
 		}
-		end.radius += 10 * worst
+		end.radius, end.unfinished = end.radius+10*worst, end.unfinished || worst >= nearlyFeasible
 		end.slack += 10 * worst * min(worst*p.stiffness[lane], 1) * p.variation[lane]
 		if worst >= nearlyFeasible { // it may have bought its low value
 			end.slack = 10 * worst * p.variation[lane]
@@ -102,4 +109,14 @@ func (p *penalized) finish(lane int, end endpoint) {
 	}
 	r.count = 0
 	p.from.finish(lane, end)
+}
+
+// hasShrunk reports whether a descent has come in from far beyond a variable's scale.
+func (p *penalized) hasShrunk(from, to []float64) bool {
+	for i, x := range from {
+		if p.lagrangian.space.length(i, x) > 30*p.lagrangian.space.length(i, to[i]) {
+			return true
+		}
+	}
+	return false
 }

@@ -163,9 +163,10 @@ func (j *job) settle(count int) {
 			if best.status != Optimal && due[0].level(&j.pool.entries[0].endpoint) {
 				budget *= 4
 			}
-			if j.strays >= 4 { // from now on, only what looks like a minimum
-				due = slices.DeleteFunc(due, func(e *entry) bool { return e.value > j.poor() && e.hits+e.surplus < 2 })
-			}
+			// After a few disappointments, or where each costs as much as with constraints, only what looks like a minimum.
+			due = slices.DeleteFunc(due, func(e *entry) bool {
+				return e.value > j.poor() && e.hits+e.surplus < 2 && !e.started && (j.strays >= 4 || j.Constraints != nil && j.isAstray(e))
+			})
 			if len(due) == 0 || float64(j.polishWork.Load()-spent)*float64(j.f.Cost(1)+10*j.space.n+1000) > budget {
 				return
 			}

@@ -170,6 +170,9 @@ func rosenbrockByHand(gradient, x []float64) (value float64) {
 func BenchmarkMinimize(b *testing.B) {
 	for _, c := range []struct{ n, restarts int }{{2, 1}, {10, 1}, {1000, 1}, {10, 1000}} {
 		options := descent.Options{Start: slices.Repeat([]float64{0.2}, c.n), Restarts: c.restarts, Threads: 1}
+		if c.restarts > 1 { // so that the starts come from the same box
+			options.Lower, options.Upper = slices.Repeat([]float64{-2}, c.n), slices.Repeat([]float64{2}, c.n)
+		}
 		name := fmt.Sprintf("variables-%d/restarts-%d/", c.n, c.restarts)
 		for _, kind := range []string{"formula", "func"} {
 			b.Run(name+kind, func(b *testing.B) {

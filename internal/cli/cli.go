@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -123,8 +124,9 @@ func newSession(in io.Reader, out, errOut io.Writer) *session {
 
 // Main runs the command line of this process, and returns its exit code.
 func Main() int {
-	// Memory that is never touched costs nothing, and spares a small command the garbage collector.
-	defer runtime.KeepAlive(make([]byte, 16<<20))
+	// A small command ends before its first collection is due. After that one, memory counts again.
+	usual := debug.SetGCPercent(400)
+	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error to report
 	s := newSession(os.Stdin, os.Stdout, os.Stderr)
 	s.terminal, s.errTerminal = term.IsTerminal(int(os.Stdout.Fd())), term.IsTerminal(int(os.Stderr.Fd()))
