@@ -19,9 +19,6 @@ var (
 		"elif else except finally from global if import is nonlocal pass raise return try while with yield True False None")
 )
 
-// Identifier returns name as a format writes it.
-func Identifier(name string, format Format) string { return (&printer{format: format}).name(name) }
-
 func (p *printer) name(name string) string {
 	switch {
 	case p.format == Text:

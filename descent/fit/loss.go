@@ -20,8 +20,9 @@ const (
 
 // A rule gives a loss as formulas of the model m, the response y, the scaled residual r, sigma s and delta d.
 type rule struct {
-	name Loss
-	loss string
+	name  Loss
+	title string // of its sum
+	loss  string
 	// Near m, the loss changes as (residual + weight*change in m)² does.
 	residual, weight string
 	target           string // what m should be near, for a first fit by squares
@@ -34,14 +35,19 @@ type rule struct {
 var (
 	inf   = math.Inf(1)
 	rules = []rule{
-		{name: Squares, loss: "r^2", residual: "r", weight: "1/s", target: "y", least: -inf, most: inf},
+		{name: Squares, title: "sum of squares",
+			loss: "r^2", residual: "r", weight: "1/s", target: "y", least: -inf, most: inf},
 		// For these two, d keeps the weights of reweighted least squares finite.
-		{name: Absolute, loss: "abs(r)", residual: "r/sqrt(2*max(abs(r), d))", weight: "1/(s*sqrt(2*max(abs(r), d)))", target: "y", least: -inf, most: inf},
-		{name: Huber, loss: "ifelse(abs(r) <= d, r^2/2, d*(abs(r) - d/2))", residual: "r*sqrt(d/(2*max(abs(r), d)))", weight: "sqrt(d/(2*max(abs(r), d)))/s",
+		{name: Absolute, title: "sum of absolute residuals",
+			loss: "abs(r)", residual: "r/sqrt(2*max(abs(r), d))", weight: "1/(s*sqrt(2*max(abs(r), d)))", target: "y", least: -inf, most: inf},
+		{name: Huber, title: "Huber loss",
+			loss: "ifelse(abs(r) <= d, r^2/2, d*(abs(r) - d/2))", residual: "r*sqrt(d/(2*max(abs(r), d)))", weight: "sqrt(d/(2*max(abs(r), d)))/s",
 			target: "y", least: -inf, most: inf},
-		{name: Logistic, loss: "y*softplus(-m) + (1 - y)*softplus(m)", residual: "((1 - y)*exp(min(m, 600)/2) - y*exp(-max(m, -600)/2))/sqrt(2)",
+		{name: Logistic, title: "negative log-likelihood",
+			loss: "y*softplus(-m) + (1 - y)*softplus(m)", residual: "((1 - y)*exp(min(m, 600)/2) - y*exp(-max(m, -600)/2))/sqrt(2)",
 			weight: "1/(sqrt(8)*cosh(min(abs(m), 600)/2))", target: "4*y - 2", likelihood: true, most: 1, needs: "responses from 0 to 1"},
-		{name: Poisson, loss: "ifelse(y > 0, m - y - y*log(m/y), ifelse(m >= 0, m, log(m)))", residual: "(m - y)/sqrt(2*max(m, 1e-300))", weight: "1/sqrt(2*max(m, 1e-300))",
+		{name: Poisson, title: "half the deviance",
+			loss: "ifelse(y > 0, m - y - y*log(m/y), ifelse(m >= 0, m, log(m)))", residual: "(m - y)/sqrt(2*max(m, 1e-300))", weight: "1/sqrt(2*max(m, 1e-300))",
 			target: "y", likelihood: true, most: inf, needs: "counts, which cannot be negative"},
 	}
 )
@@ -53,6 +59,9 @@ func Losses() (all []Loss) {
 	}
 	return all
 }
+
+// Title names the sum of a loss over the rows. The loss must be one of [Losses].
+func (l Loss) Title() string { return l.rule().title }
 
 func (l Loss) rule() *rule {
 	if k := slices.IndexFunc(rules, func(r rule) bool { return r.name == l }); k >= 0 {

@@ -35,7 +35,7 @@ func (s *session) complete(line string) (head string, completions []string) {
 	case previous == "--method":
 		choices = methodNames()
 	case flag != nil && flag.Enum != "" && flag.Name != previous:
-		choices = strings.Split(strings.Trim(flag.Enum, ","), ",")
+		choices = slices.DeleteFunc(flag.EnumSlice(), func(choice string) bool { return choice == "" })
 	case previous == "help":
 		choices = helpTopics()
 	case previous == "completion":

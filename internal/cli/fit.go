@@ -90,8 +90,7 @@ func (f *fitting) compile() (*fit.Model, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	for _, p.Delta = range deltas {
-	}
+	p.Delta = last(deltas)
 	groups := [][]string{f.freeNames(p.Response), f.freeNames(p.Formula)}
 	if f.Sigma != "" {
 		groups, f.Column = append(groups, []string{sigmaName}), append(slices.Clip(f.Column), sigmaName+"="+f.Sigma)

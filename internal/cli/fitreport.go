@@ -94,8 +94,7 @@ func (f *fitting) columnNames() (names []string) {
 }
 
 func (f *fitting) lossName() string {
-	name := map[fit.Loss]string{fit.Squares: "sum of squares", fit.Absolute: "sum of absolute residuals", fit.Huber: "Huber loss",
-		fit.Logistic: "negative log-likelihood", fit.Poisson: "half the deviance"}[f.problem.Loss]
+	name := f.problem.Loss.Title()
 	if f.Sigma != "" {
 		return "weighted " + name
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/nadir/nadir/descent/fit"
 	"github.com/nadir/nadir/internal/spelling"
 )
 
@@ -28,7 +29,7 @@ type flags struct {
 	All      bool  `for:"min plot fit" help:"Search for, and list, every local minimum"`
 	Prove    bool  `for:"min" help:"Prove the global minimum over the bounds"`
 
-	Method     []string `for:"min plot compare fit" sep:"none" placeholder:"NAME" help:"auto, gd, momentum, nesterov, bold-driver, adam, lbfgs or newton"`
+	Method     []string `for:"min plot compare fit" sep:"none" placeholder:"NAME" help:"One of ${methods}"`
 	Rate       []string `for:"min plot compare fit" sep:"none" placeholder:"0.1" help:"The learning rate; alone, it implies gd"`
 	Momentum   []string `for:"min plot compare fit" sep:"none" placeholder:"0.9" help:"The share of the previous step that is kept"`
 	Decay      []string `for:"min plot compare fit" sep:"none" placeholder:"0.99" help:"Multiply the rate by this after each step"`
@@ -44,7 +45,7 @@ type flags struct {
 	Data      string   `placeholder:"FILE" help:"A table for sum(body) and mean(body) to run over; its columns are names"`
 	Column    []string `sep:"none" placeholder:"t='Time (s)'" help:"Give a column a name, by its heading or its number"`
 	Decimal   string   `placeholder:",|." help:"The data's decimal mark, where the file leaves it open"`
-	Loss      string   `for:"fit" enum:"squares,absolute,huber,logistic,poisson" default:"squares" placeholder:"NAME" help:"squares, absolute, huber, logistic or poisson"`
+	Loss      string   `for:"fit" enum:"${losses}" default:"squares" placeholder:"NAME" help:"One of ${losses}"`
 	Sigma     string   `for:"fit" placeholder:"COLUMN" help:"Divide each residual by this column"`
 	Delta     []string `for:"fit" sep:"none" placeholder:"1.5" help:"The residual at which the Huber loss turns linear"`
 	Normalize string   `for:"fit" enum:",minmax,zscore" default:"" placeholder:"minmax|zscore" help:"Rescale the predictors first"`
@@ -118,7 +119,12 @@ type flagParser struct {
 
 func newFlagParser() *flagParser {
 	p := &flagParser{recent: map[string]flags{}}
-	p.kong = kong.Must(&p.target, kong.Name("nadir"), kong.NoDefaultHelp())
+	var losses []string
+	for _, loss := range fit.Losses() {
+		losses = append(losses, string(loss))
+	}
+	p.kong = kong.Must(&p.target, kong.Name("nadir"), kong.NoDefaultHelp(),
+		kong.Vars{"losses": strings.Join(losses, ", "), "methods": strings.Join(methodNames(), ", ")})
 	return p
 }
 

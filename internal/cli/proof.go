@@ -27,14 +27,12 @@ func (r *report) prove(f *autodiff.Function) error {
 	if err != nil {
 		return err
 	}
-	options := prove.Options{Options: r.options, Closing: func(p prove.Proof) {
+	options := prove.Options{Options: r.options, Gap: last(gaps), Closing: func(p prove.Proof) {
 		r.line.show(func() string {
 			return fmt.Sprintf("%d boxes, gap %s: %s", p.Boxes, digits(p.Upper-p.Lower, 2), enclosure(p))
 		})
 	}}
-	if gaps != nil {
-		options.Gap = gaps[len(gaps)-1]
-	}
+
 	result, err := prove.Minimize(r.ctx, f, options)
 	if err == nil {
 		r.Result, r.proof = result.Result, &result.Proof

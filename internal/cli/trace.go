@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -14,113 +13,7 @@ import (
 	"github.com/nadir/nadir/internal/spelling"
 )
 
-// This file holds the side of the command that belongs to named methods: their flags, traces and diagnoses.
-
-func methodNames() []string {
-	names := []string{"auto"}
-	for _, m := range descent.Methods() {
-		names = append(names, string(m))
-	}
-	return names
-}
-
-// methods reads --method, which is a list.
-func (c *call) methods() (list []descent.Method, err error) {
-	for _, item := range items(c.Method) {
-		name := strings.ToLower(item.Text())
-		if !slices.Contains(methodNames(), name) {
-			if near := spelling.Nearest(name, methodNames()); near != "" {
-				return nil, fmt.Errorf("there is no method %s; did you mean %s?", name, near)
-			}
-			return nil, fmt.Errorf("there is no method %s; the methods are %s", name, spelling.List(methodNames()))
-		}
-		list = append(list, descent.Method(strings.TrimSuffix(name, "auto")))
-	}
-	return list, nil
-}
-
-// numberList reads a flag's numbers, each of which must pass a test that the text describes.
-func (c *call) numberList(flag string, values []string, valid func(float64) bool, must string) (list []float64, err error) {
-	defer nameFlag(flag, &err)
-	for _, item := range items(values) {
-		x, err := c.constant(item)
-		if err != nil {
-			return nil, err
-		}
-		if !valid(x) {
-			return nil, item.Errorf("this must be %s", must)
-		}
-		list = append(list, x)
-	}
-	return list, nil
-}
-
-func positive(x float64) bool { return x > 0 }
-
-// settings returns every combination of the listed methods, rates and momenta. With no method listed it uses the defaults given.
-func (c *call) settings(defaults ...descent.Method) (all []descent.Textbook, err error) {
-	methods, err1 := c.methods()
-	rates, err2 := c.numberList("rate", c.Rate, positive, "above 0")
-	momenta, err3 := c.numberList("momentum", c.Momentum, func(x float64) bool { return x >= 0 && x < 1 }, "at least 0 and below 1")
-	decays, err4 := c.numberList("decay", c.Decay, func(x float64) bool { return x > 0 && x <= 1 }, "above 0 and at most 1")
-	tolerances, err5 := c.numberList("tolerance", c.Tolerance, func(x float64) bool { return x >= 0 }, "at least 0")
-	if err := errors.Join(err1, err2, err3, err4, err5); err != nil {
-		return nil, err
-	}
-	switch {
-	case methods != nil:
-	case momenta != nil && len(defaults) == 1:
-		methods = []descent.Method{descent.Momentum}
-	case rates != nil && (len(defaults) == 1 || len(rates) > 1):
-		methods = []descent.Method{descent.GradientDescent}
-	default:
-		methods = defaults
-	}
-	named := func(m descent.Method) bool { return m != descent.Auto }
-	for _, use := range []struct {
-		flag   string
-		given  bool
-		usedBy func(descent.Method) bool
-	}{
-		{"rate", rates != nil, descent.Method.UsesRate}, {"decay", decays != nil, descent.Method.UsesRate},
-		{"momentum", momenta != nil, descent.Method.UsesMomentum}, {"iterations", c.Iterations > 0, named}, {"tolerance", tolerances != nil && !c.Prove, named},
-	} {
-		if use.given && !slices.ContainsFunc(methods, use.usedBy) && c.gave(use.flag) {
-			users := slices.DeleteFunc(methodNames()[1:], func(name string) bool { return !use.usedBy(descent.Method(name)) })
-			return nil, fmt.Errorf("the method %s does not use --%s; it is for --method %s", methodName(methods[0]), use.flag, spelling.List(users))
-		}
-	}
-	base := descent.Textbook{Iterations: int(c.Iterations)}
-	for _, base.Decay = range decays {
-	}
-	for _, base.Tolerance = range tolerances {
-		if base.Tolerance == 0 {
-			base.Tolerance = -1
-		}
-	}
-	for _, base.Method = range methods {
-		for r := range max(1, len(rates)*int(btoi(base.Method.UsesRate()))) {
-			for m := range max(1, len(momenta)*int(btoi(base.Method.UsesMomentum()))) {
-				t := base
-				if rates != nil && t.Method.UsesRate() {
-					t.Rate = rates[r]
-				}
-				if momenta != nil {
-					t.Momentum = &momenta[m]
-				}
-				all = append(all, t)
-			}
-		}
-	}
-	return all, nil
-}
-
-func methodName(m descent.Method) string {
-	if m == descent.Auto {
-		return "auto"
-	}
-	return string(m)
-}
+// This file records and reports the run of a named method: its trace and its diagnosis.
 
 // A trace is the recorded path of a descent.
 type trace struct {

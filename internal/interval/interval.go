@@ -32,21 +32,21 @@ func Of(lo, hi float64) Interval { return Interval{Lo: lo, Hi: hi} }
 func Point(x float64) Interval { return Interval{Lo: x, Hi: x} }
 
 // Around returns an interval that holds every real number that rounds to x.
-func Around(x float64) Interval { return Of(Down(x)-Tiny, Up(x)+Tiny) }
+func Around(x float64) Interval { return Of(down(x)-Tiny, up(x)+Tiny) }
 
 // Tiny covers an underflow. It is the least normal number, since subnormal ones are slow.
 const Tiny = 0x1p-1022
 
-// Down returns a number below the one that was rounded to x, unless that underflowed.
-func Down(x float64) float64 {
+// down returns a number below the one that was rounded to x, unless that underflowed.
+func down(x float64) float64 {
 	if x > math.MaxFloat64 {
 		return math.MaxFloat64
 	}
 	return x - math.Abs(x)*0x1p-52
 }
 
-// Up is the mirror image of [Down].
-func Up(x float64) float64 { return -Down(-x) }
+// up is the mirror image of down.
+func up(x float64) float64 { return -down(-x) }
 
 func (a Interval) IsEmpty() bool           { return a.Lo != a.Lo }
 func (a Interval) IsPoint() bool           { return a.Lo == a.Hi }
@@ -119,7 +119,7 @@ func (a Interval) Add(b Interval) Interval {
 	if a.Lo == a.Hi && b.Lo == b.Hi && lo-a.Lo == b.Lo && lo-b.Lo == a.Lo {
 		return Interval{lo, lo, flaws}
 	}
-	return Interval{Down(lo), Up(a.Hi + b.Hi), flaws}
+	return Interval{down(lo), up(a.Hi + b.Hi), flaws}
 }
 
 func (a Interval) Sub(b Interval) Interval { return a.Add(b.Neg()) }
@@ -129,7 +129,7 @@ func below(x, y float64) float64 {
 	product := float64(x * y)
 	switch {
 	case math.Abs(product) >= Tiny:
-		return Down(product)
+		return down(product)
 	case x == 0 || y == 0 || !math.Signbit(product):
 		return 0
 	}
@@ -188,9 +188,9 @@ func (a Interval) Inverse() Interval {
 	case a.Lo < 0:
 		return All.With(a.Flaws | Gap)
 	case a.Lo == 0:
-		return Interval{max(0, Down(1/a.Hi)-Tiny), math.Inf(1), a.Flaws | Gap}
+		return Interval{max(0, down(1/a.Hi)-Tiny), math.Inf(1), a.Flaws | Gap}
 	}
-	return Interval{max(0, Down(1/a.Hi)-Tiny), Up(1/a.Lo) + Tiny, a.Flaws}
+	return Interval{max(0, down(1/a.Hi)-Tiny), up(1/a.Lo) + Tiny, a.Flaws}
 }
 
 func (a Interval) Div(b Interval) Interval {

@@ -57,6 +57,9 @@ func (a Axis) ticks(most int) (ticks []tick) {
 		}
 		ticks = append(ticks, tick{k * step, label})
 	}
+	if len(ticks) < 2 && most < 6 { // one tick gives no scale
+		return a.ticks(most + 1)
+	}
 	return ticks
 }
 

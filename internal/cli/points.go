@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/spelling"
+	"github.com/nadir/nadir/parse"
+)
+
+// This file reads the flags that give values to variables: --start, --at and --bounds.
+
+// variables are the named unknowns of a formula or a model.
+type variables interface {
+	Dim() int
+	Variable(i int) string
+	Names() []string
+	Find(name string, indices ...float64) (first, count int)
+}
+
+// target returns the variables that a name such as x or x[3] covers, and how specific the name is.
+func (c *call) target(v variables, text parse.Span) (first, count, rank int, err error) {
+	n, err := c.parser().Expression(text)
+	if err != nil {
+		return 0, 0, 0, err
+	}
+	name, indices := n, []float64(nil)
+	if n.Kind == parse.Index {
+		name = n.Args[0]
+		for _, arg := range n.Args[1:] {
+			index, err := c.scope.Constant(arg)
+			if err != nil {
+				return 0, 0, 0, err
+			}
+			indices = append(indices, index)
+		}
+	}
+	if first, count = v.Find(name.Name, indices...); count > 0 && name.Kind == parse.Name {
+		return first, count, 1 + len(indices), nil
+	}
+	if first, count = v.Find(name.Name); count > 0 && name.Kind == parse.Name {
+		return 0, 0, 0, text.Errorf("there is no variable %s; the formula has %s", n, strings.Join(slices.Compact([]string{v.Variable(first), v.Variable(first + count - 1)}), " to "))
+	}
+	return 0, 0, 0, text.Errorf("there is no variable %s; the formula has %s", n, spelling.List(v.Names()))
+}
+
+// An assignment gives a value, as text, to a range of variables.
+type assignment struct {
+	first, count, rank int
+	value              parse.Span
+}
+
+// assignments reads "x=1,y[2]=3", or bare values: one for all, or one for each
+// variable or family. The more specific come later, so that they override.
+func (c *call) assignments(v variables, flag string, values []string) ([]assignment, error) {
+	var all []assignment
+	var bare []parse.Span
+	for _, item := range items(values) {
+		name, value, named := item.Cut("=")
+		if !named {
+			bare = append(bare, item)
+			continue
+		}
+		a := assignment{value: value}
+		var err error
+		if a.first, a.count, a.rank, err = c.target(v, name); err != nil && !c.gave(flag) {
+			continue // a kept flag may be about other formulas
+		} else if err != nil {
+			return nil, err
+		}
+		// A list gives each member of a family its own value.
+		if text := value.Text(); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+			entries := parse.Span{Source: value.Source, From: value.From + 1, To: value.To - 1}.Split(",")
+			if len(entries) != a.count {
+				return nil, value.Errorf("%s has %s, and this list has %d", name.Text(), spelling.Count(a.count, "member"), len(entries))
+			}
+			for k, entry := range entries {
+				all = append(all, assignment{a.first + k, 1, a.rank, entry})
+			}
+			continue
+		}
+		all = append(all, a)
+	}
+	for k, value := range bare {
+		switch len(bare) {
+		case 1:
+			all = append(all, assignment{0, v.Dim(), 0, value})
+		case v.Dim():
+			all = append(all, assignment{k, 1, 0, value})
+		case len(v.Names()):
+			first, count := v.Find(v.Names()[k])
+			all = append(all, assignment{first, count, 0, value})
+		default:
+			return nil, value.Errorf("there are %d values for %s (%s); name them, as in %s=%s",
+				len(bare), spelling.Count(v.Dim(), "variable"), spelling.List(v.Names()), v.Names()[0], value.Text())
+		}
+	}
+	slices.SortStableFunc(all, func(a, b assignment) int { return a.rank - b.rank })
+	return all, nil
+}
+
+func filled(n int, x float64) []float64 {
+	list := lanes.Make(n)
+	lanes.Fill(list, x)
+	return list
+}
+
+// point reads the value of --start or --at. Variables that it leaves out are NaN; with no value, it is nil.
+func (c *call) point(v variables, flag string, values []string) (x []float64, err error) {
+	defer nameFlag(flag, &err)
+	var others []string
+	for _, item := range items(values) {
+		if item.Text() != "best" || !c.inSession {
+			others = append(others, item.Text())
+		}
+	}
+	fromBest := len(others) < len(items(values))
+	if fromBest && c.best == nil {
+		return nil, errors.New(noResult)
+	} else if fromBest {
+		values = others
+	}
+	all, err := c.assignments(v, flag, values)
+	if err != nil || len(all) == 0 && !fromBest {
+		return nil, err
+	}
+	if x = filled(v.Dim(), math.NaN()); fromBest {
+		c.best.fill(v, x)
+	}
+	for _, a := range all {
+		value, err := c.constant(a.value)
+		if err != nil {
+			return nil, err
+		}
+		lanes.Fill(x[a.first:][:a.count], value)
+	}
+	return x, nil
+}
+
+// bounds reads the value of --bounds. With none, both results are nil.
+func (c *call) bounds(v variables) (lower, upper []float64, err error) {
+	defer nameFlag("bounds", &err)
+	all, err := c.assignments(v, "bounds", c.Bounds)
+	if err != nil || len(all) == 0 {
+		return nil, nil, err
+	}
+	lower, upper = filled(v.Dim(), math.Inf(-1)), filled(v.Dim(), math.Inf(1))
+	for _, a := range all {
+		from, to, found := a.value.Cut("..")
+		if !found || strings.HasPrefix(to.Text(), ".") {
+			return nil, nil, a.value.Errorf("expected a range such as 0..1, 0.. or ..1")
+		}
+		ends := [2]float64{math.Inf(-1), math.Inf(1)}
+		for k, end := range []parse.Span{from, to} {
+			if !slices.Contains([]string{"", "inf", "infinity", "∞"}, strings.TrimLeft(strings.ToLower(end.Text()), []string{"-−", "+"}[k])) {
+				if ends[k], err = c.constant(end); err != nil {
+					return nil, nil, err
+				}
+			}
+		}
+		if ends[0] > ends[1] {
+			return nil, nil, a.value.Errorf("the lower bound is above the upper; write %s..%s", to.Text(), from.Text())
+		}
+		lanes.Fill(lower[a.first:][:a.count], ends[0])
+		lanes.Fill(upper[a.first:][:a.count], ends[1])
+	}
+	return lower, upper, nil
+}
