@@ -67,7 +67,7 @@ func (f *Function) subjects(claims []parse.Claim) (subjects []subject, err error
 		}
 	}
 	if slot := slices.Index(covered, false); slot >= 0 && (firsts > 0 || len(claims) == 0) {
-		return nil, fmt.Errorf("there is no claim for %s; give one for each of %s, as in '%[1]s=...'", variables.Name(slot), spelling.List(f.Names()))
+		return nil, fmt.Errorf("there is no claim for %s; give one for each of %s, as in '%[1]s=...', or make it a constant with --set", variables.Name(slot), spelling.List(f.Names()))
 	}
 	return subjects, nil
 }

@@ -92,6 +92,7 @@ type Cause string
 const (
 	Cancelled  Cause = "cancelled"  // the context ended
 	Iterations Cause = "iterations" // still falling when the budget ran out
+	Underflow  Cause = "underflow"  // the values are too small to tell from 0
 	Precision  Cause = "precision"  // the numbers overflow, or rounding hides the answer
 )
 
@@ -180,6 +181,9 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 	j.Threads = min(j.Threads, 256)
 	j.pool, j.solvers, j.restrained = j.newPool(roomy), make([]*solver, j.Threads), make([]*restrained, j.Threads)
 	result := j.run()
+	if r, ok := f.(ranged); ok && (result.Status == Optimal || result.Status == NotAttained) && j.underflows(r, result) {
+		result.Status, result.Cause, result.Escape, result.Minima = Stopped, Underflow, nil, nil
+	}
 	if j.given != nil && result.At != nil {
 		result.Rows = j.rowsAt(result)
 	}

@@ -77,3 +77,23 @@ func (j *job) report(coverage *Coverage) *Result {
 	}
 	return r
 }
+
+// underflows reports whether a best value of 0 is an artefact: the function is as good as 0 at
+// every point of a sample, and not exactly so.
+func (j *job) underflows(f ranged, r *Result) (inexact bool) {
+	const tiny = 1e-280
+	if math.Abs(r.Value) > tiny || r.Kind == Strict && r.Status == Optimal {
+		return false
+	}
+	s, random := j.solver(0), newStream(j.Seed, -200)
+	for k := range 64 {
+		j.space.draw(&random, style{size: 10}, s.probe, s.step)
+		if value := s.value(s.probe); finite(value) && math.Abs(value) > tiny {
+			return false
+		} else if finite(value) && !inexact && k < 16 {
+			least, most := f.Range(s.probe, s.probe)
+			inexact = least < most
+		}
+	}
+	return inexact
+}

@@ -209,7 +209,14 @@ func (r *rewriter) name(i int) (int, error) {
 		r.top().power = power
 		return bracket, err
 	case function != "" && meaning == Unknown && (following.kind == nameToken || following.kind == numberToken):
-		return 0, t.span.Errorf("write %s(%s) to call the function, or %s*%[2]s for a product", function, following.text, t.text)
+		argument := following.span // as far as it is written without a space or an operator, as 2x is
+		for k := bracket + 1; r.peek(k).kind == nameToken && !r.peek(k).spaced; k++ {
+			argument.To = r.peek(k).span.To
+		}
+		head := Span{t.span.Source, t.span.To, r.peek(bracket - 1).span.To}.Text()
+		return 0, t.span.Errorf("write %s%s(%s) to call the function, or %s%[2]s*%[3]s for a product", function, head, argument.Text(), t.text)
+	case rewordings[t.text] != "" && meaning == Unknown && following.is("(") && bracket > i+1:
+		return 0, unknownFunction(t)
 	case function != "" && meaning == Unknown && next.is("[") && t.text != function && function != "gamma":
 		return 0, next.span.Errorf("a function takes round brackets: %s(...)", function)
 	case next.is("(") && t.text != "pi" && meaning == Unknown:
@@ -229,7 +236,7 @@ func (r *rewriter) multiply(i int) error {
 	t, last, g := r.in[i], r.in[i-1], r.top()
 	factor := t.text
 	if t.kind == symbolToken {
-		factor = "y"
+		factor = "(...)"
 	}
 	switch {
 	case t.newLine:
@@ -247,7 +254,11 @@ func (r *rewriter) multiply(i int) error {
 		if g.base.kind == symbolToken {
 			base = "a"
 		}
-		return t.span.Errorf("a product after a power is ambiguous; write %s^(%s*%s) or %[1]s^%[2]s*%[3]s", base, last.text, factor)
+		exponent := last.text
+		if r.peek(i - 2).is("-") {
+			exponent = "-" + exponent
+		}
+		return t.span.Errorf("a product after a power is ambiguous; write %s^(%s*%s) or %[1]s^%[2]s*%[3]s", base, exponent, factor)
 	}
 	return r.operator(i, token{text: "*", span: t.span})
 }

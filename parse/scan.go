@@ -195,7 +195,9 @@ func (p Parser) scanName(t *token, rest string) error {
 			}
 		}
 		if start == 0 && p.meaning(rest[:end]) == Unknown {
-			t.span.To += end
+			if t.span.To += end; first == "best" {
+				return t.span.Errorf("%s is not a variable of the last result", rest[:end])
+			}
 			return t.span.Errorf("unknown name %s; for a product, write %s", rest[:end], strings.Replace(rest[:end], ".", "*", 1))
 		}
 	}

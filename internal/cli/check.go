@@ -40,7 +40,7 @@ func (c *call) check() error {
 		if err != nil {
 			return err
 		}
-		for _, part := range text.Split(",") {
+		for _, part := range tuple(text) {
 			claim, err := c.parser().Claim(part, func(name string) bool { _, count := f.Find(name); return count > 0 })
 			if err != nil {
 				return err

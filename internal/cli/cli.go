@@ -5,6 +5,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -202,7 +203,8 @@ func (c *call) readWords(words []string) (err error) {
 	}
 	given, all := c.given, []string(nil)
 	for _, o := range slices.Concat(c.kept, c.inherited) {
-		if usedBy(c.flagParser.find(o.name), c.command.name) && (o.addsUp() || !c.gave(o.name) && (slices.Contains(c.inherited, o) || !slices.ContainsFunc(c.inherited, o.sameFlag))) {
+		overruled := c.gave(o.name) || !slices.Contains(c.inherited, o) && slices.ContainsFunc(c.inherited, o.sameFlag)
+		if usedBy(c.flagParser.find(o.name), c.command.name) && (o.addsUp() || !overruled) {
 			all = append(all, o.word())
 		}
 	}
@@ -213,10 +215,26 @@ func (c *call) readWords(words []string) (err error) {
 	return errors.Join(err, c.flagParser.checkUse(given, c.command.name))
 }
 
+// synonyms are words that would otherwise become a factor of the formula after them.
+var synonyms = map[string]string{
+	"min": "min", "minimize": "min", "minimise": "min", "minimum": "min", "argmin": "min", "optimize": "min", "solve": "min", "find": "min",
+	"max": "max", "maximize": "max", "maximise": "max", "maximum": "max", "argmax": "max",
+	"gradient": "grad", "derivative": "grad", "differentiate": "grad", "diff": "grad", "evaluate": "eval", "print": "eval",
+}
+
 // checkMisspelt catches a slip in a command's name. A lone word is a formula too, but hardly one that anybody minimizes.
 func (c *call) checkMisspelt(text string) error {
 	word, rest, _ := strings.Cut(text, " ")
-	if !isWord(word) || c.scope.Definitions[word] != nil || isBest(word) || rest != "" && (!c.inSession || startsWith(rest, operators) || len(word) < 4 && slices.Contains(parse.Functions(), word) || word == "let") {
+	switch {
+	case strings.HasSuffix(text, ".nadir"):
+		return fmt.Errorf("to run a file, write nadir run %s", text)
+	case !isWord(word) || c.scope.Definitions[word] != nil || isBest(word) || word == "let":
+		return nil
+	case strings.HasPrefix(rest, "(") && slices.Contains(parse.Functions(), word):
+		return nil
+	case rest != "" && synonyms[strings.ToLower(word)] != "" && !startsWith(rest, "+*/^="):
+		return fmt.Errorf("%s is no part of a formula; the command is %s, and the formula comes after it", word, synonyms[strings.ToLower(word)])
+	case rest != "" && (!c.inSession || startsWith(rest, operators) || slices.Contains(parse.Functions(), word)):
 		return nil
 	}
 	names := commandNames()
@@ -225,7 +243,7 @@ func (c *call) checkMisspelt(text string) error {
 			names = append(names, command.name)
 		}
 	}
-	if near := spelling.Nearest(word, names); near != "" {
+	if near := cmp.Or(synonyms[strings.ToLower(word)], spelling.Nearest(word, names)); near != "" {
 		return fmt.Errorf("there is no command %s; did you mean %s?", word, near)
 	}
 	return nil

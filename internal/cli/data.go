@@ -26,9 +26,9 @@ type dataset struct {
 	columns map[string][]float64
 }
 
-// eachFreeName visits the names and calls in a tree that neither it nor the given list binds.
+// eachFreeName visits the names and calls in a tree that neither it nor the given list binds, and its loops over rows.
 func eachFreeName(n *parse.Node, bound []string, visit func(*parse.Node)) {
-	if (n.Kind == parse.Name || n.Kind == parse.Call) && !slices.Contains(bound, n.Name) {
+	if (n.Kind == parse.Name || n.Kind == parse.Call) && !slices.Contains(bound, n.Name) || n.Kind == parse.Loop && len(n.Args) == 1 {
 		visit(n)
 	}
 	for k, arg := range n.Args {
@@ -44,11 +44,19 @@ func eachFreeName(n *parse.Node, bound []string, visit func(*parse.Node)) {
 }
 
 // freeNames returns the names in some trees that neither they nor the session define.
-func (c *call) freeNames(trees ...*parse.Node) (names []string) {
+func (c *call) freeNames(trees ...*parse.Node) []string {
+	names, _ := c.survey(trees...)
+	return names
+}
+
+// survey also reports whether the trees run over the rows of data.
+func (c *call) survey(trees ...*parse.Node) (names []string, overRows bool) {
 	seen := map[string]bool{"pi": true}
 	var visit func(n *parse.Node)
 	visit = func(n *parse.Node) {
 		switch d := c.scope.Definitions[n.Name]; {
+		case n.Kind == parse.Loop:
+			overRows = true
 		case seen[n.Name]:
 		case d == nil && n.Kind == parse.Name:
 			seen[n.Name], names = true, append(names, n.Name)
@@ -63,7 +71,7 @@ func (c *call) freeNames(trees ...*parse.Node) (names []string) {
 	for _, tree := range trees {
 		eachFreeName(tree, nil, visit)
 	}
-	return names
+	return names, overRows
 }
 
 // readData reads the columns that some groups of names use. Letter case is ignored only for a group that would otherwise have none.
@@ -172,10 +180,29 @@ func (d *dataset) match(groups [][]string, renamed map[string]string) error {
 			if len(group) == 1 {
 				what = group[0] + " is not a column"
 			}
-			return fmt.Errorf("%s; %s. To name an awkward one, write --column %s='%s'", what, d.listing(), group[len(group)-1], d.header[0])
+			return fmt.Errorf("%s; %s. %s", what, d.listing(), d.advice(group))
 		}
 	}
 	return nil
+}
+
+// advice guesses how one of some names was meant to reach a column.
+func (d *dataset) advice(names []string) string {
+	for _, name := range names {
+		for _, heading := range d.header {
+			if factor, found := strings.CutSuffix(name, heading); found && len(factor) == 1 && heading != "" {
+				return fmt.Sprintf("For a product, write %s*%s", factor, heading)
+			}
+		}
+	}
+	for _, name := range slices.SortedStableFunc(slices.Values(names), func(a, b string) int { return len(b) - len(a) }) {
+		for place, heading := range d.header {
+			if strings.HasPrefix(strings.ToLower(heading), strings.ToLower(name)) && !slices.Contains(slices.Collect(maps.Values(d.places)), place) {
+				return fmt.Sprintf("To name one, write --column %s='%s', or --column %[1]s=%[3]d", name, heading, place+1)
+			}
+		}
+	}
+	return "To name one, write --column NAME='its heading', or --column NAME=its number"
 }
 
 func (d *dataset) listing() string {
@@ -187,9 +214,16 @@ func (c *call) applyData(trees ...*parse.Node) error {
 	if c.Data == "" {
 		return nil
 	}
-	d, err := c.readData(c.Data, c.freeNames(trees...))
+	names, overRows := c.survey(trees...)
+	if !overRows && !c.gave("data") {
+		return nil
+	}
+	d, err := c.readData(c.Data, names)
 	if err != nil {
 		return err
+	}
+	if len(d.columns) == 0 { // sum(1) needs only their number
+		d.columns["the rows"] = make([]float64, d.Rows)
 	}
 	if c.scope.Columns = d.columns; d.Skipped > 0 {
 		c.note("%s: skipped %s with an empty cell", d.file, spelling.Count(d.Skipped, "row"))

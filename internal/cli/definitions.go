@@ -61,7 +61,7 @@ func (s *session) define(text parse.Span) error {
 	return nil
 }
 
-const noResult = "there is no result yet for best to stand for; run min or max first"
+const noResult = "there is no result for best to stand for; it is the point that the last min, max or fit found"
 
 func (s *session) undefine(name string) error {
 	err := s.rebind(name, nil)
@@ -173,11 +173,7 @@ type result struct {
 
 // remember makes a point the last result: best, best.x, and best.x[i] for a family that counts from 1.
 func (s *session) remember(v variables, m descent.Minimum) {
-	if s.best != nil {
-		for _, name := range s.best.variables.Names() {
-			delete(s.scope.Definitions, "best."+name)
-		}
-	}
+	s.forget()
 	s.best = &result{m, v}
 	s.scope.Set("best", m.Value)
 	for _, name := range v.Names() {
@@ -191,6 +187,14 @@ func (s *session) remember(v variables, m descent.Minimum) {
 			}
 			s.scope.Definitions["best."+name] = &parse.Formula{Name: "best." + name, Body: list}
 		}
+	}
+}
+
+// forget drops the last result, so that it cannot pass for that of a search that found none.
+func (s *session) forget() {
+	if s.best != nil {
+		s.best = nil
+		maps.DeleteFunc(s.scope.Definitions, func(name string, _ *parse.Formula) bool { return isBest(name) })
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -197,6 +198,10 @@ func (p *flagParser) parse(words []string) (flags, error) {
 	return parsed, nil
 }
 
+// otherNames are what other tools call some flags.
+var otherNames = map[string]string{"lr": "rate", "learning-rate": "rate", "step": "rate", "epochs": "iterations", "maxiter": "iterations",
+	"guess": "start", "x0": "start", "constraint": "st", "subject-to": "st", "output": "out", "weights": "sigma"}
+
 func (p *flagParser) unknown(name string) error {
 	var names []string
 	for _, flag := range p.all() {
@@ -204,7 +209,7 @@ func (p *flagParser) unknown(name string) error {
 			return fmt.Errorf("there is no flag --%s; did you mean --%s?", name, flag.Name)
 		}
 	}
-	if near := spelling.Nearest(name, names); near != "" {
+	if near := cmp.Or(otherNames[name], spelling.Nearest(name, names)); near != "" {
 		return fmt.Errorf("there is no flag --%s; did you mean --%s?", name, near)
 	}
 	return fmt.Errorf("there is no flag --%s; see nadir --help", name)

@@ -61,7 +61,18 @@ func (c *call) formulaText(more int) (parse.Span, error) {
 // items returns the comma-separated parts of a repeatable flag.
 func items(values []string) (parts []parse.Span) {
 	for _, value := range values {
-		parts = append(parts, parse.Whole(value).Split(",")...)
+		parts = append(parts, tuple(parse.Whole(value))...)
+	}
+	return parts
+}
+
+// tuple splits a list at its commas. It may be in round brackets, as a point is.
+func tuple(list parse.Span) []parse.Span {
+	parts := list.Split(",")
+	if text := parts[0].Text(); len(parts) == 1 && strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") {
+		if inner := (parse.Span{Source: list.Source, From: parts[0].From + 1, To: parts[0].To - 1}).Split(","); len(inner) > 1 {
+			return inner
+		}
 	}
 	return parts
 }

@@ -12,6 +12,13 @@ import (
 
 // bare runs a formula that came without a command: it is minimized if it has variables, and otherwise evaluated.
 func (c *call) bare() error {
+	if kept := c.St; kept != nil && !c.gave("st") { // their variables are no reason to minimize 2 + 2
+		c.St = nil
+		if f, err := c.function(0); err == nil && f.Dim() == 0 {
+			return c.printValue(f, nil)
+		}
+		c.St = kept
+	}
 	f, err := c.function(0)
 	if err != nil {
 		return err

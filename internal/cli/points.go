@@ -59,6 +59,9 @@ func (c *call) assignments(v variables, flag string, values []string) ([]assignm
 	var all []assignment
 	var bare []parse.Span
 	for _, item := range items(values) {
+		if strings.ContainsAny(item.Text(), "<>≤≥") && flag == "bounds" {
+			return nil, item.Errorf("expected a range such as x=3.. or x=0..1; an inequality goes in --st")
+		}
 		name, value, named := item.Cut("=")
 		if !named {
 			bare = append(bare, item)

@@ -38,6 +38,8 @@ func (r report) conclude() {
 	}
 	if r.inSession && r.At != nil && (r.Status == descent.Optimal || r.Status == descent.Stopped) {
 		r.remember(r.variables, r.Minimum)
+	} else {
+		r.forget()
 	}
 	if r.JSON {
 		printJSON(r.session, r.json())
@@ -140,7 +142,11 @@ func (r report) explanation() string {
 	}
 	switch r.Status {
 	case descent.Unbounded:
-		return fmt.Sprintf("As far as the search could follow it, the formula %s without limit as %s; for a %s, limit %s with --bounds.", falls, way, goal, name)
+		remedy := "limit " + name + " with --bounds"
+		if r.Rows != nil && r.options.Lower == nil && slices.Min(r.At) < 0 {
+			remedy += ", or add --bounds 0.. if nothing can be negative"
+		}
+		return fmt.Sprintf("As far as the search could follow it, the formula %s without limit as %s; for a %s, %s.", falls, way, goal, remedy)
 	case descent.NotAttained:
 		return fmt.Sprintf("As far as the search could follow it, the formula nears %s as %s but never gets there; for a %s, limit %s with --bounds.",
 			valueText(r.Minimum), way, goal, name)
@@ -176,6 +182,8 @@ func (r report) whyStopped() string {
 		return fmt.Sprintf("Interrupted after %s, so this is only the best so far.", descents)
 	case r.Run != nil:
 		return r.diagnosis()
+	case r.Cause == descent.Underflow:
+		return "The formula underflows to 0 wherever the search looked; take its logarithm, as for a likelihood, or narrow --bounds."
 	case r.Cause == descent.Precision:
 		return "The formula reaches the limits of floating-point numbers here; rescale it, or narrow --bounds."
 	}

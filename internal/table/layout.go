@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -26,6 +27,17 @@ const (
 func isComment(text []byte) bool {
 	text = bytes.TrimLeft(text, " \t")
 	return len(text) > 0 && (text[0] == '#' || text[0] == '%' || text[0] == '/' && len(text) > 1 && text[1] == '/')
+}
+
+// isSummary reports whether a record starts with the label that a spreadsheet's last row often has.
+func isSummary(text []byte) bool {
+	if len(text) == 0 || text[0]-'0' < 10 || text[0] == '-' {
+		return false
+	}
+	text = bytes.TrimLeft(text, `" `)
+	end := bytes.IndexFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.ContainsFunc([]string{"total", "totals", "grand", "sum", "mean", "average", "avg", "median", "summe", "gesamt"},
+		func(label string) bool { return len(label) == end && bytes.EqualFold(text[:end], []byte(label)) })
 }
 
 // opensQuote reports whether text ends inside a quoted cell. A quote in the middle of a cell, as in 5", opens none.

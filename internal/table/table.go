@@ -147,7 +147,7 @@ func (t *Table) Read(ctx context.Context, places []int) (*Data, error) {
 	}
 	var full [][][]float64 // blocks that have run out of room; growing by copies would take more memory
 	var cells [][]byte
-	row, previous := make([]float64, len(places)), -1
+	row, previous, summary := make([]float64, len(places)), -1, 0
 	for k := 0; ; k++ {
 		var record line
 		if k < len(t.head) {
@@ -162,7 +162,9 @@ func (t *Table) Read(ctx context.Context, places []int) (*Data, error) {
 		}
 		if !t.readPlain(record.text, places, row) {
 			cells = t.split(cells[:0], record.text)
-			if len(cells) == 0 || isComment(record.text) && !isMissing(cells[0]) && len(cells) != len(t.Names) || isComment(record.text) && slices.Contains(places, 0) && !isMissing(cells[0]) {
+			// A full row whose unused first cell starts with # is data, unless what follows is a label that was struck out.
+			if len(cells) == 0 || isComment(record.text) && !isMissing(cells[0]) &&
+				(len(cells) != len(t.Names) || slices.Contains(places, 0) || isSummary(bytes.TrimLeft(record.text, "#%/ "))) {
 				continue
 			}
 			if missing, err := t.readCells(cells, places, row); err != nil {
@@ -171,6 +173,11 @@ func (t *Table) Read(ctx context.Context, places []int) (*Data, error) {
 				d.Skipped++
 				continue
 			}
+		}
+		if !isSummary(record.text) {
+			summary = 0
+		} else if summary == 0 {
+			summary = d.Rows
 		}
 		if d.Rows == MaxRows {
 			return nil, fmt.Errorf("there are more than %d rows, which is the limit", MaxRows)
@@ -190,6 +197,9 @@ func (t *Table) Read(ctx context.Context, places []int) (*Data, error) {
 			d.jumps = append(d.jumps, jump{d.Rows, record.number})
 		}
 		d.Rows, previous = d.Rows+1, record.number
+	}
+	if summary > 0 && d.Rows-summary <= 3 {
+		return nil, fmt.Errorf("line %d looks like a summary of the rows above it, and not data; delete it, or put # in front", d.Line(summary))
 	}
 	for c := 0; full != nil && c < len(places); c++ {
 		whole := lanes.Make(d.Rows)[:0]

@@ -39,20 +39,22 @@ func read(r io.Reader) string {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = "[[1 2.5 3] [-4 1500 0.25]] skipped 0"
 	for name, c := range map[string][2]string{
-		"commas":         {"x,y\n1,-4\n2.5,1500\n3,0.25\n", clean},
-		"no header":      {"1,-4\n2.5,1.5e3\n3,.25", clean},
-		"decimal commas": {"x;y\r\n1;-4\r\n2,5;1500\r\n3;0,25\r\n", clean},
-		"lone CR":        {"x\ty\r1\t-4\r2.5\t1500\r3\t0.25\r", clean},
-		"spaces":         {"# a comment\n  x    y\n  1   −4\n2.5 1500\n\n  3 0.25\n", clean},
-		"title and date": {"Run 7, morning\n\nday,x,y\n2024-01-02,1,-4\n2024-01-03,2.5,1500\n2024-01-04,3,0.25\n", clean},
-		"quotes":         {"\"note\",\"x\",\"y\"\n\"a, b\",\"1\",\"-4\"\n\"two\nlines\",2.5,\"1,500.0\"\nc,3,0.25\n", clean},
-		"row of units":   {"x,y\ns,m\n1,-4\n2.5,1500\n3,0.25\n", clean},
-		"missing":        {"x,y\n1,-4\n2,NA\n,3\n4,5\n", "[[1 4] [-4 5]] skipped 2"},
-		"text":           {"x,y\n1,2\n2,3\n3,abc\n4,5\n", `line 4: "abc" in column y is not a number`},
-		"ambiguous":      {"x;y\n1;1,234\n2;2,345\n", "line 2: 1,234 in column y is ambiguous"},
-		"stray comma":    {"x,y\n1,2\n2,3,5\n3,4\n4,5\n", "line 3: expected 2 cells, and found 3"},
-		"no rows":        {"x,y\n", "there are no rows of numbers"},
-		"binary":         {"x\x00y", "this is not a text file"},
+		"commas":           {"x,y\n1,-4\n2.5,1500\n3,0.25\n", clean},
+		"no header":        {"1,-4\n2.5,1.5e3\n3,.25", clean},
+		"decimal commas":   {"x;y\r\n1;-4\r\n2,5;1500\r\n3;0,25\r\n", clean},
+		"lone CR":          {"x\ty\r1\t-4\r2.5\t1500\r3\t0.25\r", clean},
+		"spaces":           {"# a comment\n  x    y\n  1   −4\n2.5 1500\n\n  3 0.25\n", clean},
+		"title and date":   {"Run 7, morning\n\nday,x,y\n2024-01-02,1,-4\n2024-01-03,2.5,1500\n2024-01-04,3,0.25\n", clean},
+		"quotes":           {"\"note\",\"x\",\"y\"\n\"a, b\",\"1\",\"-4\"\n\"two\nlines\",2.5,\"1,500.0\"\nc,3,0.25\n", clean},
+		"row of units":     {"x,y\ns,m\n1,-4\n2.5,1500\n3,0.25\n", clean},
+		"missing":          {"x,y\n1,-4\n2,NA\n,3\n4,5\n", "[[1 4] [-4 5]] skipped 2"},
+		"text":             {"x,y\n1,2\n2,3\n3,abc\n4,5\n", `line 4: "abc" in column y is not a number`},
+		"ambiguous":        {"x;y\n1;1,234\n2;2,345\n", "line 2: 1,234 in column y is ambiguous"},
+		"stray comma":      {"x,y\n1,2\n2,3,5\n3,4\n4,5\n", "line 3: expected 2 cells, and found 3"},
+		"total":            {"day,x,y\nMon,1,2\nTue,2,3\nTotal,3,5\n", "line 4 looks like a summary"},
+		"total struck out": {"day,x,y\nMon,1,2\nTue,2,3\n#Total,3,5\n", "[[1 2] [2 3]] skipped 0"},
+		"no rows":          {"x,y\n", "there are no rows of numbers"},
+		"binary":           {"x\x00y", "this is not a text file"},
 	} {
 		if got := read(strings.NewReader(c[0])); !strings.HasPrefix(got, c[1]) {
 			t.Errorf("%s: got %s, want %s", name, got, c[1])
