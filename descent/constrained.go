@@ -44,10 +44,10 @@ type restrained struct {
 	observe func(p *point)
 }
 
-func (j *job) newRestrained() *restrained {
+func (j *job) newRestrained(c Constraints) *restrained {
 	near := *j.space
 	near.box = box{slices.Clone(near.lower), slices.Clone(near.upper)}
-	l := newLagrangian(j.f, j.Constraints, j.space, 1)
+	l := newLagrangian(j.f, c, j.space, 1)
 	return &restrained{solver: newSolver(l, &near, j.done), l: l, whole: j.space}
 }
 
@@ -94,6 +94,30 @@ func (s *restrained) genuine(x []float64, value, laxity float64) bool {
 	return s.out[0]-value <= 0.1*math.Abs(value)+1e-30 && s.holds(x, 1e9*laxity)
 }
 
+// restores moves p to where the rows hold to their rounding, and reports whether its value is still as low there.
+// Far out, a violation that is small beside the variables can buy any value.
+func (s *restrained) restores(p *point) bool {
+	if s.holds(p.x, 1) {
+		return true
+	}
+	l, value := s.l, p.value
+	multipliers, stiffness := slices.Clone(l.multipliers), slices.Clone(l.stiffness)
+	s.confine(p.x, 10)
+	l.weight = 0
+	for try := 0; try < 3 && !s.holds(p.x, 1); try++ {
+		l.begin(0, 1)
+		l.rescale(0, p.x)
+		s.evaluate(p)
+		s.newton(p, 30)
+	}
+	l.weight = 1
+	copy(l.multipliers, multipliers)
+	copy(l.stiffness, stiffness)
+	l.rescale(0, p.x)
+	s.evaluate(p)
+	return s.genuine(p.x, value, 1e-8)
+}
+
 const constrainedRounds = 150
 
 func (s *restrained) polish(x []float64) *verdict {
@@ -111,7 +135,7 @@ func (s *restrained) polish(x []float64) *verdict {
 		atEdge := s.confine(p.x, reach)
 		s.descend(&p)
 		if atEdge(p.x) || p.value < -1e290 {
-			if !s.genuine(p.x, p.value, 1e4) {
+			if !s.genuine(p.x, p.value, 1e4) || !s.restores(&p) {
 				copy(p.x, before)
 				reach = 10
 				lanes.Scale(l.stiffness, 10)
@@ -238,6 +262,8 @@ func (s *restrained) examineFeasible(p *point) *verdict {
 	switch {
 	case v.status == Unbounded && v.Value >= 0 && math.IsInf(v.escape.Limit, 0) && !lower:
 		return s.conclude(s.stopped(p, Precision))
+	case v.status == Unbounded && math.IsInf(v.escape.Limit, 0) && !s.holds(v.At, 10):
+		lanes.Scale(s.l.stiffness, 30)
 	case v.status != Optimal && (v.status == Stopped && !lower || s.genuine(v.At, v.Value, 1)):
 		return s.conclude(v)
 	case v.status == Optimal && (!lower || s.holds(v.At, 1) && s.l.update(0, v.At, s.tolerances(v.At), 1) == 0):
@@ -300,35 +326,4 @@ func (s *restrained) conclude(v *verdict) *verdict {
 		v.Boundary, v.rows[k] = v.Boundary || row.Active, row
 	}
 	return v
-}
-
-// rowsAt completes the state of the rows at the best point. A row that became a
-// bound takes as its multiplier the slope that presses the variable against it.
-func (j *job) rowsAt(v *Result) []Row {
-	l := newLagrangian(j.f, j.given, j.space, 1)
-	rows, gradient, value := v.Rows, make([]float64, l.n), []float64{0}
-	if rows == nil {
-		rows = make([]Row, l.m)
-		l.rowsAt(l.rows, v.At)
-		for k, c := range l.rows {
-			if rows[k] = (Row{Slack: math.Abs(c), Active: c == 0}); l.excess(k, c) != 0 {
-				rows[k].Slack *= -1
-			}
-		}
-	}
-	for k := range rows {
-		if v.Status != Optimal {
-			rows[k].Multiplier = math.NaN()
-		}
-		l.weights[k] = -rows[k].Multiplier
-	}
-	l.objective(value, gradient, v.At)
-	l.pull(l.extra, v.At, l.weights)
-	lanes.AddTo(gradient, l.extra)
-	j.given.Bounds(func(k, i int, _, sign float64) {
-		if rows[k].Active && v.Status == Optimal && l.excess(k, -sign*gradient[i]) != 0 {
-			rows[k].Multiplier, gradient[i] = rows[k].Multiplier+sign*gradient[i], 0
-		}
-	})
-	return rows
 }

@@ -41,7 +41,10 @@ func (s *solver) runaway(p *point) *verdict {
 	if v := s.trend(p, far, false); v != nil {
 		return v
 	}
-	v, _ := s.asymptote(p, far, math.Copysign(1, p.x[far]), false)
+	v, moved := s.asymptote(p, far, math.Copysign(1, p.x[far]), false)
+	if v == nil && !moved && math.Abs(p.gradient[far]*p.x[far]) > 100*p.noise { // the horizon is no bound of the user's
+		return s.stopped(p, Precision)
+	}
 	return v
 }
 
@@ -60,12 +63,12 @@ func (s *solver) trend(p *point, i int, kink bool) *verdict {
 	}
 	late, early := half.value-p.value, quarter.value-half.value
 	limit := math.Copysign(math.Inf(1), p.x[i])
-	if late > 0.75*early && finite(late) && !s.floored() {
+	if late > 0.75*early && finite(late) {
 		return s.escaping(p, Unbounded, i, limit)
 	}
 	v := s.escaping(p, NotAttained, i, limit)
 	// Aitken's extrapolation, unless the last stretch shows that less is left.
-	if rest := min(late*late/(early-late), max(0, 10*(at(0.9).value-p.value))); finite(rest) && late <= 0.75*early {
+	if rest := min(late*late/(early-late), max(0, 10*(at(0.9).value-p.value))); finite(rest) {
 		if rest > 1e-6*early {
 			v.Value -= rest
 		}
@@ -266,15 +269,41 @@ func (s *solver) hole(p *point) *verdict {
 			if s.evaluate(q); p.below(q) {
 				continue
 			}
+			if s.turnsBack(q, i, mark) {
+				continue
+			}
 			q.x[i] = s.clamp(i, mark-math.Copysign(max(math.Abs(x-mark), 1e-9*math.Abs(x)), x-mark))
 			if finite(there) && there-p.value > 1e-6*math.Abs(p.value)+1e6*math.Abs(p.gradient[i]*(x-mark)) ||
 				!finite(there) && (k < len(s.landmarks(i)) || finite(s.value(q.x))) {
-				return s.escaping(p, NotAttained, i, mark)
+				return s.escaping(s.clearest(p, i, mark), NotAttained, i, mark)
 			}
 		}
 		q.x[i] = x
 	}
 	return nil
+}
+
+// turnsBack reports whether, nearer still to a mark, the slope points away from it. The
+// minimum is then only very close, as for x*log(x) + 40x, and the values cannot show it.
+func (s *solver) turnsBack(p *point, i int, mark float64) bool {
+	q := p.clone()
+	if nearer := mark + (p.x[i]-mark)*1e-60; nearer != mark {
+		q.x[i] = nearer
+	}
+	s.slope(q)
+	return finite(q.value) && -q.gradient[i]*math.Copysign(1, q.x[i]-mark) > 100*s.gradientNoise(q.x)[i]
+}
+
+// clearest returns the point that best shows the limit at a mark, where p may be lost in cancellation.
+func (s *solver) clearest(p *point, i int, mark float64) *point {
+	best, q := p, p.clone()
+	for gap := p.x[i] - mark; math.Abs(gap) < s.length(i, mark) && best.noise > 1e-12*math.Abs(best.value); gap *= 2 {
+		q.x[i] = s.clamp(i, mark+gap)
+		if s.evaluate(q); q.value+2*q.noise < best.value+2*best.noise {
+			best = q.clone()
+		}
+	}
+	return best
 }
 
 // recedes returns the verdict if ever lower minima lie further out than v, as

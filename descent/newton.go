@@ -67,7 +67,6 @@ func (s *solver) newton(p *point, iterations int) (settled bool) {
 			s.slope(&s.trial)
 			promised := -dotFinite(s.step, p.gradient) / 2
 			if s.trial.value < p.value-p.noise || s.trial.value < p.value && promised > 4*p.noise {
-				s.extend(p, promised)
 				break
 			}
 			if _, pieced := s.f.(*lagrangian); pieced && moved && promised > 4*p.noise && s.bracket(p) {
@@ -125,20 +124,6 @@ func (s *solver) within(a, b []float64, share float64) bool {
 		}
 	}
 	return true
-}
-
-// extend lengthens a step that fell further than promised, as it does where the curvature fades.
-func (s *solver) extend(p *point, promised float64) {
-	if p.value-s.trial.value < 1.1*promised {
-		return
-	}
-	for t := 2.0; t < 1e6; t *= 2 {
-		s.along(s.spare.x, p.x, t, s.step)
-		if s.slope(&s.spare); !(s.spare.value < s.trial.value) {
-			return
-		}
-		s.trial, s.spare = s.spare, s.trial
-	}
 }
 
 // dotFinite is a dot product in which a zero of a hides whatever b has there.

@@ -31,7 +31,11 @@ func (s *solver) reach(p *point, direction []float64) (least, most float64) {
 	least, most = math.Inf(1), math.Inf(1)
 	for i, d := range direction {
 		if d != 0 {
-			least = min(least, max(1e-13*math.Abs(p.x[i]), 1e-30*s.scale[i])/math.Abs(d))
+			resolved := max(1e-13*math.Abs(p.x[i]), 1e-30*s.scale[i])
+			if p.x[i] != 0 {
+				resolved = min(resolved, max(1e-3*math.Abs(p.x[i]), 1e-100*s.scale[i]))
+			}
+			least = min(least, resolved/math.Abs(d))
 			most = min(most, s.length(i, p.x[i])/math.Abs(d))
 		}
 	}

@@ -2,6 +2,7 @@ package descent
 
 import (
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/parallel"
@@ -140,6 +141,14 @@ func (b *batch) start(lane int, x, size []float64) float64 {
 		b.space.first(&a.random, style{size: 1}, x, size)
 	default:
 		b.space.first(&a.random, b.space.style(&a.random, true), x, size)
+	}
+	if a.misses%4 == 3 && a.index > 0 { // a domain in which the variables are in order is too small to hit by chance
+		if slices.Sort(x); a.misses%8 == 7 {
+			slices.Reverse(x)
+		}
+		for i := range x {
+			x[i] = b.space.clamp(i, x[i])
+		}
 	}
 	return firstStep
 }

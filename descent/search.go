@@ -99,6 +99,9 @@ func (j *job) scan() bool {
 	p := &s.spare
 	for range int(min(glanceBudget/3/j.stepCost(width), 4096*math.Pow(float64(j.space.n), 2)) / float64(width)) {
 		style := j.space.style(&random, true)
+		if j.space.open && random.below(16) == 0 { // where only the highest power counts
+			style.size, style.decades = random.magnitude(15, 60), 0
+		}
 		j.evaluations.Add(int64(width / 8))
 		if sampler.choose(p.x, func(x []float64) { j.space.draw(&random, style, x, size) }) < best.value-best.slack {
 			if s.evaluate(p); p.value+2*p.noise < best.value-best.slack {

@@ -21,7 +21,7 @@ func (j *job) polisher(thread int) (*solver, func(x []float64) *verdict) {
 		return j.solver(thread), j.solver(thread).polish
 	}
 	if j.restrained[thread] == nil {
-		j.restrained[thread] = j.newRestrained()
+		j.restrained[thread] = j.newRestrained(j.Constraints)
 	}
 	return j.restrained[thread].solver, j.restrained[thread].polish
 }

@@ -127,7 +127,7 @@ func (j *job) traceFirst() {
 		j.follow(start, Textbook{Method: LBFGS, Observe: j.Observe}.defaults())
 		return
 	}
-	s, iteration := j.newRestrained(), 0
+	s, iteration := j.newRestrained(j.Constraints), 0
 	s.observe = func(p *point) {
 		copy(start.x, p.x)
 		j.solver(0).slope(start)

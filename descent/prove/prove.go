@@ -74,6 +74,7 @@ type prover struct {
 
 	result        *descent.Result
 	searched      bool // by the full search, and not only by a few restarts
+	locating      bool // any feasible point will do
 	floor, radius float64
 	boxes, work   int
 	workers       []map[*part]*worker
@@ -88,10 +89,28 @@ const (
 // Minimize finds the global minimum of f, and tries to prove it. Where that is
 // too hard it runs until ctx ends, so ctx should have a deadline.
 func Minimize(ctx context.Context, f *autodiff.Function, options Options) (*Result, error) {
+	return minimize(ctx, f, options, false)
+}
+
+// Locate makes a brief try for a point that has a value and meets the constraints,
+// where those are too few for a search to hit. It returns nil if it finds none.
+func Locate(ctx context.Context, f *autodiff.Function, options descent.Options) []float64 {
+	options.Restarts, options.All, options.Textbook, options.Progress = 1, false, descent.Textbook{}, nil
+	if f.Cost(1) > patience/100 {
+		return nil
+	}
+	r, err := minimize(ctx, f, Options{Options: options}, true)
+	if err != nil || r.Status == descent.Undefined || r.Status == descent.Infeasible {
+		return nil
+	}
+	return r.At
+}
+
+func minimize(ctx context.Context, f *autodiff.Function, options Options, locating bool) (*Result, error) {
 	if options.Method != descent.Auto || !(options.Gap >= 0) {
 		return nil, errors.New("a proof takes no named method, and no negative gap")
 	}
-	p := &prover{Options: options, ctx: ctx, f: f, sign: 1, searched: options.Restarts > 0 || options.All}
+	p := &prover{Options: options, ctx: ctx, f: f, sign: 1, locating: locating, searched: options.Restarts > 0 || options.All}
 	if p.Constraints = f.Constraints(); p.Maximize {
 		p.sign = -1
 	}
@@ -204,7 +223,7 @@ func (p *prover) run() Proof {
 		}
 		proof := p.proof()
 		switch {
-		case proof.Proved:
+		case proof.Proved || p.locating && (p.upper() < math.Inf(1) || p.work > 4*patience):
 			return proof
 		case p.ctx.Err() != nil:
 			proof.Obstacle = Cancelled

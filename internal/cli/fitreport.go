@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/descent"
@@ -127,6 +128,7 @@ func (f *fitting) printHeadline() {
 		f.printf("The model separates the classes perfectly, so nothing limits its parameters.\n")
 	}
 	if f.Status != descent.Optimal {
+		f.printOffsets()
 		return
 	}
 	if f.problem.Loss == fit.Logistic && !r.Model.Probability {
@@ -143,6 +145,9 @@ func (f *fitting) printHeadline() {
 	} else if names != nil {
 		f.printf("The data cannot tell %s apart: other values fit as well. Fix one with --set.\n", spelling.List(names))
 	}
+	if r.Undetermined != nil && f.scales == nil {
+		f.printOffsets()
+	}
 	var pairs []string
 	for _, c := range f.strong() {
 		pairs = append(pairs, fmt.Sprintf("%s and %s (%s)", c.Between[0], c.Between[1], digits(float64(c.Correlation), 4)))
@@ -152,6 +157,16 @@ func (f *fitting) printHeadline() {
 	}
 	if pairs != nil {
 		f.printf("Strongly correlated: %s.\n", wrap(strings.Join(pairs, ", "), 21))
+	}
+}
+
+// printOffsets names the predictors that vary too little, for their size, to keep their digits in a model.
+func (f *fitting) printOffsets() {
+	for _, name := range f.result.Model.Predictors {
+		column := f.data.columns[name]
+		if least := slices.Min(column); math.Abs(least) > 20*(slices.Max(column)-least) && slices.Max(column) > least && f.scales == nil {
+			f.printf("%s is far from 0, which costs digits and may hide a better fit; write (%[1]s - %s) for it.\n", name, digits(least, shownDigits))
+		}
 	}
 }
 

@@ -249,8 +249,10 @@ func (g *Graph) Apply(o *op.Op, args ...*Node) *Node {
 		return b
 	case o == op.Sub && b.Is(0), o == op.Div && b.Is(1), o == op.Pow && b.Is(1):
 		return a
-	case o == op.Pow && b.Is(0):
+	case o == op.Pow && b.Is(0) && (a.tame || g.deriving):
 		return g.Const(1)
+	case o == op.Pow && b.Is(0):
+		return g.Apply(op.Add, g.Const(1), g.Apply(op.Mul, b, a))
 	case o == op.Neg && a.Op == op.Neg:
 		return a.Args[0]
 	case o == op.Mul && a.Is(-1):
