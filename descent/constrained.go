@@ -266,6 +266,8 @@ func (s *restrained) examineFeasible(p *point) *verdict {
 		lanes.Scale(s.l.stiffness, 30)
 	case v.status != Optimal && (v.status == Stopped && !lower || s.genuine(v.At, v.Value, 1)):
 		return s.conclude(v)
+	case v.status == Optimal && v.Kind == Flat && v.ValueError > 1e-7*s.l.variation[0]: // it is level only to a very blurred eye
+		return s.conclude(s.stopped(p, Precision))
 	case v.status == Optimal && (!lower || s.holds(v.At, 1) && s.l.update(0, v.At, s.tolerances(v.At), 1) == 0):
 		if !s.holds(v.At, 1) { // rounder digits have cost feasibility
 			v.At = p.x
@@ -288,7 +290,14 @@ func (s *restrained) leastViolation(x []float64) *verdict {
 	for range 3 { // the sizes of the rows change on the way
 		l.begin(0, 1)
 		l.rescale(0, x)
-		if copy(x, s.solver.polish(x).At); s.holds(x, 1e4) || cancelled(s.done) {
+		p := s.newPoint()
+		copy(p.x, x)
+		s.refresh()
+		s.evaluate(&p)
+		if s.newton(&p, 100); !s.holds(p.x, 1e4) {
+			p.x = s.solver.polish(p.x).At
+		}
+		if copy(x, p.x); s.holds(x, 1e4) || cancelled(s.done) {
 			return nil
 		}
 	}

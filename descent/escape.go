@@ -41,11 +41,18 @@ func (s *solver) runaway(p *point) *verdict {
 	if v := s.trend(p, far, false); v != nil {
 		return v
 	}
-	v, moved := s.asymptote(p, far, math.Copysign(1, p.x[far]), false)
-	if v == nil && !moved && math.Abs(p.gradient[far]*p.x[far]) > 100*p.noise { // the horizon is no bound of the user's
-		return s.stopped(p, Precision)
-	}
+	v, _ := s.asymptote(p, far, math.Copysign(1, p.x[far]), false)
 	return v
+}
+
+// isOnHorizon reports whether a variable that matters rests where only the search, and not the user, has a bound.
+func (s *solver) isOnHorizon(p *point) bool {
+	for i, x := range p.x {
+		if math.Abs(x) >= horizon && s.onBound(i, x) && s.isOpen(i) && p.gradient[i] != 0 && s.lower[i] < s.upper[i] {
+			return true
+		}
+	}
+	return false
 }
 
 // trend judges a floor that is still falling at p, far out in variable i. It
@@ -160,7 +167,7 @@ func (s *solver) fades(p *point, path func(float64) *point, inner, outer float64
 		for k := 0; k < 12 && path(high).value-p.value <= level; k++ {
 			high -= math.Copysign(max(math.Abs(high)/2, 0.1*math.Abs(inner-at[0])), outer-inner)
 		}
-		for range 64 {
+		for k := 0; k < 64 && math.Abs(high-low) > 1e-11*math.Abs(high); k++ {
 			if middle := between(high, low); path(middle).value-p.value > level {
 				high = middle
 			} else {
@@ -174,11 +181,17 @@ func (s *solver) fades(p *point, path func(float64) *point, inner, outer float64
 	if at[0] = crossing(level); path(at[0]).noise > level/100 {
 		level = 100 * path(at[0]).noise
 	}
-	for k := range at {
-		at[k], level = crossing(level), level*1e3
+	// Where the function never rises that far, the levels must be closer.
+	for _, ratio := range []float64{1e3, 30, 5} {
+		for k := range at {
+			at[k] = crossing(level * math.Pow(ratio, float64(k)))
+		}
+		if path(at[2]).value-p.value > level*ratio*ratio {
+			last, before := math.Abs(at[0]-at[1]), math.Abs(at[1]-at[2])
+			return before > 1e-9*math.Abs(at[1]) && last > math.Pow(ratio, -0.1)*before
+		}
 	}
-	last, before := math.Abs(at[0]-at[1]), math.Abs(at[1]-at[2])
-	return before > 1e-9*math.Abs(at[1]) && last > 0.5*before
+	return false
 }
 
 // between returns the number halfway from a to b, counting floating-point numbers.

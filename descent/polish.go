@@ -39,7 +39,7 @@ func (s *solver) polish(x []float64) *verdict {
 		}
 		s.curvature.update(&p)
 		soft, sure := s.curvature.soft(&p)
-		if len(soft) == 0 && s.isBowl(&p) {
+		if len(soft) == 0 && !s.isOnHorizon(&p) && s.isBowl(&p) {
 			return s.bowl(&p, sure)
 		}
 		if v := s.examine(&p, soft, round > 0); v != nil && !s.exhausted() {

@@ -134,7 +134,7 @@ func (s *solver) examine(p *point, soft [][]float64, crawling bool) *verdict {
 	if v := s.hole(p); v != nil {
 		return v
 	}
-	if p.value < -1e290 {
+	if p.value < -1e290 || s.isOnHorizon(p) {
 		return s.stopped(p, Precision)
 	}
 

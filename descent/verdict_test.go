@@ -87,7 +87,28 @@ func expect(t *testing.T, got *descent.Result, text string) {
 
 func TestVerdicts(t *testing.T) {
 	eachProblem(t, "testdata/verdicts.txt", func(t *testing.T, fields []string) {
-		f := testkit.Compile(t, fields[0])
-		expect(t, minimize(t, f, readOptions(fields[1], f.Dim())), fields[2])
+		settings := strings.Split(fields[1], " st ")
+		f := testkit.Compile(t, fields[0], settings[1:]...)
+		options := readOptions(settings[0], f.Dim())
+		options.Constraints = f.Constraints()
+		expect(t, minimize(t, f, options), fields[2])
 	})
+}
+
+func TestMultipliersAreTheSlopeOfTheOptimum(t *testing.T) {
+	for _, c := range []struct {
+		formula, constraint string
+		want                float64
+	}{
+		{"x^2 + y^2", "x + 2y >= 5", 2},
+		{"x^2 + y^2", "x + 2y <= 5", 0},
+		{"(x - 3)^2", "x <= 1", -4},
+		{"abs(x) + abs(y)", "x + 2y = 3", 0.5},
+		{"x + y", "max(abs(x), abs(y)) <= 1", -2},
+	} {
+		f := testkit.Compile(t, c.formula, c.constraint)
+		if got := minimize(t, f, descent.Options{Constraints: f.Constraints()}).Rows[0].Multiplier; !(math.Abs(got-c.want) < 1e-6) {
+			t.Errorf("%s with %s: got %v, want %v", c.formula, c.constraint, got, c.want)
+		}
+	}
 }
