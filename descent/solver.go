@@ -71,7 +71,7 @@ func (s *solver) refresh() {
 	if k, ok := s.curvature.(*krylov); ok {
 		k.reset()
 	}
-	if s.random, s.work = newStream(0, 0), max(2000, int(min(4e9/float64(s.f.Cost(1)+10*s.n), 1e6))); s.brief > 0 {
+	if s.random, s.work = newStream(0, 0), max(2000, int(min(4e9/float64(s.f.Cost(1)+10*s.n), 1e6, 5e4*float64(s.n)))); s.brief > 0 {
 		s.work = min(s.work, s.brief)
 	}
 }
