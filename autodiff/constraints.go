@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/tape"
 	"github.com/nadir/nadir/parse"
@@ -127,7 +128,7 @@ func (c *Constraints) Bounds(visit func(row, variable int, limit, sign float64))
 	c.each(func(k int, row graph.Row, w *graph.Walker) {
 		for side, n := range row.Sides {
 			if other := row.Sides[1-side]; n.Kind == graph.Load && n.Active && !other.Active {
-				if limit := w.Value(other); limit-limit == 0 {
+				if limit := w.Value(other); lanes.Finite(limit) {
 					visit(k, w.Slot(n), limit, float64(1-2*side))
 				}
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/interval"
+	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/tape"
 	"github.com/nadir/nadir/parse"
@@ -184,7 +185,7 @@ func (f *Function) Fault(x []float64) string {
 		w.Point = x
 		w.Each(row.Loop, func() bool {
 			value := w.Value(row.Node)
-			finite = value-value == 0
+			finite = lanes.Finite(value)
 			return finite
 		})
 		if !finite {

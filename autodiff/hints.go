@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/parse"
 )
 
@@ -49,7 +50,7 @@ func (h hinter) predicts(guess func(p int) float64) bool {
 	for p, got := range h.claim {
 		want, noise := guess(p), 1e-11*(math.Abs(got)+math.Abs(h.truth[p]))
 		switch gap := math.Abs(got - h.truth[p]); {
-		case math.IsNaN(got + want - want + gap - gap):
+		case math.IsNaN(got) || !lanes.Finite(want) || !lanes.Finite(gap):
 		case math.Abs(got-want) > 1e-6*gap+noise:
 			misses++
 		case gap > 10*noise:
@@ -63,7 +64,7 @@ func (h hinter) predicts(guess func(p int) float64) bool {
 func (h hinter) factor(part series) (c float64, found bool) {
 	var ratios []float64
 	for p, got := range h.claim {
-		if ratio := 1 + (got-h.truth[p])/part[p]; ratio-ratio == 0 {
+		if ratio := 1 + (got-h.truth[p])/part[p]; lanes.Finite(ratio) {
 			ratios = append(ratios, ratio)
 		}
 	}

@@ -130,7 +130,7 @@ func (s *restrained) polish(x []float64) *verdict {
 	l.begin(0, 30)
 	before, previous, reach := slices.Clone(x), math.Inf(1), 10.0
 	stalls, rescues, nearer, stiff := 0, 0, math.NaN(), s.n <= denseLimit
-	for round, allowed := 0, s.evaluations+20_000*s.n; round < constrainedRounds && s.evaluations < allowed && !cancelled(s.done); round++ {
+	for round, allowed := 0, s.evaluations+100_000*s.n; round < constrainedRounds && s.evaluations < allowed && !cancelled(s.done); round++ {
 		copy(before, p.x)
 		atEdge := s.confine(p.x, reach)
 		s.descend(&p)

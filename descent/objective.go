@@ -40,7 +40,7 @@ type ranged interface {
 // epsilon is the spacing of float64 numbers at 1.
 const epsilon = 0x1p-52
 
-func finite(x float64) bool { return x-x == 0 }
+func finite(x float64) bool { return lanes.Finite(x) }
 
 // Func returns the objective of a Go function of n variables, which stores its
 // gradient and returns its value. Unless Options.Threads is 1, it is called

@@ -17,6 +17,7 @@ import (
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/spelling"
 	"github.com/nadir/nadir/parse"
 )
@@ -119,7 +120,7 @@ func (m *Model) readResponse() error {
 	rule := p.Loss.rule()
 	for row, y := range m.Observed {
 		switch {
-		case y-y != 0:
+		case !lanes.Finite(y):
 			return &RowError{row, fmt.Sprintf("%s has no value", p.Response)}
 		case y < rule.least || y > rule.most:
 			return &RowError{row, fmt.Sprintf("%s is %g, and the %s loss needs %s", p.Response, y, p.Loss, rule.needs)}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/op"
 )
 
@@ -93,7 +94,7 @@ func (w *walk) aim(n *graph.Node, target float64) *probe {
 	if w.known[n.ID] {
 		return values
 	}
-	if target == 0 || target-target != 0 {
+	if target == 0 || !lanes.Finite(target) {
 		target = w.about(1, 2)
 	}
 	args := n.Operands()

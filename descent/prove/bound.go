@@ -6,6 +6,7 @@ import (
 
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/interval"
+	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/tape"
 )
 
@@ -107,7 +108,7 @@ func (w *worker) descend(b *box, value interval.Interval) bool {
 func (w *worker) centred(b *box, output int) bool {
 	for i, x := range b.ranges {
 		at, slope := cut(x), w.slopes[i]
-		if best := (slope.Hi*x.Lo - slope.Lo*x.Hi) / slope.Width(); best-best == 0 && output == 0 {
+		if best := (slope.Hi*x.Lo - slope.Lo*x.Hi) / slope.Width(); lanes.Finite(best) && output == 0 {
 			at = min(max(best, x.Lo), x.Hi)
 		}
 		w.point[i] = interval.Point(at)

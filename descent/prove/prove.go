@@ -17,6 +17,7 @@ import (
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/internal/interval"
+	"github.com/nadir/nadir/internal/lanes"
 )
 
 // Options steer [Minimize]. The constraints are always those that the function was compiled with.
@@ -190,7 +191,7 @@ func (p *prover) spread() float64 {
 			}
 			x[i] = d.Lo + d.Width()*random.Float64()
 		}
-		if value := p.sign * p.f.Value(x); value-value == 0 {
+		if value := p.sign * p.f.Value(x); lanes.Finite(value) {
 			values = append(values, value)
 		}
 	}

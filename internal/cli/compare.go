@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/plot"
 )
 
@@ -126,7 +127,7 @@ func convergence(traces []*trace, bottom *descent.Result) plot.Chart {
 	chart := plot.Chart{X: plot.Axis{Label: "iteration"}, Y: plot.Axis{Label: "f"}}
 	known := bottom.Status == descent.Optimal || bottom.Status == descent.NotAttained
 	top := math.Log10(math.Abs(traces[0].steps[0].Value - bottom.Value))
-	if known = known && top-top == 0; known {
+	if known = known && lanes.Finite(top); known {
 		chart.Y = plot.Axis{Label: "gap to the best f", Log: true, Lo: max(top-14, math.Log10(math.Abs(bottom.Value))-14.5), Hi: top + 1.5}
 	}
 	var lengths []float64

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/nadir/nadir/internal/lanes"
 )
 
 // This file formats numbers, points and tables, as text and as JSON.
@@ -141,7 +143,7 @@ type number float64
 func (x number) MarshalJSON() ([]byte, error) { return x.append(nil), nil }
 
 func (x number) append(text []byte) []byte {
-	if x-x != 0 {
+	if !lanes.Finite(float64(x)) {
 		return append(text, "null"...)
 	}
 	return strconv.AppendFloat(text, float64(x)+0, 'g', -1, 64) // adding 0 drops the sign of a zero

@@ -11,6 +11,7 @@ import (
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/descent/prove"
+	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/spelling"
 )
 
@@ -60,7 +61,7 @@ func (r report) proofJSON() *proofJSON {
 
 // outward formats x with that many digits, rounded down or up, so that the text is a bound too.
 func outward(x float64, count int, up bool) string {
-	for shifted := x; x-x == 0; shifted += math.Copysign(math.Abs(x)*math.Pow10(-count), btoi(up)-0.5) {
+	for shifted := x; lanes.Finite(x); shifted += math.Copysign(math.Abs(x)*math.Pow10(-count), btoi(up)-0.5) {
 		text := digits(shifted, count)
 		if typed, ok := new(big.Rat).SetString(text); !ok || typed.Cmp(new(big.Rat).SetFloat64(x)) != order(up) {
 			return text

@@ -127,7 +127,7 @@ func (w *Walker) Value(n *Node) float64 {
 	case Apply:
 		args := n.Operands()
 		a, b := w.Value(args[0]), w.Value(args[len(args)-1])
-		if value = n.Op.Value(a, b); w.Fault == nil && value-value != 0 && a-a == 0 && b-b == 0 {
+		if value = n.Op.Value(a, b); w.Fault == nil && !lanes.Finite(value) && lanes.Finite(a) && lanes.Finite(b) {
 			w.Fault, w.FaultArgs = n, [2]float64{a, b}
 		}
 	case Select:

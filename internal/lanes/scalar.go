@@ -84,3 +84,7 @@ func reduceHuge(x float64) (quadrant uint64, r float64) {
 	rest := (a - sum) + b + float64(middle&(1<<22-1))*0x1p-128
 	return quadrant, math.FMA(sum, halfPi1, sum*halfPi2+rest*halfPi1)
 }
+
+// Finite reports whether x is neither NaN nor infinite. The shorter x-x == 0 is
+// wrong where the compiler fuses the subtraction with a product that made x.
+func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

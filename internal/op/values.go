@@ -171,6 +171,9 @@ func polygamma(n, x float64) float64 {
 		return math.NaN()
 	}
 	parity := float64(1 - 2*(int(n)%2))
+	if x < 0 && x > -1e-200 { // the reflection would overflow on the way
+		return -parity * math.Gamma(n+1) * math.Pow(1/x, n+1)
+	}
 	if x < 0 {
 		return parity*polygamma(n, 1-x) - math.Pow(math.Pi, n+1)*cotDerivative(int(n), math.Pi*(x-math.Round(x)))
 	}

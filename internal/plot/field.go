@@ -117,8 +117,10 @@ func (f *Field) region(sign, level float64) (rings [][]point) {
 // Curve samples a function of one variable for a line, at the given places too. It breaks the line at jumps and poles.
 func Curve(function func(float64) float64, lo, hi float64, also ...float64) (xs, ys []float64) {
 	f := func(x float64) float64 { // an infinity is no value either
-		y := function(x)
-		return y + (y - y)
+		if y := function(x); finite(y) {
+			return y
+		}
+		return math.NaN()
 	}
 	const count = 1000
 	places := slices.DeleteFunc(slices.Clone(also), func(x float64) bool { return !(x > lo && x < hi) })

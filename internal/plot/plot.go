@@ -5,6 +5,8 @@ package plot
 import (
 	"image/color"
 	"math"
+
+	"github.com/nadir/nadir/internal/lanes"
 )
 
 // A Figure is one picture: charts on a grid, under a title.
@@ -115,7 +117,7 @@ func shade(t float64) color.NRGBA {
 	return blend(ramp[k], ramp[k+1], t-float64(k))
 }
 
-func finite(x float64) bool { return x-x == 0 }
+func finite(x float64) bool { return lanes.Finite(x) }
 
 func (f frame) outline() [][]point {
 	return [][]point{{{f.left, f.top}, {f.right, f.top}, {f.right, f.bottom}, {f.left, f.bottom}, {f.left, f.top}}}

@@ -108,7 +108,7 @@ func FuzzRead(f *testing.F) {
 		}
 		d, err := table.Read(context.Background(), slices.Compact([]int{0, len(table.Names) - 1}))
 		for k := 0; err == nil && k < len(d.Columns); k++ {
-			if len(d.Columns[k]) != d.Rows || slices.ContainsFunc(d.Columns[k], func(x float64) bool { return math.IsNaN(x - x) }) || d.Rows > 0 && d.Line(d.Rows-1) < d.Rows {
+			if len(d.Columns[k]) != d.Rows || slices.ContainsFunc(d.Columns[k], func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) || d.Rows > 0 && d.Line(d.Rows-1) < d.Rows {
 				t.Errorf("%d rows: %v", d.Rows, d.Columns[k])
 			}
 		}

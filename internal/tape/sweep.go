@@ -175,7 +175,7 @@ func (s *sweep) run(r *runner) {
 // kahan returns a + b and what rounding took from it, so that long sums keep their digits.
 func kahan(a, b float64) (sum, carry float64) {
 	sum = a + b
-	if carry = b - (sum - a); carry-carry != 0 {
+	if carry = b - (sum - a); !lanes.Finite(carry) {
 		return sum, 0
 	}
 	return sum, carry
