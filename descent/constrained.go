@@ -123,7 +123,7 @@ const constrainedRounds = 150
 func (s *restrained) polish(x []float64) *verdict {
 	l, p := s.l, s.newPoint()
 	if !s.holds(x, 1e13) { // far out, a point that is nowhere near feasible can seem so
-		x = s.inward(x)
+		x = s.inward(x, 1e3)
 	}
 	copy(p.x, x)
 	l.weight = 1
@@ -133,7 +133,10 @@ func (s *restrained) polish(x []float64) *verdict {
 	for round, allowed := 0, s.evaluations+100_000*s.n; round < constrainedRounds && s.evaluations < allowed && !cancelled(s.done); round++ {
 		copy(before, p.x)
 		atEdge := s.confine(p.x, reach)
-		s.descend(&p)
+		settled, rough := s.descend(&p)
+		if !settled && reach >= 1e5 && !slices.Equal(s.inward(p.x, 1e12), p.x) && s.restores(&p) { // the way out has grown too thin to follow
+			return s.escaped(&p, nearer)
+		}
 		if atEdge(p.x) || p.value < -1e290 {
 			if !s.genuine(p.x, p.value, 1e4) || !s.restores(&p) {
 				copy(p.x, before)
@@ -143,7 +146,7 @@ func (s *restrained) polish(x []float64) *verdict {
 			}
 			// Far out, rounding hides a conflict between rows. So some point nearer in must be feasible.
 			if math.IsNaN(nearer) {
-				anchor := s.inward(x)
+				anchor := s.inward(x, 1e3)
 				if v := s.leastViolation(anchor); v != nil {
 					return v
 				}
@@ -159,7 +162,15 @@ func (s *restrained) polish(x []float64) *verdict {
 		if round > 2 {
 			s.snap(&p)
 		}
-		worst := l.update(0, p.x, s.tolerances(p.x), min(10+float64(round*round), 1e3))
+		boost := min(10+float64(round*round), 1e3)
+		// At a kink only values guide the descent, and they leave half the digits. Stiffness cannot gain the rest.
+		if rough = rough && s.holds(p.x, 1e6); rough {
+			boost = 1
+		}
+		worst := l.update(0, p.x, s.tolerances(p.x), boost)
+		if rough && worst < 1e-8 && s.restores(&p) {
+			worst = 0
+		}
 		if stalls++; worst < 0.7*previous {
 			stalls = 0
 		}
@@ -190,19 +201,21 @@ func (s *restrained) polish(x []float64) *verdict {
 	return s.conclude(s.stopped(&p, Iterations))
 }
 
-// descend minimizes the Lagrangian from p, for the multipliers as they are.
-func (s *restrained) descend(p *point) {
+// descend minimizes the Lagrangian from p, for the multipliers as they are. It reports whether it got to the bottom, and whether that is a kink.
+func (s *restrained) descend(p *point) (settled, rough bool) {
 	s.l.rescale(0, p.x)
 	s.refresh()
 	s.evaluate(p)
-	if s.newton(p, 200) && s.n > 1 && s.n <= kinkLimit {
+	if settled = s.newton(p, 200); settled && s.n > 1 && s.n <= kinkLimit {
 		if slope := s.curvature.norm(p.gradient); slope*slope > 1e6*p.noise {
 			s.roughen(p)
+			rough = true
 		}
 	}
 	if s.observe != nil {
 		s.observe(p)
 	}
+	return settled, rough
 }
 
 // snap sets to zero the variables that are nearly so, if the rows then hold. Rows
@@ -218,11 +231,11 @@ func (s *restrained) snap(p *point) {
 	}
 }
 
-// inward returns x, with the variables that are far beyond their scale brought back to it.
-func (s *restrained) inward(x []float64) []float64 {
+// inward returns x, with the variables that are beyond a multiple of their scale brought back to that.
+func (s *restrained) inward(x []float64, multiple float64) []float64 {
 	x = slices.Clone(x)
 	for i, y := range x {
-		x[i] = s.whole.clamp(i, math.Copysign(min(math.Abs(y), 1e3*s.whole.prior[i]), y))
+		x[i] = s.whole.clamp(i, math.Copysign(min(math.Abs(y), multiple*s.whole.prior[i]), y))
 	}
 	return x
 }
@@ -318,7 +331,11 @@ func (s *restrained) conclude(v *verdict) *verdict {
 	v.rows = make([]Row, l.m)
 	for k, c := range l.rows {
 		row := Row{Slack: math.Abs(c), Multiplier: math.NaN()}
-		if row.Active = row.Slack <= 1e3*tolerances[k] || v.status == Optimal && row.Slack <= 1e-12*l.sizes[k]; row.Active {
+		closeness := 1e-12
+		if v.Kind == Kink && l.multipliers[k] != 0 {
+			closeness = 1e-8
+		}
+		if row.Active = row.Slack <= 1e3*tolerances[k] || v.status == Optimal && row.Slack <= closeness*l.sizes[k]; row.Active {
 			row.Slack = 0
 		} else if l.excess(k, c) != 0 {
 			row.Slack = -row.Slack
