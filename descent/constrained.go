@@ -135,7 +135,9 @@ func (s *restrained) polish(x []float64) *verdict {
 		atEdge := s.confine(p.x, reach)
 		settled, rough := s.descend(&p)
 		if !settled && reach >= 1e5 && !slices.Equal(s.inward(p.x, 1e12), p.x) && s.restores(&p) { // the way out has grown too thin to follow
-			return s.escaped(&p, nearer)
+			if v := s.escaped(&p, nearer); v.status == Unbounded {
+				return v
+			}
 		}
 		if atEdge(p.x) || p.value < -1e290 {
 			if !s.genuine(p.x, p.value, 1e4) || !s.restores(&p) {
@@ -281,6 +283,9 @@ func (s *restrained) examineFeasible(p *point) *verdict {
 		return s.conclude(v)
 	case v.status == Optimal && v.Kind == Flat && v.ValueError > 1e-7*s.l.variation[0]: // it is level only to a very blurred eye
 		return s.conclude(s.stopped(p, Precision))
+	case v.status == Optimal && v.Kind == Kink && lower && p.value-v.Value < 1e-8*s.l.variation[0]: // as near as values can lead
+		v.At, v.ValueError = p.x, p.value-v.Value
+		return s.conclude(v)
 	case v.status == Optimal && (!lower || s.holds(v.At, 1) && s.l.update(0, v.At, s.tolerances(v.At), 1) == 0):
 		if !s.holds(v.At, 1) { // rounder digits have cost feasibility
 			v.At = p.x

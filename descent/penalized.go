@@ -1,6 +1,10 @@
 package descent
 
-import "math"
+import (
+	"math"
+
+	"github.com/nadir/nadir/internal/lanes"
+)
 
 // A penalized engine descends within constraints. It stands between the engine
 // and its source, and sends each lane round again, with better multipliers, until its end is nearly feasible.
@@ -9,6 +13,9 @@ type penalized struct {
 	*lagrangian
 	from  source
 	lanes []round
+
+	rowErrorsAt func(rows, x, uncertainty []float64)
+	exact       []float64 // no uncertainty
 }
 
 type round struct {
@@ -25,7 +32,8 @@ const (
 
 func (j *job) newPenalized(width int) *penalized {
 	l := newLagrangian(j.f, j.Constraints, j.space, width)
-	p := &penalized{engine: newEngine(j.space, width, l.evaluate), lagrangian: l, lanes: make([]round, width)}
+	p := &penalized{engine: newEngine(j.space, width, l.evaluate), lagrangian: l, lanes: make([]round, width),
+		rowErrorsAt: j.Constraints.Errors(), exact: lanes.Make(l.n)}
 	for k := range p.lanes {
 		p.lanes[k] = round{x: make([]float64, l.n), size: make([]float64, l.n)}
 	}
@@ -100,7 +108,7 @@ func (p *penalized) finish(lane int, end endpoint) {
 			}
 			end.value, end.slack = end.value+end.slack, 2*end.slack
 		}
-		if !(worst < hopeless && finite(end.value)) {
+		if !(worst < hopeless && finite(end.value)) || p.isDeceptive(end.x) {
 			end.value, end.slack = math.Inf(1), 0
 			for row, c := range p.base[:p.m] {
 				end.slack += math.Abs(p.excess(row, c))
@@ -115,6 +123,21 @@ func (p *penalized) finish(lane int, end endpoint) {
 func (p *penalized) hasShrunk(from, to []float64) bool {
 	for i, x := range from {
 		if p.lagrangian.space.length(i, x) > 30*p.lagrangian.space.length(i, to[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// isDeceptive reports whether a point far out breaks a row by a good share of the row's own terms. Beside
+// how much an exponential varies there, that can look like nothing. The rows must be in p.base.
+func (p *penalized) isDeceptive(x []float64) bool {
+	if !p.hasShrunk(x, p.lagrangian.space.scale) {
+		return false
+	}
+	p.rowErrorsAt(p.other[:p.m], x, p.exact)
+	for row, c := range p.base[:p.m] {
+		if math.Abs(p.excess(row, c)) > 1e15*p.other[row] {
 			return true
 		}
 	}

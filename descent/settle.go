@@ -150,7 +150,13 @@ func (j *job) settle(count int) {
 	if closest := j.pool.failure; len(j.pool.entries) == 0 && j.Constraints != nil && closest.value > 0 {
 		j.pool.add(entry{endpoint: endpoint{x: closest.x, value: math.MaxFloat64 / 2}, hits: 1}) // the polish may yet find a feasible point
 	}
-	for spent := j.polishWork.Load(); !j.cancelled(); {
+	for spent, rounds := j.polishWork.Load(), 0; !j.cancelled(); rounds++ {
+		// Endpoints that owe their low values to a broken constraint could keep the polish busy for minutes.
+		if known := slices.IndexFunc(j.pool.entries, func(e *entry) bool { return e.verdict != nil }); known > 0 && rounds > 1 && j.Constraints != nil {
+			if work := float64(j.polishWork.Load()) * j.stepCost(1); work > 2*searchBudget || work > searchBudget/4 && j.pool.entries[known].verdict.status == Optimal {
+				j.pool.entries = j.pool.entries[known:]
+			}
+		}
 		due := j.due(count)
 		if len(due) == 0 {
 			return

@@ -73,12 +73,12 @@ type prover struct {
 	domain []interval.Interval
 	*model
 
-	result        *descent.Result
-	searched      bool // by the full search, and not only by a few restarts
-	locating      bool // any feasible point will do
-	floor, radius float64
-	boxes, work   int
-	workers       []map[*part]*worker
+	result                *descent.Result
+	searched              bool // by the full search, and not only by a few restarts
+	brief                 bool // see [Improve]
+	floor, radius         float64
+	boxes, work, descents int
+	workers               []map[*part]*worker
 }
 
 // Work is counted in interval operations, of which a core does some 10^8 a second.
@@ -90,28 +90,31 @@ const (
 // Minimize finds the global minimum of f, and tries to prove it. Where that is
 // too hard it runs until ctx ends, so ctx should have a deadline.
 func Minimize(ctx context.Context, f *autodiff.Function, options Options) (*Result, error) {
-	return minimize(ctx, f, options, false)
+	return minimize(ctx, f, options, nil)
 }
 
-// Locate makes a brief try for a point that has a value and meets the constraints,
-// where those are too few for a search to hit. It returns nil if it finds none.
-func Locate(ctx context.Context, f *autodiff.Function, options descent.Options) []float64 {
-	options.Restarts, options.All, options.Textbook, options.Progress = 1, false, descent.Textbook{}, nil
-	if f.Cost(1) > patience/100 {
-		return nil
+// Improve makes a brief try, with intervals, for a better point than a search has found. That pays where
+// descents are blind: if they met no feasible point, or ended where constraints and kinks form a wedge.
+// It returns the better of the two results.
+func Improve(ctx context.Context, f *autodiff.Function, options descent.Options, found *descent.Result) *descent.Result {
+	wedged := f.Constraints().Len() > 0 && (found.Kind == descent.Kink || found.Kind == descent.Inconclusive || found.Status == descent.Stopped)
+	if !wedged && found.Status != descent.Undefined && found.Status != descent.Infeasible || f.Cost(1) > patience/100 || ctx.Err() != nil {
+		return found
 	}
-	r, err := minimize(ctx, f, Options{Options: options}, true)
-	if err != nil || r.Status == descent.Undefined || r.Status == descent.Infeasible {
-		return nil
+	options.Observe, options.Progress = nil, nil
+	r, err := minimize(ctx, f, Options{Options: options}, new(*found))
+	if err != nil || r.Status != descent.Optimal && r.Status != descent.Stopped {
+		return found
 	}
-	return r.At
+	return r.Result
 }
 
-func minimize(ctx context.Context, f *autodiff.Function, options Options, locating bool) (*Result, error) {
+// minimize does only a bounded amount of work if it is given a result to start from.
+func minimize(ctx context.Context, f *autodiff.Function, options Options, found *descent.Result) (*Result, error) {
 	if options.Method != descent.Auto || !(options.Gap >= 0) {
 		return nil, errors.New("a proof takes no named method, and no negative gap")
 	}
-	p := &prover{Options: options, ctx: ctx, f: f, sign: 1, locating: locating, searched: options.Restarts > 0 || options.All}
+	p := &prover{Options: options, ctx: ctx, f: f, sign: 1, result: found, brief: found != nil, searched: options.Restarts > 0 || options.All || found != nil}
 	if p.Constraints = f.Constraints(); p.Maximize {
 		p.sign = -1
 	}
@@ -119,9 +122,11 @@ func minimize(ctx context.Context, f *autodiff.Function, options Options, locati
 	if !p.searched {
 		first.Restarts = firstRestarts
 	}
-	var err error
-	if p.result, err = descent.Minimize(ctx, f, first); err != nil {
-		return nil, err
+	if found == nil {
+		var err error
+		if p.result, err = descent.Minimize(ctx, f, first); err != nil {
+			return nil, err
+		}
 	}
 	if p.Observe = nil; p.Threads == 0 {
 		p.Threads = runtime.GOMAXPROCS(0)
@@ -217,14 +222,14 @@ func (p *prover) gap() float64 {
 func (p *prover) run() Proof {
 	for due, last := 0, math.Inf(1); p.result.Status != descent.Unbounded; {
 		stuck, found := p.round()
-		if found || p.work > due {
+		if found && (!p.brief || p.descents < 8) || p.work > due && !(p.brief && p.result.Status == descent.Optimal) {
 			// A descent from the most promising box finds what its centre only hints at.
 			p.descend(p.promising(found))
 			due = max(2*p.work, patience/8)
 		}
 		proof := p.proof()
 		switch {
-		case proof.Proved || p.locating && (p.upper() < math.Inf(1) || p.work > 4*patience):
+		case proof.Proved || p.brief && p.work > 4*patience:
 			return proof
 		case p.ctx.Err() != nil:
 			proof.Obstacle = Cancelled
@@ -282,6 +287,7 @@ func (p *prover) search() {
 func (p *prover) descend(start []float64) {
 	options := p.Options.Options
 	options.Start, options.Restarts, options.All, options.Progress = start, 1, false, nil
+	p.descents++
 	result, err := descent.Minimize(p.ctx, p.f, options)
 	if err != nil {
 		return

@@ -84,8 +84,8 @@ func (c *call) search(f *autodiff.Function) error {
 	c.gate.hold(f.Cost(1) < briefEvaluation)
 	if c.Prove {
 		err = r.prove(f)
-	} else {
-		err = r.minimize(f)
+	} else if r.Result, err = descent.Minimize(c.ctx, f, r.options); err == nil && c.Restarts == 0 && r.options.Method == descent.Auto {
+		r.Result = prove.Improve(c.ctx, f, r.options, r.Result)
 	}
 	r.line.erase()
 	if err = errors.Join(err, r.trace.check()); err != nil {
@@ -108,19 +108,6 @@ func (c *call) search(f *autodiff.Function) error {
 		}
 	}
 	return c.show(c.newScene(f, r.options, r.Result, r.trace).figure)
-}
-
-// minimize runs the search. Before it says that no point will do, it looks for one with intervals.
-func (r *report) minimize(f *autodiff.Function) (err error) {
-	r.Result, err = descent.Minimize(r.ctx, f, r.options)
-	if err != nil || r.Status != descent.Undefined && r.Status != descent.Infeasible || r.options.Restarts > 0 || r.options.Method != descent.Auto {
-		return err
-	}
-	options := r.options
-	if options.Start, options.Observe = prove.Locate(r.ctx, f, options), nil; options.Start != nil {
-		r.Result, err = descent.Minimize(r.ctx, f, options)
-	}
-	return err
 }
 
 // A progressLine rewrites one line on a terminal, once a command has run for half a second.

@@ -140,7 +140,7 @@ func TestEnclosuresHoldTheTrueValues(t *testing.T) {
 					t.Fatalf("%s(%v, %v) = %v shows no gap at %v, %v", o.Name, xs, ys, got, x, y)
 				}
 			case math.IsInf(value, 0):
-			case !got.Contains(value):
+			case !got.Contains(value) && (o.Doubt == nil || !got.Meets(interval.Of(value-o.Doubt(x, y, value), value+o.Doubt(x, y, value)))):
 				t.Fatalf("%s(%v, %v) = %v lacks %v, at %v, %v", o.Name, xs, ys, got, value, x, y)
 			case trial < 300 && x != 0 && y != 0 && (o.Kernel != lanes.Scalar || math.Abs(x) < 1e9 && trial < 60):
 				if want := testkit.Exact(o.Name, x, y); want != nil && (want.Cmp(big.NewFloat(got.Lo)) < 0 || want.Cmp(big.NewFloat(got.Hi)) > 0) && testkit.Ulps(value, want) > 1e-9 {

@@ -232,6 +232,8 @@ func digammaDoubt(x, _, _ float64) float64 { return 0x1p-48 * math.Log(20+math.A
 func polygammaDoubt(n, x, f float64) float64 {
 	if n == 0 {
 		return digammaDoubt(x, 0, f)
+	} else if x < 0 { // the reflection cancels halfway between the poles
+		return 0x1p-46 * math.Gamma(n+2) * math.Exp2(n)
 	}
 	return 0
 }
