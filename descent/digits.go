@@ -20,11 +20,13 @@ func (s *solver) tidy(p *point, spread []float64) {
 	for i, x := range p.x {
 		q.x[i] = x
 		if spread == nil {
-			if math.Abs(x) < 1e-14*s.scale[i] || s.costly && math.Abs(x) < 1e-11*s.scale[i] {
+			if math.Abs(x) < 1e-14*s.scale[i] {
 				q.x[i] = s.clamp(i, 0)
 			}
 		} else if math.Abs(x) <= 4*spread[i] {
 			q.x[i] = s.clamp(i, 0)
+		} else if s.costly {
+			continue
 		} else if short := s.clamp(i, roundTo(x, 10)); math.Abs(x-short) <= 4*spread[i]+2*epsilon*math.Abs(x) {
 			q.x[i] = short
 		}

@@ -1,6 +1,7 @@
 package descent
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 // krylov is the curvature of a large problem, known only by its products with
 // vectors. Systems are solved by conjugate gradients.
 type krylov struct {
+	last                             float64 // the longest part of the last step, relative to the scales
 	s                                *solver
 	unit                             []float64
 	residual, search, image, stretch []float64
@@ -98,36 +100,65 @@ func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64
 	}
 	size := guide()
 	copy(k.search, k.guided)
+	lanes.Multiply(k.stretch, k.search, k.unit)
 	for goal := size * tolerance * tolerance; size > goal; iterations-- {
 		if iterations == 0 || s.exhausted() {
 			return true, false
 		}
-		lanes.Multiply(k.stretch, k.search, k.unit)
 		s.count()
 		s.products(k.image, k.at, k.stretch)
-		lanes.Multiply(k.image, k.image, k.unit)
-		length := lanes.Dot(k.search, k.search)
-		bend := lanes.Dot(k.search, k.image) + damping*length
-		if !(bend > floor*length) {
+		var length, bend float64
+		for from, to := range stretches(s.n) {
+			search, image := k.search[from:to], k.image[from:to]
+			lanes.Multiply(image, image, k.unit[from:])
+			length, bend = length+lanes.Dot(search, search), bend+lanes.Dot(search, image)
+		}
+		if bend += damping * length; !(bend > floor*length) {
 			return false, false
 		}
-		t := size / bend
-		lanes.Combine(solution, 1, solution, t, k.stretch)
-		if damping*length > 1e-9*bend {
-			lanes.Combine(k.image, 1, k.image, damping, k.search)
+		t, before := size/bend, size
+		size = 0
+		for from, to := range stretches(s.n) {
+			residual := k.residual[from:to]
+			lanes.AddScaled(solution[from:to], t, k.stretch[from:])
+			if lanes.AddScaled(residual, -t, k.image[from:]); damping*length > 1e-9*bend {
+				lanes.AddScaled(residual, -t*damping, k.search[from:])
+			}
+			size += lanes.Dot(residual, residual)
 		}
-		lanes.Combine(k.residual, 1, k.residual, -t, k.image)
-		before := size
-		size = guide()
-		lanes.Combine(k.search, 1, k.guided, size/before, k.search)
+		if k.band != nil {
+			size = guide()
+		}
+		for from, to := range stretches(s.n) {
+			if search := k.search[from:to]; size > goal {
+				lanes.Combine(search, 1, k.guided[from:], size/before, search)
+				lanes.Multiply(k.stretch[from:to], search, k.unit[from:])
+			}
+		}
 	}
 	return true, true
+}
+
+// stretches divides long vectors, so that several operations on a stretch find it in the cache.
+func stretches(n int) iter.Seq2[int, int] {
+	return func(yield func(from, to int) bool) {
+		for from := 0; from < n && yield(from, min(from+1024, n)); from += 1024 {
+		}
+	}
 }
 
 // quickSolve is the number of plain iterations after which a preconditioner is worth looking for.
 const quickSolve = 16
 
 func (k *krylov) solve(step []float64, p *point, damping, tolerance float64) bool {
+	defer func() {
+		k.last = 0
+		for i, d := range step {
+			if d = math.Abs(d); d > k.last*k.s.scale[i] {
+				k.last = d / k.s.scale[i]
+			}
+		}
+	}()
 	for {
 		lanes.Multiply(k.residual, p.gradient, k.unit)
 		lanes.Scale(k.residual, -1)
@@ -171,7 +202,7 @@ func (k *krylov) soft(p *point) (directions [][]float64, sure bool) {
 			unbent[i] = s.length(i, p.x[i])
 		}
 	}
-	positive, converged := k.conjugate(s.probe, 0, softness, 0.1/math.Sqrt(float64(s.n)), min(3*s.n, 50+200_000_000/(10*s.n+s.f.Cost(1))))
+	positive, converged := k.conjugate(s.probe, 0, softness, 0.1/math.Sqrt(float64(s.n)), min(3*s.n, 50+1_000_000_000/(10*s.n+s.f.Cost(1))))
 	if !positive {
 		directions = append(directions, slices.Clone(k.stretch))
 	}
@@ -181,4 +212,12 @@ func (k *krylov) soft(p *point) (directions [][]float64, sure bool) {
 	return directions, converged
 }
 
-func (k *krylov) spread(*point) []float64 { return nil }
+// spread is known only for a costly function, whose polish stops short: it is about as long as the last step that was solved for.
+func (k *krylov) spread(*point) []float64 {
+	if !k.s.costly {
+		return nil
+	}
+	spread := slices.Clone(k.s.scale)
+	lanes.Scale(spread, 2*k.last)
+	return spread
+}

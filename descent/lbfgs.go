@@ -71,7 +71,7 @@ func newEngine(s *space, width int, evaluate func(value, gradient, x []float64))
 	lanes.Fill(e.metric, 1)
 
 	pairs, row := min(s.n+2, 6), lanes.Pad(width)
-	if s.n > huge { // reading the history costs more than its older half saves
+	if s.n > huge { // reading the history costs more than its older pairs save
 		pairs = 3
 	}
 	e.sums = lanes.Make((4 + pairs) * row)
@@ -276,6 +276,9 @@ func (e *engine) abandon(from source) {
 // step records the judged trials and makes the next ones, by the two-loop recursion.
 func (e *engine) step() {
 	pairs := len(e.steps)
+	if e.width == 1 && e.age[0] == ended && e.weight[0] > 0 {
+		e.weight[0] = 0 // it needs no more history
+	}
 	if e.width > 1 || e.weight[0] > 0 {
 		e.newest = (e.newest + 1) % pairs
 		e.shape.Commit(e.weight, e.steps[e.newest], e.changes[e.newest], e.x, e.grad, e.trial, e.trialGrad)

@@ -109,11 +109,14 @@ func (s *solver) newton(p *point, iterations int) (settled bool) {
 	return false
 }
 
-// arrives reports whether the step from p to s.trial leaves all the digits that are shown right: the next
+// arrives reports whether the step from p to s.trial leaves ten digits right, or six of a huge problem: the next
 // would be shorter by as much as the gradient has shrunk. The last few are not worth more passes over a costly function.
 func (s *solver) arrives(p *point, norm float64) bool {
-	shrink := s.curvature.norm(s.trial.gradient) / norm
-	return shrink < 0.01 && s.within(p.x, s.trial.x, min(2e-11/shrink, 1e-4))
+	shrink, enough := s.curvature.norm(s.trial.gradient)/norm, 2e-11
+	if s.n > huge {
+		enough = 1e-6
+	}
+	return shrink < 0.01 && s.within(p.x, s.trial.x, min(enough/shrink, 3e-3))
 }
 
 // within reports whether two points differ in each variable by at most a share of its size.

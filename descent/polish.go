@@ -91,7 +91,9 @@ func (s *solver) isBowl(p *point) bool {
 		return false
 	}
 	units := s.curvature.units()
-	if !s.turns(p, s.step, 1e3) {
+	// A function that only flattens out still has a long step to go.
+	s.along(s.probe, p.x, 1, s.step)
+	if !(s.costly && s.within(p.x, s.probe, 1e-6)) && !s.turns(p, s.step, 1e3) {
 		return false
 	}
 	for i, unit := range units {
@@ -145,13 +147,13 @@ func (s *solver) turns(p *point, direction []float64, least float64) bool {
 
 // bowl returns the verdict on a point where the curvature is positive.
 func (s *solver) bowl(p *point, sure bool) *verdict {
-	var spread []float64
+
 	if s.n <= denseLimit {
 		if v := s.hole(p); v != nil {
 			return v
 		}
-		spread = s.curvature.spread(p)
 	}
+	spread := s.curvature.spread(p)
 	s.tidy(p, spread)
 	v := s.verdictAt(p, Optimal)
 	if v.Kind, v.AtError = Strict, spread; !sure {

@@ -2,6 +2,7 @@ package descent
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -21,6 +22,7 @@ type whitened struct {
 	factors func(factor, x []float64) float64
 	factor  []float64
 	unit    []float64
+	at      []float64 // where the factor was taken
 
 	basis, null     [][]float64 // null holds the directions that change no residual
 	singular, slope []float64   // by direction of the basis
@@ -47,6 +49,13 @@ func (w *whitened) norm(gradient []float64) (norm float64) {
 
 func (w *whitened) update(p *point) {
 	s, n := w.s, w.s.n
+	if w.holds(p) {
+		for a, direction := range w.basis {
+			w.slope[a] = dotFinite(direction, p.gradient)
+		}
+		return
+	}
+	w.at = append(w.at[:0], p.x...)
 	s.count()
 	w.factors(w.factor, p.x)
 	w.basis, w.null, w.singular, w.slope, w.exact = nil, nil, nil, nil, false
@@ -95,6 +104,13 @@ func (w *whitened) update(p *point) {
 	if s.f.Cost(1)*n < 2_000_000 {
 		w.complete(p)
 	}
+}
+
+// holds reports whether the factor at hand serves at p, to save a pass over very many rows.
+// It must be well conditioned, since the slope then comes from the gradient.
+func (w *whitened) holds(p *point) bool {
+	return w.s.f.Cost(1) > 1e7 && w.s.pin < 0 && len(w.basis) == w.s.n && slices.Min(w.singular) > 1e-3 &&
+		w.s.within(w.at, p.x, 1e-6) && !w.s.verdictAt(p, Stopped).Boundary
 }
 
 // complete finds the whole Hessian in the basis.

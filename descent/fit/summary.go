@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -50,8 +51,11 @@ func (r *Result) summarize(final *regression, options descent.Options) (err erro
 		final = plain.regression(false)
 	}
 	n := m.Dim()
-	factor := make([]float64, (n+1)*(n+1))
-	final.Factors()(factor, r.At)
+	factor, at := make([]float64, (n+1)*(n+1)), r.At
+	if last := final.all.last.x; floats.EqualFunc(last, at, func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*math.Abs(b) }) {
+		at = last // near enough for errors, and already worked out
+	}
+	final.Factors()(factor, at)
 	covariance, rank := r.invert(factor, r.fixed(options))
 	if covariance == nil {
 		return nil
