@@ -81,7 +81,7 @@ func (j *job) search() {
 	j.restart(j.affordable(max(glanceBudget, min(2*j.effort(), ruggedBudget)), 448), true)
 	j.settle(listed)
 	if j.isTame() && slices.ContainsFunc(j.pool.entries[1:], func(e *entry) bool { return !j.isAstray(e) }) {
-		j.restart(j.affordable(4*glanceBudget, 1024), true)
+		j.restart(j.affordable(4*glanceBudget, 448), true)
 		j.settle(listed)
 	}
 	// Hops need descents by the dozen.
