@@ -76,6 +76,12 @@ func (p *pool) levelOf(e *endpoint) (from, to, at int) {
 	return from, to, at
 }
 
+// holds reports whether an endpoint belongs to a known cluster.
+func (p *pool) holds(e *endpoint) bool {
+	from, to, _ := p.levelOf(e)
+	return slices.ContainsFunc(p.entries[from:to], func(known *entry) bool { return p.space.near(&known.endpoint, e) })
+}
+
 // add counts a cluster, copying it if it is new, and returns the entry that holds it, or nil.
 func (p *pool) add(e entry) *entry {
 	if !finite(e.value) {

@@ -161,7 +161,7 @@ func (b *batch) finish(lane int, end endpoint) {
 	} else {
 		b.ended++
 	}
-	if (b.space.open || b.Restarts == 0) && b.Restarts != 1 && b.pool.admits(end.value) {
+	if (b.space.open || b.Restarts == 0) && b.Restarts != 1 && b.pool.admits(end.value) && !b.pool.holds(&end) {
 		b.doubt(&end)
 	}
 	b.pool.add(entry{endpoint: end, hits: 1, started: a.index == 0 && b.space.start != nil})

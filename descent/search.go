@@ -78,10 +78,11 @@ func (j *job) search() {
 	if j.over() || len(j.pool.entries) == 0 {
 		return
 	}
-	j.restart(j.affordable(max(glanceBudget, min(2*j.effort(), ruggedBudget)), 448), true)
+	glance := min(192*j.space.n, 448)
+	j.restart(j.affordable(max(glanceBudget, min(2*j.effort(), ruggedBudget)), glance), true)
 	j.settle(listed)
 	if j.isTame() && slices.ContainsFunc(j.pool.entries[1:], func(e *entry) bool { return !j.isAstray(e) }) {
-		j.restart(j.affordable(4*glanceBudget, 448), true)
+		j.restart(j.affordable(4*glanceBudget, glance), true)
 		j.settle(listed)
 	}
 	// Hops need descents by the dozen.
