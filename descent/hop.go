@@ -95,7 +95,7 @@ func (s *island) start(lane int, x, size []float64) float64 {
 	}
 	reach, i := r.magnitude(-3.3, -0.3), r.below(space.n)
 	switch kind := r.below(10); {
-	case kind < 5: // the best of several values of one variable, near or anywhere
+	case kind < 4: // the best of several values of one variable, near or anywhere
 		anywhere := r.below(2) == 0
 		s.evaluations.Add(int64(s.sampler.width / 8)) // a value costs a fraction of an iteration
 		s.sampler.chooseAlong(x, i, func() float64 {
@@ -105,6 +105,10 @@ func (s *island) start(lane int, x, size []float64) float64 {
 			}
 			return space.clamp(i, c.x[i]+reach*size[i]*math.Copysign(r.uniform(0.3, 3), r.uniform(-1, 1)))
 		})
+	case kind < 6: // two neighbours anew, which chains of terms need
+		x[i], _ = space.coordinate(r, st, i)
+		i = (i + 1) % space.n
+		x[i], _ = space.coordinate(r, st, i)
 	default: // all a little
 		for i := range x {
 			x[i] = space.clamp(i, x[i]+reach*size[i]*r.normal())

@@ -12,7 +12,7 @@ import (
 // A core does some 10^10 of them a second.
 const (
 	glanceBudget = 1e7 // enough to see whether there is more than one minimum
-	ruggedBudget = 1e8 // the least that a rugged surface gets
+	ruggedBudget = 8e7 // the least that a rugged surface gets
 	searchBudget = 1e10
 )
 

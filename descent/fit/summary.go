@@ -85,26 +85,27 @@ func (r *Result) summarize(final *regression, options descent.Options) (err erro
 // measure compares the predictions with the responses.
 func (r *Result) measure() {
 	m := r.Model
-	var weights, mean, sum, total, right float64
+	var weights, mean, square float64 // of the responses, from the first
 	for row, y := range m.Observed {
-		w := 1 / (m.sigma(row) * m.sigma(row))
-		weights, mean = weights+w, mean+w*(y-m.Observed[0])
-	}
-	mean = m.Observed[0] + mean/weights
-	m.rows.each(m.rows.Rows[predictionRoot].Node, r.At, func(first int, predictions []float64) {
-		var squares, spread float64
-		for l, y := range m.Observed[first:][:len(predictions)] {
-			residual, offset := y-predictions[l], y-mean
-			if m.problem.Sigma != nil {
-				residual, offset = residual/m.sigma(first+l), offset/m.sigma(first+l)
-			}
-			if squares, spread = squares+residual*residual, spread+offset*offset; m.problem.Loss == Logistic && (y > 0.5) == (predictions[l] > 0.5) {
-				right++
-			}
+		w, offset := 1.0, y-m.Observed[0]
+		if m.problem.Sigma != nil {
+			w /= m.sigma(row) * m.sigma(row)
 		}
-		sum, total = sum+squares, total+spread
-	})
-	if r.Squares, r.R2 = sum, 1-sum/total; m.problem.Loss == Logistic {
+		weights, mean, square = weights+w, mean+w*offset, square+w*offset*offset
+	}
+	sum, right := r.Value, 0.0
+	if m.problem.Loss != Squares || r.Status == descent.NotAttained {
+		sum = 0
+		m.rows.each(m.rows.Rows[predictionRoot].Node, r.At, func(first int, predictions []float64) {
+			for l, y := range m.Observed[first:][:len(predictions)] {
+				residual := (y - predictions[l]) / m.sigma(first+l)
+				if sum += residual * residual; (y > 0.5) == (predictions[l] > 0.5) {
+					right++
+				}
+			}
+		})
+	}
+	if r.Squares, r.R2 = sum, 1-sum/(square-mean*mean/weights); m.problem.Loss == Logistic {
 		r.Accuracy = right / float64(m.Rows)
 	}
 }
