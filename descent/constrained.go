@@ -269,6 +269,10 @@ func (s *restrained) examineFeasible(p *point) *verdict {
 	s.l.rescale(0, p.x)
 	s.evaluate(p)
 	v := s.solver.polish(p.x)
+	if v.status == NotAttained && s.reaches(p, v.escape) {
+		v = s.verdictAt(p, Optimal)
+		v.Kind = Kink
+	}
 	moved := false
 	for i, x := range p.x {
 		moved = moved || math.Abs(v.At[i]-x) > 1e-13*s.length(i, x)
@@ -297,6 +301,18 @@ func (s *restrained) examineFeasible(p *point) *verdict {
 		lanes.Scale(s.l.stiffness, 30)
 	}
 	return nil
+}
+
+// reaches reports whether a limit next to p is an ordinary point of the objective and the rows. A stiff penalty can look like a jump.
+func (s *restrained) reaches(p *point, escape *Escape) bool {
+	x, i := slices.Clone(p.x), escape.Variable
+	if x[i] = escape.Limit; !(math.Abs(x[i]-p.x[i]) < 1e-8*s.length(i, p.x[i])) {
+		return false
+	}
+	s.l.oneValue(s.out[:], p.x)
+	before := s.out[0]
+	s.l.oneValue(s.out[:], x)
+	return math.Abs(s.out[0]-before) < 1e-7*s.l.variation[0] && s.holds(x, 1e8)
 }
 
 // leastViolation moves x to a feasible point. If it finds none, it returns the verdict.
