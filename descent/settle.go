@@ -96,7 +96,7 @@ func (j *job) file(e *entry) {
 	from, to, at := p.levelOf(&e.endpoint)
 	for _, known := range p.entries[from:to] {
 		if known.verdict != nil && j.same(known, e) {
-			if preference(e, known) < 0 && e.verdict.isFlat() {
+			if e.verdict.isFlat() && (preference(e, known) < 0 || !known.verdict.isFlat()) {
 				known.x, known.verdict = e.x, e.verdict
 			}
 			known.absorb(e)
@@ -120,7 +120,16 @@ func (j *job) same(a, b *entry) bool {
 	if a.verdict.status != b.verdict.status {
 		return false
 	}
-	if a.verdict.isFlat() && b.verdict.isFlat() || a.verdict.status == Unbounded || a.verdict.status == Infeasible {
+	// On a ring, rounding can lend a point some curvature; its place is then very uncertain.
+	loose := func(v *verdict) bool {
+		for i, e := range v.AtError {
+			if e > 1e-7*j.space.length(i, v.At[i]) {
+				return true
+			}
+		}
+		return v.isFlat()
+	}
+	if a.verdict.isFlat() && loose(b.verdict) || b.verdict.isFlat() && loose(a.verdict) || a.verdict.status == Unbounded || a.verdict.status == Infeasible {
 		return true
 	}
 	closeness := 0.01
