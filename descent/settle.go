@@ -96,7 +96,7 @@ func (j *job) file(e *entry) {
 	from, to, at := p.levelOf(&e.endpoint)
 	for _, known := range p.entries[from:to] {
 		if known.verdict != nil && j.same(known, e) {
-			if e.verdict.isFlat() && (preference(e, known) < 0 || !known.verdict.isFlat()) {
+			if v.isFlat() && (known.verdict.isFlat() && preference(e, known) < 0 || known.verdict.Kind == Strict) {
 				known.x, known.verdict = e.x, e.verdict
 			}
 			known.absorb(e)
