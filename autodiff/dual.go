@@ -1,13 +1,9 @@
-// Package autodiff differentiates formulas exactly, by forward-mode dual numbers.
-//
-// Each primitive's slope is written once, in one table. Run on floats, those
-// rules are [Dual]. Run on the nodes of a formula, the same rules give the
-// vector code of a compiled [Function], and derivative formulas to read.
 package autodiff
 
 import (
 	"math"
 
+	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/op"
@@ -40,6 +36,26 @@ func Call(name string, args ...Dual) (Dual, bool) {
 		return Dual{math.NaN(), math.NaN()}, false
 	}
 	return apply(o, args...), true
+}
+
+// Dual evaluates f on dual numbers, in one forward pass: with the slopes of x
+// as a direction, it returns the value and the derivative along that.
+func (f *Function) Dual(x []Dual) Dual {
+	mustFit("x", x, f.Dim())
+	return compiled.Evaluate(f.compiled, duals{}, x)
+}
+
+// duals is the arithmetic of dual numbers.
+type duals struct{}
+
+func (duals) Exact(x float64) Dual               { return Dual{Value: x} }
+func (duals) Datum(x float64) Dual               { return Dual{Value: x} }
+func (duals) Constant(n *graph.Node) Dual        { return Dual{Value: n.Value()} }
+func (duals) Apply(o *op.Op, x, y Dual) Dual     { return apply(o, []Dual{x, y}[:o.Arity()]...) }
+func (duals) Branches(truth Dual) (yes, no bool) { return truth.Value > 0, truth.Value == 0 }
+
+func (duals) Select(truth, yes, no Dual) Dual {
+	return Dual{lanes.SelectOf(truth.Value, yes.Value, no.Value), lanes.SelectOf(truth.Value, yes.Slope, no.Slope)}
 }
 
 func apply(o *op.Op, args ...Dual) Dual {

@@ -10,9 +10,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/testkit"
-	"github.com/nadir/nadir/parse"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m, 300) }
@@ -50,7 +50,7 @@ func TestLoopsAgreeWithOracles(t *testing.T) {
 		for i := range x {
 			x[i], v[i] = 0.3+random.Float64(), random.NormFloat64()
 		}
-		g, _ := f.Exact(1e6)
+		g, _ := compiled.Of(f).Exact(1e6)
 		walker := g.NewWalker()
 		walker.Point = x
 		if got, want := f.Gradient(gradient, x), walker.Value(g.Rows[0].Node); !near(got, want, 1e-12) || !near(f.Value(x), want, 1e-12) {
@@ -71,14 +71,14 @@ func TestLoopsAgreeWithOracles(t *testing.T) {
 			}
 		}
 
-		if !f.Wide() {
+		if !compiled.Of(f).Wide() {
 			t.Fatalf("%s is not wide", text)
 		}
 		block, values, gradients := make([]float64, 8*n), make([]float64, 8), make([]float64, 8*n)
 		for i := range x {
 			block[8*i+5] = x[i]
 		}
-		f.Gradients(8)(values, gradients, block)
+		compiled.Of(f).Gradients(8)(values, gradients, block)
 		for i := range x {
 			if !near(gradients[8*i+5], gradient[i], 1e-11) || !near(values[5], f.Value(x), 1e-12) {
 				t.Errorf("%s: partial %d is %v in lanes, and %v in loops", text, i, gradients[8*i+5], gradient[i])
@@ -86,29 +86,6 @@ func TestLoopsAgreeWithOracles(t *testing.T) {
 		}
 		if allocations := testing.AllocsPerRun(5, func() { f.Gradient(gradient, x) }); allocations != 0 {
 			t.Errorf("%s: Gradient allocates %v times", text, allocations)
-		}
-	}
-}
-
-func TestDerivativesCostASmallMultiple(t *testing.T) {
-	var factors, nested strings.Builder
-	for i := range 2000 {
-		factors.WriteString("*x[" + parse.Literal(float64(i)).String() + "]")
-	}
-	for i := range 60 {
-		nested.WriteString("let u = u*sin(u + x[" + parse.Literal(float64(i)).String() + "]); ")
-	}
-	for _, text := range []string{
-		"prod(i in 1..1e5, x[i])",
-		"sum(i in 1..1e5, (x[i] - mean(j in 1..1e5, x[j]))^2)",
-		"let z = sum(j in 1..1e5, exp(x[j])); sum(i in 1..1e5, (exp(x[i])/z - 1/i)^2)",
-		"1" + factors.String(),
-		"let u = 1; " + nested.String() + "u",
-	} {
-		f := testkit.Compile(t, text)
-		value, product := f.Costs()
-		if gradient := f.Cost(1); gradient > 5*value || product > 12*value {
-			t.Errorf("%.50s: the value costs %d, the gradient %d and a Hessian product %d", text, value, gradient, product)
 		}
 	}
 }

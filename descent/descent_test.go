@@ -152,10 +152,10 @@ func TestCancellingKeepsTheBestSoFar(t *testing.T) {
 
 func TestBadOptions(t *testing.T) {
 	for want, options := range map[string]descent.Options{
-		"no number lies between": {Lower: []float64{1}, Upper: []float64{0}},
-		"2 entries":              {Start: []float64{1, 2}},
-		"infinite":               {Start: []float64{math.Inf(1)}},
-		"negative":               {Restarts: -1},
+		"no number lies between":     {Lower: []float64{1}, Upper: []float64{0}},
+		"Options.Start has length 2": {Start: []float64{1, 2}},
+		"infinite":                   {Start: []float64{math.Inf(1)}},
+		"negative":                   {Restarts: -1},
 	} {
 		if _, err := descent.Minimize(context.Background(), testkit.Compile(t, "x^2"), options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", options, err, want)

@@ -90,7 +90,6 @@ func TestVerdicts(t *testing.T) {
 		settings := strings.Split(fields[1], " st ")
 		f := testkit.Compile(t, fields[0], settings[1:]...)
 		options := readOptions(settings[0], f.Dim())
-		options.Constraints = f.Constraints()
 		expect(t, minimize(t, f, options), fields[2])
 	})
 }
@@ -107,7 +106,7 @@ func TestMultipliersAreTheSlopeOfTheOptimum(t *testing.T) {
 		{"x + y", "max(abs(x), abs(y)) <= 1", -2},
 	} {
 		f := testkit.Compile(t, c.formula, c.constraint)
-		if got := minimize(t, f, descent.Options{Constraints: f.Constraints()}).Rows[0].Multiplier; !(math.Abs(got-c.want) < 1e-6) {
+		if got := minimize(t, f, descent.Options{}).Rows[0].Multiplier; !(math.Abs(got-c.want) < 1e-6) {
 			t.Errorf("%s with %s: got %v, want %v", c.formula, c.constraint, got, c.want)
 		}
 	}

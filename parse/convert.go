@@ -52,8 +52,12 @@ func (p Parser) tree(tokens []token, root func(*converter, ast.Node) *Node) (*No
 func (c *converter) token(n ast.Node) token { return c.tokenAt(n.Location().From) }
 
 func (c *converter) fail(n ast.Node, format string, args ...any) *Node {
+	return c.lack("", n, format, args...)
+}
+
+func (c *converter) lack(what Lack, n ast.Node, format string, args ...any) *Node {
 	if c.err == nil {
-		c.err = c.token(n).span.Errorf(format, args...)
+		c.err = c.token(n).span.Lacks(what, format, args...)
 	}
 	return &Node{}
 }
@@ -122,7 +126,7 @@ func (c *converter) number(n ast.Node) *Node {
 	default:
 		return c.fail(n, "square brackets hold a whole number, as in x[i + 1]; a range is summed with sum(i in 1..n, x[i])")
 	}
-	return c.fail(n, "a condition is not a number; write ifelse(condition, 1, 0), or give a constraint with --st")
+	return c.lack(Constraints, n, "a condition is not a number; write ifelse(condition, 1, 0), or give it as a constraint")
 }
 
 // sum flattens a chain of terms, which may be a million deep.
@@ -254,7 +258,7 @@ func (c *converter) relation(n ast.Node) *Node {
 		return c.let(let, (*converter).relation)
 	}
 	if binary, ok := n.(*ast.BinaryNode); ok && (binary.Operator == "and" || binary.Operator == "or") {
-		return c.fail(n, "a constraint is one comparison or chain; give each of several its own --st")
+		return c.lack(Constraints, n, "a constraint is one comparison or chain; give each of several on its own")
 	}
 	if binary, ok := n.(*ast.BinaryNode); !ok || !strings.ContainsAny(binary.Operator, "<>&") {
 		return c.fail(n, "a constraint needs <=, >= or =, as in x + y <= 1")

@@ -183,6 +183,22 @@ func (p Parser) Constraint(s Span) (*Node, error) {
 	return body, err
 }
 
+// Constraints reads a list of constraints, parted by commas. A family's ranges have commas of their own, so it stands alone.
+func (p Parser) Constraints(s Span) (list []*Node, err error) {
+	parts := []Span{s}
+	if !strings.Contains(s.Text(), "for ") {
+		parts = s.Split(",")
+	}
+	for _, part := range parts {
+		constraint, err := p.Constraint(part)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, constraint)
+	}
+	return list, nil
+}
+
 func usesIndex(value *Node, ranges []token) (uses bool) {
 	value.Walk(func(n *Node) bool {
 		for i := 1; i < len(ranges) && n.Kind == Name; i++ {

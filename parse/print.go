@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nadir/nadir/internal/format"
 	"github.com/nadir/nadir/internal/op"
 )
 
@@ -197,14 +198,11 @@ func (p *printer) template(text string, args []*Node) {
 }
 
 func formatNumber(n *Node) string {
-	format := byte('f')
 	if n.Value != 0 && (n.Value < 1e-4 || n.Value >= 1e15 || n.Value >= 1e6 && len(strconv.FormatFloat(n.Value, 'e', -1, 64)) <= 7) {
-		format = 'e'
+		return format.Scientific(n.Value)
 	}
-	return shortExponent.Replace(strconv.FormatFloat(n.Value, format, -1, 64))
+	return strconv.FormatFloat(n.Value, 'f', -1, 64)
 }
-
-var shortExponent = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")
 
 func (p *printer) sum(terms []*Node) {
 	p.print(terms[0], sumLevel)

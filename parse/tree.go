@@ -67,8 +67,11 @@ type Span struct {
 }
 
 // Errorf returns an [*Error] that points at s.
-func (s Span) Errorf(format string, args ...any) error {
-	e := &Error{Message: fmt.Sprintf(format, args...)}
+func (s Span) Errorf(format string, args ...any) error { return s.Lacks("", format, args...) }
+
+// Lacks is [Span.Errorf] for a fault that the caller could mend.
+func (s Span) Lacks(what Lack, format string, args ...any) error {
+	e := &Error{Message: fmt.Sprintf(format, args...), Lack: what}
 	if s.Source != nil {
 		source := *s.Source
 		start := strings.LastIndexByte(source[:s.From], '\n') + 1
@@ -87,7 +90,17 @@ type Error struct {
 	Text         string // the line at fault
 	Line, Column int    // from 1, in characters; 0 if the place is unknown
 	Width        int
+	Lack         Lack // what the caller could supply to mend it, if anything; the message ends by naming that
 }
+
+// A Lack is something that a formula needs from outside its text.
+type Lack string
+
+const (
+	Value       Lack = "value"       // a definition of a name
+	Data        Lack = "data"        // columns to run over
+	Constraints Lack = "constraints" // a condition belongs among them
+)
 
 // Error returns the message, above the line with carets under the fault.
 func (e *Error) Error() string {

@@ -7,15 +7,16 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
-	"slices"
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/spelling"
@@ -31,6 +32,7 @@ type Problem struct {
 	Loss        Loss      // the zero value is Squares
 	Sigma       []float64 // the uncertainty of each row's response, by which its residual is divided; may be nil
 	Delta       float64   // the residual at which Huber turns from squares to absolute; 0 takes it from the data
+	Normalize   Scaling   // if not empty, the parameters are those for rescaled predictors; see [Result.Original]
 }
 
 // A Model is a compiled problem. As a function it is the loss, of the parameters.
@@ -43,7 +45,13 @@ type Model struct {
 
 	problem Problem
 	rows    *rowGraph
+
+	scales   map[string]scale // under Problem.Normalize
+	unscaled map[string][]float64
 }
+
+// Loss returns the one that is minimized.
+func (m *Model) Loss() Loss { return m.problem.Loss }
 
 // A RowError is a fault in one row of the data, counted from 0.
 type RowError struct {
@@ -53,13 +61,17 @@ type RowError struct {
 
 func (e *RowError) Error() string { return fmt.Sprintf("row %d: %s", e.Row+1, e.Message) }
 
-// Fit fits a model such as "y ~ a*exp(-b*x)" by least squares.
-func Fit(ctx context.Context, model string, columns map[string][]float64, options descent.Options) (*Result, error) {
-	response, formula, err := parse.Parser{}.Model(parse.Whole(model))
+// Fit fits a model such as "y ~ a*exp(-b*x)" to columns of data: by least squares, unless an option says otherwise.
+func Fit(ctx context.Context, model string, columns map[string][]float64, options descent.Options, with ...Option) (_ *Result, err error) {
+	p := Problem{Scope: autodiff.Scope{Columns: columns}}
+	p.Response, p.Formula, err = p.Parser().Model(parse.Whole(model))
+	for _, option := range with {
+		err = cmp.Or(err, option(&p))
+	}
 	if err != nil {
 		return nil, err
 	}
-	m, err := Compile(Problem{Response: response, Formula: formula, Scope: autodiff.Scope{Columns: columns}})
+	m, err := Compile(p)
 	if err != nil {
 		return nil, err
 	}
@@ -68,24 +80,26 @@ func Fit(ctx context.Context, model string, columns map[string][]float64, option
 
 // Compile checks a problem and prepares it.
 func Compile(p Problem) (*Model, error) {
-	if p.Loss == "" {
-		p.Loss = Squares
-	}
-	if p.Loss.rule() == nil {
+	p.Loss = cmp.Or(p.Loss, Squares)
+	rows, err := compiled.Scope(p.Scope).Rows()
+	switch {
+	case err != nil:
+		return nil, err
+	case p.Loss.rule() == nil:
 		return nil, fmt.Errorf("there is no loss %s", p.Loss)
-	}
-	m := &Model{problem: p, Rows: -1}
-	for _, column := range append(slices.Collect(maps.Values(p.Columns)), p.Sigma) {
-		if column != nil && m.Rows >= 0 && len(column) != m.Rows {
-			return nil, errors.New("the columns differ in length")
-		} else if column != nil {
-			m.Rows = len(column)
-		}
-	}
-	if m.Rows <= 0 {
+	case !(p.Delta >= 0) || p.Delta > 0 && p.Loss != Huber && p.Loss != Absolute:
+		return nil, errors.New("delta is for the Huber loss, and cannot be negative")
+	case rows == 0:
 		return nil, errors.New("the data has no rows")
+	case p.Sigma != nil && len(p.Sigma) != rows:
+		return nil, fmt.Errorf("sigma has %s, and the columns have %d", spelling.Count(len(p.Sigma), "row"), rows)
 	}
-	if err := m.readResponse(); err != nil {
+	m := &Model{problem: p, Rows: rows}
+	responses, err := m.readResponse()
+	if err == nil && p.Normalize != "" {
+		err = m.normalize(responses)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := m.compile(); err != nil {
@@ -102,15 +116,18 @@ func Compile(p Problem) (*Model, error) {
 	return m, nil
 }
 
-// readResponse works out the left side in each row, and checks it against the loss.
-func (m *Model) readResponse() error {
+// readResponse works out the left side in each row, and checks it against the loss. It returns the columns that it reads.
+func (m *Model) readResponse() (columns []string, err error) {
 	p := m.problem
 	g, err := lowerRows(p.Scope, p.Response)
+	if err == nil {
+		err = compiled.Scope(p.Scope).CheckColumns(g.Columns)
+	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if arrays := g.Variables.Arrays; len(arrays) > 0 {
-		return arrays[0].Span.Errorf("%s is not a column; the left side of a model is data", arrays[0].Name)
+		return nil, arrays[0].Span.Errorf("%s is not a column; the left side of a model is data", arrays[0].Name)
 	}
 	if n := g.Rows[0].Node; n.Kind == graph.Load && g.isColumn(n) {
 		m.Observed = n.Array.Values
@@ -121,17 +138,17 @@ func (m *Model) readResponse() error {
 	for row, y := range m.Observed {
 		switch {
 		case !lanes.Finite(y):
-			return &RowError{row, fmt.Sprintf("%s has no value", p.Response)}
+			return nil, &RowError{row, fmt.Sprintf("%s has no value", p.Response)}
 		case y < rule.least || y > rule.most:
-			return &RowError{row, fmt.Sprintf("%s is %g, and the %s loss needs %s", p.Response, y, p.Loss, rule.needs)}
+			return nil, &RowError{row, fmt.Sprintf("%s is %g, and the %s loss needs %s", p.Response, y, p.Loss, rule.needs)}
 		case p.Sigma != nil && !(p.Sigma[row] > 0 && p.Sigma[row] < math.Inf(1)):
-			return &RowError{row, fmt.Sprintf("sigma is %g, and must be above 0", p.Sigma[row])}
+			return nil, &RowError{row, fmt.Sprintf("sigma is %g, and must be above 0", p.Sigma[row])}
 		}
 	}
 	if p.Sigma != nil && rule.likelihood {
-		return fmt.Errorf("the %s loss has its own variance, and takes no sigma", p.Loss)
+		return nil, fmt.Errorf("the %s loss has its own variance, and takes no sigma", p.Loss)
 	}
-	return nil
+	return g.Columns, nil
 }
 
 // compile makes the loss and the graph of a row, for the problem's loss and data as they now are.
@@ -142,7 +159,8 @@ func (m *Model) compile() (err error) {
 	}
 	m.Predictors, m.Probability = m.rows.Columns, p.Loss == Logistic && m.rows.isProbability()
 	scope := autodiff.Scope{Definitions: p.Definitions, Columns: maps.Clone(p.Columns)}
-	if scope.Columns[observedName] = m.Observed; p.Sigma != nil {
+	scope.Columns[observedName] = m.Observed
+	if p.Sigma != nil {
 		scope.Columns[sigmaName] = p.Sigma
 	}
 	trees := m.lossTrees()
@@ -171,8 +189,11 @@ func (m *Model) variant(change func(*Problem)) (*Model, error) {
 // Predict returns the model's prediction for each row of some columns, which must include [Model.Predictors].
 // With nil it takes the data that is being fitted. Under [Logistic] it is a probability.
 func (m *Model) Predict(parameters []float64, columns map[string][]float64) ([]float64, error) {
+	if len(parameters) != m.Dim() {
+		return nil, fmt.Errorf("the model has %s, and %d were given", spelling.Count(m.Dim(), "parameter"), len(parameters))
+	}
 	if columns == nil {
-		return m.rows.values(m.rows.Rows[predictionRoot].Node, parameters), nil
+		return m.predictions(parameters), nil
 	}
 	// A mean of a column in the formula must stay that of the fitted data, so the graph is kept, and only fed anew.
 	rows := -1
@@ -183,8 +204,13 @@ func (m *Model) Predict(parameters []float64, columns map[string][]float64) ([]f
 		rows = len(columns[name])
 	}
 	other := *m.rows
-	if other.count, other.replaced = rows, columns; len(other.gathers) > 0 {
+	other.count, other.replaced = rows, m.scaled(columns)
+	if len(other.gathers) > 0 {
 		return nil, errors.New("a model that looks up entries by the data predicts only the fitted rows")
 	}
 	return other.values(other.Rows[predictionRoot].Node, parameters), nil
+}
+
+func (m *Model) predictions(parameters []float64) []float64 {
+	return m.rows.values(m.rows.Rows[predictionRoot].Node, parameters)
 }

@@ -66,7 +66,8 @@ func (p probe) spread() float64 { return slices.Max(p[:]) - slices.Min(p[:]) }
 
 // about returns x times a factor within that many powers of ten. One time in four it changes the sign.
 func (w *walk) about(x, decades float64) float64 {
-	if x *= math.Exp(math.Ln10 * decades * (w.uniform() + w.uniform() - 1)); w.uniform() < 0.25 {
+	x *= math.Exp(math.Ln10 * decades * (w.uniform() + w.uniform() - 1))
+	if w.uniform() < 0.25 {
 		return -x
 	}
 	return x
@@ -112,9 +113,7 @@ func (w *walk) aim(n *graph.Node, target float64) *probe {
 	case graph.Select:
 		truth, yes, no := w.aim(args[0], 1), w.aim(args[1], target), w.aim(args[2], target)
 		for k := range values {
-			if values[k] = yes[k]; truth[k] == 0 {
-				values[k] = no[k]
-			}
+			values[k] = lanes.SelectOf(truth[k], yes[k], no[k])
 		}
 	default:
 		for k, row := range w.rows {

@@ -98,7 +98,8 @@ func (m *Model) lossTrees() (trees []*parse.Node) {
 		}
 		formula.Body.Walk(func(n *parse.Node) bool {
 			meaning := meanings[n.Name]
-			if n.Span = (parse.Span{}); n.Kind != parse.Name || meaning == nil {
+			n.Span = parse.Span{}
+			if n.Kind != parse.Name || meaning == nil {
 				return true
 			}
 			*n = *meaning
@@ -108,7 +109,8 @@ func (m *Model) lossTrees() (trees []*parse.Node) {
 	}
 	prediction := "m"
 	if p.Loss == Logistic {
-		if prediction = "sigmoid(m)"; m.Probability {
+		prediction = "sigmoid(m)"
+		if m.Probability {
 			meanings["m"] = fill("log(m/(1 - m))")
 		}
 	}

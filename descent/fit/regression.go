@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/op"
@@ -16,7 +16,8 @@ import (
 
 // A regression is a model as package descent takes it.
 type regression struct {
-	*autodiff.Function
+	*compiled.Function
+	compiled.Handle
 	*guesser
 	loss        Loss
 	linear      []int
@@ -40,7 +41,7 @@ type factoring struct {
 func (m *Model) regression(project bool) *regression {
 	g := m.rows
 	root := func(k int) *graph.Node { return g.Rows[k].Node }
-	r, jacobian := &regression{Function: m.Function, loss: m.problem.Loss}, g.jacobian(root(modelRoot))
+	r, jacobian := &regression{Function: compiled.Of(m), Handle: compiled.Of(m).Handle(), loss: m.problem.Loss}, g.jacobian(root(modelRoot))
 	factoring := func(columns []*graph.Node, weight, residual, loss *graph.Node) *factoring {
 		var outputs []*graph.Node
 		for _, column := range columns {

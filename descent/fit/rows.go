@@ -8,7 +8,6 @@ import (
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/lanes"
-	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/qr"
 	"github.com/nadir/nadir/internal/tape"
 	"github.com/nadir/nadir/parse"
@@ -45,10 +44,10 @@ func lowerRows(scope autodiff.Scope, roots ...*parse.Node) (*rowGraph, error) {
 			return nil, errors.New("a sum in a model runs over a fixed range, or over the rows with no parameter inside")
 		case n.Kind != graph.Load || g.isColumn(n):
 		case n.Loop == nil:
-			g.slots[n] = max(w.Slot(n), 0)
+			g.slots[n] = w.Place(n)
 		default:
 			w.Each(n.Loop, func() bool {
-				g.gathers[n] = append(g.gathers[n], int32(max(w.Slot(n), 0)))
+				g.gathers[n] = append(g.gathers[n], int32(w.Place(n)))
 				return true
 			})
 		}
@@ -61,40 +60,25 @@ func (g *rowGraph) isColumn(n *graph.Node) bool {
 	return g.IsColumn(n.Array) && n.Args[0].Kind == graph.Index
 }
 
+// anyData is interval arithmetic in which a row may be any row, of any numbers.
+type anyData struct{ graph.Intervals }
+
+func (anyData) Datum(float64) interval.Interval { return interval.All }
+func (anyData) Exact(float64) interval.Interval { return interval.All }
+
 // isProbability reports whether the first root lies between 0 and 1 whatever its parameters and data.
 func (g *rowGraph) isProbability() bool {
-	ranges := map[*graph.Node]interval.Interval{}
-	for _, n := range graph.Reachable([]*graph.Node{g.Rows[0].Node}, nil) {
-		switch args := n.Operands(); n.Kind {
-		case graph.Const:
-			ranges[n] = n.Enclosure()
-		case graph.Apply:
-			ranges[n] = n.Op.Enclose(ranges[args[0]], ranges[args[len(args)-1]])
-		default:
-			ranges[n] = interval.All
-		}
-	}
-	r := ranges[g.Rows[0].Node]
-	return r.Lo > -1e-9 && r.Hi < 1+1e-9
+	const rounding = 1e-9 // outward, of the enclosure
+	e := graph.NewEvaluator[interval.Interval](g.Graph, anyData{})
+	e.Move(slices.Repeat([]interval.Interval{interval.All}, g.Variables.Len()))
+	e.Seek(g.Rows[0].Node.Loop, 1)
+	r := e.Of(g.Rows[0].Node)
+	return r.Lo > -rounding && r.Hi < 1+rounding
 }
 
 // jacobian returns the derivative of a root by each parameter.
 func (g *rowGraph) jacobian(root *graph.Node) []*graph.Node {
-	columns := slices.Repeat([]*graph.Node{g.Const(0)}, g.Variables.Len())
-	for _, term := range g.Gradient(root) {
-		if slot, fixed := g.slots[term.Variable]; fixed {
-			columns[slot] = g.Apply(op.Add, columns[slot], term.Slope)
-			continue
-		}
-		for a, slot := term.Variable.Array, term.Variable.Array.Base; slot < a.Base+a.Len; slot++ {
-			slope := term.Slope
-			for d, i := range a.Indices(slot) {
-				slope = g.Select(g.Apply(op.Equal, term.Variable.Args[d], g.Const(float64(i))), slope, g.Const(0))
-			}
-			columns[slot] = g.Apply(op.Add, columns[slot], slope)
-		}
-	}
-	return columns
+	return g.Partials(g.Gradient(root), g.Variables.Len(), func(load *graph.Node) int { return g.slots[load] })
 }
 
 func isInput(n *graph.Node) bool { return n.Kind == graph.Load || n.Kind == graph.Index }

@@ -21,7 +21,7 @@ func (m *Model) Fit(ctx context.Context, options descent.Options) (*Result, erro
 	if err != nil {
 		return nil, err
 	}
-	options.Constraints = m.Constraints()
+	options.Method = options.Chosen()
 	r := &Result{Model: m, Delta: m.problem.Delta, Squares: math.NaN(), R2: math.NaN(), Accuracy: math.NaN()}
 	var final *regression
 	if options.Method != descent.Auto {
@@ -33,20 +33,28 @@ func (m *Model) Fit(ctx context.Context, options descent.Options) (*Result, erro
 	if err == nil && r.At != nil && r.Status != descent.Undefined && r.Status != descent.Diverged && r.Status != descent.Infeasible && ctx.Err() == nil {
 		err = r.summarize(final, options)
 	}
+	if err == nil && m.scales != nil && r.Status == descent.Optimal {
+		r.Original = m.restate(ctx, r.At, options.Threads)
+	}
 	return r, err
 }
 
-// withDelta gives a robust loss its scale: for Huber, the usual 1.345 standard deviations, as the residuals of an absolute fit show them.
+// withDelta gives a robust loss its scale: for Huber, a multiple of the standard deviation as the residuals of an absolute fit show them.
 func (m *Model) withDelta(ctx context.Context, options descent.Options) (*Model, error) {
+	const (
+		exact     = 1e-9   // of the responses' spread: an absolute residual that counts as none
+		efficient = 1.345  // standard deviations, at which Huber's loss has 95% of the efficiency of squares on normal errors
+		median    = 0.6745 // absolute value of a standard normal number
+	)
 	switch p := m.problem; {
 	case p.Loss == Absolute && p.Delta == 0:
 		spread := 0.0
 		for row, y := range m.Observed {
 			spread += math.Abs(y-m.Observed[0]) / m.sigma(row) / float64(m.Rows)
 		}
-		return m.variant(func(p *Problem) { p.Delta = cmp.Or(1e-9*spread, 1e-9) })
+		return m.variant(func(p *Problem) { p.Delta = exact * cmp.Or(spread, 1) })
 	case p.Loss == Huber && p.Delta == 0:
-		absolute, err := m.variant(func(p *Problem) { p.Loss = Absolute })
+		absolute, err := m.variant(func(p *Problem) { p.Loss, p.Constraints = Absolute, nil })
 		if err == nil {
 			absolute, err = absolute.sample(16*searchRows).withDelta(ctx, options)
 		}
@@ -63,8 +71,8 @@ func (m *Model) withDelta(ctx context.Context, options descent.Options) (*Model,
 			sizes[row] = math.Abs(r)
 		}
 		slices.Sort(sizes)
-		median := sizes[min((len(sizes)+m.Dim())/2, len(sizes)-1)] // an absolute fit passes through as many rows as it has parameters
-		return m.variant(func(p *Problem) { p.Delta = max(1.345*median/0.6745, absolute.problem.Delta) })
+		middle := sizes[min((len(sizes)+m.Dim())/2, len(sizes)-1)] // an absolute fit passes through as many rows as it has parameters
+		return m.variant(func(p *Problem) { p.Delta = max(efficient*middle/median, absolute.problem.Delta) })
 	}
 	return m, nil
 }
@@ -107,7 +115,9 @@ const searchRows = 800
 
 // sample returns the model on about that many rows, one from each stretch of the data; or the model itself if it is small, or would lose a parameter.
 func (m *Model) sample(rows int) *Model {
-	if rows = max(rows, 10*m.Dim()); m.Rows <= 2*rows {
+	const perParameter = 10
+	rows = max(rows, perParameter*m.Dim())
+	if m.Rows <= 2*rows {
 		return m
 	}
 	random, picks := rand.New(rand.NewPCG(1, 1)), make([]int, rows)
@@ -125,7 +135,7 @@ func (m *Model) sample(rows int) *Model {
 	for name, column := range m.problem.Columns {
 		small.problem.Columns[name] = pick(column)
 	}
-	if small.compile() != nil || small.Dim() != m.Dim() {
+	if err := small.compile(); err != nil || small.Dim() != m.Dim() {
 		return m
 	}
 	return &small
@@ -134,18 +144,21 @@ func (m *Model) sample(rows int) *Model {
 // search explores on a sample, without constraints, and then refines what it found on all the rows.
 func (m *Model) search(ctx context.Context, final *regression, options descent.Options) (*descent.Result, error) {
 	small, explored, explore := m.sample(searchRows), final, options
-	if small != m || m.Rows > 2*searchRows {
-		explored = small.regression(true)
-	}
-	if len(explored.linear) == m.Dim() && explore.Restarts == 0 && !explore.All { // every loss is convex in linear parameters
-		explore.Restarts = 1
-	}
-	constrained := options.Constraints != nil && options.Constraints.Len() > 0
+	constrained := m.Constraints().Len() > 0 || options.Constraints != nil && options.Constraints.Len() > 0
 	if constrained {
 		if options.Restarts == 1 && options.Start != nil {
 			return descent.Minimize(ctx, final, options)
 		}
-		explore.Constraints, explore.Observe = nil, nil
+		free, err := small.variant(func(p *Problem) { p.Constraints = nil })
+		if err != nil {
+			return nil, err
+		}
+		explored, explore.Constraints, explore.Observe = free.regression(true), nil, nil
+	} else if m.Rows > 2*searchRows {
+		explored = small.regression(true)
+	}
+	if len(explored.linear) == m.Dim() && explore.Restarts == 0 && !explore.All { // every loss is convex in linear parameters
+		explore.Restarts = 1
 	}
 	found, err := descent.Minimize(ctx, explored, explore)
 	if err != nil || found.At == nil {
@@ -159,7 +172,8 @@ func (m *Model) search(ctx context.Context, final *regression, options descent.O
 		return found, nil
 	}
 	if constrained {
-		if options.Start = starts[0].At; explore.Restarts == 1 || small != m {
+		options.Start = starts[0].At
+		if explore.Restarts == 1 || small != m {
 			options.Restarts = 1
 		}
 		return descent.Minimize(ctx, final, options)
@@ -191,26 +205,29 @@ func (m *Model) distinct(found *descent.Result) (list []descent.Minimum) {
 
 // refine descends on all the rows from each start that may prove the best there.
 func (m *Model) refine(ctx context.Context, final *regression, found *descent.Result, starts []descent.Minimum, options descent.Options) (best *descent.Result, err error) {
+	// A sample's loss is uncertain by a few times one over the root of its size, so a start within that may yet win.
+	const rival, closeRival, mostRivals = 1.3, 1.05, 3
 	options.Restarts, options.Observe, options.Progress = 1, nil, nil
 	all, middle := options.All, m.sample(32*searchRows)
 	options.All = false
-	var minima []descent.Minimum
+	minima := []descent.Minimum{}
 	var between *regression
 	if middle != m {
 		between = middle.regression(false)
 	}
 	lowest := math.Inf(1)
 	for k, start := range starts {
-		// A sample's loss is uncertain by a few times one over the root of its size.
-		if k > 0 && !all && (k > 3 || m.Rows <= 2*searchRows && k > 9 || start.Value > 1.3*starts[0].Value) {
+		if k > 0 && !all && (k > mostRivals || start.Value > rival*starts[0].Value) {
 			break
 		}
-		if options.Start = start.At; between != nil {
+		options.Start = start.At
+		if between != nil {
 			result, err := descent.Minimize(ctx, between, options)
 			if err != nil {
 				return nil, err
 			}
-			if found.Evaluations += result.Evaluations; result.Value > 1.05*lowest && !all {
+			found.Evaluations += result.Evaluations
+			if result.Value > closeRival*lowest && !all {
 				continue
 			} else if result.Status == descent.Optimal {
 				options.Start, lowest = result.At, min(lowest, result.Value)
@@ -220,7 +237,8 @@ func (m *Model) refine(ctx context.Context, final *regression, found *descent.Re
 		if err != nil {
 			return nil, err
 		}
-		if result.Hits, found.Evaluations = start.Hits, found.Evaluations+result.Evaluations; result.Status == descent.Optimal {
+		result.Hits, found.Evaluations = start.Hits, found.Evaluations+result.Evaluations
+		if result.Status == descent.Optimal {
 			minima = append(minima, result.Minimum)
 		}
 		if best == nil || result.Value < best.Value-4*best.ValueError || math.IsNaN(best.Value) {

@@ -18,6 +18,8 @@ type Result struct {
 	*descent.Result
 	Model *Model
 	Delta float64 // of the Huber loss
+	// Original holds, under Problem.Normalize, the parameters that give the same curve in the data's own units. It is nil if none do.
+	Original []float64
 
 	// The statistics are nil or NaN where they have no meaning: for a parameter
 	// that is on a bound or is not determined, and without an optimal fit.
@@ -50,20 +52,23 @@ func (r *Result) summarize(final *regression, options descent.Options) (err erro
 		}
 		final = plain.regression(false)
 	}
+	const nearEnough = 1e-6 // a relative move that leaves the errors their four digits
+	const upper = 0.975     // the quantile that ends a 95% interval
 	n := m.Dim()
 	factor, at := make([]float64, (n+1)*(n+1)), r.At
-	if last := final.all.last.x; floats.EqualFunc(last, at, func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*math.Abs(b) }) {
-		at = last // near enough for errors, and already worked out
+	if last := final.all.last.x; floats.EqualFunc(last, at, func(a, b float64) bool { return math.Abs(a-b) <= nearEnough*math.Abs(b) }) {
+		at = last // already worked out
 	}
 	final.Factors()(factor, at)
 	covariance, rank := r.invert(factor, r.fixed(options))
 	if covariance == nil {
 		return nil
 	}
-	variance, quantile, freedom := 0.5, distuv.UnitNormal.Quantile(0.975), float64(m.Rows-rank)
+	variance, quantile, freedom := 0.5, distuv.UnitNormal.Quantile(upper), float64(m.Rows-rank)
 	if !loss.rule().likelihood {
-		if variance, quantile = math.NaN(), math.NaN(); freedom > 0 {
-			variance, quantile = r.variance(freedom), distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(0.975)
+		variance, quantile = math.NaN(), math.NaN()
+		if freedom > 0 {
+			variance, quantile = r.variance(freedom), distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(upper)
 		}
 	}
 	for i := range n {
@@ -99,13 +104,15 @@ func (r *Result) measure() {
 		m.rows.each(m.rows.Rows[predictionRoot].Node, r.At, func(first int, predictions []float64) {
 			for l, y := range m.Observed[first:][:len(predictions)] {
 				residual := (y - predictions[l]) / m.sigma(first+l)
-				if sum += residual * residual; (y > 0.5) == (predictions[l] > 0.5) {
+				sum += residual * residual
+				if (y > 0.5) == (predictions[l] > 0.5) {
 					right++
 				}
 			}
 		})
 	}
-	if r.Squares, r.R2 = sum, 1-sum/(square-mean*mean/weights); m.problem.Loss == Logistic {
+	r.Squares, r.R2 = sum, 1-sum/(square-mean*mean/weights)
+	if m.problem.Loss == Logistic {
 		r.Accuracy = right / float64(m.Rows)
 	}
 }
@@ -120,7 +127,8 @@ func (r *Result) variance(freedom float64) float64 {
 	if m.problem.Loss == Huber { // Huber's (1981) estimate, without its correction for small samples
 		var squares, inside float64
 		for _, residual := range residuals {
-			if squares += min(residual*residual, r.Delta*r.Delta); math.Abs(residual) <= r.Delta {
+			squares += min(residual*residual, r.Delta*r.Delta)
+			if math.Abs(residual) <= r.Delta {
 				inside++
 			}
 		}
@@ -142,58 +150,66 @@ func (r *Result) fixed(options descent.Options) (directions [][]float64) {
 			directions[len(directions)-1][i] = 1
 		}
 	}
+	own := r.Model.Constraints()
 	for k, row := range r.Rows {
-		if weights := make([]float64, len(r.Rows)); row.Active {
-			weights[k], directions = 1, append(directions, make([]float64, n))
-			options.Constraints.Gradients(1)(directions[len(directions)-1], r.At, weights)
+		if !row.Active {
+			continue
 		}
+		direction := make([]float64, n)
+		if k < own.Len() {
+			own.Gradient(k, direction, r.At)
+		} else {
+			options.Constraints.Gradient(k-own.Len(), direction, r.At)
+		}
+		directions = append(directions, direction)
 	}
 	return directions
 }
 
 // invert returns the pseudo-inverse of JᵀJ across the fixed directions, and its rank. It notes the parameters that are not determined.
 func (r *Result) invert(factor []float64, fixed [][]float64) (inverse *mat.SymDense, rank int) {
+	// All beside columns of length 1.
+	const (
+		firm     = 1e7   // the weight of a fixed direction
+		held     = 1e3   // a singular value above this comes from one
+		null     = 1e-12 // a singular value below this is rounding,
+		rounding = 1e-14 // and so is one below this share of the largest
+		involved = 1e-4  // the share in a null direction that leaves a parameter undetermined
+		leak     = 1e-9  // a share that only the finite weight of a fixed direction lets through
+	)
 	n := len(r.At)
-	units, scaled := make([]float64, n), mat.NewDense(n+len(fixed), n, nil)
+	units := make([]float64, n)
 	for i := range n {
-		if units[i] = 1 / qr.Norm(factor, n+1, i); !(units[i] > 0) {
+		units[i] = 1 / qr.Norm(factor, n+1, i)
+		if !(units[i] > 0) {
 			return nil, 0
 		} else if math.IsInf(units[i], 0) {
 			units[i] = 1
 		}
-		for row := range i + 1 {
-			scaled.Set(row, i, factor[row*(n+1)+i]*units[i])
-		}
-		for k, direction := range fixed {
-			scaled.Set(n+k, i, direction[i]*units[i])
-		}
 	}
-	const firm = 1e7 // the weight of a fixed direction, beside columns of length 1
-	for k := range fixed {
-		row := scaled.RowView(n + k).(*mat.VecDense)
-		if length := row.Norm(2); length > 0 && length < math.Inf(1) {
-			row.ScaleVec(firm/length, row)
+	for _, row := range fixed {
+		floats.Mul(row, units)
+		if length := floats.Norm(row, 2); length > 0 && length < math.Inf(1) {
+			floats.Scale(firm/length, row)
 		} else {
-			row.Zero()
+			clear(row)
 		}
 	}
-	var svd mat.SVD
-	var v mat.Dense
-	if !svd.Factorize(scaled, mat.SVDThinV) {
+	axes := qr.Axes(factor, units, fixed)
+	if axes == nil {
 		return nil, 0
 	}
-	svd.VTo(&v)
 	inverse, loose := mat.NewSymDense(n, nil), make([]bool, n)
-	for k, singular := range svd.Values(nil) {
+	for _, axis := range axes {
 		direction := mat.NewVecDense(n, nil)
-		for i := range n {
-			if share := v.At(i, k); singular < max(1e-12, 1e-14*svd.Values(nil)[0]) {
-				loose[i] = loose[i] || math.Abs(share) > 1e-4
-			} else if math.Abs(share) > 1e-9 || fixed == nil {
-				direction.SetVec(i, share*units[i]/singular)
+		for i, share := range axis.Shares {
+			if axis.Singular < max(null, rounding*axes[0].Singular) {
+				loose[i] = loose[i] || math.Abs(share) > involved
+			} else if math.Abs(share) > leak || fixed == nil {
+				direction.SetVec(i, share*units[i]/axis.Singular)
 			}
 		}
-		if singular < 1e3 && direction.Norm(1) > 0 {
+		if axis.Singular < held && direction.Norm(1) > 0 {
 			inverse.SymRankOne(inverse, 1, direction)
 			rank++
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/descent/prove"
+	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/testkit"
 	"github.com/nadir/nadir/parse"
 )
@@ -61,7 +62,7 @@ func TestNoValueLiesBelowALowerBound(t *testing.T) {
 			sign, bound = -1, -r.Proof.Upper
 		}
 		random, x, noise, row := rand.New(rand.NewPCG(1, 2)), make([]float64, 2), []float64{0}, []float64{-1}
-		errors, rows := f.ValueErrors(1), f.Constraints().Values(1)
+		errors, rows := compiled.Of(f).ValueErrors(1), compiled.Of(f).Rows().Values(1)
 		for range 3000 {
 			for i := range x {
 				from, to := max(o.Lower[i], -40), min(o.Upper[i], 40)
@@ -84,7 +85,7 @@ func TestNoValueLiesBelowALowerBound(t *testing.T) {
 
 // defined reports whether every operation has a finite result at x.
 func defined(f *autodiff.Function, x []float64) bool {
-	g, _ := f.Exact(prove.MaxTerms)
+	g, _ := compiled.Of(f).Exact(1e6)
 	w := g.NewWalker()
 	w.Point = x
 	for _, row := range g.Rows {

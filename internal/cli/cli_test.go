@@ -13,6 +13,9 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/nadir/nadir/internal/flags"
+	"github.com/nadir/nadir/internal/session"
 )
 
 var update = flag.Bool("update", false, "rewrite the output in transcripts, examples and docs")
@@ -57,11 +60,11 @@ func TestTranscripts(t *testing.T) {
 func transcript(folder string, words ...string) string {
 	var text bytes.Buffer
 	s := newSession(strings.NewReader(""), &text, &text)
-	s.folder = folder
-	if _, err := s.execute(words); err != nil {
-		s.complain("nadir: ", err, false)
+	s.Folder = folder
+	if _, err := s.Execute(words); err != nil {
+		s.Error("nadir: ", err, false)
 	}
-	s.out.Flush()
+	s.Out.Flush()
 	return text.String()
 }
 
@@ -112,12 +115,7 @@ func TestDocs(t *testing.T) {
 			commands, fresh := strings.Split(strings.TrimSuffix(block, "```"), "\n$ nadir ")[1:], "```console"
 			for _, command := range commands {
 				line, want, _ := strings.Cut(command, "\n")
-				var words []string
-				all, _ := fields(line)
-				for _, f := range all {
-					words = append(words, f.Text())
-				}
-				got := transcript(folder, words...)
+				got := transcript(folder, session.Words(line)...)
 				if fresh += "\n$ nadir " + line + "\n" + got; !alike(got, want) && !*update {
 					t.Errorf("%s: nadir %s gives\n%s\nwant\n%s", page, line, got, want)
 				}
@@ -132,7 +130,7 @@ func TestDocs(t *testing.T) {
 
 func TestEveryFlagAndCommandIsDocumented(t *testing.T) {
 	page, _ := os.ReadFile("../../docs/commands.md")
-	for _, flag := range newFlagParser().all() {
+	for _, flag := range flags.NewParser().All() {
 		if !bytes.Contains(page, []byte("--"+flag.Name)) {
 			t.Errorf("docs/commands.md lacks --%s", flag.Name)
 		}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nadir/nadir/internal/session"
 	"github.com/nadir/nadir/internal/spelling"
 	"github.com/nadir/nadir/internal/table"
 	"github.com/nadir/nadir/parse"
@@ -24,23 +25,6 @@ type dataset struct {
 	header  []string
 	places  map[string]int // of each name's column
 	columns map[string][]float64
-}
-
-// eachFreeName visits the names and calls in a tree that neither it nor the given list binds, and its loops over rows.
-func eachFreeName(n *parse.Node, bound []string, visit func(*parse.Node)) {
-	if (n.Kind == parse.Name || n.Kind == parse.Call) && !slices.Contains(bound, n.Name) || n.Kind == parse.Loop && len(n.Args) == 1 {
-		visit(n)
-	}
-	for k, arg := range n.Args {
-		switch last := k == len(n.Args)-1; {
-		case n.Kind == parse.Let && last:
-			eachFreeName(arg, append(bound, n.Name), visit)
-		case n.Kind == parse.Loop && len(n.Args) > 1 && (last || k == 0):
-			eachFreeName(arg, append(bound, n.Args[0].Name), visit)
-		default:
-			eachFreeName(arg, bound, visit)
-		}
-	}
 }
 
 // freeNames returns the names in some trees that neither they nor the session define.
@@ -62,21 +46,21 @@ func (c *call) survey(trees ...*parse.Node) (names []string, overRows bool) {
 			seen[n.Name], names = true, append(names, n.Name)
 		case d != nil && n.Kind == parse.Call:
 			seen[n.Name] = true
-			eachFreeName(d.Body, d.Parameters, visit)
+			session.EachFreeName(d.Body, d.Parameters, visit)
 		case d != nil:
 			seen[n.Name] = true
-			eachFreeName(d.Body, nil, visit)
+			session.EachFreeName(d.Body, nil, visit)
 		}
 	}
 	for _, tree := range trees {
-		eachFreeName(tree, nil, visit)
+		session.EachFreeName(tree, nil, visit)
 	}
 	return names, overRows
 }
 
 // readData reads the columns that some groups of names use. Letter case is ignored only for a group that would otherwise have none.
 func (c *call) readData(file string, groups ...[]string) (*dataset, error) {
-	in, err := c.open(file)
+	in, err := c.Open(file)
 	if err != nil {
 		return nil, err
 	}
@@ -115,9 +99,9 @@ func (c *call) load(d *dataset, in io.Reader, groups [][]string) (err error) {
 			return err
 		}
 	}
-	t, err := table.Open(decoded(in), options)
+	t, err := table.Open(session.Decoded(in), options)
 	if err != nil {
-		return cause(err)
+		return session.Cause(err)
 	}
 	d.header = t.Names
 	if err := d.match(groups, renamed); err != nil {
@@ -215,18 +199,19 @@ func (c *call) applyData(trees ...*parse.Node) error {
 		return nil
 	}
 	names, overRows := c.survey(trees...)
-	if !overRows && !c.gave("data") {
+	if !overRows && !c.Gave("data") {
 		return nil
 	}
 	d, err := c.readData(c.Data, names)
 	if err != nil {
 		return err
 	}
-	if len(d.columns) == 0 { // sum(1) needs only their number
+	if len(d.columns) == 0 { // sum(1) needs only their format.Number
 		d.columns["the rows"] = make([]float64, d.Rows)
 	}
-	if c.scope.Columns = d.columns; d.Skipped > 0 {
-		c.note("%s: skipped %s with an empty cell", d.file, spelling.Count(d.Skipped, "row"))
+	c.scope.Columns = d.columns
+	if d.Skipped > 0 {
+		c.Note("%s: skipped %s with an empty cell", d.file, spelling.Count(d.Skipped, "row"))
 	}
 	return nil
 }

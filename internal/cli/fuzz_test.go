@@ -6,18 +6,20 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/nadir/nadir/internal/session"
 )
 
 // A result is never NaN, whatever was typed.
 var badResult = regexp.MustCompile(`(?m)^(global )?(minimum|maximum)  (undefined|-?inf)|^(minimum|maximum) .* = undefined|"status":"optimal","value":null`)
 
 // fuzzSession returns a session that cannot wait for input, and a check of what it printed.
-func fuzzSession(t *testing.T) (s *session, check func()) {
+func fuzzSession(t *testing.T, in io.Reader) (s *session.Session, check func()) {
 	var text bytes.Buffer
-	s = newSession(nil, &text, io.Discard)
-	s.folder = t.TempDir()
+	s = newSession(in, &text, io.Discard)
+	s.Folder = t.TempDir()
 	return s, func() {
-		if s.out.Flush(); badResult.Match(text.Bytes()) {
+		if s.Out.Flush(); badResult.Match(text.Bytes()) {
 			t.Errorf("it printed %s", text.Bytes())
 		}
 	}
@@ -36,9 +38,9 @@ func FuzzFormula(f *testing.F) {
 	commands := [][]string{{"min", "--restarts=2"}, {"grad", "--hessian"}, {"eval", "--at=0.5"}, {"max", "--prove", "--bounds=-1..2"}, {"grad", "--format=latex", "--at=0"},
 		{"plot", "--restarts=2"}, {"min", "--method=newton", "--iterations=9"}, {"min", "--json"}, {"check", "1"}}
 	f.Fuzz(func(t *testing.T, text string, pick uint8) {
-		s, check := fuzzSession(t)
+		s, check := fuzzSession(t, nil)
 		if command := commands[int(pick)%len(commands)]; !strings.HasPrefix(text, "@") {
-			s.execute(append([]string{command[0], " " + text, "--timeout=50ms"}, command[1:]...))
+			s.Execute(append([]string{command[0], " " + text, "--timeout=50ms"}, command[1:]...))
 		}
 		check()
 	})
@@ -51,9 +53,9 @@ func FuzzFlags(f *testing.F) {
 		f.Add(seed[0], seed[1], "bounds", "-1..1", uint8(1))
 	}
 	f.Fuzz(func(t *testing.T, flag, value, other, otherValue string, pick uint8) {
-		s, check := fuzzSession(t)
+		s, check := fuzzSession(t, nil)
 		if command := []string{"compare", "min", "max", "plot", "grad"}[pick%5]; !reachesOut(flag + value + other + otherValue) {
-			s.execute([]string{command, "sum(i in 1..3, (x[i] - y)^2) + exp(y) - y", "--" + flag, value, "--" + other, otherValue, "--timeout=50ms"})
+			s.Execute([]string{command, "sum(i in 1..3, (x[i] - y)^2) + exp(y) - y", "--" + flag, value, "--" + other, otherValue, "--timeout=50ms"})
 		}
 		check()
 	})
@@ -65,10 +67,10 @@ func FuzzSession(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		s, check := fuzzSession(t)
-		if s.in = strings.NewReader(text); !reachesOut(text) && !strings.Contains(text, "time") && strings.Count(text, "\n") < 30 {
-			s.execute([]string{"--timeout=30ms"})
-			s.complete(text)
+		s, check := fuzzSession(t, strings.NewReader(text))
+		if !reachesOut(text) && !strings.Contains(text, "time") && strings.Count(text, "\n") < 30 {
+			s.Execute([]string{"--timeout=30ms"})
+			s.Complete(text)
 		}
 		check()
 	})

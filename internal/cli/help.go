@@ -8,8 +8,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/nadir/nadir/internal/flags"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/op"
+	"github.com/nadir/nadir/internal/session"
 	"github.com/nadir/nadir/internal/spelling"
 )
 
@@ -48,18 +50,20 @@ func helpTopics() []string {
 
 func (c *call) help() error {
 	if c.command != nil && c.command.name == "help" {
-		if c.command = nil; len(c.args) == 0 && c.inSession {
+		c.command = nil
+		if len(c.args) == 0 && c.IsOpen {
 			return c.helpTopic("session")
 		} else if len(c.args) > 0 {
-			if c.command = findCommand(c.args[0]); c.command == nil {
+			c.command = findCommand(c.args[0])
+			if c.command == nil {
 				return c.helpTopic(c.args[0])
 			}
 		}
 	}
-	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(c.Printer.Out, 0, 0, 2, ' ', 0)
 	name, footer := "min", ""
 	if c.command == nil {
-		c.printf("%s\nCommands:\n", overview)
+		c.Printf("%s\nCommands:\n", overview)
 		for _, command := range commands() {
 			fmt.Fprintf(table, "  %s %s\t%s\n", command.name, command.operands, command.summary)
 		}
@@ -67,11 +71,11 @@ func (c *call) help() error {
 		footer = "\nMore: nadir COMMAND --help, nadir help formulas, nadir help functions, nadir help session\n"
 	} else {
 		name = c.command.name
-		c.printf("nadir %s %s\n%s.\n\nExamples:\n  %s\n", name, c.command.operands, c.command.summary, strings.ReplaceAll(c.command.examples, "\n", "\n  "))
+		c.Printf("nadir %s %s\n%s.\n\nExamples:\n  %s\n", name, c.command.operands, c.command.summary, strings.ReplaceAll(c.command.examples, "\n", "\n  "))
 	}
-	c.printf("\nFlags:\n")
-	for _, flag := range c.flagParser.all() {
-		if usedBy(flag, name) {
+	c.Printf("\nFlags:\n")
+	for _, flag := range c.FlagParser.All() {
+		if flags.UsedBy(flag, name) {
 			short := "   "
 			if flag.Short != 0 {
 				short = fmt.Sprintf("-%c,", flag.Short)
@@ -80,24 +84,24 @@ func (c *call) help() error {
 		}
 	}
 	table.Flush()
-	c.printf("%s", footer)
+	c.Printf("%s", footer)
 	return nil
 }
 
 func (c *call) helpTopic(topic string) error {
 	switch {
 	case topic == "formulas":
-		c.printf("%s", formulaHelp)
-	case topic == "session" || topic == "best" || findSessionCommand(topic) != nil:
-		c.printf("%s\n", sessionHelp)
-		table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
-		for _, command := range sessionCommands() {
-			fmt.Fprintf(table, "  %s %s\t%s\n", command.name, command.operands, command.summary)
+		c.Printf("%s", formulaHelp)
+	case topic == "session" || topic == "best" || session.FindOwnCommand(topic) != nil:
+		c.Printf("%s\n", sessionHelp)
+		table := tabwriter.NewWriter(c.Printer.Out, 0, 0, 2, ' ', 0)
+		for _, command := range session.OwnCommands() {
+			fmt.Fprintf(table, "  %s %s\t%s\n", command.Name, command.Operands, command.Summary)
 		}
 		table.Flush()
-		c.printf("\nMore: help TOPIC, for %s.\n", spelling.List(slices.DeleteFunc(helpTopics(), func(t string) bool { return t == "session" || t == "help" })))
+		c.Printf("\nMore: help TOPIC, for %s.\n", spelling.List(slices.DeleteFunc(helpTopics(), func(t string) bool { return t == "session" || t == "help" })))
 	case topic == "functions" || op.Named(topic) != nil:
-		table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+		table := tabwriter.NewWriter(c.Printer.Out, 0, 0, 2, ' ', 0)
 		for _, o := range op.Table {
 			if o.Help != "" && (topic == "functions" || topic == o.Name) {
 				fmt.Fprintf(table, "%s(%s)\t%s\n", o.Name, "x, y"[:3*o.Arity()-2], o.Help)

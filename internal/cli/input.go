@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/session"
 	"github.com/nadir/nadir/parse"
 )
 
@@ -19,37 +20,25 @@ func (c *call) text(operand string) (parse.Span, error) {
 	if !isFile && operand != "-" {
 		return parse.Whole(operand), nil
 	}
-	file, err := c.open(name)
+	file, err := c.Open(name)
 	if err != nil {
 		return parse.Span{}, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(decoded(file), parse.MaxLength+1))
+	content, err := io.ReadAll(io.LimitReader(session.Decoded(file), parse.MaxLength+1))
 	if err != nil {
-		return parse.Span{}, fmt.Errorf("cannot read %s: %w", name, cause(err))
+		return parse.Span{}, fmt.Errorf("cannot read %s: %w", name, session.Cause(err))
 	}
 	return parse.Whole(string(content)), nil
 }
 
-func (c *call) parser() parse.Parser { return parserFor(c.scope) }
-
-func parserFor(scope autodiff.Scope) parse.Parser {
-	return parse.Parser{Defined: func(name string) parse.Meaning {
-		switch d := scope.Definitions[name]; {
-		case d == nil:
-			return parse.Unknown
-		case d.Parameters == nil:
-			return parse.Constant
-		}
-		return parse.Function
-	}}
-}
+func (c *call) parser() parse.Parser { return c.scope.Parser() }
 
 // formulaText returns the command's first operand, or else the session's last formula. It allows that many more operands.
 func (c *call) formulaText(more int) (parse.Span, error) {
 	switch {
-	case len(c.args) == 0 && c.lastFormula != nil:
-		return *c.lastFormula, nil
+	case len(c.args) == 0 && c.LastFormula != nil:
+		return *c.LastFormula, nil
 	case len(c.args) == 0:
 		return parse.Span{}, fmt.Errorf("%s needs a formula, as in %s", c.command.name, strings.SplitN(c.command.examples, "\n", 2)[0])
 	case len(c.args) > 1+more:
@@ -122,17 +111,11 @@ func (c *call) constraints() (list []*parse.Node, err error) {
 		if err != nil {
 			return nil, err
 		}
-		parts := []parse.Span{text}
-		if !strings.Contains(text.Text(), "for ") { // whose ranges have commas of their own
-			parts = text.Split(",")
+		more, err := c.parser().Constraints(text)
+		if err != nil {
+			return nil, err
 		}
-		for _, part := range parts {
-			constraint, err := c.parser().Constraint(part)
-			if err != nil {
-				return nil, err
-			}
-			list = append(list, constraint)
-		}
+		list = append(list, more...)
 	}
 	return list, nil
 }
@@ -159,11 +142,11 @@ func (c *call) function(more int) (*autodiff.Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, count := f.Find("best"); count > 0 && c.inSession {
-		return nil, errors.New(noResult)
+	if _, count := f.Find("best"); count > 0 && c.IsOpen {
+		return nil, session.ErrNoResult
 	}
 	if f.Dim() > 0 {
-		c.lastFormula = &text
+		c.LastFormula = &text
 	}
 	return f, nil
 }

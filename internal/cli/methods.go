@@ -7,28 +7,21 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/internal/flags"
 	"github.com/nadir/nadir/internal/spelling"
 )
 
 // This file reads the flags of named methods.
 
-func methodNames() []string {
-	names := []string{"auto"}
-	for _, m := range descent.Methods() {
-		names = append(names, string(m))
-	}
-	return names
-}
-
 // methods reads --method, which is a list.
 func (c *call) methods() (list []descent.Method, err error) {
 	for _, item := range items(c.Method) {
 		name := strings.ToLower(item.Text())
-		if !slices.Contains(methodNames(), name) {
-			if near := spelling.Nearest(name, methodNames()); near != "" {
+		if !slices.Contains(flags.MethodNames(), name) {
+			if near := spelling.Nearest(name, flags.MethodNames()); near != "" {
 				return nil, fmt.Errorf("there is no method %s; did you mean %s?", name, near)
 			}
-			return nil, fmt.Errorf("there is no method %s; the methods are %s", name, spelling.List(methodNames()))
+			return nil, fmt.Errorf("there is no method %s; the methods are %s", name, spelling.List(flags.MethodNames()))
 		}
 		list = append(list, descent.Method(strings.TrimSuffix(name, "auto")))
 	}
@@ -89,25 +82,35 @@ func (c *call) settings(defaults ...descent.Method) (all []descent.Textbook, err
 		{"rate", rates != nil, descent.Method.UsesRate}, {"decay", decays != nil, descent.Method.UsesRate},
 		{"momentum", momenta != nil, descent.Method.UsesMomentum}, {"iterations", c.Iterations > 0, named}, {"tolerance", tolerances != nil && !c.Prove, named},
 	} {
-		if use.given && !slices.ContainsFunc(methods, use.usedBy) && c.gave(use.flag) {
-			users := slices.DeleteFunc(methodNames()[1:], func(name string) bool { return !use.usedBy(descent.Method(name)) })
+		if use.given && !slices.ContainsFunc(methods, use.usedBy) && c.Gave(use.flag) {
+			users := slices.DeleteFunc(flags.MethodNames()[1:], func(name string) bool { return !use.usedBy(descent.Method(name)) })
 			return nil, fmt.Errorf("the method %s does not use --%s; it is for --method %s", methodName(methods[0]), use.flag, spelling.List(users))
 		}
 	}
-	base := descent.Textbook{Iterations: int(c.Iterations), Decay: last(decays), Tolerance: last(tolerances)}
-	if tolerances != nil && base.Tolerance == 0 {
-		base.Tolerance = -1
+	tolerance := last(tolerances)
+	if tolerances != nil && tolerance == 0 {
+		tolerance = -1
 	}
-	for _, base.Method = range methods {
-		for r := range max(1, len(rates)*int(btoi(base.Method.UsesRate()))) {
-			for m := range max(1, len(momenta)*int(btoi(base.Method.UsesMomentum()))) {
-				t := base
-				if rates != nil && t.Method.UsesRate() {
-					t.Rate = rates[r]
-				}
-				if momenta != nil {
-					t.Momentum = &momenta[m]
-				}
+	// A session's kept flags may be for other methods, so each gets only what it uses.
+	for _, method := range methods {
+		t, ownRates, ownMomenta := descent.Textbook{Method: method}, []float64{0}, []*float64{nil}
+		if method != descent.Auto {
+			t.Iterations, t.Tolerance = int(c.Iterations), tolerance
+		}
+		if method.UsesRate() {
+			t.Decay = last(decays)
+		}
+		if method.UsesRate() && rates != nil {
+			ownRates = rates
+		}
+		if method.UsesMomentum() && momenta != nil {
+			ownMomenta = nil
+			for k := range momenta {
+				ownMomenta = append(ownMomenta, &momenta[k])
+			}
+		}
+		for _, t.Rate = range ownRates {
+			for _, t.Momentum = range ownMomenta {
 				all = append(all, t)
 			}
 		}

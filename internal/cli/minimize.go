@@ -1,22 +1,29 @@
 package cli
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"io"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/descent/prove"
+	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/report"
+	"github.com/nadir/nadir/internal/session"
 )
+
+// This file holds the commands min and max, and what every search shares.
 
 // bare runs a formula that came without a command: it is minimized if it has variables, and otherwise evaluated.
 func (c *call) bare() error {
-	if kept := c.St; kept != nil && !c.gave("st") { // their variables are no reason to minimize 2 + 2
+	if kept := c.St; kept != nil && !c.Gave("st") { // their variables are no reason to minimize 2 + 2
 		c.St = nil
 		if f, err := c.function(0); err == nil && f.Dim() == 0 {
-			return c.printValue(f, nil)
+			c.printValue(f, nil)
+			return nil
 		}
 		c.St = kept
 	}
@@ -25,7 +32,8 @@ func (c *call) bare() error {
 		return err
 	}
 	if f.Dim() == 0 {
-		return c.printValue(f, nil)
+		c.printValue(f, nil)
+		return nil
 	}
 	return c.search(f)
 }
@@ -39,7 +47,7 @@ func (c *call) minimize() error {
 }
 
 // searchOptions gathers the flags that steer a search, other than those of named methods.
-func (c *call) searchOptions(v variables) (o descent.Options, err error) {
+func (c *call) searchOptions(v session.Variables) (o descent.Options, err error) {
 	o = descent.Options{Maximize: c.Maximize || c.command.name == "max", Restarts: int(c.Restarts), All: c.All, Seed: c.Seed, Threads: int(c.Threads)}
 	if o.Start, err = c.point(v, "start", c.Start); err == nil {
 		o.Lower, o.Upper, err = c.bounds(v)
@@ -47,10 +55,18 @@ func (c *call) searchOptions(v variables) (o descent.Options, err error) {
 	return o, err
 }
 
-// prepare returns a report that lacks only its result, and whose options record the trace if one is wanted.
-func (c *call) prepare(v variables, wantsTrace func(descent.Method) bool) (r report, err error) {
-	r = report{call: c, variables: v, line: c.progressLine()}
-	if r.options, err = c.searchOptions(v); err != nil {
+// A run is a search that is about to be made.
+type run struct {
+	report.Search
+	f        *autodiff.Function
+	trace    *report.Trace // may be nil
+	progress *report.Progress
+}
+
+// prepare reads the options of a search, which record its trace if one is wanted.
+func (c *call) prepare(f *autodiff.Function, wantsTrace func(descent.Method) bool) (r run, err error) {
+	r = run{Search: report.Search{Printer: c.printer(), Fault: f.Fault}, f: f, progress: c.Progress()}
+	if r.Options, err = c.searchOptions(f); err != nil {
 		return r, err
 	}
 	settings, err := c.settings(descent.Auto)
@@ -60,76 +76,95 @@ func (c *call) prepare(v variables, wantsTrace func(descent.Method) bool) (r rep
 	if len(settings) > 1 {
 		return r, errors.New("several methods or rates are for the command compare")
 	}
-	if r.options.Textbook = settings[0]; c.Trace || wantsTrace(r.options.Method) {
-		r.trace = &trace{label: methodName(r.options.Method)}
-		r.options.Observe = r.trace.record
+	r.Options.Textbook, r.Options.Progress = settings[0], r.progress.Search
+	if c.Trace || wantsTrace(r.Options.Method) {
+		r.trace = &report.Trace{Label: methodName(r.Options.Method)}
+		r.Options.Observe = r.trace.Record
 	}
-	r.options.Progress = func(descents int, best float64) {
-		r.line.show(func() string { return fmt.Sprintf("%d descents, best %s", descents, digits(best, shownDigits)) })
-	}
+	const brief = 2e8 // operations in an evaluation, up to which a search that is stopped can soon give its best point
+	c.Hold(compiled.Of(f).Cost(1) < brief)
 	return r, nil
 }
 
-// briefEvaluation is the cost, in operations, up to which a search that is stopped can soon give its best point.
-const briefEvaluation = 2e8
+// conclude takes the error of a search. Without one it prints the report, remembers the result and sets the exit code.
+func (c *call) conclude(r run, err error) error {
+	r.progress.Erase()
+	if err := errors.Join(err, r.trace.Check()); err != nil {
+		return err
+	}
+	c.Hold(true)
+	defer c.Hold(false)
+	if r.Status != descent.Optimal || r.Proof != nil && !r.Proof.Proved {
+		c.code = session.ExitNegative
+	}
+	if c.IsOpen && r.At != nil && (r.Status == descent.Optimal || r.Status == descent.Stopped) {
+		c.Remember(r.f, r.Minimum)
+	} else {
+		c.Forget()
+	}
+	// Constraints appear as they were typed, where each makes one row.
+	if len(c.St) == len(r.Rows) && !slices.ContainsFunc(c.St, func(text string) bool { return text[0] == '@' || text == "-" || strings.Contains(text, " for ") }) {
+		for k, text := range c.St {
+			r.Rows[k].Text = text
+		}
+	}
+	c.describe(r).Print()
+	return nil
+}
+
+// describe completes the report of a search that has ended.
+func (c *call) describe(r run) report.Search {
+	r.TimedOut = errors.Is(c.ctx.Err(), context.DeadlineExceeded)
+	if c.Trace {
+		r.Trace = r.trace
+	}
+	return r.Search
+}
 
 func (c *call) search(f *autodiff.Function) error {
 	r, err := c.prepare(f, func(m descent.Method) bool {
-		return c.outKind() == ".csv" || c.draws() && f.Dim() <= 2 && (m != descent.Auto || c.Start != nil && c.Restarts == 1)
+		return c.OutKind() == ".csv" || c.Draws() && f.Dim() <= 2 && (m != descent.Auto || c.Start != nil && c.Restarts == 1)
 	})
 	if err != nil {
 		return err
 	}
-	r.fault, r.constraints, r.options.Constraints = f.Fault, f.Constraints(), f.Constraints()
-	c.gate.hold(f.Cost(1) < briefEvaluation)
 	if c.Prove {
-		err = r.prove(f)
-	} else if r.Result, err = descent.Minimize(c.ctx, f, r.options); err == nil && c.Restarts == 0 && r.options.Method == descent.Auto {
-		r.Result = prove.Improve(c.ctx, f, r.options, r.Result)
+		err = c.prove(&r)
+	} else {
+		r.Result, err = descent.Minimize(c.ctx, f, r.Options)
 	}
-	r.line.erase()
-	if err = errors.Join(err, r.trace.check()); err != nil {
+	if err := c.conclude(r, err); err != nil {
 		return err
 	}
-	r.conclude()
-	if c.outKind() == ".csv" {
-		if err := c.writeFile(c.Out, func(w io.Writer) error { return writeTraces(w, f, r.trace) }); err != nil {
+	if c.OutKind() == ".csv" {
+		if err := c.WriteFile(c.Flags.Out, func(w io.Writer) error { return report.WriteTraces(w, f.Dim(), f.Variable, r.trace) }); err != nil {
 			return err
 		}
 	}
-	if !c.draws() {
+	if !c.Draws() {
 		return nil
 	}
 	if r.Run != nil && r.Status != descent.Optimal { // show where it should have gone
-		options := r.options
+		options := r.Options
 		options.Textbook = descent.Textbook{}
 		if r.Result, err = descent.Minimize(c.ctx, f, options); err != nil {
 			return err
 		}
 	}
-	return c.show(c.newScene(f, r.options, r.Result, r.trace).figure)
+	return c.show(c.scene(f, r.Options, r.Result, r.trace).Figure)
 }
 
-// A progressLine rewrites one line on a terminal, once a command has run for half a second.
-type progressLine struct {
-	*session
-	due   time.Time
-	shown bool
-}
-
-func (s *session) progressLine() *progressLine {
-	return &progressLine{session: s, due: time.Now().Add(500 * time.Millisecond)}
-}
-
-func (p *progressLine) show(text func() string) {
-	if p.errTerminal && time.Now().After(p.due) {
-		p.due, p.shown = time.Now().Add(100*time.Millisecond), true
-		fmt.Fprintf(p.errOut, "\r%s (Ctrl-C stops)\x1b[K", text())
+func (c *call) prove(r *run) error {
+	if r.Options.Method != descent.Auto {
+		return errors.New("--prove does its own search, and takes no --method or --rate")
 	}
-}
-
-func (p *progressLine) erase() {
-	if p.shown {
-		fmt.Fprint(p.errOut, "\r\x1b[K")
+	gaps, err := c.numberList("tolerance", c.Tolerance, positive, "above 0")
+	if err != nil {
+		return err
 	}
+	result, err := prove.Minimize(c.ctx, r.f, prove.Options{Options: r.Options, Gap: last(gaps), Closing: r.progress.Proof})
+	if err == nil {
+		r.Result, r.Proof = result.Result, &result.Proof
+	}
+	return err
 }

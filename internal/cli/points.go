@@ -1,28 +1,20 @@
 package cli
 
 import (
-	"errors"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/session"
 	"github.com/nadir/nadir/internal/spelling"
 	"github.com/nadir/nadir/parse"
 )
 
 // This file reads the flags that give values to variables: --start, --at and --bounds.
 
-// variables are the named unknowns of a formula or a model.
-type variables interface {
-	Dim() int
-	Variable(i int) string
-	Names() []string
-	Find(name string, indices ...float64) (first, count int)
-}
-
 // target returns the variables that a name such as x or x[3] covers, and how specific the name is.
-func (c *call) target(v variables, text parse.Span) (first, count, rank int, err error) {
+func (c *call) target(v session.Variables, text parse.Span) (first, count, rank int, err error) {
 	n, err := c.parser().Expression(text)
 	if err != nil {
 		return 0, 0, 0, err
@@ -38,10 +30,12 @@ func (c *call) target(v variables, text parse.Span) (first, count, rank int, err
 			indices = append(indices, index)
 		}
 	}
-	if first, count = v.Find(name.Name, indices...); count > 0 && name.Kind == parse.Name {
+	first, count = v.Find(name.Name, indices...)
+	if count > 0 && name.Kind == parse.Name {
 		return first, count, 1 + len(indices), nil
 	}
-	if first, count = v.Find(name.Name); count > 0 && name.Kind == parse.Name {
+	first, count = v.Find(name.Name)
+	if count > 0 && name.Kind == parse.Name {
 		return 0, 0, 0, text.Errorf("there is no variable %s; the formula has %s", n, strings.Join(slices.Compact([]string{v.Variable(first), v.Variable(first + count - 1)}), " to "))
 	}
 	return 0, 0, 0, text.Errorf("there is no variable %s; the formula has %s", n, spelling.List(v.Names()))
@@ -55,7 +49,7 @@ type assignment struct {
 
 // assignments reads "x=1,y[2]=3", or bare values: one for all, or one for each
 // variable or family. The more specific come later, so that they override.
-func (c *call) assignments(v variables, flag string, values []string) ([]assignment, error) {
+func (c *call) assignments(v session.Variables, flag string, values []string) ([]assignment, error) {
 	var all []assignment
 	var bare []parse.Span
 	for _, item := range items(values) {
@@ -69,7 +63,7 @@ func (c *call) assignments(v variables, flag string, values []string) ([]assignm
 		}
 		a := assignment{value: value}
 		var err error
-		if a.first, a.count, a.rank, err = c.target(v, name); err != nil && !c.gave(flag) {
+		if a.first, a.count, a.rank, err = c.target(v, name); err != nil && !c.Gave(flag) {
 			continue // a kept flag may be about other formulas
 		} else if err != nil {
 			return nil, err
@@ -112,26 +106,27 @@ func filled(n int, x float64) []float64 {
 }
 
 // point reads the value of --start or --at. Variables that it leaves out are NaN; with no value, it is nil.
-func (c *call) point(v variables, flag string, values []string) (x []float64, err error) {
+func (c *call) point(v session.Variables, flag string, values []string) (x []float64, err error) {
 	defer nameFlag(flag, &err)
 	var others []string
 	for _, item := range items(values) {
-		if item.Text() != "best" || !c.inSession {
+		if item.Text() != "best" || !c.IsOpen {
 			others = append(others, item.Text())
 		}
 	}
 	fromBest := len(others) < len(items(values))
-	if fromBest && c.best == nil {
-		return nil, errors.New(noResult)
-	} else if fromBest {
+	if fromBest {
 		values = others
 	}
 	all, err := c.assignments(v, flag, values)
 	if err != nil || len(all) == 0 && !fromBest {
 		return nil, err
 	}
-	if x = filled(v.Dim(), math.NaN()); fromBest {
-		c.best.fill(v, x)
+	x = filled(v.Dim(), math.NaN())
+	if fromBest {
+		if err := c.FillBest(v, x); err != nil {
+			return nil, err
+		}
 	}
 	for _, a := range all {
 		value, err := c.constant(a.value)
@@ -144,7 +139,7 @@ func (c *call) point(v variables, flag string, values []string) (x []float64, er
 }
 
 // bounds reads the value of --bounds. With none, both results are nil.
-func (c *call) bounds(v variables) (lower, upper []float64, err error) {
+func (c *call) bounds(v session.Variables) (lower, upper []float64, err error) {
 	defer nameFlag("bounds", &err)
 	all, err := c.assignments(v, "bounds", c.Bounds)
 	if err != nil || len(all) == 0 {

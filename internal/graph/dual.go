@@ -72,6 +72,27 @@ func (g *Graph) Gradient(root *Node) []Term {
 	return terms
 }
 
+// Partials adds up terms into a node for each of n variables. place numbers the variable
+// that a Load outside all loops reads. One in a loop counts for the member that its indices pick.
+func (g *Graph) Partials(terms []Term, n int, place func(load *Node) int) []*Node {
+	partials := slices.Repeat([]*Node{g.Const(0)}, n)
+	for _, term := range terms {
+		load := term.Variable
+		if load.Loop == nil {
+			partials[place(load)] = g.Apply(op.Add, partials[place(load)], term.Slope)
+			continue
+		}
+		for slot := load.Array.Base; slot < load.Array.Base+load.Array.Len; slot++ {
+			slope := term.Slope
+			for d, i := range load.Array.Indices(slot) {
+				slope = g.Select(g.Apply(op.Equal, load.Args[d], g.Const(float64(i))), slope, g.Const(0))
+			}
+			partials[slot] = g.Apply(op.Add, partials[slot], slope)
+		}
+	}
+	return partials
+}
+
 // duals returns the dual of each node, by ID. For a reduction it is that of one iteration.
 func (g *Graph) duals(nodes []*Node) []dual {
 	size := nodes[len(nodes)-1].ID + 1

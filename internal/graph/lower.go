@@ -103,6 +103,10 @@ func (l *lowerer) fail(at parse.Span, format string, args ...any) {
 	panic(failure{at.Errorf(format, args...)})
 }
 
+func (l *lowerer) lack(what parse.Lack, at parse.Span, format string, args ...any) {
+	panic(failure{at.Lacks(what, format, args...)})
+}
+
 // Lower builds the graph of a source. A fault is reported as a [*parse.Error].
 func Lower(source Source, mode Mode) (p *Problem, err error) {
 	defer func() {
@@ -239,7 +243,7 @@ func (l *lowerer) literal(n *parse.Node) *Node {
 
 // datum returns an entry of the data, which was a decimal unless it is whole.
 func (l *lowerer) datum(x float64) *Node {
-	if x == math.Trunc(x) && math.Abs(x) < 1<<53 {
+	if isWhole(x) {
 		return l.Const(x)
 	}
 	return l.rounded(x)
@@ -353,11 +357,11 @@ func (l *lowerer) iterate(n *parse.Node, body func(index *Node)) {
 	if len(n.Args) > 1 {
 		name, first, last = n.Args[0].Name, l.folded(l.number(n.Args[1])), l.folded(l.number(n.Args[2]))
 	} else if l.Columns == nil {
-		l.fail(n.Span, "%s needs a range, as in %[1]s(i in 1..n, x[i]), or a data file to run over: --data FILE", n.Name)
+		l.lack(parse.Data, n.Span, "%s needs a range, as in %[1]s(i in 1..n, x[i]), or data to run over", n.Name)
 	}
 	for k, end := range []*Node{first, last} {
 		if end.Active {
-			l.fail(n.Args[k+1].Span, "a range cannot depend on a variable; give it a value with let n = 10; or --set n=10")
+			l.lack(parse.Value, n.Args[k+1].Span, "a range cannot depend on a variable; write let n = 10; in front, or define it")
 		}
 	}
 	run := func(index *Node) {
@@ -395,15 +399,15 @@ func isInnermost(loop *parse.Node) bool {
 }
 
 func (l *lowerer) reduction(n *parse.Node) *Node {
-	kind, o := Sum, op.Add
+	kind := Sum
 	if n.Name == "prod" {
-		kind, o = Product, op.Mul
+		kind = Product
 	}
 	total, count := l.Const(kind.Identity()), l.Const(0)
 	l.iterate(n, func(index *Node) {
 		body := l.number(n.Args[len(n.Args)-1])
 		if index.Kind == Const {
-			total, count = l.Apply(o, total, body), l.Const(count.Value()+1)
+			total, count = l.Apply(kind.Op(), total, body), l.Const(count.Value()+1)
 			return
 		}
 		loop := index.Loop

@@ -122,7 +122,7 @@ func (l *lowerer) index(n *parse.Node) value {
 	indices := make([]*Node, len(n.Args)-1)
 	for k, arg := range n.Args[1:] {
 		if indices[k] = l.folded(l.number(arg)); indices[k].Active {
-			l.fail(arg.Span, "an index cannot depend on a variable; put it in a loop, as in sum(i in 1..n, x[i]), give it a value with --set, or group with round brackets")
+			l.lack(parse.Value, arg.Span, "an index cannot depend on a variable; put it in a loop, as in sum(i in 1..n, x[i]), group with round brackets, or define it")
 		}
 	}
 	for len(indices) > 0 && v.table != nil && indices[0].Kind == Const {

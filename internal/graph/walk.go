@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/op"
 )
 
 // A Walker steps through loops and evaluates nodes one at a time. It works out
@@ -136,7 +137,7 @@ func (w *Walker) Value(n *Node) float64 {
 		}
 	case Sum, Product, Largest:
 		value = n.Kind.Identity()
-		w.sweep(n.Over, func() { value = n.Kind.Fold(value, w.Value(n.Args[0])) })
+		w.sweep(n.Over, func() { value = n.Kind.Op().Value(value, w.Value(n.Args[0])) })
 	}
 	w.values[n.ID], w.stamps[n.ID] = value, stamp
 	return value
@@ -153,15 +154,15 @@ func (k Kind) Identity() float64 {
 	return 0
 }
 
-// Fold adds one iteration to a reduction.
-func (k Kind) Fold(total, x float64) float64 {
+// Op returns the operation that adds one iteration to a reduction.
+func (k Kind) Op() *op.Op {
 	switch k {
 	case Product:
-		return total * x
+		return op.Mul
 	case Largest:
-		return max(total, x)
+		return op.Max
 	}
-	return total + x
+	return op.Add
 }
 
 // Slot returns the place in its vector that a [Load] reads now, or -1 if the
@@ -173,3 +174,6 @@ func (w *Walker) Slot(load *Node) int {
 	}
 	return load.Array.slot(at)
 }
+
+// Place is [Walker.Slot] for code that must read somewhere: a missing entry is the first.
+func (w *Walker) Place(load *Node) int { return max(w.Slot(load), 0) }

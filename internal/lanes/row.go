@@ -1,5 +1,7 @@
 package lanes
 
+import "math"
+
 // Operations on plain rows of any length.
 
 // Fill sets every lane of row to x.
@@ -89,3 +91,6 @@ func Multiply(row, x, y []float64) {
 		row[i] = ChainOf(x[i], y[i])
 	}
 }
+
+// Norm returns the length of a row.
+func Norm(row []float64) float64 { return math.Sqrt(Dot(row, row)) }

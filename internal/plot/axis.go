@@ -3,7 +3,8 @@ package plot
 import (
 	"math"
 	"strconv"
-	"strings"
+
+	"github.com/nadir/nadir/internal/format"
 )
 
 type tick struct {
@@ -65,9 +66,9 @@ func (a Axis) ticks(most int) (ticks []tick) {
 
 // number writes x with at most that many significant digits.
 func number(x float64, digits int) string {
-	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', digits-1, 64), 64)
+	x = format.Round(x, digits)
 	if size := math.Abs(x); size == 0 || size >= 1e-3 && (size < 1e5 || size < math.Pow10(digits+2)) {
 		return strconv.FormatFloat(x+0, 'f', -1, 64)
 	}
-	return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(x, 'e', -1, 64))
+	return format.Scientific(x)
 }

@@ -3,7 +3,8 @@ package plot
 import (
 	"math"
 	"slices"
-	"strconv"
+
+	"github.com/nadir/nadir/internal/format"
 )
 
 // A Field is a function sampled on a grid that spans a chart, row by row from the bottom.
@@ -41,7 +42,7 @@ func (f *Field) levels(count int) (levels []float64) {
 		}
 		level, room := at(k), min(at(k)-at(k-1), at(k+1)-at(k))/3
 		for digits := 1; digits < 16; digits++ {
-			if round, _ := strconv.ParseFloat(strconv.FormatFloat(level, 'e', digits-1, 64), 64); math.Abs(round-level) <= room {
+			if round := format.Round(level, digits); math.Abs(round-level) <= room {
 				level = round
 				break
 			}

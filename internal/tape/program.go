@@ -2,7 +2,6 @@ package tape
 
 import (
 	"github.com/nadir/nadir/internal/graph"
-	"github.com/nadir/nadir/internal/op"
 )
 
 // Vectors are the operands of a program, each laid out as [entry][lane].
@@ -57,22 +56,14 @@ func Wide(p *graph.Problem, out Outputs) Program {
 		outputs = append(outputs, v.Node)
 	}
 	if out.Gradient != nil {
-		partials := make([]*graph.Node, p.Variables.Len())
-		for slot := range partials {
-			partials[slot] = p.Const(0)
-		}
-		for _, term := range out.Gradient {
-			slot := max(walker.Slot(term.Variable), 0)
-			partials[slot] = p.Apply(op.Add, partials[slot], term.Slope)
-		}
-		outputs = append(outputs, partials...)
+		outputs = append(outputs, p.Partials(out.Gradient, p.Variables.Len(), walker.Place)...)
 	}
 	w.Tape = Compile(outputs, func(n *graph.Node) bool { return n.Kind == graph.Load || n.Kind == graph.Element })
 	for _, n := range w.Inputs {
 		if n.Kind == graph.Element {
 			w.slots = append(w.slots, int(n.Value()))
 		} else {
-			w.slots = append(w.slots, max(walker.Slot(n), 0))
+			w.slots = append(w.slots, walker.Place(n))
 		}
 	}
 	return w

@@ -132,9 +132,10 @@ func (c *cursor) scatter(kind graph.Kind, vector, row []float64) {
 		part := row[:r.length]
 		switch {
 		case kind != graph.Sum:
+			fold := kind.Op().Value
 			for i, x := range part {
 				at := &vector[r.start+i*r.stride]
-				*at = kind.Fold(*at, x)
+				*at = fold(*at, x)
 			}
 		case r.stride == 0:
 			vector[r.start] += lanes.Sum(part)

@@ -1,0 +1,47 @@
+package fit
+
+import "github.com/nadir/nadir/parse"
+
+// An Option changes the problem that [Fit] reads from text. See [Problem] for what each means.
+type Option func(*Problem) error
+
+// WithLoss picks the loss, in place of [Squares].
+func WithLoss(loss Loss) Option {
+	return func(p *Problem) error {
+		p.Loss = loss
+		return nil
+	}
+}
+
+// WithDelta sets the residual at which [Huber] turns linear.
+func WithDelta(delta float64) Option {
+	return func(p *Problem) error {
+		p.Delta = delta
+		return nil
+	}
+}
+
+// WithSigma gives the uncertainty of each row's response.
+func WithSigma(sigma []float64) Option {
+	return func(p *Problem) error {
+		p.Sigma = sigma
+		return nil
+	}
+}
+
+// Normalized rescales the predictors first.
+func Normalized(scaling Scaling) Option {
+	return func(p *Problem) error {
+		p.Normalize = scaling
+		return nil
+	}
+}
+
+// SubjectTo adds constraints on the parameters, such as "a + b <= 1, k >= 0".
+func SubjectTo(constraints string) Option {
+	return func(p *Problem) error {
+		list, err := p.Parser().Constraints(parse.Whole(constraints))
+		p.Constraints = append(p.Constraints, list...)
+		return err
+	}
+}

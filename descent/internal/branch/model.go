@@ -1,0 +1,205 @@
+package branch
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/descent/internal/verdict"
+	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/interval"
+	"github.com/nadir/nadir/internal/op"
+	"github.com/nadir/nadir/internal/tape"
+)
+
+// MaxTerms is the size of the largest formula that a proof takes, in operations once its loops are written out.
+const MaxTerms = 1_000_000
+
+// A model is the objective as a sum of parts that share no variable, so that each can be proved alone.
+type model struct {
+	parts []*part
+	n     int
+}
+
+// A part is a problem of its own. With constraints there is only one.
+type part struct {
+	*graph.Graph
+	slot      func(load *graph.Node) int // among its variables
+	variables []int
+	domain    []interval.Interval
+	root      *graph.Node
+	rows      []*graph.Node
+	limits    []interval.Interval // of each row
+
+	// The Lagrangian is the objective plus each row times a multiplier, of the sign that
+	// keeps it at or below the objective wherever the rows hold. Its slope vanishes at the minimum.
+	lagrangian *graph.Node
+	tape       *tape.Ranges
+	ladders    []*tape.Ranges // by variable; see climbs
+
+	upper, cutoff float64             // the least value proved to be reached; boxes above the cutoff are dropped
+	least         float64             // a bound on the whole domain
+	best          []float64           // where upper is reached
+	centre        []float64           // the minimum that descent found
+	basin         []interval.Interval // a box around it that holds nothing below the cutoff; nil until it is wanted
+	queue         queue
+	boxes         int
+}
+
+// The stages of a part's tape.
+const (
+	values = iota // the objective, the rows, then the Lagrangian
+	slopes        // of the objective
+	lagrangianSlopes
+)
+
+func newModel(f *compiled.Function, sign float64, domain []interval.Interval) (*model, error) {
+	g, err := f.Exact(MaxTerms)
+	if errors.Is(err, graph.ErrBudget) || err == nil && g.HasLoops() {
+		return nil, fmt.Errorf("a proof takes formulas of up to %d operations, with the loops written out", MaxTerms)
+	} else if err != nil {
+		return nil, err
+	}
+	m, walker, local := &model{n: len(domain)}, g.NewWalker(), make([]int, len(domain))
+	roots := make([]*graph.Node, len(g.Rows))
+	for k, row := range g.Rows {
+		roots[k] = row.Node
+	}
+	objective := g.Apply(op.Mul, g.Const(sign), roots[0])
+	groups := []group{{root: objective}}
+	for i := range domain {
+		groups[0].variables = append(groups[0].variables, i)
+	}
+	if len(roots) == 1 {
+		if split := separate(g.Graph, objective, walker, len(domain)); len(split) > 1 {
+			groups = split
+		}
+	}
+	for _, group := range groups {
+		p := &part{Graph: g.Graph, slot: func(load *graph.Node) int { return local[walker.Place(load)] }, variables: group.variables,
+			root: group.root, rows: roots[1:], upper: math.Inf(1), least: math.Inf(-1)}
+		if len(groups) > 1 { // differentiating in a shared graph would take quadratic time
+			p.Graph, p.root = g.Extract(group.root)
+		}
+		p.lagrangian = p.root
+		for k, i := range p.variables {
+			local[i], p.domain = k, append(p.domain, domain[i])
+		}
+		for k := range p.rows {
+			p.limits = append(p.limits, interval.Of(f.Rows().Range(k)))
+		}
+		p.compile()
+		e := p.tape.NewEnclosure()
+		e.Start(p.domain)
+		if !e.Output(values, 0).IsEmpty() {
+			p.least = e.Output(values, 0).Lo
+		}
+		p.open()
+		m.parts = append(m.parts, p)
+	}
+	return m, nil
+}
+
+// open starts the part's proof, or starts it again.
+func (p *part) open() {
+	p.queue, p.cutoff, p.basin = queue{{ranges: slices.Clone(p.domain), lower: p.least}}, math.Inf(1), nil
+}
+
+// gradient returns the partial derivative by each of the part's variables.
+func (p *part) gradient(root *graph.Node) []*graph.Node {
+	return p.Partials(p.Gradient(root), len(p.variables), p.slot)
+}
+
+func (p *part) ranges(stages ...[]*graph.Node) *tape.Ranges {
+	return tape.CompileRanges(len(p.variables), p.slot, stages...)
+}
+
+func (p *part) compile() {
+	p.tape = p.ranges(slices.Concat([]*graph.Node{p.root}, p.rows, []*graph.Node{p.lagrangian}), p.gradient(p.root), p.gradient(p.lagrangian))
+	for i := len(p.ladders); i < len(p.domain); i++ {
+		p.ladders = append(p.ladders, p.ladder(i))
+	}
+}
+
+// setMultipliers sets those of the Lagrangian.
+func (p *part) setMultipliers(rows []verdict.Row) {
+	p.lagrangian = p.root
+	for k, row := range rows {
+		if multiplier := -row.Multiplier; multiplier > 0 && p.limits[k].Hi == 0 || multiplier < 0 && p.limits[k].Lo == 0 {
+			p.lagrangian = p.Apply(op.Add, p.lagrangian, p.Apply(op.Mul, p.Const(multiplier), p.rows[k]))
+		}
+	}
+	p.compile()
+}
+
+// pick returns the part's own variables from a whole point.
+func (p *part) pick(x []float64) (own []float64) {
+	for _, i := range p.variables {
+		own = append(own, x[i])
+	}
+	return own
+}
+
+// total adds up a bound from each part. It is infinite if any is.
+func (m *model) total(bound func(*part) float64) interval.Interval {
+	var sum interval.Interval
+	falls := false
+	for _, p := range m.parts {
+		x := bound(p)
+		if math.IsInf(x, 1) {
+			return interval.Point(x)
+		}
+		falls = falls || math.IsInf(x, -1)
+		if !falls {
+			sum = sum.Add(interval.Point(x))
+		}
+	}
+	if falls {
+		return interval.Point(math.Inf(-1))
+	}
+	return sum
+}
+
+func (m *model) upper() float64 { return m.total(func(p *part) float64 { return p.upper }).Hi }
+
+func (m *model) lower() float64 {
+	return m.total(func(p *part) float64 {
+		if len(p.queue) > 0 {
+			return max(p.least, min(p.cutoff, p.queue[0].lower))
+		}
+		return max(p.least, p.cutoff)
+	}).Lo
+}
+
+// assemble returns a whole point from one of each part.
+func (m *model) assemble(own func(*part) []float64) []float64 {
+	x := slices.Repeat([]float64{math.NaN()}, m.n)
+	for _, p := range m.parts {
+		for k, y := range own(p) {
+			x[p.variables[k]] = y
+		}
+	}
+	return x
+}
+
+func (m *model) incumbent() []float64 { return m.assemble(func(p *part) []float64 { return p.best }) }
+
+// promising returns the best point if it is new, and otherwise the centre of the lowest box.
+func (m *model) promising(isNew bool) []float64 {
+	return m.assemble(func(p *part) []float64 {
+		if len(p.queue) == 0 || isNew && p.best != nil {
+			return p.best
+		}
+		return p.queue[0].centre()
+	})
+}
+
+// waiting returns the memory that the boxes take, in intervals.
+func (m *model) waiting() (size int) {
+	for _, p := range m.parts {
+		size += len(p.queue) * (len(p.variables) + 2)
+	}
+	return size
+}

@@ -1,0 +1,234 @@
+package newton
+
+import (
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/descent/internal/local"
+	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/internal/lanes"
+)
+
+// krylov is the curvature of a large problem, known only by its products with
+// vectors. Systems are solved by conjugate gradients.
+type krylov struct {
+	last                             float64 // the longest part of the last step, relative to the scales
+	s                                local.Evaluator
+	unit                             []float64
+	residual, search, image, stretch []float64
+	at, estimated                    []float64 // the point of the curvature, and that of the units
+	band, given                      *band     // a preconditioner, or nil
+	guided                           []float64 // the residual after it
+	sought                           bool      // one has been looked for
+}
+
+// newKrylov takes a preconditioner for every point, or nil to look for one at each.
+func newKrylov(n int, given *band) *krylov {
+	k := &krylov{unit: lanes.Make(n), residual: lanes.Make(n), search: lanes.Make(n), image: lanes.Make(n), stretch: lanes.Make(n), given: given}
+	k.use(given)
+	return k
+}
+
+// use sets the preconditioner, which may be nil.
+func (k *krylov) use(b *band) {
+	k.band, k.guided = b, k.residual
+	if b != nil {
+		k.guided = b.guided
+	}
+}
+
+func (k *krylov) forget() {
+	k.estimated, k.sought = nil, false
+	k.use(k.given)
+}
+
+func (k *krylov) solveIndefinite([]float64, *local.Point) bool { return false }
+
+func (k *krylov) Units() []float64 { return k.unit }
+
+func (k *krylov) Norm(gradient []float64) float64 { return scaledNorm(k.unit, gradient) }
+
+// Update estimates the diagonal from a few products, each with a comb of
+// variables. That is exact for the narrow bands that sums of neighbours give.
+func (k *krylov) Update(s local.Evaluator, p *local.Point) {
+	k.s = s
+	const combs = 3 // a variable and its two neighbours
+	k.at = p.X
+	if k.band != nil {
+		k.band.update(k, p.X, k.residual)
+		for i, diagonal := range k.residual {
+			k.unit[i] = unitOf(s, p, i, diagonal)
+		}
+		return
+	}
+	if k.holds(p) {
+		return
+	}
+	if s.Costly {
+		k.estimated = append(k.estimated[:0], p.X...)
+	}
+	// Where a variable meets others of its comb, their random shares may cancel it; seldom in two rounds.
+	clear(k.residual)
+	for round := range combs * (2 - min(s.N/problem.Huge, 1)) {
+		clear(k.stretch)
+		for i := round % combs; i < s.N; i += combs {
+			share := s.Random.Uniform(-0.5, 0.5)
+			k.stretch[i] = s.Scale[i] * (share + math.Copysign(0.5, share))
+		}
+		s.Product(k.image, p.X, k.stretch)
+		for i := round % combs; i < s.N; i += combs {
+			k.residual[i] = max(k.residual[i], math.Abs(k.image[i]/k.stretch[i]))
+		}
+	}
+	for i, size := range k.residual {
+		k.unit[i] = unitOf(s, p, i, size)
+	}
+}
+
+// holds reports whether the units still serve at p.
+func (k *krylov) holds(p *local.Point) bool {
+	if k.estimated == nil || !k.s.Agree(k.estimated, p.X, sameCurvature) {
+		return false
+	}
+	for i, unit := range k.unit {
+		if (unit == 0) != k.s.Held(p, i) {
+			return false
+		}
+	}
+	return true
+}
+
+// conjugate solves the scaled system whose right side is in k.residual, to a
+// relative tolerance. It stops early at a direction of curvature below floor, which it leaves in k.stretch.
+func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64, iterations int) (positive, converged bool) {
+	s := k.s
+	clear(solution)
+	guide := func() float64 {
+		if k.band != nil {
+			k.band.solve(k.guided, k.residual)
+		}
+		return lanes.Dot(k.residual, k.guided)
+	}
+	if k.band != nil {
+		k.band.prepare(k.unit, damping)
+	}
+	size := guide()
+	copy(k.search, k.guided)
+	lanes.Multiply(k.stretch, k.search, k.unit)
+	for goal := size * tolerance * tolerance; size > goal; iterations-- {
+		if iterations == 0 || s.Exhausted() {
+			return true, false
+		}
+		s.Product(k.image, k.at, k.stretch)
+		var length, bend float64
+		for from, to := range stretches(s.N) {
+			search, image := k.search[from:to], k.image[from:to]
+			lanes.Multiply(image, image, k.unit[from:])
+			length, bend = length+lanes.Dot(search, search), bend+lanes.Dot(search, image)
+		}
+		if bend += damping * length; !(bend > floor*length) {
+			return false, false
+		}
+		t, before := size/bend, size
+		size = 0
+		for from, to := range stretches(s.N) {
+			residual := k.residual[from:to]
+			lanes.AddScaled(solution[from:to], t, k.stretch[from:])
+			lanes.AddScaled(residual, -t, k.image[from:])
+			if damping*length > Softness*bend { // or else it is not worth a pass
+				lanes.AddScaled(residual, -t*damping, k.search[from:])
+			}
+			size += lanes.Dot(residual, residual)
+		}
+		if k.band != nil {
+			size = guide()
+		}
+		for from, to := range stretches(s.N) {
+			if search := k.search[from:to]; size > goal {
+				lanes.Combine(search, 1, k.guided[from:], size/before, search)
+				lanes.Multiply(k.stretch[from:to], search, k.unit[from:])
+			}
+		}
+	}
+	return true, true
+}
+
+// stretches divides long vectors, so that several operations on a stretch find it in the cache.
+func stretches(n int) iter.Seq2[int, int] {
+	const length = 1024 // five vectors of it fill the first-level cache
+	return func(yield func(from, to int) bool) {
+		for from := 0; from < n && yield(from, min(from+length, n)); from += length {
+		}
+	}
+}
+
+// quickSolve is the number of plain iterations after which a preconditioner is worth looking for.
+const quickSolve = 16
+
+// patience is the iterations for each variable after which a solve gives up. Without rounding, one would do.
+const patience = 3
+
+func (k *krylov) Solve(step []float64, p *local.Point, damping, tolerance float64) bool {
+	solve := func(iterations int) (positive, converged bool) {
+		lanes.Multiply(k.residual, p.Gradient, k.unit)
+		lanes.Scale(k.residual, -1)
+		return k.conjugate(step, damping, 0, tolerance, iterations)
+	}
+	positive, converged := true, false
+	if k.band == nil && !k.sought {
+		positive, converged = solve(quickSolve)
+		if positive && !converged {
+			k.use(naturalBand(k, p.X))
+			k.sought = true
+		}
+	}
+	if positive && !converged {
+		positive, _ = solve(patience * k.s.N)
+	}
+	k.last = 0
+	for i := 0; i < len(step) && k.s.Costly; i++ {
+		if d := math.Abs(step[i]); d > k.last*k.s.Scale[i] {
+			k.last = d / k.s.Scale[i]
+		}
+	}
+	return positive
+}
+
+// Soft solves a system with a random right side. That has a share of every
+// eigenvector, so the solution can converge only if none is soft.
+func (k *krylov) Soft(p *local.Point) (directions [][]float64, sure bool) {
+	s := k.s
+	var unbent []float64
+	for i, unit := range k.unit {
+		k.residual[i] = 0
+		if unit != 0 {
+			k.residual[i] = s.Random.Uniform(-1, 1)
+		} else if !s.Held(p, i) {
+			if unbent == nil {
+				unbent = make([]float64, s.N)
+			}
+			unbent[i] = s.Length(i, p.X[i])
+		}
+	}
+	const fewest, budget = 50, 1_000_000_000 // iterations; and operations for more, a tenth of a second
+	share := 1 / math.Sqrt(float64(s.N))     // that one eigenvector has of the right side
+	positive, converged := k.conjugate(s.Probe, 0, Softness, share/10, min(patience*s.N, fewest+budget/(10*s.N+s.Objective.Cost(1))))
+	if !positive {
+		directions = append(directions, slices.Clone(k.stretch))
+	}
+	if unbent != nil {
+		directions = append(directions, unbent)
+	}
+	return directions, converged
+}
+
+// Spread is known only for a costly function, whose polish stops short: it is about as long as the last step that was solved for.
+func (k *krylov) Spread(*local.Point) []float64 {
+	if !k.s.Costly {
+		return nil
+	}
+	spread := slices.Clone(k.s.Scale)
+	lanes.Scale(spread, 2*k.last)
+	return spread
+}

@@ -1,0 +1,128 @@
+// Package nonsmooth descends where a function has kinks, by values and gradients alone.
+package nonsmooth
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/nadir/nadir/descent/internal/local"
+	"github.com/nadir/nadir/internal/lanes"
+)
+
+// MatrixLimit is the most variables for which a whole BFGS matrix is kept.
+const MatrixLimit = 500
+
+// firstStep is the length of the first step, in the variables' lengths. The point is near the kink already.
+const firstStep = 1e-3
+
+// Descend moves p downhill where the function has kinks.
+//
+// Full BFGS with a weak Wolfe line search converges on such functions in
+// practice (Lewis and Overton, 2013): the search steps across a kink, the jump
+// in the gradient teaches the matrix an enormous curvature there, and later
+// steps run along the kink.
+func Descend(s local.Evaluator, p *local.Point) {
+	if s.N > MatrixLimit {
+		followSigns(s, p)
+		return
+	}
+	n := s.N
+	inverse := blas64.General{Rows: n, Cols: n, Stride: n, Data: make([]float64, n*n)}
+	vector := func(v []float64) blas64.Vector { return blas64.Vector{N: n, Inc: 1, Data: v} }
+	free, change, image := make([]float64, n), make([]float64, n), make([]float64, n)
+	multiply := func(to []float64, factor float64, v []float64) {
+		blas64.Gemv(blas.NoTrans, factor, inverse, vector(v), 0, vector(to))
+	}
+
+	// Exactly on a kink the gradient is an average, which may point nowhere useful.
+	const ofSize, ofScale = 1e-9, 1e-13 // a nudge that rounding does not undo
+	q := p.Clone()
+	clear(s.Step)
+	for i, x := range p.X {
+		if !s.OnBound(i, x) {
+			s.Step[i] = s.Random.Uniform(-1, 1) * (ofSize*math.Abs(x) + ofScale*s.Scale[i])
+		}
+	}
+	s.Along(q.X, p.X, 1, s.Step)
+	s.Slope(q)
+	if !lanes.Finite(q.Value) {
+		q.Set(p)
+	}
+	steepness := 0.0
+	for i, g := range q.Gradient {
+		if !s.Held(q, i) && lanes.Finite(g) {
+			steepness += math.Abs(g) * s.Length(i, q.X[i])
+		}
+	}
+	for i := range n {
+		inverse.Data[i*n+i] = firstStep * s.Length(i, q.X[i]) / steepness * s.Length(i, q.X[i])
+	}
+
+	const perVariable = 60 // iterations: convergence is linear, about a bit for each n of them
+	for iterations := perVariable * (n + 2); iterations > 0 && !s.Exhausted(); iterations-- {
+		for i, g := range q.Gradient {
+			free[i] = g
+			if s.Held(q, i) || !lanes.Finite(g) {
+				free[i] = 0
+			}
+		}
+		multiply(s.Step, -1, free)
+		for i, x := range q.X {
+			if s.Held(q, i) || s.Blocks(i, x, s.Step[i]) {
+				s.Step[i] = 0
+			}
+		}
+		if found := s.Bracket(q); !found {
+			break
+		}
+		for i := range n {
+			s.Step[i], change[i] = s.Trial.X[i]-q.X[i], s.Trial.Gradient[i]-q.Gradient[i]
+			if s.Step[i] == 0 && s.Held(q, i) {
+				change[i] = 0
+			}
+		}
+		q.Set(&s.Trial)
+		if sy := lanes.Dot(s.Step, change); sy > 0 && lanes.Finite(sy) {
+			multiply(image, 1/sy, change)
+			lanes.Combine(image, (1+lanes.Dot(change, image))/(2*sy), s.Step, -1, image)
+			blas64.Ger(1, vector(s.Step), vector(image), inverse)
+			blas64.Ger(1, vector(image), vector(s.Step), inverse)
+		}
+	}
+	s.MeasureNoise(q)
+	if q.Value < p.Value && q.Value+q.Noise < p.Value+p.Noise || q.Below(p) {
+		p.Set(q)
+	}
+}
+
+// followSigns is for kinks in very many variables. Each variable has its own
+// step, which grows while its slope keeps its sign and halves when it turns
+// (Rprop; Riedmiller and Braun, 1993). That finds kinks which lie along the axes.
+func followSigns(s local.Evaluator, p *local.Point) {
+	const growth, mostSteps = 1.2, 1000 // theirs; and enough to cross every power of ten
+	q, steps := p.Clone(), make([]float64, s.N)
+	for moved, iterations := true, mostSteps; moved && iterations > 0 && lanes.Finite(q.Value) && !s.Exhausted(); iterations-- {
+		for i, g := range q.Gradient {
+			switch {
+			case s.Held(q, i) || !lanes.Finite(g) || g == 0:
+				s.Step[i] = 0
+				continue
+			case steps[i] == 0:
+				steps[i] = -math.Copysign(firstStep*s.Length(i, q.X[i]), g)
+			case steps[i]*g < 0:
+				steps[i] *= growth
+			default:
+				steps[i] *= -0.5
+			}
+			s.Step[i] = steps[i]
+		}
+		moved = s.Along(q.X, q.X, 1, s.Step)
+		s.Slope(q)
+		if q.Value < p.Value {
+			p.Set(q)
+		}
+	}
+	s.MeasureNoise(p)
+}

@@ -1,0 +1,92 @@
+package search
+
+import (
+	"sync/atomic"
+
+	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/internal/lanes"
+)
+
+// The default search spends effort by evidence. Effort is counted in arithmetic
+// operations, not seconds, so that the result does not depend on the machine.
+// A core does some 10^10 of them a second.
+const (
+	glanceBudget = 1e7  // a millisecond, which nobody notices: enough to see whether there is more than one minimum
+	ruggedBudget = 8e7  // about as long as the command takes to start: the least that a rugged surface gets
+	searchBudget = 1e10 // a second, which is as long as anybody waits unasked
+	settleBudget = 4e7  // for polishing minima other than the best
+)
+
+// A ledger counts and predicts the work of a search.
+type ledger struct {
+	problem     *problem.Problem // replaced when the scales change
+	oneLane     bool             // the method cannot use more
+	evaluations atomic.Int64     // by descents
+	polishing   atomic.Int64     // evaluations
+	descents    int
+}
+
+func (l *ledger) spend(evaluations int) { l.evaluations.Add(int64(evaluations)) }
+
+// Numbers of descents at a time, for which costs are quoted.
+const usual, plenty = 64, 256
+
+// lanesFor returns the number of lanes for a number of descents. Wider lanes
+// spread the cost of stepping through the tape, until the history leaves the cache.
+func (l *ledger) lanesFor(descents int) int {
+	const (
+		fewest    = 4    // descents, which half fill a vector
+		longLoops = 2000 // variables, from which the formula's own loops fill the vectors better
+		widest    = 128
+		cached    = 1024 // numbers in a block; the twenty blocks of L-BFGS then fit the second-level cache
+		turns     = 8    // starts for each lane, so that few stand idle at the end
+	)
+	p := l.problem
+	if descents < fewest || p.N > longLoops || l.oneLane || p.Regression != nil || !p.Objective.Wide() || p.Rows != nil && !p.Rows.Wide() {
+		return 1
+	}
+	width := widest
+	for width > lanes.Group && (width*p.N > cached && width > 2*lanes.Group || turns*width > descents) {
+		width /= 2
+	}
+	return width
+}
+
+// stepCost returns the operations in one iteration of one lane.
+func (l *ledger) stepCost(width int) float64 {
+	// What the descenders themselves take. A lone lane pays for a whole vector, and for each call.
+	const perVariable, perRow, perLane, alone = 60, 30, 150, 4000
+	p := l.problem
+	cost := p.Objective.Cost(width) + perVariable*p.N + perLane
+	if p.Rows != nil {
+		cost += p.Rows.Cost(width) + perRow*p.Rows.Len()
+	}
+	if p.Regression != nil { // two passes, and their factors
+		cost += cost * p.N / lanes.Group
+	}
+	if width == 1 {
+		cost += alone
+	}
+	return float64(cost)
+}
+
+// effort returns the operations spent so far on descents.
+func (l *ledger) effort() float64 {
+	return float64(l.evaluations.Load()) * l.stepCost(l.lanesFor(usual))
+}
+
+// polishEffort returns those spent on polishing.
+func (l *ledger) polishEffort() float64 { return float64(l.polishing.Load()) * l.stepCost(1) }
+
+// affordable returns how many more descents, at most the given number, fit a budget.
+func (l *ledger) affordable(budget float64, most int) int {
+	const iterations = 30 // of a typical descent, until some have been made
+	each := iterations * l.stepCost(l.lanesFor(usual))
+	if l.problem.Rows != nil { // it has several legs, which lengthen with the variables
+		each *= min(2+float64(l.problem.N)/10, iterations)
+	}
+	if l.descents > 0 {
+		each = l.effort() / float64(l.descents)
+	}
+	return int(min(float64(most), max(0, budget-l.effort())/each))
+}

@@ -1,0 +1,227 @@
+// Package search looks for the lowest minimum. Cheap descents run in bulk, from random starts
+// and from hops away from earlier minima. Their ends are clustered in a pool,
+// and only those that may be reported are polished and given a verdict.
+package search
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/descent/internal/local"
+	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/descent/internal/random"
+	"github.com/nadir/nadir/descent/internal/textbook"
+	"github.com/nadir/nadir/descent/internal/verdict"
+)
+
+// Settings steer a search. All but Method are described at the public Options.
+type Settings struct {
+	Restarts int
+	All      bool
+	Seed     uint64
+	Threads  int // at least 1
+	Progress func(descents int, best float64)
+	Method   *textbook.Settings // makes the descents, if not nil
+}
+
+// A Search is one run on one problem.
+type Search struct {
+	*state
+	restarter restarter
+	settler   settler
+	coverage  *Coverage
+}
+
+// state is what the parts of a search share.
+type state struct {
+	Settings
+	ledger
+	ctx  context.Context
+	pool *pool
+}
+
+// The random streams that are not a start's. Those count up from 0.
+const islandStreams, scanStream, underflowStream = -1, -100, -200
+
+// New returns a search that has not begun.
+func New(ctx context.Context, p *problem.Problem, settings Settings) *Search {
+	shared := &state{Settings: settings, ctx: ctx, pool: newPool(p.Space, roomy, settings.All)}
+	shared.problem, shared.oneLane = p, settings.Method != nil && settings.Method.OneLane
+	return &Search{state: shared, restarter: restarter{state: shared}, settler: settler{state: shared}}
+}
+
+// Explore makes the descents.
+func (s *Search) Explore() {
+	switch {
+	case s.Restarts > 0:
+		s.restarter.restart(s.Restarts, false)
+	case s.All:
+		s.coverage = s.enumerate()
+	default:
+		s.explore()
+	}
+	s.restarter.release()
+}
+
+// Settle polishes the ends that may be reported, and returns the best verdict, which may be nil.
+func (s *Search) Settle() *verdict.Verdict {
+	s.settler.settle(s.wanted())
+	if ranked := s.pool.ranked(); len(ranked) > 0 {
+		return ranked[0].verdict
+	}
+	return nil
+}
+
+// DescendFrom makes one more descent, and then does as Settle does.
+func (s *Search) DescendFrom(x []float64) *verdict.Verdict {
+	s.restarter.descendFrom(x)
+	return s.Settle()
+}
+
+// wanted returns the most minima that are reported.
+func (s *state) wanted() int {
+	if s.All {
+		return maxMinima
+	}
+	return Listed
+}
+
+func (s *state) cancelled() bool { return s.ctx.Err() != nil }
+
+// isOver reports whether nothing more can be learnt.
+func (s *state) isOver() bool {
+	lowest := s.pool.lowest()
+	return s.cancelled() || lowest != nil && lowest.verdict.Is(verdict.Unbounded)
+}
+
+func (s *state) progress() {
+	if lowest := s.pool.lowest(); s.Progress != nil && lowest != nil {
+		s.Progress(s.descents, s.problem.Sign*lowest.Value)
+	}
+}
+
+// explore is the default search: independent restarts while they suffice to see every minimum, and then hops.
+func (s *Search) explore() {
+	const (
+		// A glance has this many restarts for each variable, up to a limit: a basin that holds a hundredth of the space is then missed once in a hundred times.
+		perVariable, mostGlance = 192, 448
+		fewestHops              = 100 // that the budget must allow, for chains to get anywhere
+	)
+	s.survey()
+	if s.isOver() || s.pool.lowest() == nil {
+		return
+	}
+	glance := min(perVariable*s.problem.N, mostGlance)
+	s.restartWithin(max(glanceBudget, min(2*s.effort(), ruggedBudget)), glance)
+	s.settler.settle(Listed)
+	if s.isTame() && slices.ContainsFunc(s.pool.entries[1:], func(e *entry) bool { return !s.isAstray(e) }) { // where there are two, there may be more
+		s.restartWithin(4*glanceBudget, glance)
+		s.settler.settle(Listed)
+	}
+	if s.isOver() || s.affordable(searchBudget, fewestHops) < fewestHops {
+		return
+	}
+	rugged := !s.isTame()
+	if !rugged && s.problem.Rows == nil && s.problem.Regression == nil {
+		rugged = s.scan()
+	}
+	if rugged {
+		s.hop()
+	}
+}
+
+// restartWithin makes as many restarts, up to a number, as keep the whole effort within a budget.
+func (s *Search) restartWithin(budget float64, most int) {
+	s.restarter.restart(s.affordable(budget, most), true)
+}
+
+// survey makes the first descents, and learns the variables' scales from them.
+func (s *Search) survey() {
+	const (
+		first       = 64   // restarts: eight in each style of start
+		mostHunting = 4096 // for a domain that is hard to find
+		rescalings  = 4    // each may gain fifteen powers of ten
+	)
+	s.restarter.restart(max(2, s.affordable(ruggedBudget, first)), true)
+	for more := 4 * first; s.pool.lowest() == nil && more <= mostHunting && !s.cancelled(); more *= 4 {
+		s.restartWithin(10*ruggedBudget, more)
+	}
+	for range rescalings {
+		s.settler.settle(1)
+		if s.isOver() {
+			return
+		}
+		if changed := s.calibrate(); !changed {
+			return
+		}
+		s.restartWithin(ruggedBudget, first)
+	}
+}
+
+// scan looks for a well that the descents have missed, by values alone, which
+// are cheap. It reports whether it found a point below the best.
+func (s *Search) scan() (found bool) {
+	const (
+		perAxis = 64 // points; as many as a grid of that many in two variables has, and n² times that in more
+		remote  = 16 // one batch in so many lies where only the highest power counts
+	)
+	p, width, judge := s.problem, s.lanesFor(plenty), s.settler.judge()
+	sampler, r := newSampler(p, width), random.New(s.Seed, scanStream)
+	defer func() { s.spend(sampler.spent()) }()
+	best, size, point := s.pool.lowest(), make([]float64, p.N), &judge.Spare
+	for range int(min(glanceBudget/3/s.stepCost(width), math.Pow(perAxis*float64(p.N), 2)) / float64(width)) {
+		style := p.Style(&r, true)
+		if p.Open && r.OneIn(remote) {
+			style = style.Resized(r.Magnitude(15, 60))
+		}
+		value := sampler.choose(point.X, func(x []float64) { p.Draw(&r, style, x, size) })
+		if !(value < best.Value-best.Slack) {
+			continue
+		}
+		judge.Evaluate(point)
+		if point.Value+2*point.Noise < best.Value-best.Slack {
+			s.pool.add(entry{Endpoint: local.Endpoint{X: point.X, Value: point.Value + point.Noise}})
+			return true
+		}
+	}
+	return false
+}
+
+// often is how many times a minimum must be reached to suggest that none of its kind has been missed.
+const often = 4
+
+// isTame reports whether the restarts have probably seen every minimum: there
+// are few, each was reached often, and none is a plateau, where descents learn nothing.
+func (s *Search) isTame() bool {
+	minima, unexplained := 0, false
+	for _, e := range s.pool.entries {
+		switch v := e.verdict; {
+		case v == nil:
+			unexplained = unexplained || !s.isAstray(e)
+		case v.Status == verdict.Infeasible || v.Status == verdict.Stopped && s.isAstray(e):
+		case v.Plateau && v.Blank && v.Kind == verdict.Flat, v.Status == verdict.Stopped,
+			v.Status == verdict.NotAttained && minima > 0, e.reached() < min(often, s.descents):
+			return false
+		default:
+			minima++
+		}
+	}
+	return minima < Listed && !(unexplained && minima > 1)
+}
+
+// isAstray reports whether an endpoint is probably only a descent that has not got back from far out:
+// it is far beyond the scale of the best, or ran out of iterations on a smooth function.
+func (s *state) isAstray(e *entry) bool {
+	const far = 100 // times the best point's lengths; half of all starts are within 30
+	p, best := s.problem, s.pool.lowest()
+	if e.Unfinished && p.Open && best.verdict != nil && best.verdict.Kind == verdict.Strict {
+		return true
+	}
+	for i, x := range e.X {
+		if p.IsOpen(i) && math.Abs(x) > far*p.Length(i, best.X[i]) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,70 @@
+package descent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+
+	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/descent/internal/search"
+	"github.com/nadir/nadir/internal/compiled"
+)
+
+// Options steer [Minimize]. The zero value searches all of space for the global minimum.
+type Options struct {
+	Maximize bool
+
+	// Start is where the first descent begins; a NaN entry is drawn at random.
+	// Lower and Upper are bounds that no evaluation crosses; entries may be
+	// infinite. Each is nil, or has an entry for each variable.
+	Start, Lower, Upper []float64
+
+	// Constraints hold as well as any that the objective was compiled with; see [Where]. It may be nil.
+	Constraints Constraints
+	Textbook
+
+	// Restarts is the exact number of descents: the start, then independent
+	// random ones. With 0 the search decides, and also hops between minima.
+	Restarts int
+	All      bool // search for, and list, every local minimum
+
+	Seed    uint64 // the same seed gives the same result, on any number of threads
+	Threads int    // 0 means every core
+
+	// Progress, if not nil, is called between rounds of the search.
+	Progress func(descents int, best float64)
+}
+
+func (o Options) threads() int {
+	const most = 256 // more than a round has tasks for
+	return min(cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), most)
+}
+
+func (o Options) search() search.Settings {
+	return search.Settings{Restarts: o.Restarts, All: o.All, Seed: o.Seed, Threads: o.threads(), Progress: o.Progress}
+}
+
+func (o Options) check(variables names) error {
+	n := variables.Dim()
+	switch {
+	case n <= 0:
+		return errors.New("there are no variables")
+	case o.Restarts < 0 || o.Threads < 0:
+		return errors.New("Options.Restarts and Options.Threads cannot be negative")
+	}
+	if err := cmp.Or(compiled.CheckLength("Options.Start", o.Start, n), compiled.CheckLength("Options.Lower", o.Lower, n), compiled.CheckLength("Options.Upper", o.Upper, n)); err != nil {
+		return err
+	}
+	for i := range n {
+		lower, upper := problem.EntryOr(o.Lower, i, math.Inf(-1)), problem.EntryOr(o.Upper, i, math.Inf(1))
+		if !(lower <= upper) || math.IsInf(lower, 1) || math.IsInf(upper, -1) {
+			return fmt.Errorf("no number lies between the bounds %g and %g of %s", lower, upper, variables.Variable(i))
+		}
+		if math.IsInf(problem.EntryOr(o.Start, i, 0), 0) {
+			return fmt.Errorf("the start of %s is infinite", variables.Variable(i))
+		}
+	}
+	return o.Textbook.check()
+}

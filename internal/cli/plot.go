@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/internal/picture"
+	"github.com/nadir/nadir/internal/plot"
+	"github.com/nadir/nadir/internal/report"
+	"github.com/nadir/nadir/internal/session"
+)
+
+// This file sends pictures where the flags ask.
+
+// checkOut refuses, before any work is done, a picture that cannot be made.
+func (c *call) checkOut() error {
+	switch {
+	case c.Flags.Out != "" && !c.DrawsFile() && (c.OutKind() != ".csv" || c.command.name == "plot"):
+		return fmt.Errorf("--out %s: the name must end in .svg or .png for a picture, or in .csv for a trace or predictions", c.Flags.Out)
+	case c.Surface && !c.DrawsFile():
+		return fmt.Errorf("--surface needs a file to draw in, as in --out surface.png")
+	}
+	return nil
+}
+
+// show draws a figure wherever the flags ask for one. figure gets whether it is for a terminal.
+func (c *call) show(figure func(coarse bool) plot.Figure) error {
+	if c.Plot && !c.Flags.JSON {
+		f := figure(true)
+		if c.ctx.Err() != nil {
+			return c.ctx.Err()
+		}
+		columns, rows := c.Window()
+		rows = min(max(rows-8, 14), 24+4*min(len(f.Charts)-1, 1))
+		c.Printf("\n%s", f.Text(min(columns, 100), max(rows, 8*len(f.Charts)/max(f.Columns, 1)), c.Colour))
+	}
+	if !c.DrawsFile() {
+		return nil
+	}
+	f := figure(false)
+	if c.ctx.Err() != nil { // parts of it are missing
+		return c.ctx.Err()
+	}
+	return c.WriteFile(c.Flags.Out, func(w io.Writer) error {
+		if c.OutKind() == ".svg" {
+			return f.SVG(w, c.Size.Width, c.Size.Height)
+		}
+		return f.PNG(w, c.Size.Width, c.Size.Height)
+	})
+}
+
+// plot is min, with the picture as its main result.
+func (c *call) plot() error {
+	c.Plot = c.Plot || c.Flags.Out == ""
+	err := c.minimize()
+	c.code = session.ExitAnswer // a formula without a minimum has a picture too
+	return err
+}
+
+// scene returns the picture of a formula, with what a search found and some paths, any of which may be nil.
+func (c *call) scene(f *autodiff.Function, options descent.Options, result *descent.Result, paths ...*report.Trace) picture.Scene {
+	scene := picture.NewScene(c.ctx, f, options, result, paths...)
+	scene.Title, scene.Surface = c.title(), c.Surface
+	return scene
+}

@@ -1,0 +1,142 @@
+// Package flags reads the flags of a command line, from anywhere among its words.
+package flags
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nadir/nadir/descent"
+)
+
+// Flags are those of every command. The tag "for" lists the commands that use
+// one, where that is not all; "min" stands for "max" too. Lists have
+// sep:"none", or kong would split a formula at its commas.
+type Flags struct {
+	Maximize bool     `short:"f" for:"min plot compare" help:"Find the maximum instead"`
+	Start    []string `for:"min plot compare fit" sep:"none" placeholder:"x=1,y=2" help:"The first start; x=0 covers every x[i], and a bare 1,2 goes by variable order"`
+	Bounds   []string `for:"min plot compare fit check" sep:"none" placeholder:"x=0..1,y=0.." help:"Hard bounds; a bare -5..5 covers every variable"`
+	St       []string `for:"min plot fit" sep:"none" placeholder:"'x+y <= 1'" help:"A constraint, with <=, >= or =; repeat it for more"`
+	Set      []string `sep:"none" placeholder:"a=3" help:"Give names a value"`
+
+	Restarts count `for:"min plot fit" placeholder:"N" help:"Make exactly N descents; 1 is a purely local run"`
+	All      bool  `for:"min plot fit" help:"Search for, and list, every local minimum"`
+	Prove    bool  `for:"min" help:"Prove the global minimum over the bounds"`
+
+	Method     []string `for:"min plot compare fit" sep:"none" placeholder:"NAME" help:"One of ${methods}"`
+	Rate       []string `for:"min plot compare fit" sep:"none" placeholder:"0.1" help:"The learning rate; alone, it implies gd"`
+	Momentum   []string `for:"min plot compare fit" sep:"none" placeholder:"0.9" help:"The share of the previous step that is kept"`
+	Decay      []string `for:"min plot compare fit" sep:"none" placeholder:"0.99" help:"Multiply the rate by this after each step"`
+	Iterations count    `for:"min plot compare fit" placeholder:"N" help:"The most steps of a named method (10000)"`
+	Tolerance  []string `for:"min plot compare fit" sep:"none" placeholder:"1e-6" help:"Stop a named method at a step this short, or a proof at this gap"`
+
+	Trace   bool   `for:"min plot compare fit" help:"Show each iterate"`
+	Plot    bool   `for:"min plot compare fit" help:"Draw a picture in the terminal"`
+	Surface bool   `for:"min plot" help:"Draw two variables as a surface"`
+	Out     string `for:"min plot compare fit" placeholder:"FILE" help:"Save the picture as .svg or .png, or the trace or predictions as .csv"`
+	Size    size   `for:"min plot compare fit" default:"1000x800" placeholder:"1000x800" help:"The picture's size in pixels"`
+
+	Data      string   `placeholder:"FILE" help:"A table for sum(body) and mean(body) to run over; its columns are names"`
+	Column    []string `sep:"none" placeholder:"t='Time (s)'" help:"Give a column a name, by its heading or its number"`
+	Decimal   string   `placeholder:",|." help:"The data's decimal mark, where the file leaves it open"`
+	Loss      string   `for:"fit" enum:"${losses}" default:"squares" placeholder:"NAME" help:"One of ${losses}"`
+	Sigma     string   `for:"fit" placeholder:"COLUMN" help:"Divide each residual by this column"`
+	Delta     []string `for:"fit" sep:"none" placeholder:"1.5" help:"The residual at which the Huber loss turns linear"`
+	Normalize string   `for:"fit" enum:",minmax,zscore" default:"" placeholder:"minmax|zscore" help:"Rescale the predictors first"`
+
+	At      []string `for:"eval grad" sep:"none" placeholder:"x=1,y=2" help:"The point, in the forms of --start"`
+	Hessian bool     `for:"grad" help:"Give the second derivatives too"`
+	Format  string   `for:"grad" enum:"text,latex,go,python" default:"text" placeholder:"text|latex|go|python" help:"The language of the formulas"`
+
+	Seed    uint64  `placeholder:"N" help:"Another random sequence; a seed gives the same answer on any number of cores"`
+	Threads count   `placeholder:"N" help:"Use at most N cores"`
+	Timeout seconds `placeholder:"2s" help:"Stop after this long, and print the best so far"`
+	JSON    bool    `name:"json" help:"Print one JSON object, with every digit"`
+	Quiet   bool    `short:"q" help:"Print the value alone"`
+	Echo    bool    `for:"run" help:"Show each line before its result"`
+	Help    bool    `short:"h" help:"Show help"`
+	Version bool    `help:"Show the version"`
+
+	Words []string `kong:"-"` // all that is not a flag
+	Given []Option `kong:"-"` // the flags that were typed
+}
+
+// An Option is one flag as it was typed.
+type Option struct{ Name, Value string }
+
+func (o Option) Word() string { return strings.TrimSuffix("--"+o.Name+"="+o.Value, "=") }
+
+func (o Option) SameFlag(other Option) bool { return o.Name == other.Name }
+
+// AddsUp reports whether the flag joins a kept one of its name, rather than replacing it.
+func (o Option) AddsUp() bool { return o.Name == "st" || o.Name == "set" || o.Name == "column" }
+
+func (f *Flags) Gave(name string) bool {
+	return slices.ContainsFunc(f.Given, Option{Name: name}.SameFlag)
+}
+
+// A count is a positive whole number, which may be written 1e6.
+type count int
+
+func (c *count) UnmarshalText(text []byte) error {
+	x, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || x < 1 || x != math.Floor(x) || x > 1e15 {
+		return fmt.Errorf("expected a whole number from 1 up, not %q", text)
+	}
+	*c = count(x)
+	return nil
+}
+
+// seconds is a time limit; a bare number is in seconds.
+type seconds time.Duration
+
+func (s *seconds) UnmarshalText(text []byte) error {
+	d, err := time.ParseDuration(string(text))
+	if err != nil {
+		d, err = time.ParseDuration(string(text) + "s")
+	}
+	if err != nil || d <= 0 {
+		return fmt.Errorf("expected a time such as 500ms, 2s or 1m, not %q", text)
+	}
+	*s = seconds(d)
+	return nil
+}
+
+func (s seconds) Duration() time.Duration { return time.Duration(s) }
+
+// A size is that of a picture in pixels.
+type size struct{ Width, Height int }
+
+func (s *size) UnmarshalText(text []byte) error {
+	width, height, _ := strings.Cut(strings.ReplaceAll(string(text), "×", "x"), "x")
+	s.Width, _ = strconv.Atoi(width)
+	s.Height, _ = strconv.Atoi(height)
+	if min(s.Width, s.Height) < 300 || max(s.Width, s.Height) > 5000 {
+		return fmt.Errorf("expected a size such as 1000x800, from 300 to 5000 each way, not %q", text)
+	}
+	return nil
+}
+
+// MethodNames lists the values of --method.
+func MethodNames() []string {
+	names := []string{"auto"}
+	for _, m := range descent.Methods() {
+		names = append(names, string(m))
+	}
+	return names
+}
+
+// OutKind returns the extension of --out, in lower case.
+func (f *Flags) OutKind() string { return strings.ToLower(filepath.Ext(f.Out)) }
+
+// DrawsFile reports whether a picture is to be saved, and Draws whether one is wanted at all.
+func (f *Flags) DrawsFile() bool { return f.OutKind() == ".svg" || f.OutKind() == ".png" }
+func (f *Flags) Draws() bool     { return f.Plot || f.DrawsFile() }
+
+// LimitTime sets --timeout, unless it was given.
+func (f *Flags) LimitTime(limit time.Duration) { f.Timeout = cmp.Or(f.Timeout, seconds(limit)) }

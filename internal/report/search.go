@@ -1,0 +1,207 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/descent/prove"
+	"github.com/nadir/nadir/internal/format"
+	"github.com/nadir/nadir/internal/spelling"
+)
+
+// A Search is the result of one, with what its wording needs.
+type Search struct {
+	Printer
+	*descent.Result
+	Options  descent.Options
+	Fault    func(x []float64) string // says why there is no value at x
+	TimedOut bool                     // if it was cancelled, then by --timeout
+
+	// Each may be nil.
+	Trace *Trace
+	Proof *prove.Proof
+	Fit   *Fit
+}
+
+// Print writes the report.
+func (r Search) Print() {
+	if r.JSON {
+		r.Object(r.MarshalJSON())
+		return
+	}
+	if r.Trace != nil {
+		r.printTrace()
+	}
+	if r.Quiet {
+		r.Printf("%s\n", format.Value(r.Answer(), r.ValueError))
+		if r.Status != descent.Optimal {
+			r.Note("%s: %s", r.Status, r.explanation())
+		} else if r.Proof != nil && !r.Proof.Proved {
+			r.Note("not proved: %s", r.obstacle())
+		}
+		return
+	}
+	if r.Fit != nil {
+		r.printFit()
+	} else {
+		r.printHeadline()
+	}
+	r.printProof()
+	r.printRows()
+	r.printMinima()
+}
+
+// MarshalJSON writes the library's object, with the keys that only the command has.
+func (r Search) MarshalJSON() (_ []byte, err error) {
+	result := *r.Result
+	if r.Quiet {
+		result.At, result.Minima, result.Rows = nil, nil, nil
+	}
+	more := struct {
+		Message string          `json:"message,omitempty"`
+		Proof   json.RawMessage `json:"proof,omitempty"`
+		*fitJSON
+		Trace []iterateJSON `json:"trace,omitzero"`
+		Seed  uint64        `json:"seed"`
+	}{Message: r.explanation(), Trace: r.Trace.json(r.Variable), Seed: r.Options.Seed}
+	if r.Proof != nil {
+		if more.Proof, err = r.proofJSON(); err != nil {
+			return nil, err
+		}
+	}
+	if r.Fit == nil {
+		return format.Extend(result, more)
+	}
+	fitted := *r.Fit.Result
+	fitted.Result, more.fitJSON = &result, r.fitJSON()
+	return format.Extend(fitted, more)
+}
+
+func (r Search) names(indices []int) (names []string) {
+	for _, i := range indices {
+		names = append(names, r.Variable(i))
+	}
+	return names
+}
+
+// words picks the wording for a minimum or a maximum.
+func (r Search) words(forMinimum, forMaximum string) string {
+	if r.Options.Maximize {
+		return forMaximum
+	}
+	return forMinimum
+}
+
+func valueText(m descent.Minimum) string { return format.Value(m.Value, m.ValueError) }
+
+// explanation is the sentence that goes with a negative verdict.
+func (r Search) explanation() string {
+	goal, falls := r.words("minimum", "maximum"), r.words("falls", "rises")
+	var way, name string
+	if r.Escape != nil {
+		name = r.Variable(r.Escape.Variable)
+		way = name + " -> " + strings.Replace(format.Digits(r.Escape.Limit, format.Shown), "inf", "infinity", 1)
+	}
+	switch r.Status {
+	case descent.Unbounded:
+		remedy := "limit " + name + " with --bounds"
+		if r.Rows != nil && r.Options.Lower == nil && slices.Min(r.At) < 0 {
+			remedy += ", or add --bounds 0.. if nothing can be negative"
+		}
+		return fmt.Sprintf("As far as the search could follow it, the formula %s without limit as %s; for a %s, %s.", falls, way, goal, remedy)
+	case descent.NotAttained:
+		return fmt.Sprintf("As far as the search could follow it, the formula nears %s as %s but never gets there; for a %s, limit %s with --bounds.",
+			valueText(r.Minimum), way, goal, name)
+	case descent.Undefined:
+		where := "None of the points tried has a value: at "
+		if r.Options.Restarts == 1 {
+			where = "The start has no value: at "
+		}
+		rounded := slices.Clone(r.At)
+		for i, x := range rounded {
+			rounded[i] = format.Round(x, 3)
+		}
+		if r.Fault(rounded) == "" || r.Options.Start != nil {
+			rounded = r.At
+		}
+		return where + format.Point(r.Variable, rounded, nil) + ", " + r.Fault(rounded) + "; check the formula, or give a --start where it has one."
+	case descent.Infeasible:
+		return r.conflict()
+	case descent.Diverged:
+		return r.diagnosis()
+	case descent.Stopped:
+		return r.whyStopped()
+	}
+	return ""
+}
+
+func (r Search) whyStopped() string {
+	descents := spelling.Count(r.Restarts, "descent")
+	switch {
+	case r.Cause == descent.Cancelled && r.TimedOut:
+		return fmt.Sprintf("The time ran out after %s, so this is only the best so far; raise --timeout to finish.", descents)
+	case r.Cause == descent.Cancelled:
+		return fmt.Sprintf("Interrupted after %s, so this is only the best so far.", descents)
+	case r.Run != nil:
+		return r.diagnosis()
+	case r.Cause == descent.Underflow:
+		return "The formula underflows to 0 wherever the search looked; take its logarithm, as for a likelihood, or narrow --bounds."
+	case r.Cause == descent.Precision:
+		return "The formula reaches the limits of floating-point numbers here; rescale it, or narrow --bounds."
+	}
+	return fmt.Sprintf("The value was still improving after %d evaluations, with a gradient of length %s; go on from here with --start, or narrow --bounds.",
+		r.Evaluations, format.Digits(r.Gradient, 3))
+}
+
+func (r Search) printHeadline() {
+	label, colour := string(r.Status), red
+	if r.Status == descent.Optimal {
+		label, colour = r.words("minimum", "maximum"), bold
+		if r.Proof != nil && r.Proof.Proved {
+			label = "global " + label
+		}
+	}
+	switch {
+	case r.Status == descent.NotAttained:
+		r.Printf("%s  %s\n", r.paint(colour, label), valueText(r.Minimum))
+	case r.Status == descent.Unbounded || r.Status == descent.Undefined || r.Status == descent.Infeasible || r.Status == descent.Diverged || r.At == nil:
+		r.Printf("%s\n", r.paint(colour, label))
+	default:
+		head := label + "  " + valueText(r.Minimum)
+		r.Printf("%s   at %s\n", r.paint(colour, head), wrap(format.Point(r.Variable, r.At, r.AtError), len(head)+6))
+		if len(r.At) > format.Listed {
+			r.Printf("--json lists all %d variables.\n", len(r.At))
+		}
+	}
+	if r.Run != nil {
+		r.Printf("%s\n", r.runLine())
+	}
+	if r.Status != descent.Optimal {
+		r.Printf("%s\n", sentences(r.explanation()))
+	} else if note := r.remark(r.Minimum); note != "" && len(r.Minima) < 2 {
+		r.Printf("%s\n", note)
+	}
+}
+
+// remark describes a minimum that is not simply strict.
+func (r Search) remark(m descent.Minimum) string {
+	switch m.Kind {
+	case descent.Flat:
+		together := ""
+		if len(m.Free) > 1 {
+			together = " together"
+		}
+		return fmt.Sprintf("Flat: %s can change%s without changing the value, so this is one point of many.", spelling.List(r.names(m.Free)), together)
+	case descent.Kink:
+		return "At a kink or an edge: the formula has no derivative here."
+	case descent.Inconclusive:
+		return "The curvature does not settle it, but no nearby probe was " + r.words("lower.", "higher.")
+	}
+	if m.Boundary && r.Rows == nil {
+		return "On the boundary."
+	}
+	return ""
+}
