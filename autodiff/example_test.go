@@ -46,3 +46,10 @@ func ExampleFunction_CheckFunc() {
 	// [x] true
 	// [y] false
 }
+
+// One forward pass gives the value, and the derivative along the slopes: here by y.
+func ExampleFunction_Dual() {
+	f, _ := autodiff.Scope{}.CompileText("x^2*y^3")
+	fmt.Printf("%+v\n", f.Dual([]autodiff.Dual{{Value: 3}, {Value: 2, Slope: 1}}))
+	// Output: {Value:72 Slope:108}
+}

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/testkit"
@@ -183,5 +184,40 @@ func TestLikeTermsRunAsALoop(t *testing.T) {
 	f, gradient := testkit.Compile(t, text), make([]float64, 40)
 	if got := f.Gradient(gradient, x); !near(got, want, 1e-12) || !slices.EqualFunc(gradient, slopes, func(a, b float64) bool { return near(a, b, 1e-11) }) {
 		t.Errorf("got %v %v, want %v %v", got, gradient, want, slopes)
+	}
+}
+
+// Duals walk the graph with the table's slopes on floats. They share no stage, tape or kernel with the gradient.
+func TestGradientsAgreeWithDuals(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f := testkit.Compile(t, rapid.OneOf(rapid.SampledFrom(loopy), testkit.Formula(4)).Draw(t, "formula"))
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		x, duals, gradient, noise := make([]float64, f.Dim()), make([]autodiff.Dual, f.Dim()), make([]float64, f.Dim()), make([]float64, f.Dim())
+		for i := range x {
+			x[i] = 0.3 + random.Float64()
+			duals[i] = autodiff.Dual{Value: x[i], Slope: random.NormFloat64()}
+		}
+		if f.Dim() == 0 || f.Fault(x) != "" {
+			return
+		}
+		want, doubt := autodiff.Dual{Value: f.Gradient(gradient, x)}, 0.0
+		compiled.Of(f).GradientErrors()(noise, x)
+		for i, g := range gradient {
+			want.Slope, doubt = want.Slope+g*duals[i].Slope, doubt+noise[i]
+		}
+		if got := f.Dual(duals); doubt < 1e-10 && lanes.Finite(want.Slope) && !(near(got.Value, want.Value, 1e-8) && near(got.Slope, want.Slope, 1e-8)) {
+			t.Fatalf("duals give %+v, and the gradient %+v", got, want)
+		}
+	})
+}
+
+func TestBadColumnsAreNamed(t *testing.T) {
+	for want, columns := range map[string]map[string][]float64{
+		"t has 2 rows, and y has 3": {"t": {1, 2}, "y": {1, 2, 3}},
+		"column t has NaN in row 2": {"t": {1, math.NaN()}, "y": {1, 2}},
+	} {
+		if _, err := (autodiff.Scope{Columns: columns}).CompileText("sum((a*t - y)^2)"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }

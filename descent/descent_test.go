@@ -156,6 +156,9 @@ func TestBadOptions(t *testing.T) {
 		"Options.Start has length 2": {Start: []float64{1, 2}},
 		"infinite":                   {Start: []float64{math.Inf(1)}},
 		"negative":                   {Restarts: -1},
+		"for a named method":         {Textbook: descent.Textbook{Iterations: 5}},
+		"has no rate":                {Textbook: descent.Textbook{Method: descent.Newton, Rate: 1}},
+		"other variables":            {Constraints: testkit.Compile(t, "y", "y^2 <= 1").Constraints()},
 	} {
 		if _, err := descent.Minimize(context.Background(), testkit.Compile(t, "x^2"), options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", options, err, want)

@@ -2,18 +2,18 @@ package fit_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
-	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/descent/fit"
 	"github.com/nadir/nadir/internal/testkit"
-	"github.com/nadir/nadir/parse"
 )
 
 func ExampleFit() {
@@ -27,21 +27,52 @@ func ExampleFit() {
 	// k = 0.505 ± 0.005
 }
 
-func solve(t *testing.T, model string, loss fit.Loss, x, y []float64) *fit.Result {
+func ExampleFit_options() {
+	columns := map[string][]float64{"x": {1, 2, 3, 4, 5}, "y": {3, 5, 7, 90, 11}}
+	r, _ := fit.Fit(context.Background(), "y ~ a + b*x", columns, descent.Options{}, fit.WithLoss(fit.Absolute), fit.SubjectTo("a >= 0"))
+	fmt.Println(r.Equation(4))
+	// Output: y = 1 + 2*x
+}
+
+func solve(t *testing.T, model string, loss fit.Loss, x, y []float64, with ...fit.Option) *fit.Result {
 	t.Helper()
-	response, formula, err := parse.Parser{}.Model(parse.Whole("y ~ " + model))
-	if err != nil {
-		t.Fatal(err)
-	}
-	m, err := fit.Compile(fit.Problem{Response: response, Formula: formula, Loss: loss, Scope: autodiff.Scope{Columns: map[string][]float64{"x": x, "y": y}}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := m.Fit(context.Background(), descent.Options{})
+	r, err := fit.Fit(t.Context(), "y ~ "+model, map[string][]float64{"x": x, "y": y}, descent.Options{}, append(with, fit.WithLoss(loss))...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return r
+}
+
+func TestNormalizedFitsGiveTheOriginalUnitsToo(t *testing.T) {
+	r := solve(t, "a + b*x", "", []float64{10, 20, 30}, []float64{21, 41, 61}, fit.Normalized(fit.MinMax))
+	at40, _ := r.Model.Predict(r.At, map[string][]float64{"x": {40}})
+	if got := fmt.Sprintf("%.6f %.6f %.6f %s", r.At, r.Original, at40, r.Equation(6)); got != "[21.000000 40.000000] [1.000000 2.000000] [81.000000] y = 1 + 2*x" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestConstraintsHoldAndFixAnError(t *testing.T) {
+	r := solve(t, "a + b*x", "", []float64{1, 2, 3, 4, 5}, []float64{2, 4, 5, 4, 5}, fit.SubjectTo("a + b = 2"))
+	if math.Abs(r.Var("b")-26.0/30) > 1e-10 || math.Abs(r.StandardError("a")-r.StandardError("b")) > 1e-6 {
+		t.Errorf("got %v", r)
+	}
+}
+
+func TestResultsPrintAndMarshal(t *testing.T) {
+	r := solve(t, "a + b*x", "", []float64{1, 2, 3, 4, 5}, []float64{2, 4, 5, 4, 5})
+	exact := solve(t, "a + b*x", "", []float64{1, 2}, []float64{2, 4})
+	encoded, err := json.Marshal(exact)
+	if fmt.Sprint(r) != "optimal: a = 2.2 ± 0.94, b = 0.6 ± 0.28" || err != nil || !strings.Contains(string(encoded), `"errors":{"a":null,"b":null}`) {
+		t.Errorf("got %v and %s, %v", r, encoded, err)
+	}
+}
+
+func TestBadColumnsAreNamed(t *testing.T) {
+	for want, x := range map[string][]float64{"x has 2 rows, and y has 3": {1, 2}, "column x has NaN in row 3": {1, 2, math.NaN()}} {
+		if _, err := fit.Fit(t.Context(), "y ~ a*x", map[string][]float64{"x": x, "y": {1, 2, 3}}, descent.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
 }
 
 // sample returns a curve with noise, and the sum of squares of that noise.

@@ -1,6 +1,7 @@
 package compiled_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -29,5 +30,15 @@ func TestDerivativesCostASmallMultiple(t *testing.T) {
 		if gradient := f.Cost(1); gradient > 5*value || product > 12*value {
 			t.Errorf("%.50s: the value costs %d, the gradient %d and a Hessian product %d", text, value, gradient, product)
 		}
+	}
+}
+
+func TestALongTypedSumCompilesAsALoop(t *testing.T) {
+	text := "0"
+	for i := range 1000 {
+		text += fmt.Sprintf(" + (v%d - %d*v%d)^2", i, i, i*i%1000)
+	}
+	if f := compiled.Of(testkit.Compile(t, text)); !f.IsRolled() {
+		t.Error("it was not rolled")
 	}
 }

@@ -3,7 +3,6 @@
 package testkit
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/parse"
 )
@@ -62,18 +62,23 @@ func Formula(depth int) *rapid.Generator[string] {
 // Compile compiles a formula and its constraints, or ends the test.
 func Compile(t rapid.TB, text string, constraints ...string) *autodiff.Function {
 	t.Helper()
-	formula, err := parse.Parse(text)
-	var rows []*parse.Node
-	for _, constraint := range constraints {
-		row, failure := parse.Constraint(constraint)
-		rows, err = append(rows, row), errors.Join(err, failure)
-	}
-	var f *autodiff.Function
-	if err == nil {
-		f, err = autodiff.Compile(formula, rows...)
-	}
+	f, err := autodiff.Scope{}.CompileText(text, constraints...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return f
+}
+
+// Lower returns the graph of a formula, or ends the test.
+func Lower(t rapid.TB, text string, mode graph.Mode) *graph.Problem {
+	t.Helper()
+	formula, err := parse.Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := graph.Lower(graph.Source{Roots: []*parse.Node{formula.Body}}, mode)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
 }
