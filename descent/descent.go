@@ -16,6 +16,7 @@ import (
 	"github.com/nadir/nadir/descent/internal/branch"
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/descent/internal/search"
+	"github.com/nadir/nadir/descent/internal/structured"
 	"github.com/nadir/nadir/descent/internal/verdict"
 )
 
@@ -42,11 +43,18 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 	if options.Method != Auto {
 		return runMethod(ctx, p, labels, options)
 	}
+	p = p.Presolved(ctx, options.Restarts > 0)
+	program := structured.New(p)
+	if p.Rows != nil && !p.Convex {
+		if err := program.Check(); err != nil {
+			return nil, err
+		}
+	}
 	if options.Observe != nil {
-		traceFirst(ctx, p, options)
+		traceFirst(ctx, p, program, options)
 	}
 
-	s := search.New(ctx, p, options.search())
+	s := search.New(ctx, p, program, options.search())
 	s.Explore()
 	best := s.Settle()
 	var unreached *verdict.Verdict
@@ -57,6 +65,6 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 	if unreached != nil {
 		findings.Best = search.Found{Verdict: *unreached}
 	}
-	findings.Best.Rows = verdict.Rows(ctx, p, &findings.Best.Verdict)
+	findings.Best.Rows = verdict.Rows(p, &findings.Best.Verdict)
 	return newResult(findings, p.Sign, labels), nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/descent/internal/search"
+	"github.com/nadir/nadir/descent/internal/structured"
 	"github.com/nadir/nadir/descent/internal/textbook"
 	"github.com/nadir/nadir/descent/internal/verdict"
 	"github.com/nadir/nadir/internal/lanes"
@@ -168,7 +169,7 @@ func runMethod(ctx context.Context, p *problem.Problem, l labels, options Option
 	if options.Restarts > 1 {
 		searching := options.search()
 		searching.Method = &settings
-		s := search.New(ctx, p, searching)
+		s := search.New(ctx, p, nil, searching)
 		s.Explore()
 		s.Settle()
 		many := s.Conclude()
@@ -177,14 +178,14 @@ func runMethod(ctx context.Context, p *problem.Problem, l labels, options Option
 			findings.Best, findings.Minima, findings.More = many.Best, many.Minima, many.More
 		}
 	}
-	findings.Best.Rows = verdict.Rows(ctx, p, &findings.Best.Verdict)
+	findings.Best.Rows = verdict.Rows(p, &findings.Best.Verdict)
 	r := newResult(findings, p.Sign, l)
 	r.Run = &Run{options.Method, Behaviour(run.Behaviour), run.Iterations, run.Rate, run.Distance, run.StableRate, run.BestRate, run.Condition}
 	return r, nil
 }
 
 // traceFirst shows the observer a descent like the search's own, from the first start.
-func traceFirst(ctx context.Context, p *problem.Problem, options Options) {
+func traceFirst(ctx context.Context, p *problem.Problem, program *structured.Program, options Options) {
 	start, observe := textbook.FirstPoint(ctx, p, options.Seed), options.observer(p)
 	if !lanes.Finite(start.Value) {
 		return
@@ -201,5 +202,5 @@ func traceFirst(ctx context.Context, p *problem.Problem, options Options) {
 		it.Iteration++
 	}
 	show(start.X)
-	verdict.Trace(ctx, p, start.X, show)
+	program.NewSolver(ctx, p).Solve(structured.Task{Start: start.X, Observe: show})
 }

@@ -101,13 +101,18 @@ func (r Result) MarshalJSON() ([]byte, error) {
 		Status      Status        `json:"status"`
 		Value       format.Number `json:"value"`
 		At          *format.Named `json:"at,omitempty"`
+		Feasible    *bool         `json:"feasible,omitempty"`
+		Convex      bool          `json:"convex,omitempty"`
 		Minima      []minimumJSON `json:"minima,omitzero"`
 		Coverage    *Coverage     `json:"coverage,omitempty"`
 		Constraints []rowJSON     `json:"constraints,omitempty"`
 		*runJSON
 		Restarts    int `json:"restarts"`
 		Evaluations int `json:"evaluations"`
-	}{Status: r.Status, Value: format.Number(r.Answer()), At: format.Name(r.Variable, r.At), Coverage: r.Coverage, Restarts: r.Restarts, Evaluations: r.Evaluations}
+	}{Status: r.Status, Value: format.Number(r.Answer()), At: format.Name(r.Variable, r.At), Convex: r.Convex, Coverage: r.Coverage, Restarts: r.Restarts, Evaluations: r.Evaluations}
+	if r.Status == Stopped && !r.Feasible {
+		j.Feasible = new(false)
+	}
 	if r.Minima != nil {
 		j.Minima = []minimumJSON{}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/descent/internal/search"
+	"github.com/nadir/nadir/descent/internal/verdict"
 )
 
 // A Status is the verdict on a problem.
@@ -96,6 +97,7 @@ const (
 	Iterations Cause = "iterations" // still falling when the budget ran out
 	Underflow  Cause = "underflow"  // the values are too small to tell from 0
 	Precision  Cause = "precision"  // the numbers overflow, or rounding hides the answer
+	Unverified Cause = "unverified" // no way down was found, but neither the curvature nor the probes could show a minimum
 )
 
 // A Result is the outcome of [Minimize].
@@ -106,6 +108,8 @@ type Result struct {
 	// minimum: for NotAttained, Value is the limit; for Undefined, At is a point
 	// that was tried; and for Infeasible, it is the one that broke the constraints least.
 	Minimum
+	Feasible bool    // At meets the constraints. If a search is Stopped before any point has, it offers none
+	Convex   bool    // the form of the formulas shows the problem to be convex, so a minimum is the global one
 	Escape   *Escape // for Unbounded and NotAttained
 	Cause    Cause   // for Stopped
 	Gradient float64 // for Stopped, the length of the gradient at At
@@ -146,7 +150,12 @@ func newResult(f search.Findings, sign float64, l labels) *Result {
 		return Minimum{sign * m.Value, m.At, m.ValueError, m.AtError, Kind(m.Kind), m.Boundary, m.Free, m.Started, m.Hits, l.names}
 	}
 	r := &Result{Status: Status(f.Best.Status), Minimum: minimum(f.Best), Escape: (*Escape)(f.Best.Escape), Cause: Cause(f.Best.Cause), Gradient: f.Best.Gradient,
-		Minima: []Minimum{}, More: f.More, Coverage: (*Coverage)(f.Coverage), Restarts: f.Descents, Evaluations: f.Evaluations, maximize: sign < 0}
+		Minima: []Minimum{}, More: f.More, Coverage: (*Coverage)(f.Coverage), Restarts: f.Descents, Evaluations: f.Evaluations, maximize: sign < 0,
+		Convex: f.Convex, Feasible: !f.Best.Broken && f.Best.Status != verdict.Undefined}
+	if r.Status == Stopped && !r.Feasible {
+		r.Minimum = Minimum{Value: math.NaN(), names: l.names}
+		return r
+	}
 	for _, m := range f.Minima {
 		r.Minima = append(r.Minima, minimum(m))
 	}

@@ -3,10 +3,12 @@
 package compiled
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/interval"
+	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/symbolic"
 	"github.com/nadir/nadir/internal/tape"
 	"github.com/nadir/nadir/parse"
@@ -16,6 +18,8 @@ import (
 type Function struct {
 	Source    graph.Source
 	Variables *graph.Variables
+
+	active func() []*graph.Node // those that depend on the variables
 
 	mutex    sync.Mutex
 	looped   *graph.Problem
@@ -61,6 +65,15 @@ func newFunction(source graph.Source, variables *graph.Variables) (*Function, er
 		return nil, err
 	}
 	f := &Function{Source: source, Variables: looped.Variables, looped: looped, rolled: looped, programs: map[programKey]tape.Program{}}
+	f.active = sync.OnceValue(func() []*graph.Node {
+		var roots []*graph.Node
+		for _, row := range looped.Rows {
+			roots = append(roots, row.Node)
+		}
+		// What lies under a shift that cancels does not count.
+		nodes := graph.Reachable(roots, func(n *graph.Node) bool { return !n.Active || n.Op == op.Hold })
+		return slices.DeleteFunc(nodes, func(n *graph.Node) bool { return !n.Active })
+	})
 	if looped.Len() > longFormula {
 		f.rolled, err = graph.Lower(source, graph.Mode{Unroll: shortLoop, Roll: true, Variables: looped.Variables})
 	}
@@ -128,6 +141,26 @@ func (f *Function) Exact(budget int) (*graph.Problem, error) {
 
 // Graph returns the formula with its loops intact. It is for reading only.
 func (f *Function) Graph() *graph.Problem { return f.looped }
+
+// Size returns the operations in the formula and its constraints, with every loop written out.
+func (f *Function) Size() (size int) {
+	for _, n := range f.active() {
+		size += n.Loop.Iterations()
+	}
+	return size
+}
+
+// HasKinks reports whether the formula or a constraint has an abs, a min or a max of its variables.
+func (f *Function) HasKinks() bool {
+	return slices.ContainsFunc(f.active(), func(n *graph.Node) bool { return n.Op != nil && n.Op.IsKink() })
+}
+
+// Walker returns a new one for [Function.Graph].
+func (f *Function) Walker() *graph.Walker {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.looped.NewWalker()
+}
 
 // Sibling compiles another formula in the variables of f.
 func (f *Function) Sibling(formula *parse.Node) (*Function, error) {

@@ -136,25 +136,6 @@ func (c *Rows) Bounds(visit func(row, variable int, limit, sign float64)) {
 	})
 }
 
-// Reads calls visit with the variables of each row, or with -1 for one that reduces a loop over them.
-func (c *Rows) Reads(visit func(row, variable int)) {
-	var root *graph.Node
-	var reads []*graph.Node
-	c.each(func(k int, row graph.Row, w *graph.Walker) {
-		if root != row.Node {
-			isRead := func(n *graph.Node) bool { return n.Kind == graph.Load || n.Reduces() }
-			root, reads = row.Node, slices.DeleteFunc(graph.Reachable([]*graph.Node{row.Node}, isRead), func(n *graph.Node) bool { return !n.Active || !isRead(n) })
-		}
-		for _, n := range reads {
-			if n.Reduces() {
-				visit(k, -1)
-			} else if slot := w.Slot(n); slot >= 0 {
-				visit(k, slot)
-			}
-		}
-	})
-}
-
 // rowOutputs returns what the programs of the constraints compute.
 func rowOutputs(p *graph.Problem, q quantity) (out tape.Outputs) {
 	var nodes []*graph.Node

@@ -79,7 +79,7 @@ func (e *Evaluator[T]) compute(n *Node) T {
 		return e.cofactor(n)
 	}
 	total := e.in.Exact(n.Kind.Identity())
-	e.sweep(n.Over, func() { total = e.in.Apply(n.Kind.Op(), total, e.Of(n.Args[0])) })
+	e.Sweep(n.Over, func() { total = e.in.Apply(n.Kind.Op(), total, e.Of(n.Args[0])) })
 	return total
 }
 
@@ -103,7 +103,7 @@ func (e *Evaluator[T]) cofactor(n *Node) T {
 		c = &cofactors[T]{stamp: stamp, first: math.Round(e.Value(n.Loop.First))}
 		var factors []T
 		before, after := e.in.Exact(1), e.in.Exact(1)
-		e.sweep(n.Loop, func() {
+		e.Sweep(n.Loop, func() {
 			factors, c.products = append(factors, e.Of(n.Args[0])), append(c.products, before)
 			before = e.in.Apply(op.Mul, before, factors[len(factors)-1])
 		})

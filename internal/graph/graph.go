@@ -221,6 +221,11 @@ func (n *Node) Enclosure() interval.Interval {
 	return interval.Point(n.Value())
 }
 
+// Variable returns a new one, for a graph that is built by hand.
+func (g *Graph) Variable() *Node {
+	return g.intern(key{Kind: Load, Vector: Point, Array: &Array{Len: 1}})
+}
+
 // Element returns the entry of a vector that belongs to the current iteration of loop.
 func (g *Graph) Element(v Vector, offset int, loop *Loop) *Node {
 	return g.intern(key{Kind: Element, Vector: v, Over: loop, bits: math.Float64bits(float64(offset))})

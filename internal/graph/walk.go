@@ -60,8 +60,8 @@ func (w *Walker) expire(loop *Loop) {
 	w.state(loop).stamp = w.clock
 }
 
-// sweep calls visit in each iteration of loop within its parent's current one, and then returns to where it was.
-func (w *Walker) sweep(loop *Loop, visit func()) {
+// Sweep calls visit in each iteration of loop within its parent's current one, and then returns to where it was.
+func (w *Walker) Sweep(loop *Loop, visit func()) {
 	before := *w.state(loop)
 	first, length := w.span(loop)
 	for i := range length {
@@ -70,6 +70,9 @@ func (w *Walker) sweep(loop *Loop, visit func()) {
 	}
 	*w.state(loop) = before
 }
+
+// Stamp returns a number that changes whenever the iteration of loop does, and is never used twice.
+func (w *Walker) Stamp(loop *Loop) int { return w.state(loop).stamp }
 
 // Position returns how many iterations of loop came before the current one.
 func (w *Walker) Position(loop *Loop) int { return w.state(loop).count }
@@ -137,7 +140,7 @@ func (w *Walker) Value(n *Node) float64 {
 		}
 	case Sum, Product, Largest:
 		value = n.Kind.Identity()
-		w.sweep(n.Over, func() { value = n.Kind.Op().Value(value, w.Value(n.Args[0])) })
+		w.Sweep(n.Over, func() { value = n.Kind.Op().Value(value, w.Value(n.Args[0])) })
 	}
 	w.values[n.ID], w.stamps[n.ID] = value, stamp
 	return value

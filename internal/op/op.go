@@ -18,7 +18,9 @@ type Op struct {
 	// y and the result f. In a slope, a zero factor absorbs NaN and infinity.
 	Slopes []string
 
-	Range func(o *Op, x, y interval.Interval) interval.Interval // see [Op.Enclose]
+	Range  func(o *Op, x, y interval.Interval) interval.Interval // see [Op.Enclose]
+	Domain interval.Interval                                     // of x, if it is not every number; see [Op.DomainAt]
+	Bend   func(x, y interval.Interval) Bend                     // nil if nothing is known; see [Op.BendOver]
 
 	Kernel lanes.Kernel // optional vector code
 	Ulps   float64      // a bound on the rounding error of Value and Kernel, in units in the last place
@@ -51,6 +53,7 @@ var (
 	Add, Sub, Mul, Div, Neg = Named("+"), Named("-"), Named("*"), Named("/"), Named("unary -")
 	Pow, Sqrt, Abs, Max     = Named("pow"), Named("sqrt"), Named("abs"), Named("max")
 	Exp, Log, Sin, Cos      = Named("exp"), Named("log"), Named("sin"), Named("cos")
+	Min, Hypot              = Named("min"), Named("hypot")
 	Less, LessEqual, Equal  = Named("<"), Named("<="), Named("==")
 	Chain, Hold             = Named("chain *"), Named("hold ")
 )

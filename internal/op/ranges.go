@@ -1,6 +1,7 @@
 package op
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/nadir/nadir/internal/interval"
@@ -69,9 +70,11 @@ func arithmetic(f func(x, y span) span) enclosure {
 func plain(f func(x span) span) enclosure { return func(_ *Op, x, _ span) span { return f(x) } }
 
 // monotone is the enclosure of a function that only rises, or only falls.
-func monotone(domain, image span) enclosure {
+func monotone(image span) enclosure {
 	return func(o *Op, x, _ span) span {
-		if x = x.Within(domain.Lo, domain.Hi); x.Flaws&interval.Corner != 0 && (math.IsInf(o.Value(x.Lo, 0), 0) || math.IsInf(o.Value(x.Hi, 0), 0)) {
+		domain := cmp.Or(o.Domain, whole)
+		x = x.Within(domain.Lo, domain.Hi)
+		if x.Flaws&interval.Corner != 0 && (math.IsInf(o.Value(x.Lo, 0), 0) || math.IsInf(o.Value(x.Hi, 0), 0)) {
 			x = x.With(interval.Gap) // the edge is a pole
 		}
 		if x.IsPoint() && x.Flaws&interval.Gap != 0 && math.IsInf(o.Value(x.Lo, 0), 0) && (x.Lo == domain.Lo || x.Lo == domain.Hi) {

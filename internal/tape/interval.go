@@ -25,7 +25,7 @@ type rangeStep struct {
 	op           *op.Op
 }
 
-// The commonest operations have codes, which save a call and let [Enclosure.Narrow] invert them.
+// The commonest operations have codes, which save a call.
 type rangeCode uint8
 
 const (
@@ -33,14 +33,13 @@ const (
 	add
 	subtract
 	multiply
-	divide
 	negate
 	square
 	entropy
 	choose
 )
 
-var rangeCodes = map[*op.Op]rangeCode{op.Add: add, op.Sub: subtract, op.Mul: multiply, op.Div: divide, op.Neg: negate}
+var rangeCodes = map[*op.Op]rangeCode{op.Add: add, op.Sub: subtract, op.Mul: multiply, op.Neg: negate}
 
 // CompileRanges returns the tape for some stages of outputs. input gives the place in a box of each variable.
 func CompileRanges(inputs int, input func(load *graph.Node) int, stages ...[]*graph.Node) *Ranges {
@@ -172,47 +171,14 @@ func (e *Enclosure) Narrow(box, limits []interval.Interval) (possible bool) {
 			narrow(s.b, w[s.a].Sub(f))
 		case s.code == negate:
 			narrow(s.a, f.Neg())
-		case s.code == multiply:
-			narrow(s.a, factor(f, w[s.b]))
-			narrow(s.b, factor(f, w[s.a]))
-		case s.code == divide:
-			narrow(s.a, f.Mul(w[s.b]))
-			narrow(s.b, factor(w[s.a], f))
-		case s.code == square:
-			narrow(s.a, signed(op.Sqrt.Enclose(f, f), w[s.a]))
-		case s.op == op.Abs:
-			narrow(s.a, signed(f, w[s.a]))
-		case s.op == op.Sqrt:
-			narrow(s.a, f.Square())
-		case s.op == op.Exp:
-			narrow(s.a, op.Log.Enclose(f, f))
-		case s.op == op.Log:
-			narrow(s.a, op.Exp.Enclose(f, f))
-		case s.op == op.Pow && w[s.b].IsPoint() && w[s.b].Lo > 0 && (w[s.a].Lo >= 0 || math.Mod(w[s.b].Lo, 2) == 0):
-			narrow(s.a, signed(op.Pow.Enclose(f.Abs(), w[s.b].Inverse()), w[s.a]))
+		case s.code != choose && s.code != entropy:
+			x, y := s.op.Narrow(f, w[s.a], w[s.b])
+			narrow(s.a, x)
+			narrow(s.b, y)
 		}
 	}
 	for i := range e.inputs {
 		box[i] = interval.Of(w[i].Lo, w[i].Hi)
 	}
 	return possible
-}
-
-// factor returns the numbers that, times some of other, give some of product.
-func factor(product, other interval.Interval) interval.Interval {
-	if product.Contains(0) && other.Contains(0) {
-		return interval.All
-	}
-	return product.Div(other)
-}
-
-// signed returns the numbers of x that have the given size.
-func signed(size, x interval.Interval) interval.Interval {
-	switch {
-	case x.Lo > -size.Lo:
-		return size
-	case x.Hi < size.Lo:
-		return size.Neg()
-	}
-	return interval.Of(-size.Hi, size.Hi)
 }

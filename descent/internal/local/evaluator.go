@@ -190,31 +190,3 @@ func Dot(a, b []float64) float64 {
 
 // Armijo is the share of the promised fall that a line search asks for (Nocedal and Wright, 2006).
 const Armijo = 1e-4
-
-// Bracket is a weak Wolfe line search along e.Step. It looks for a point, e.Trial, that is lower than p
-// and where the slope has flattened or turned, and reports whether it found one that is at least lower.
-func (e Evaluator) Bracket(p *Point) (found bool) {
-	const (
-		flattened = 0.5 // of the first slope
-		tries     = 60  // bisections that use up a double's digits
-	)
-	slope := Dot(e.Step, p.Gradient)
-	short, long := 0.0, math.Inf(1)
-	for t, try := 1.0, 0; slope < 0 && try < tries; try++ {
-		if moved := e.Along(e.Spare.X, p.X, t, e.Step); !moved {
-			break
-		}
-		e.Slope(&e.Spare)
-		if e.Spare.Value < p.Value+Armijo*t*slope {
-			e.Trial, e.Spare = e.Spare, e.Trial
-			short, found = t, true
-			if !(Dot(e.Step, e.Trial.Gradient) < flattened*slope) {
-				break
-			}
-		} else {
-			long = t
-		}
-		t = min((short+long)/2, 4*t)
-	}
-	return found
-}

@@ -18,15 +18,14 @@ type krylov struct {
 	unit                             []float64
 	residual, search, image, stretch []float64
 	at, estimated                    []float64 // the point of the curvature, and that of the units
-	band, given                      *band     // a preconditioner, or nil
+	band                             *band     // a preconditioner, or nil
 	guided                           []float64 // the residual after it
 	sought                           bool      // one has been looked for
 }
 
-// newKrylov takes a preconditioner for every point, or nil to look for one at each.
-func newKrylov(n int, given *band) *krylov {
-	k := &krylov{unit: lanes.Make(n), residual: lanes.Make(n), search: lanes.Make(n), image: lanes.Make(n), stretch: lanes.Make(n), given: given}
-	k.use(given)
+func newKrylov(n int) *krylov {
+	k := &krylov{unit: lanes.Make(n), residual: lanes.Make(n), search: lanes.Make(n), image: lanes.Make(n), stretch: lanes.Make(n)}
+	k.use(nil)
 	return k
 }
 
@@ -40,7 +39,7 @@ func (k *krylov) use(b *band) {
 
 func (k *krylov) forget() {
 	k.estimated, k.sought = nil, false
-	k.use(k.given)
+	k.use(nil)
 }
 
 func (k *krylov) solveIndefinite([]float64, *local.Point) bool { return false }
@@ -179,7 +178,7 @@ func (k *krylov) Solve(step []float64, p *local.Point, damping, tolerance float6
 	if k.band == nil && !k.sought {
 		positive, converged = solve(quickSolve)
 		if positive && !converged {
-			k.use(naturalBand(k, p.X))
+			k.use(findBand(k, p.X))
 			k.sought = true
 		}
 	}

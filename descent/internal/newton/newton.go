@@ -14,7 +14,6 @@ import (
 type Solver struct {
 	local.Evaluator
 	Curvature Curvature
-	piecewise bool // the function is smooth only in pieces, and a step may run into the next
 }
 
 // New returns a solver for a problem's objective.
@@ -22,29 +21,11 @@ func New(ctx context.Context, p *problem.Problem) Solver {
 	s := Solver{Evaluator: local.NewEvaluator(ctx, p.Objective, p.Space)}
 	switch {
 	case p.N > problem.Dense:
-		s.Curvature = newKrylov(p.N, nil)
+		s.Curvature = newKrylov(p.N)
 	case p.Regression != nil && p.Regression.Smooth():
 		s.Curvature = newWhitened(p.Regression)
 	default:
 		s.Curvature = newDense(p.N)
-	}
-	return s
-}
-
-// A Penalty is an objective that holds stiff terms for some rows.
-type Penalty interface {
-	problem.Objective
-	// ProductsWithout is HessianProducts, without the stiffness of the rows that are marked.
-	ProductsWithout(muted []bool) func(product, x, v []float64)
-}
-
-// NewPenalized returns a solver for a penalty on some rows.
-func NewPenalized(ctx context.Context, f Penalty, rows problem.Rows, in *problem.Space) Solver {
-	s := Solver{Evaluator: local.NewEvaluator(ctx, f, in), piecewise: true}
-	if in.N > problem.Dense {
-		s.Curvature = newKrylov(in.N, rowBand(f, rows))
-	} else {
-		s.Curvature = newDense(in.N)
 	}
 	return s
 }
@@ -135,10 +116,6 @@ func (s Solver) try(p *local.Point, damping float64) (_ local.Outcome, share flo
 		return local.Accepted, min(fall/promised, 1)
 	case !moved || !(promised > visible*p.Noise):
 		return local.Negligible, 0
-	case s.piecewise:
-		if found := s.Bracket(p); found { // the step has met a piece that the model did not know, and the next model will
-			return local.Accepted, 1
-		}
 	}
 	return local.Rejected, 0
 }

@@ -1,4 +1,5 @@
-// Package nonsmooth descends where a function has kinks, by values and gradients alone.
+// Package nonsmooth descends where a function has kinks, by values and gradients alone. It is for
+// those that cannot be lifted: a Go function's, and where branches meet.
 package nonsmooth
 
 import (
@@ -11,22 +12,21 @@ import (
 	"github.com/nadir/nadir/internal/lanes"
 )
 
-// MatrixLimit is the most variables for which a whole BFGS matrix is kept.
-const MatrixLimit = 500
+// matrixLimit is the most variables for which the method is tried: it takes some n iterations, of n² operations each.
+const matrixLimit = 500
 
 // firstStep is the length of the first step, in the variables' lengths. The point is near the kink already.
 const firstStep = 1e-3
 
-// Descend moves p downhill where the function has kinks.
+// Descend moves p downhill where the function has kinks, and reports whether it ran out of progress rather than of iterations.
 //
 // Full BFGS with a weak Wolfe line search converges on such functions in
 // practice (Lewis and Overton, 2013): the search steps across a kink, the jump
 // in the gradient teaches the matrix an enormous curvature there, and later
 // steps run along the kink.
-func Descend(s local.Evaluator, p *local.Point) {
-	if s.N > MatrixLimit {
-		followSigns(s, p)
-		return
+func Descend(s local.Evaluator, p *local.Point) (settled bool) {
+	if s.N > matrixLimit {
+		return false
 	}
 	n := s.N
 	inverse := blas64.General{Rows: n, Cols: n, Stride: n, Data: make([]float64, n*n)}
@@ -74,7 +74,8 @@ func Descend(s local.Evaluator, p *local.Point) {
 				s.Step[i] = 0
 			}
 		}
-		if found := s.Bracket(q); !found {
+		if found := bracket(s, q); !found {
+			settled = true
 			break
 		}
 		for i := range n {
@@ -95,34 +96,33 @@ func Descend(s local.Evaluator, p *local.Point) {
 	if q.Value < p.Value && q.Value+q.Noise < p.Value+p.Noise || q.Below(p) {
 		p.Set(q)
 	}
+	return settled
 }
 
-// followSigns is for kinks in very many variables. Each variable has its own
-// step, which grows while its slope keeps its sign and halves when it turns
-// (Rprop; Riedmiller and Braun, 1993). That finds kinks which lie along the axes.
-func followSigns(s local.Evaluator, p *local.Point) {
-	const growth, mostSteps = 1.2, 1000 // theirs; and enough to cross every power of ten
-	q, steps := p.Clone(), make([]float64, s.N)
-	for moved, iterations := true, mostSteps; moved && iterations > 0 && lanes.Finite(q.Value) && !s.Exhausted(); iterations-- {
-		for i, g := range q.Gradient {
-			switch {
-			case s.Held(q, i) || !lanes.Finite(g) || g == 0:
-				s.Step[i] = 0
-				continue
-			case steps[i] == 0:
-				steps[i] = -math.Copysign(firstStep*s.Length(i, q.X[i]), g)
-			case steps[i]*g < 0:
-				steps[i] *= growth
-			default:
-				steps[i] *= -0.5
+// bracket is a weak Wolfe line search along e.Step. It looks for a point, e.Trial, that is lower than p
+// and where the slope has flattened or turned, and reports whether it found one that is at least lower.
+func bracket(e local.Evaluator, p *local.Point) (found bool) {
+	const (
+		flattened = 0.5 // of the first slope
+		tries     = 60  // bisections that use up a double's digits
+	)
+	slope := local.Dot(e.Step, p.Gradient)
+	short, long := 0.0, math.Inf(1)
+	for t, try := 1.0, 0; slope < 0 && try < tries; try++ {
+		if moved := e.Along(e.Spare.X, p.X, t, e.Step); !moved {
+			break
+		}
+		e.Slope(&e.Spare)
+		if e.Spare.Value < p.Value+local.Armijo*t*slope {
+			e.Trial, e.Spare = e.Spare, e.Trial
+			short, found = t, true
+			if !(local.Dot(e.Step, e.Trial.Gradient) < flattened*slope) {
+				break
 			}
-			s.Step[i] = steps[i]
+		} else {
+			long = t
 		}
-		moved = s.Along(q.X, q.X, 1, s.Step)
-		s.Slope(q)
-		if q.Value < p.Value {
-			p.Set(q)
-		}
+		t = min((short+long)/2, 4*t)
 	}
-	s.MeasureNoise(p)
+	return found
 }

@@ -12,14 +12,14 @@ import (
 // NewDescender returns one that descends within a problem's rows, by the method of
 // multipliers. Each leg is an L-BFGS descent, and they go on until the end is nearly feasible.
 func NewDescender(p *problem.Problem, width int) local.Descender {
-	l := New(p.Objective, p.Rows, p.Space, width)
-	c := &course{Lagrangian: l, rowErrors: p.Rows.Errors(), exact: lanes.Make(p.N)}
+	l := newLagrangian(p, width)
+	c := &course{lagrangian: l, rowErrors: p.Rows.Errors(), exact: lanes.Make(p.N)}
 	return local.NewRelay(lbfgs.New(p.Space, width, l.evaluate), c, width)
 }
 
 // A course is the method of multipliers.
 type course struct {
-	*Lagrangian
+	*lagrangian
 	rowErrors   func(rows, x, uncertainty []float64)
 	exact       []float64 // no uncertainty
 	evaluations int
@@ -46,9 +46,9 @@ func (c *course) Spent() (evaluations int) {
 func (c *course) Depart(lane int, leg *local.Leg, x, size []float64) {
 	if leg.Number == 1 {
 		leg.From = append(leg.From[:0], x...)
-		c.Begin(lane, firstWeight)
+		c.begin(lane, firstWeight)
 	}
-	c.Rescale(lane, x)
+	c.rescale(lane, x)
 	c.evaluations += c.width / 4 // its few values, in one lane
 	for i, y := range x {
 		size[i] = c.span(i, y)
@@ -61,19 +61,19 @@ func (c *course) Arrive(lane int, leg *local.Leg, end local.Endpoint) (_ local.E
 	}
 	last := leg.Last || leg.Number >= mostLegs
 	if c.isFarBeyond(leg.From, end.X) { // by the sizes out there, any violation would look small
-		c.Begin(lane, firstWeight)
+		c.begin(lane, firstWeight)
 		copy(leg.From, end.X)
 		if !last {
 			return end, true
 		}
-		c.Rescale(lane, end.X)
+		c.rescale(lane, end.X)
 	}
 	const unknown = 1e3 // stands for the violation before the first leg
 	before := 0.0
-	for k := lane; k < len(c.Rows); k += c.width {
-		before = max(before, min(c.violations[k]/c.Sizes[k], unknown))
+	for k := lane; k < len(c.rows); k += c.width {
+		before = max(before, min(c.violations[k]/c.sizes[k], unknown))
 	}
-	worst := c.Update(lane, end.X, nil, weightBoost)
+	worst := c.update(lane, end.X)
 	if last || worst < nearlyFeasible {
 		return c.appraise(lane, end, worst), false
 	}
@@ -81,7 +81,7 @@ func (c *course) Arrive(lane int, leg *local.Leg, end local.Endpoint) (_ local.E
 	if worst < weightBoost*(before+1) {
 		copy(leg.From, end.X)
 	} else { // the objective has outrun the penalty
-		c.Begin(lane, firstWeight*math.Pow(firstWeight*weightBoost, float64(leg.Number)))
+		c.begin(lane, firstWeight*math.Pow(firstWeight*weightBoost, float64(leg.Number)))
 	}
 	return end, true
 }
@@ -90,18 +90,18 @@ func (c *course) Arrive(lane int, leg *local.Leg, end local.Endpoint) (_ local.E
 func (c *course) appraise(lane int, end local.Endpoint, worst float64) local.Endpoint {
 	const margin = 10 // on a first-order estimate
 	end.Radius, end.Unfinished = end.Radius+margin*worst, end.Unfinished || worst >= nearlyFeasible
-	end.Slack += margin * worst * min(worst*c.Weights[lane], 1) * c.Variation[lane]
+	end.Slack += margin * worst * min(worst*c.weights[lane], 1) * c.variation[lane]
 	if worst >= nearlyFeasible {
-		bought := margin * worst * c.Variation[lane]
-		for row, value := range c.base[:c.M] {
-			bought += math.Abs(value * c.Multipliers[row*c.width+lane])
+		bought := margin * worst * c.variation[lane]
+		for row, value := range c.base[:c.m] {
+			bought += math.Abs(value * c.multipliers[row*c.width+lane])
 		}
 		end.Value, end.Slack = end.Value+bought, 2*bought
 	}
 	if !(worst < hopeless && lanes.Finite(end.Value)) || c.isDeceptive(end.X) {
 		end.Value, end.Slack = math.Inf(1), 0
-		for row, value := range c.base[:c.M] {
-			end.Slack += math.Abs(c.Excess(row, value))
+		for row, value := range c.base[:c.m] {
+			end.Slack += math.Abs(c.excess(row, value))
 		}
 	}
 	return end
@@ -125,9 +125,9 @@ func (c *course) isDeceptive(x []float64) bool {
 		return false
 	}
 	const share = 0.2 // of the terms, whose size the rounding shows
-	c.rowErrors(c.other[:c.M], x, c.exact)
-	for row, value := range c.base[:c.M] {
-		if math.Abs(c.Excess(row, value)) > share/problem.Epsilon*c.other[row] {
+	c.rowErrors(c.other[:c.m], x, c.exact)
+	for row, value := range c.base[:c.m] {
+		if math.Abs(c.excess(row, value)) > share/problem.Epsilon*c.other[row] {
 			return true
 		}
 	}

@@ -128,12 +128,6 @@ func (r BlackRows) Bounds(func(int, int, float64, float64)) {}
 func (r BlackRows) Wide() bool                              { return false }
 func (r BlackRows) Cost(lanes int) int                      { return len(r) * r[0].Cost(lanes) }
 
-func (r BlackRows) Reads(visit func(row, variable int)) {
-	for k := range r {
-		visit(k, -1)
-	}
-}
-
 // each returns a function that calls visit with every row's value and gradient.
 func (r BlackRows) each() func(x []float64, visit func(k int, value float64, gradient []float64)) {
 	gradient := lanes.Make(r[0].N)

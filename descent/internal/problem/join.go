@@ -29,11 +29,6 @@ func (j joined) Bounds(visit func(row, variable int, limit, sign float64)) {
 	j.b.Bounds(func(row, variable int, limit, sign float64) { visit(j.a.Len()+row, variable, limit, sign) })
 }
 
-func (j joined) Reads(visit func(row, variable int)) {
-	j.a.Reads(visit)
-	j.b.Reads(func(row, variable int) { visit(j.a.Len()+row, variable) })
-}
-
 func (j joined) Values(int) func(rows, x []float64) {
 	a, b, m := j.a.Values(1), j.b.Values(1), j.a.Len()
 	return func(rows, x []float64) {

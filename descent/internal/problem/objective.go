@@ -41,8 +41,6 @@ type Rows interface {
 	Range(k int) (lower, upper float64)
 	// Bounds calls visit for each row that is a variable minus a limit (sign 1), or the reverse (sign -1).
 	Bounds(visit func(row, variable int, limit, sign float64))
-	// Reads calls visit with the variables of each row. It may give -1 in place of very many.
-	Reads(visit func(row, variable int))
 	Wide() bool
 	Cost(lanes int) int
 

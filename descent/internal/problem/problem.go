@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/structure"
 )
 
 // Sizes at which methods change. None changes what a verdict means.
@@ -38,6 +39,12 @@ type Problem struct {
 	Rows       Rows               // the same, but nil if all have become bounds
 	Regression Regression         // nil unless it can guide the search
 	Formula    *compiled.Function // see [Statement]
+	IsBound    []bool             // for each stated row, whether it has become one
+
+	// What the presolve has found; see [Problem.Presolved].
+	Model  *structure.Model // nil if it has not looked
+	Convex bool
+	Region *Space // narrower than the space, and holds every feasible point; nil if there is none
 
 	// Floored reports whether the objective is known to be bounded below.
 	Floored func() bool
@@ -49,8 +56,10 @@ func New(s Statement) *Problem {
 	p := &Problem{Objective: s.Objective, Sign: 1, Formula: s.Formula}
 	if s.Rows != nil && s.Rows.Len() > 0 {
 		p.Stated, p.Rows = s.Rows, s.Rows
+		p.IsBound = make([]bool, s.Rows.Len())
 		if lower, upper, absorbed := boundsOf(s, n); absorbed > 0 {
 			s.Lower, s.Upper = lower, upper
+			s.Rows.Bounds(func(row, _ int, _, _ float64) { p.IsBound[row] = true })
 			if absorbed == s.Rows.Len() {
 				p.Rows = nil
 			}
@@ -103,6 +112,15 @@ func boundsOf(s Statement, n int) (lower, upper []float64, absorbed int) {
 func (p *Problem) Rescaled(scale []float64) *Problem {
 	other, space := *p, *p.Space
 	other.Space, space.Scale = &space, slices.Clone(scale)
+	if p.Region != nil {
+		region := *p.Region
+		other.Region, region.Scale = &region, slices.Clone(region.Scale)
+		for i := range scale {
+			if region.IsOpen(i) {
+				region.Scale[i] = scale[i]
+			}
+		}
+	}
 	return &other
 }
 

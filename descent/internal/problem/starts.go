@@ -79,9 +79,12 @@ func (s *Space) Coordinate(r *random.Stream, st Style, i int) (x, size float64) 
 	return s.Clamp(i, x), size
 }
 
+// Starts returns the space that random starts are drawn from.
+func (p *Problem) Starts() *Space { return cmp.Or(p.Region, p.Space) }
+
 // Draw fills x with a random start, and size with the metric for its descent.
 func (p *Problem) Draw(r *random.Stream, st Style, x, size []float64) {
-	switch s := p.Space; {
+	switch s := p.Starts(); {
 	case p.Regression != nil:
 		lanes.Fill(x, math.NaN())
 		p.Guess(r, x)
@@ -102,7 +105,7 @@ func (p *Problem) First(r *random.Stream, st Style, x, size []float64) {
 	for i := range x {
 		x[i], size[i] = p.Clamp(i, EntryOr(p.Start, i, math.NaN())), p.Scale[i]
 		if math.IsNaN(x[i]) && p.Regression == nil {
-			x[i], size[i] = p.Coordinate(r, st, i)
+			x[i], size[i] = p.Starts().Coordinate(r, st, i)
 		}
 	}
 	if p.Regression != nil {

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/descent/internal/structured"
 	"github.com/nadir/nadir/internal/lanes"
 )
 
@@ -19,14 +20,30 @@ const (
 
 // A ledger counts and predicts the work of a search.
 type ledger struct {
-	problem     *problem.Problem // replaced when the scales change
-	oneLane     bool             // the method cannot use more
-	evaluations atomic.Int64     // by descents
-	polishing   atomic.Int64     // evaluations
-	descents    int
+	problem               *problem.Problem    // replaced when the scales change
+	oneLane               bool                // the method cannot use more
+	program               *structured.Program // may be nil
+	interior              bool                // descents are solves of that
+	evaluations           atomic.Int64        // in all
+	descending, polishing atomic.Int64        // operations
+	descents              int
 }
 
-func (l *ledger) spend(evaluations int) { l.evaluations.Add(int64(evaluations)) }
+// spend enters iterations of descents.
+func (l *ledger) spend(iterations int) {
+	l.evaluations.Add(int64(iterations))
+	l.descending.Add(int64(float64(iterations) * l.stepCost(l.lanesFor(usual))))
+}
+
+// spendPolishing enters what a polisher has spent.
+func (l *ledger) spendPolishing(evaluations, iterations int) {
+	const perVariable, overhead = 10, 1000
+	l.evaluations.Add(int64(evaluations + iterations))
+	l.polishing.Add(int64(evaluations * (l.problem.Objective.Cost(1) + perVariable*l.problem.N + overhead)))
+	if iterations > 0 && l.program.IsPrepared() {
+		l.polishing.Add(int64(float64(iterations) * l.program.Work()))
+	}
+}
 
 // Numbers of descents at a time, for which costs are quoted.
 const usual, plenty = 64, 256
@@ -42,7 +59,7 @@ func (l *ledger) lanesFor(descents int) int {
 		turns     = 8    // starts for each lane, so that few stand idle at the end
 	)
 	p := l.problem
-	if descents < fewest || p.N > longLoops || l.oneLane || p.Regression != nil || !p.Objective.Wide() || p.Rows != nil && !p.Rows.Wide() {
+	if descents < fewest || p.N > longLoops || l.oneLane || l.interior || p.Regression != nil || !p.Objective.Wide() || p.Rows != nil && !p.Rows.Wide() {
 		return 1
 	}
 	width := widest
@@ -56,6 +73,9 @@ func (l *ledger) lanesFor(descents int) int {
 func (l *ledger) stepCost(width int) float64 {
 	// What the descenders themselves take. A lone lane pays for a whole vector, and for each call.
 	const perVariable, perRow, perLane, alone = 60, 30, 150, 4000
+	if l.interior {
+		return l.program.Work()
+	}
 	p := l.problem
 	cost := p.Objective.Cost(width) + perVariable*p.N + perLane
 	if p.Rows != nil {
@@ -70,19 +90,15 @@ func (l *ledger) stepCost(width int) float64 {
 	return float64(cost)
 }
 
-// effort returns the operations spent so far on descents.
-func (l *ledger) effort() float64 {
-	return float64(l.evaluations.Load()) * l.stepCost(l.lanesFor(usual))
-}
-
-// polishEffort returns those spent on polishing.
-func (l *ledger) polishEffort() float64 { return float64(l.polishing.Load()) * l.stepCost(1) }
+// effort returns the operations spent so far on descents, and polishEffort those on polishing.
+func (l *ledger) effort() float64       { return float64(l.descending.Load()) }
+func (l *ledger) polishEffort() float64 { return float64(l.polishing.Load()) }
 
 // affordable returns how many more descents, at most the given number, fit a budget.
 func (l *ledger) affordable(budget float64, most int) int {
 	const iterations = 30 // of a typical descent, until some have been made
 	each := iterations * l.stepCost(l.lanesFor(usual))
-	if l.problem.Rows != nil { // it has several legs, which lengthen with the variables
+	if l.problem.Rows != nil && !l.interior { // it has several legs, which lengthen with the variables
 		each *= min(2+float64(l.problem.N)/10, iterations)
 	}
 	if l.descents > 0 {

@@ -14,7 +14,7 @@ import (
 type Findings struct {
 	Best                  Found
 	Minima                []Found
-	More                  bool
+	More, Convex          bool
 	Coverage              *Coverage
 	Descents, Evaluations int
 }
@@ -37,7 +37,7 @@ func (e *entry) found() Found {
 func (p *pool) ranked() []*entry {
 	entries := slices.DeleteFunc(slices.Clone(p.entries), func(e *entry) bool { return e.verdict == nil })
 	tied := func(first, other *entry) bool {
-		return other.verdict.Value-first.verdict.Value <= other.Slack+first.Slack && first.verdict.Status != verdict.Unbounded && other.verdict.Status != verdict.Infeasible
+		return other.verdict.Value-first.verdict.Value <= other.Slack+first.Slack && first.verdict.Status != verdict.Unbounded && !other.verdict.Broken
 	}
 	for rest := entries; len(rest) > 0; {
 		size := 1
@@ -58,7 +58,7 @@ func (p *pool) ranked() []*entry {
 // Conclude gives the verdict on the whole problem, from the settled pool.
 func (s *Search) Conclude() Findings {
 	ranked := s.pool.ranked()
-	f := Findings{Best: s.best(ranked), Coverage: s.coverage, Descents: s.descents, Evaluations: int(s.evaluations.Load() + s.polishing.Load())}
+	f := Findings{Best: s.best(ranked), Coverage: s.coverage, Descents: s.descents, Evaluations: int(s.evaluations.Load()), Convex: s.problem.Convex}
 	if f.Best.Cause != verdict.Underflow {
 		f.Minima = s.minima(ranked, &f.Best.Verdict)
 	}
@@ -81,10 +81,10 @@ func (s *Search) best(ranked []*entry) Found {
 	switch {
 	case lowest == nil:
 		return Found{Verdict: verdict.Verdict{Status: verdict.Undefined, Value: math.NaN(), At: s.pool.failure.X}}
-	case lowest.verdict == nil: // time ran out before its polish
+	case lowest.verdict == nil && (len(ranked) == 0 || verdict.IsFeasible(p, lowest.X)): // time ran out before its polish
 		value := []float64{0}
 		p.Objective.Values(1)(value, lowest.X)
-		return Found{Verdict: verdict.Verdict{Status: verdict.Stopped, Cause: verdict.Cancelled, Value: value[0], At: lowest.X, Gradient: math.NaN()}}
+		return Found{Verdict: verdict.Verdict{Status: verdict.Stopped, Cause: verdict.Cancelled, Value: value[0], At: lowest.X, Gradient: math.NaN(), Broken: !verdict.IsFeasible(p, lowest.X)}}
 	}
 	best := ranked[0].found()
 	if s.cancelled() {

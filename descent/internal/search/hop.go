@@ -171,15 +171,15 @@ func (s *island) perturb(x, size, from []float64, style problem.Style) (step flo
 		anywhere := r.OneIn(2)
 		s.sampler.chooseAlong(x, i, func() float64 {
 			if anywhere {
-				y, _ := p.Coordinate(r, style, i)
+				y, _ := p.Starts().Coordinate(r, style, i)
 				return y
 			}
 			return p.Clamp(i, from[i]+reach*size[i]*r.Signed(0.3, 3))
 		})
 	case kind < 6: // two neighbours anew, which chains of terms need
-		x[i], _ = p.Coordinate(r, style, i)
+		x[i], _ = p.Starts().Coordinate(r, style, i)
 		i = (i + 1) % p.N
-		x[i], _ = p.Coordinate(r, style, i)
+		x[i], _ = p.Starts().Coordinate(r, style, i)
 	default: // all a little
 		for i := range x {
 			x[i] = p.Clamp(i, x[i]+reach*size[i]*r.Normal())

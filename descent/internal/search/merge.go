@@ -19,6 +19,8 @@ func (s *settler) file(e *entry) {
 	case v.Status == verdict.Unbounded:
 		e.Value, e.Slack = -math.MaxFloat64, 0
 	case v.Status == verdict.Infeasible:
+		e.Value, e.Slack = math.MaxFloat64/2, 0
+	case v.Broken:
 		e.Value, e.Slack = math.MaxFloat64, 0
 	case v.ValueError > local.ValueTolerance*math.Abs(v.Value):
 		e.Value += v.ValueError
@@ -62,7 +64,7 @@ func (s *settler) isSame(a, b *entry) bool {
 		}
 		return v.IsFlat()
 	}
-	if a.verdict.IsFlat() && loose(b.verdict) || b.verdict.IsFlat() && loose(a.verdict) || a.verdict.Status == verdict.Unbounded || a.verdict.Status == verdict.Infeasible {
+	if a.verdict.IsFlat() && loose(b.verdict) || b.verdict.IsFlat() && loose(a.verdict) || a.verdict.Status == verdict.Unbounded || a.verdict.Broken && b.verdict.Broken {
 		return true
 	}
 	closeness := nearby

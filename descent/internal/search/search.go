@@ -4,13 +4,17 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"os"
 	"slices"
+	"strconv"
 
 	"github.com/nadir/nadir/descent/internal/local"
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/descent/internal/random"
+	"github.com/nadir/nadir/descent/internal/structured"
 	"github.com/nadir/nadir/descent/internal/textbook"
 	"github.com/nadir/nadir/descent/internal/verdict"
 )
@@ -44,17 +48,24 @@ type state struct {
 // The random streams that are not a start's. Those count up from 0.
 const islandStreams, scanStream, underflowStream = -1, -100, -200
 
-// New returns a search that has not begun.
-func New(ctx context.Context, p *problem.Problem, settings Settings) *Search {
+// New returns a search that has not begun. The program may be nil if the problem has no rows.
+func New(ctx context.Context, p *problem.Problem, program *structured.Program, settings Settings) *Search {
 	shared := &state{Settings: settings, ctx: ctx, pool: newPool(p.Space, roomy, settings.All)}
-	shared.problem, shared.oneLane = p, settings.Method != nil && settings.Method.OneLane
+	shared.problem, shared.program, shared.oneLane = p, program, settings.Method != nil && settings.Method.OneLane
 	return &Search{state: shared, restarter: restarter{state: shared}, settler: settler{state: shared}}
 }
 
 // Explore makes the descents.
 func (s *Search) Explore() {
+	if s.Restarts == 1 || s.Restarts == 0 && s.problem.Convex {
+		if solved := s.solveOnce(); solved {
+			return
+		}
+	}
+	s.interior = s.problem.Rows != nil && isTight(s.problem)
 	switch {
 	case s.Restarts > 0:
+		s.descents = 0
 		s.restarter.restart(s.Restarts, false)
 	case s.All:
 		s.coverage = s.enumerate()
@@ -62,6 +73,51 @@ func (s *Search) Explore() {
 		s.explore()
 	}
 	s.restarter.release()
+}
+
+// solveOnce makes a single solve from the first start, where that is all that is wanted or needed. It reports whether that gave a verdict.
+func (s *Search) solveOnce() (solved bool) {
+	p := s.problem
+	lifted := p.Rows != nil || p.Convex && (p.Model.HasKinks() || p.Model.IsLinear())
+	if !lifted && s.Restarts == 0 {
+		s.restarter.restart(1, false)
+		s.settler.settle(1)
+		lifted = s.pool.lowest() == nil // the domain is hard to find
+	}
+	if lifted {
+		s.settler.solve(s.firstStart())
+	}
+	lowest := s.pool.lowest()
+	solved = lowest != nil && lowest.verdict != nil && (lowest.verdict.Status == verdict.Optimal || lowest.verdict.Status != verdict.Stopped && (p.Convex || lowest.verdict.Status != verdict.Infeasible))
+	if solved && s.All {
+		s.coverage = &Coverage{Complete: p.Convex}
+	}
+	return solved || s.cancelled()
+}
+
+// firstStart returns the user's start. A convex problem fills its gaps from the origin, since any start will do.
+func (s *Search) firstStart() []float64 {
+	p, r := s.problem, random.New(s.Seed, 0)
+	x, size := make([]float64, p.N), make([]float64, p.N)
+	p.First(&r, problem.Style{Size: 1}, x, size)
+	for i := 0; i < p.N && p.Convex; i++ {
+		if math.IsNaN(problem.EntryOr(p.Start, i, math.NaN())) {
+			x[i] = p.Anchor(i)
+		}
+	}
+	return x
+}
+
+// isTight reports whether a problem's equations leave descents on a penalty too little room.
+func isTight(p *problem.Problem) bool {
+	equations := 0
+	for k := range p.Rows.Len() {
+		if lower, upper := p.Rows.Range(k); lower == upper && !p.IsBound[k] {
+			equations++
+		}
+	}
+	limit, _ := strconv.Atoi(cmp.Or(os.Getenv("TIGHT"), "30"))
+	return equations > limit
 }
 
 // Settle polishes the ends that may be reported, and returns the best verdict, which may be nil.
@@ -199,7 +255,7 @@ func (s *Search) isTame() bool {
 		switch v := e.verdict; {
 		case v == nil:
 			unexplained = unexplained || !s.isAstray(e)
-		case v.Status == verdict.Infeasible || v.Status == verdict.Stopped && s.isAstray(e):
+		case v.Broken || v.Status == verdict.Stopped && s.isAstray(e):
 		case v.Plateau && v.Blank && v.Kind == verdict.Flat, v.Status == verdict.Stopped,
 			v.Status == verdict.NotAttained && minima > 0, e.reached() < min(often, s.descents):
 			return false

@@ -14,9 +14,8 @@ import (
 type settler struct {
 	*state
 	builtOn   *problem.Problem
-	polishers []verdict.Polisher // by thread
-	plain     *verdict.Judge
-	strays    int // lesser endpoints that proved to be no minimum
+	polishers []*verdict.Polisher // by thread
+	strays    int                 // lesser endpoints that proved to be no minimum
 }
 
 // distinct is the relative difference at which two values are plainly not the same minimum's.
@@ -25,32 +24,41 @@ const distinct = 1e-6
 // refresh drops the tools that were made for other scales.
 func (s *settler) refresh() {
 	if s.builtOn != s.problem {
-		s.builtOn, s.polishers, s.plain = s.problem, make([]verdict.Polisher, s.Threads), nil
+		s.builtOn, s.polishers = s.problem, make([]*verdict.Polisher, s.Threads)
+	}
+}
+
+func (s *settler) polisher(thread int) *verdict.Polisher {
+	if s.polishers[thread] == nil {
+		s.polishers[thread] = verdict.NewPolisher(s.ctx, s.problem, s.program)
+	}
+	return s.polishers[thread]
+}
+
+// solve makes one solve of the lifted form from a start, and files its verdict.
+func (s *settler) solve(start []float64) {
+	s.refresh()
+	v := s.polisher(0).Solve(start)
+	s.spendPolishing(s.polisher(0).Spent())
+	if v != nil {
+		s.descents++
+		s.file(&entry{verdict: v, hits: 1, started: s.problem.Start != nil})
 	}
 }
 
 // judge returns one for the objective alone, on the caller's thread.
 func (s *settler) judge() verdict.Judge {
 	s.refresh()
-	if s.plain == nil {
-		s.plain = new(verdict.NewJudge(s.ctx, s.problem))
-	}
-	return *s.plain
+	return s.polisher(0).Judge
 }
 
 // settle polishes from the bottom of the pool until the lowest count minima are known.
 func (s *settler) settle(count int) {
 	const atOnce = 4 // entries; a fixed number, so that the threads do not matter
 	if closest := s.pool.failure; s.pool.lowest() == nil && s.problem.Rows != nil && closest.Value > 0 {
-		s.pool.add(entry{Endpoint: local.Endpoint{X: closest.X, Value: math.MaxFloat64 / 2}, hits: 1}) // the polish may yet find a feasible point
+		s.pool.add(entry{Endpoint: local.Endpoint{X: closest.X, Value: math.MaxFloat64 / 4}, hits: 1}) // the polish may yet find a feasible point
 	}
-	for before, rounds := s.polishing.Load(), 0; !s.cancelled(); rounds++ {
-		// Endpoints that owe their low values to a broken constraint could keep the polish busy for minutes.
-		if known := slices.IndexFunc(s.pool.entries, func(e *entry) bool { return e.verdict != nil }); known > 0 && rounds > 1 && s.problem.Rows != nil {
-			if work := s.polishEffort(); work > 2*searchBudget || work > searchBudget/4 && s.pool.entries[known].verdict.Status == verdict.Optimal {
-				s.pool.entries = s.pool.entries[known:]
-			}
-		}
+	for before := s.polishing.Load(); !s.cancelled(); {
 		due := s.pool.due(count)
 		if !s.All {
 			due = s.worthwhile(due, s.polishing.Load()-before)
@@ -63,13 +71,10 @@ func (s *settler) settle(count int) {
 	}
 }
 
-// worthwhile returns the entries that are still worth polishing, after that many evaluations.
+// worthwhile returns the entries that are still worth polishing, after that many operations.
 // Lesser minima get a bounded share of the time; a tie with a mere limit gets more.
 func (s *settler) worthwhile(due []*entry, spent int64) []*entry {
-	const (
-		disappointments       = 4 // after which only what looks like a minimum is tried
-		perVariable, overhead = 10, 1000
-	)
+	const disappointments = 4 // after which only what looks like a minimum is tried
 	best := s.pool.lowest()
 	if len(due) == 0 || best.verdict == nil || due[0].started {
 		return due
@@ -78,7 +83,7 @@ func (s *settler) worthwhile(due []*entry, spent int64) []*entry {
 	if best.verdict.Status != verdict.Optimal && due[0].Level(&best.Endpoint) {
 		budget *= 4
 	}
-	if float64(spent)*float64(s.problem.Objective.Cost(1)+perVariable*s.problem.N+overhead) > budget {
+	if float64(spent) > budget {
 		return nil
 	}
 	return slices.DeleteFunc(due, func(e *entry) bool {
@@ -115,15 +120,9 @@ func (p *pool) due(count int) (due []*entry) {
 // polish gives verdicts to entries of the pool, and files them again.
 func (s *settler) polish(entries []*entry) {
 	s.refresh()
-	if s.problem.Rows == nil {
-		s.polishers[0] = s.judge()
-	}
 	poor := s.poor()
 	parallel.For(s.Threads, len(entries), func(thread, k int) {
-		if s.polishers[thread] == nil {
-			s.polishers[thread] = verdict.NewPolisher(s.ctx, s.problem)
-		}
-		polisher, e := s.polishers[thread], entries[k]
+		polisher, e := s.polisher(thread), entries[k]
 		polisher.Spent() // what else it has done depends on the threads
 		limit := s.limitFor(e, poor)
 		v := polisher.Polish(e.X, limit)
@@ -131,7 +130,7 @@ func (s *settler) polish(entries []*entry) {
 			v = polisher.Polish(v.At, local.Unlimited)
 		}
 		e.pending = v
-		s.polishing.Add(int64(polisher.Spent()))
+		s.spendPolishing(polisher.Spent())
 	})
 	s.pool.entries = slices.DeleteFunc(s.pool.entries, func(e *entry) bool { return e.pending != nil })
 	for _, e := range entries {

@@ -28,6 +28,8 @@ func (s *state) newWorker(width int) *worker {
 	switch {
 	case s.Method != nil:
 		w.descender = textbook.NewDescender(p, width, *s.Method)
+	case s.interior:
+		w.descender = s.program.NewDescender(s.ctx, p)
 	case p.Rows != nil:
 		w.descender = penalty.NewDescender(p, width)
 	case p.Regression != nil:

@@ -11,34 +11,22 @@ import (
 	"github.com/nadir/nadir/internal/lanes"
 )
 
-// A Polisher turns endpoints into verdicts. It is for one goroutine.
-type Polisher interface {
-	// Polish descends from x to full accuracy, in at most that many evaluations, and examines where it ends.
-	Polish(x []float64, limit int) *Verdict
-	// Spent returns the evaluations since it was last called.
-	Spent() int
-}
-
-// NewPolisher returns the one that suits a problem.
-func NewPolisher(ctx context.Context, p *problem.Problem) Polisher {
-	if p.Rows != nil {
-		return newConstrained(ctx, p, p.Rows)
-	}
-	return NewJudge(ctx, p)
-}
-
-// A Judge is the [Polisher] for an objective within bounds.
+// A Judge polishes and examines points of an objective within bounds. It is for one goroutine.
 type Judge struct {
 	newton.Solver
 	floored func() bool
+	convex  bool
 }
 
 // NewJudge returns one for a problem's objective. It knows nothing of the rows.
 func NewJudge(ctx context.Context, p *problem.Problem) Judge {
-	return Judge{newton.New(ctx, p), p.Floored}
+	return Judge{newton.New(ctx, p), p.Floored, p.Convex}
 }
 
-func (j Judge) in(space *problem.Space) Judge { return Judge{j.In(space), j.floored} }
+func (j Judge) in(space *problem.Space) Judge {
+	j.Solver = j.In(space)
+	return j
+}
 
 // budget returns the evaluations that one polish may take.
 func (j Judge) budget() int {
@@ -182,7 +170,9 @@ func (j Judge) bowl(p *local.Point, sure bool) *Verdict {
 	j.tidy(p, spread)
 	v := j.verdictAt(p, Optimal)
 	v.Kind, v.AtError = Strict, spread
-	if !sure {
+	if !sure && !j.convex {
+		return j.stopped(p, Unverified)
+	} else if !sure {
 		v.Kind = Inconclusive
 	}
 	return v

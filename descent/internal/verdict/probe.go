@@ -116,8 +116,10 @@ func (j Judge) examine(p *local.Point, soft [][]float64, crawling bool) *Verdict
 			}
 		}
 	}
+	// Rays along every axis and every soft direction show all that there is to a smooth point, if the curvature is known whole.
+	thorough := j.N <= problem.Dense
 	if kink {
-		nonsmooth.Descend(j.Evaluator, p)
+		thorough = nonsmooth.Descend(j.Evaluator, p) && thorough
 	}
 	j.approach(p)
 	lower = lower || p.Below(start)
@@ -153,6 +155,9 @@ func (j Judge) examine(p *local.Point, soft [][]float64, crawling bool) *Verdict
 	}
 
 	j.round(p, kink)
+	if !thorough && !(j.convex && !kink) {
+		return j.stopped(p, Unverified)
+	}
 	v := j.verdictAt(p, Optimal)
 	for i, moves := range free {
 		if moves {

@@ -34,6 +34,7 @@ const (
 	Iterations Cause = "iterations"
 	Underflow  Cause = "underflow"
 	Precision  Cause = "precision"
+	Unverified Cause = "unverified"
 )
 
 type Behaviour string
@@ -79,6 +80,7 @@ type Verdict struct {
 	Gradient   float64
 	Rows       []Row
 
+	Broken  bool // the point breaks the rows
 	Blank   bool // it has no curvature at all
 	Plateau bool // a flat minimum that is level far in some direction
 }

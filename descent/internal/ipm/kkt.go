@@ -1,0 +1,154 @@
+package ipm
+
+import (
+	"math"
+
+	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/sparse"
+)
+
+// A layout is the pattern of the KKT matrix [H Jᵀ; J 0]. Each variable's line has its part of H, and then of J.
+type layout struct {
+	sparse.Pattern
+	n        int
+	hessian  sparse.Pattern
+	from     []int32 // in the Jacobian, of each entry of J in turn
+	analysis *sparse.Analysis
+}
+
+func newLayout(p *Program) (*layout, error) {
+	columns, from := p.Jacobian.Transpose(p.N)
+	l := &layout{n: p.N, hessian: p.Hessian, from: from}
+	l.Start, l.Index = make([]int32, 1, p.N+p.M+1), make([]int32, 0, len(p.Hessian.Index)+len(from)+p.M)
+	for j := range p.N {
+		l.Index = append(l.Index, p.Hessian.Line(j)...)
+		for _, i := range columns.Line(j) {
+			l.Index = append(l.Index, int32(p.N)+i)
+		}
+		l.Add()
+	}
+	for i := range p.M {
+		l.Add(int32(p.N + i))
+	}
+	var err error
+	l.analysis, err = sparse.Analyze(l.Pattern)
+	return l, err
+}
+
+// A kkt is the matrix with its factors.
+type kkt struct {
+	*layout
+	ldl             *sparse.LDL
+	values          []float64
+	diagonal        []float64 // before any shift
+	masked          []bool
+	lastShift       float64
+	right, residual []float64
+	best            []float64
+}
+
+func (l *layout) newKKT() *kkt {
+	size := l.Lines()
+	return &kkt{layout: l, ldl: l.analysis.NewLDL(), values: make([]float64, len(l.Index)), diagonal: make([]float64, size),
+		right: lanes.Make(size), residual: lanes.Make(size), best: lanes.Make(size)}
+}
+
+// regularization is added to one block's diagonal and taken from the other's, which makes the matrix quasi-definite.
+// Near the root of epsilon it costs a solve half its digits either way, and refinement gets them back.
+const regularization = 1e-9
+
+// assemble sets the matrix, with more on its diagonal. A masked unknown is cut off from the others, and its solution is 0.
+func (k *kkt) assemble(hessian, jacobian, diagonal []float64, masked []bool) {
+	from, anyMasked := k.from, false
+	for j := range k.n {
+		line := k.Of(k.values, j)
+		line = line[copy(line, k.hessian.Of(hessian, j)):]
+		for at := range line {
+			line[at] = jacobian[from[at]]
+		}
+		from = from[len(line):]
+	}
+	for j, more := range diagonal {
+		k.diagonal[j], anyMasked = more, anyMasked || masked[j]
+		if j < k.n {
+			k.diagonal[j] += k.values[k.Start[j]]
+		}
+	}
+	k.masked = masked
+	for j := 0; j < len(diagonal) && anyMasked; j++ {
+		line := k.Of(k.values, j)
+		if masked[j] {
+			clear(line)
+			k.diagonal[j] = math.Copysign(1, float64(k.n-j)-0.5)
+			continue
+		}
+		for at, i := range k.Line(j) {
+			if masked[i] {
+				line[at] = 0
+			}
+		}
+	}
+}
+
+// factor factors the matrix with H shifted, and reports whether its inertia is that of a minimum.
+func (k *kkt) factor(shift float64) bool {
+	set := func(primal, dual float64) {
+		for j, entry := range k.diagonal[:k.n] {
+			k.values[k.Start[j]] = entry + primal
+		}
+		for i, entry := range k.diagonal[k.n:] {
+			k.values[k.Start[k.n+i]] = entry - dual
+		}
+	}
+	set(shift+regularization, regularization)
+	negative, ok := k.ldl.Factor(k.values)
+	set(shift, 0)
+	return ok && negative == len(k.diagonal)-k.n
+}
+
+// convexify factors the matrix with as small a shift as gives the right inertia (the paper's algorithm IC). It returns +Inf if none does.
+func (k *kkt) convexify(first float64) (shift float64) {
+	const most = 1e30
+	if ok := k.factor(0); ok {
+		return 0
+	}
+	shift, growth := first, 100.0
+	if k.lastShift > 0 {
+		shift, growth = max(k.lastShift/3, regularization), 8
+	}
+	for ; shift < most; shift *= growth {
+		if ok := k.factor(shift); ok {
+			k.lastShift = shift
+			return shift
+		}
+	}
+	return math.Inf(1)
+}
+
+// solve replaces x with the solution for that right side. It refines that towards
+// the matrix without its regularization, until a relative accuracy or for as long as that gains.
+func (k *kkt) solve(x []float64, accuracy float64) {
+	const mostRefinements = 8
+	for j, masked := range k.masked {
+		if masked {
+			x[j] = 0
+		}
+	}
+	copy(k.right, x)
+	k.ldl.Solve(x)
+	for goal, least, round := accuracy*norm(k.right), math.Inf(1), 0; round < mostRefinements && accuracy < 1; round++ {
+		lanes.Combine(k.residual, -1, k.right, 0, k.right)
+		k.AddSymmetric(k.residual, k.values, x)
+		size := norm(k.residual)
+		if size > least {
+			copy(x, k.best)
+		}
+		if size <= goal || !(size < least/2) {
+			return
+		}
+		least = size
+		copy(k.best, x)
+		k.ldl.Solve(k.residual)
+		lanes.AddScaled(x, -1, k.residual)
+	}
+}

@@ -1,0 +1,253 @@
+package verdict
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/descent/internal/ipm"
+	"github.com/nadir/nadir/descent/internal/local"
+	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/descent/internal/structured"
+	"github.com/nadir/nadir/internal/format"
+)
+
+// A certifier judges points by the problem's lifted form. A minimum rests on the first-order
+// conditions and the inertia there; only what those leave open is probed, by solving again with a variable pinned.
+type certifier struct {
+	problem *problem.Problem
+	solver  *structured.Solver
+	judge   Judge  // of the objective alone
+	gauge   *gauge // nil without rows
+}
+
+// A site is the outcome of a solve, as the problem's own formulas see it.
+type site struct {
+	structured.Outcome
+	local.Point
+	feasible bool // it meets the rows, and has the value that the solve thought
+}
+
+func (c *certifier) solve(task structured.Task) *site { return c.survey(c.solver.Solve(task)) }
+
+// survey evaluates an outcome, once it has been moved onto any round numbers within its uncertainty.
+func (c *certifier) survey(o structured.Outcome) *site {
+	const (
+		unfinished = 1e-9 // of the objective's terms: how far a solve that is not exact may be from its minimum
+		mismatch   = 1e-6 // likewise, between the lifted value and the true one; a root of a rounding error is 1e-8
+	)
+	s := &site{Outcome: o, Point: *c.judge.At(o.X)}
+	broken := c.gauge.measure(o.X, o.Sizes)
+	terms, violation := math.Abs(o.Value), 0.0
+	for i, slope := range s.Gradient {
+		if change := math.Abs(slope) * o.Sizes[i]; finite(change) {
+			terms += change
+		}
+	}
+	for k, multiplier := range o.Multipliers {
+		if multiplier != 0 && finite(multiplier) {
+			s.Noise += math.Abs(multiplier) * c.gauge.errors[k]
+			violation += math.Abs(multiplier * c.gauge.values[k])
+		}
+	}
+	if !o.Exact {
+		s.Noise += min(violation, terms) + unfinished*unfinished*terms
+	}
+	if o.Status == ipm.Converged || o.Status == ipm.Stalled {
+		broken = c.tidy(s, broken)
+	}
+	s.feasible = broken <= slackFactor && finite(s.Point.Value) && (o.Status != ipm.Converged || s.Point.Value <= o.Value+mismatch*terms+safety*s.Noise)
+	return s
+}
+
+// tidy moves a site onto round numbers, if it is then no worse. It takes and returns by how much the rows are broken.
+func (c *certifier) tidy(s *site, broken float64) float64 {
+	shares, q := []float64{1e-4, 1e-7, 1e-10}, &c.judge.Spare // of the sizes; a degenerate minimum may have only a quarter of its digits
+	if s.Exact {
+		shares = []float64{safety * problem.Epsilon}
+	}
+	for _, share := range shares {
+		for i, x := range s.Point.X {
+			q.X[i] = c.problem.Clamp(i, roundWithin(x, share*max(s.Sizes[i], math.Abs(x))+safety*math.Abs(problem.EntryOr(s.Step, i, 0)), s.Exact))
+		}
+		if slices.Equal(q.X, s.Point.X) {
+			break
+		}
+		c.judge.Evaluate(q)
+		if there := c.gauge.measure(q.X, s.Sizes); there <= min(max(broken, 2), slackFactor) && finite(q.Value) && !(q.Value > s.Point.Value+2*s.Noise) {
+			q.Noise = max(q.Noise, min(s.Noise, math.Abs(q.Value)*math.Sqrt(problem.Epsilon)))
+			s.Set(q)
+			return there
+		}
+	}
+	return broken
+}
+
+// roundWithin returns a short decimal within a distance of x, or x. If it is sharp, only the digits that are shown are tried.
+func roundWithin(x, distance float64, sharp bool) float64 {
+	digits := format.Shown
+	if math.Abs(x) <= distance {
+		return 0
+	} else if !sharp {
+		digits = max(1, int(math.Log10(math.Abs(x)/distance)))
+	}
+	if short := format.Round(x, digits); math.Abs(short-x) <= distance {
+		return short
+	}
+	return x
+}
+
+// below reports whether s is feasible, and lower than another by more than the uncertainty of both.
+func (s *site) below(other *site) bool { return s.feasible && s.Below(&other.Point) }
+
+// certify solves from a start, and judges where that ends. Unless it is to probe, it returns nil where the certificate is not enough.
+func (c *certifier) certify(task structured.Task, probe bool) *Verdict {
+	const rounds = 12 // each leaves a saddle, or rescales
+	c.judge.Begin(local.Unlimited)
+	start, s := task.Start, c.solve(task)
+	for round, repaired := 0, false; round < rounds && !c.judge.Cancelled(); round++ {
+		var direction []float64
+		switch {
+		case s.Status == ipm.Undefined:
+			return nil
+		case s.Status == ipm.Converged && s.feasible && (s.Exact || repaired):
+			direction = c.solver.Soft(s.Outcome)
+		case !probe && repaired:
+			return nil
+		case !repaired && s.Status != ipm.Diverging: // the sizes that it took from its start may have been far off
+			again := c.solve(structured.Task{Start: s.Point.X, Near: true})
+			if again.feasible || !s.feasible {
+				s = again
+			} else if s.Status == ipm.Converged { // Soft needs it to be the last solve
+				s = c.solve(task)
+			}
+			repaired = true
+			continue
+		case !s.feasible && s.Status != ipm.Diverging:
+			return c.leastViolation(s)
+		default:
+			direction = slices.Clone(s.Point.X)
+			for i := range direction {
+				direction[i] -= start[i]
+			}
+		}
+		if v := c.singular(s); v != nil {
+			return v
+		}
+		if direction == nil {
+			return c.minimum(s, Strict, nil)
+		}
+		if !probe {
+			return nil
+		}
+		v, lower := c.probe(s, direction)
+		if lower == nil {
+			return v
+		}
+		start, repaired = s.Point.X, false
+		s = c.solve(structured.Task{Start: lower.Point.X, Near: true})
+	}
+	return c.stopped(s, Iterations)
+}
+
+// singular returns the verdict if a site is next to a pole or a hole of the objective, which the rows let it near.
+func (c *certifier) singular(s *site) *Verdict {
+	v := c.judge.hole(&s.Point)
+	if v == nil && !s.Exact {
+		v = c.judge.pole(&s.Point)
+	}
+	if v == nil || v.Escape == nil {
+		return nil
+	}
+	limit := slices.Clone(s.Point.X)
+	limit[v.Escape.Variable] = v.Escape.Limit
+	sizes := slices.Clone(s.Sizes)
+	for i := range sizes { // a solve stops about that far short of such a place
+		sizes[i] /= math.Sqrt(math.Sqrt(problem.Epsilon))
+	}
+	if c.gauge.measure(limit, sizes) > slackFactor {
+		return nil
+	}
+	return v
+}
+
+// describe returns a verdict at a site, with the state of its rows.
+func (c *certifier) describe(s *site, status Status) *Verdict {
+	v := c.judge.verdictAt(&s.Point, status)
+	c.gauge.measure(v.At, s.Sizes)
+	if status == Optimal {
+		v.Rows = c.gauge.rows(s.Forces, s.Multipliers)
+	} else {
+		v.Rows = c.gauge.rows(nil, nil)
+	}
+	v.Boundary = v.Boundary || s.Edge || slices.ContainsFunc(v.Rows, func(r Row) bool { return r.Active })
+	v.Broken = !s.feasible
+	return v
+}
+
+// minimum returns the verdict on one. free lists the variables that can move at its level.
+func (c *certifier) minimum(s *site, kind Kind, free []int) *Verdict {
+	v := c.describe(s, Optimal)
+	v.Kind, v.Free = kind, free
+	switch {
+	case free != nil:
+		v.Kind = Flat
+	case s.Kink || slices.ContainsFunc(s.Multipliers, math.IsNaN):
+		v.Kind = Kink
+	case s.Exact && kind == Strict:
+		v.AtError = make([]float64, len(v.At))
+		for i, step := range s.Step {
+			v.AtError[i] = min(math.Abs(step), math.Abs(v.At[i])/twoDigits)
+		}
+	}
+	return v
+}
+
+func (c *certifier) stopped(s *site, cause Cause) *Verdict {
+	v := c.describe(s, Stopped)
+	v.Cause, v.Gradient = cause, math.NaN()
+	if c.judge.Cancelled() {
+		v.Cause = Cancelled
+	}
+	return v
+}
+
+// leastViolation judges a solve that has met no feasible point.
+func (c *certifier) leastViolation(s *site) *Verdict {
+	s = c.solve(structured.Task{Start: s.Point.X, Restore: true})
+	if s.Status == ipm.Infeasible && c.gauge != nil {
+		return c.describe(s, Infeasible)
+	}
+	return c.stopped(s, Iterations)
+}
+
+// linear returns the verdict of the simplex method, or nil if that failed.
+func (c *certifier) linear() *Verdict {
+	c.judge.Begin(local.Unlimited)
+	end := c.solver.Simplex()
+	switch s := c.survey(end.Outcome); {
+	case end.Status == ipm.Converged && s.feasible:
+		return c.minimum(s, Strict, end.Movable)
+	case end.Status == ipm.Diverging && s.feasible:
+		v := c.describe(s, Unbounded)
+		far := farthest(end.Ray, s.Sizes)
+		v.Escape = &Escape{far, math.Copysign(math.Inf(1), end.Ray[far])}
+		return v
+	case end.Status == ipm.Infeasible && c.gauge != nil:
+		origin := make([]float64, c.problem.N)
+		for i := range origin {
+			origin[i] = c.problem.Anchor(i)
+		}
+		return c.describe(c.solve(structured.Task{Start: origin, Restore: true}), Infeasible)
+	}
+	return nil
+}
+
+// farthest returns the variable that a direction changes most, beside its size.
+func farthest(direction, sizes []float64) (far int) {
+	for i := range direction {
+		if math.Abs(direction[i])/sizes[i] > math.Abs(direction[far])/sizes[far] {
+			far = i
+		}
+	}
+	return far
+}

@@ -1,0 +1,82 @@
+package verdict
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/descent/internal/structured"
+)
+
+// A Polisher turns points into verdicts, by certificate where it can and by probes where it must. It is for one goroutine.
+type Polisher struct {
+	problem   *problem.Problem
+	Judge     Judge      // of the objective alone
+	certifier *certifier // nil if the problem has no program
+}
+
+// NewPolisher returns one for a problem and its program, which may be nil.
+func NewPolisher(ctx context.Context, p *problem.Problem, program *structured.Program) *Polisher {
+	l := &Polisher{problem: p, Judge: NewJudge(ctx, p)}
+	if program != nil {
+		l.certifier = &certifier{p, program.NewSolver(ctx, p), l.Judge, newGauge(p)}
+	}
+	return l
+}
+
+// Spent returns the evaluations of the objective, and the iterations of the lifted form, since it was last called.
+func (l *Polisher) Spent() (evaluations, iterations int) {
+	if l.certifier != nil {
+		iterations = l.certifier.solver.Spent()
+	}
+	return l.Judge.Spent(), iterations
+}
+
+// Solve returns the verdict of one solve of the lifted form, from a start that may be far from any minimum. It is nil if that came to nothing.
+func (l *Polisher) Solve(start []float64) *Verdict {
+	c := l.certifier
+	if l.problem.Convex && c.solver.SuitsSimplex(l.problem.Model.IsLinear()) {
+		if v := c.linear(); v != nil {
+			return v
+		}
+	}
+	return c.certify(structured.Task{Start: start}, l.mayProbe())
+}
+
+// mayProbe reports whether the certifier does its own probing. Without rows and in a few variables, the judge's probes see more.
+func (l *Polisher) mayProbe() bool { return l.problem.Rows != nil || l.problem.N > walkLimit }
+
+// Polish descends from the end of a descent to full accuracy, and examines where it ends. The judge may take at most that many evaluations.
+func (l *Polisher) Polish(x []float64, limit int) *Verdict {
+	switch {
+	case l.problem.Rows != nil:
+		if v := l.certifier.certify(structured.Task{Start: x, Near: true}, true); v != nil {
+			return v
+		}
+		return &Verdict{Status: Stopped, Cause: Precision, At: slices.Clone(x), Value: math.NaN(), Gradient: math.NaN(), Broken: true}
+	case l.certifier == nil:
+		return l.Judge.Polish(x, limit)
+	case l.problem.Model.HasKinks():
+		if v := l.certified(x); v != nil {
+			return v
+		}
+		return l.Judge.Polish(x, limit)
+	}
+	v := l.Judge.Polish(x, limit)
+	if v.Kind == Kink && l.problem.N > 1 || v.Cause == Unverified {
+		return cmp.Or(l.certified(v.At), v)
+	}
+	return v
+}
+
+// certified returns the certifier's verdict from x, if that settles the matter without rows, and otherwise nil.
+func (l *Polisher) certified(x []float64) *Verdict {
+	from := l.Judge.At(x)
+	v := l.certifier.certify(structured.Task{Start: x, Near: true}, l.mayProbe())
+	if v == nil || v.Status == Stopped || v.Value > from.Value+safety*from.Noise+v.Slack() {
+		return nil
+	}
+	return v
+}

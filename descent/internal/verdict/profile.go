@@ -1,0 +1,225 @@
+package verdict
+
+import (
+	"math"
+	"slices"
+
+	"github.com/nadir/nadir/descent/internal/ipm"
+	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/descent/internal/structured"
+	"github.com/nadir/nadir/internal/lanes"
+)
+
+// This file probes what a certificate leaves open. It follows the profile of the problem: its least value with one variable pinned.
+
+// probe looks both ways along a direction from a site. It returns a lower site, or else the verdict.
+func (c *certifier) probe(s *site, direction []float64) (v *Verdict, lower *site) {
+	// Shares of the variable's size. The first shows a quartic above the rounding; the second fits a narrow face.
+	strides := []float64{1e-2, 1e-5}
+	i := farthest(direction, c.problem.Prior)
+	if c.isRemote(s, i) {
+		if v, lower := c.recede(s, i); v != nil || lower != nil {
+			return v, lower
+		}
+	}
+	if !s.feasible {
+		return c.stopped(s, Precision), nil
+	}
+	i = farthest(direction, s.Sizes)
+	var free []int
+	for _, sign := range []float64{1, -1} {
+		for _, stride := range strides {
+			guess := lanes.Make(len(direction))
+			c.problem.Along(guess, s.Point.X, sign*stride*max(s.Sizes[i], math.Abs(s.Point.X[i]))/math.Abs(direction[i]), direction)
+			if guess[i] == s.Point.X[i] || c.judge.Cancelled() {
+				break
+			}
+			next := c.pinned(guess, i)
+			if next.below(s) {
+				return c.follow(s, next, i)
+			}
+			// Over the short stride a quartic would pass for level too. A kink or a row that the long one met is the only reason to try it.
+			if next.feasible && !s.Below(&next.Point) {
+				free = moved(s, next, i)
+			}
+			if free != nil || next.feasible && !next.IsTighter(s.Outcome) {
+				break
+			}
+		}
+		if free != nil && c.problem.Convex {
+			break
+		}
+	}
+	if s.Status != ipm.Converged || c.judge.Cancelled() {
+		return c.stopped(s, Precision), nil
+	}
+	return c.minimum(s, Inconclusive, free), nil
+}
+
+func (c *certifier) pinned(guess []float64, i int) *site {
+	return c.solve(structured.Task{Start: guess, Pinned: []int{i}, Near: true, Brief: true})
+}
+
+// moved returns the variables that differ between two sites, by a telling share of what variable i does.
+func moved(a, b *site, i int) (variables []int) {
+	const telling = 1e-4
+	share := func(k int) float64 { return math.Abs(a.Point.X[k]-b.Point.X[k]) / a.Sizes[k] }
+	for k := range a.Point.X {
+		if share(k) > telling*share(i) {
+			variables = append(variables, k)
+		}
+	}
+	return variables
+}
+
+// isRemote reports whether a site is so far out in an open variable that it may be on its way to infinity.
+func (c *certifier) isRemote(s *site, i int) bool {
+	const far = 10 // times the first scale; exp(-x) has lost its digits by 40
+	x := s.Point.X[i]
+	return math.Abs(x) > far*c.problem.Prior[i] && math.Abs(c.problem.Clamp(i, math.Copysign(math.MaxFloat64, x))) > math.Abs(x)*decades
+}
+
+// onward solves with variable i pinned at a place, from a guess that carries on the way from one site to another.
+func (c *certifier) onward(before, from *site, i int, to float64) *site {
+	line, power := slices.Clone(from.Point.X), slices.Clone(from.Point.X)
+	ahead, exponent := to/line[i]-1, 1.0
+	if before != nil {
+		ahead, exponent = (to-line[i])/(line[i]-before.Point.X[i]), math.Log(to/line[i])/math.Log(line[i]/before.Point.X[i])
+	}
+	for k, x := range from.Point.X {
+		if before == nil { // what is large probably grows along with it
+			if math.Abs(x) > c.problem.Prior[k] {
+				line[k] = c.problem.Clamp(k, x+ahead*x)
+			}
+			continue
+		}
+		line[k] = c.problem.Clamp(k, x+ahead*(x-before.Point.X[k]))
+		if y := x * math.Pow(x/before.Point.X[k], exponent); finite(y) {
+			power[k] = c.problem.Clamp(k, y)
+		}
+	}
+	line[i], power[i] = c.problem.Clamp(i, to), c.problem.Clamp(i, to)
+	if c.gauge.measure(power, nil) < c.gauge.measure(line, nil) {
+		line = power
+	}
+	next := c.pinned(line, i)
+	if !next.feasible {
+		next = c.solve(structured.Task{Start: line, Pinned: []int{i}, Brief: true})
+	}
+	return next
+}
+
+// follow goes on down the profile in growing strides. It returns the lowest site, or the verdict if the fall has no end.
+func (c *certifier) follow(before, s *site, i int) (v *Verdict, lowest *site) {
+	for !c.judge.Cancelled() {
+		if c.isRemote(s, i) && math.Abs(s.Point.X[i]) > math.Abs(before.Point.X[i]) {
+			if v, lower := c.recede(s, i); v != nil || lower != nil {
+				return v, lower
+			}
+			break
+		}
+		next := c.onward(before, s, i, s.Point.X[i]+growth*(s.Point.X[i]-before.Point.X[i]))
+		if !next.below(s) {
+			break
+		}
+		before, s = s, next
+	}
+	return nil, s
+}
+
+// recede judges a site that is far out in variable i, by the profile at steady factors in and out from it. It returns the
+// verdict if that only falls, a lower site if it turns, and neither if the site is as low as any.
+func (c *certifier) recede(s *site, i int) (v *Verdict, lower *site) {
+	ladder := c.inwards(s, i)
+	var falls []float64 // that stand clear of the noise, in a row; they end at top
+	top := s
+	for k, factor := 1, float64(rung); !c.judge.Cancelled(); k++ {
+		if k == len(ladder) {
+			var before *site
+			if k > 1 {
+				before = ladder[k-2]
+			}
+			if n := len(falls); n >= 2 && falls[n-1] >= steady*falls[n-2] { // only the end of the way is left to see
+				factor *= factor
+			}
+			to := ladder[k-1].Point.X[i] * factor
+			if math.Abs(to) > math.Abs(c.problem.Clamp(i, to)) {
+				break
+			}
+			ladder = append(ladder, c.onward(before, ladder[k-1], i, to))
+		}
+		last, next := ladder[k-1], ladder[k]
+		fall := last.Point.Value - next.Point.Value
+		outside := math.Abs(next.Point.X[i]) > math.Abs(s.Point.X[i])
+		if next.feasible && fall > clearly*(last.Noise+next.Noise) {
+			falls, top = append(falls, fall), next
+			continue
+		}
+		if blocked := next.Status == ipm.Infeasible || next.feasible && last.Below(&next.Point); blocked && outside {
+			if last.below(s) || !s.feasible && last.feasible {
+				return nil, last
+			}
+			return nil, nil
+		} else if blocked {
+			falls = nil
+		} else if outside || len(falls) > 0 {
+			break
+		}
+	}
+	return c.limit(top, i, falls), nil
+}
+
+// rung is the factor between the places of a ladder. A fall like 1/x then shows for several rungs before rounding hides it.
+const rung = 4
+
+// inwards returns a site with the profile at each rung below it, the innermost first.
+func (c *certifier) inwards(s *site, i int) []*site {
+	const most = 24 // fourteen powers of ten
+	ladder := []*site{s}
+	var before *site
+	for len(ladder) <= most && math.Abs(ladder[0].Point.X[i]) > c.problem.Prior[i] && !c.judge.Cancelled() {
+		to := ladder[0].Point.X[i] / rung
+		if to != c.problem.Clamp(i, to) {
+			break
+		}
+		next := c.onward(before, ladder[0], i, to)
+		if !next.feasible && ladder[0].feasible {
+			break
+		}
+		before, ladder = ladder[0], slices.Insert(ladder, 0, next)
+	}
+	return ladder
+}
+
+// limit judges the falls of a profile that end at a site, after which it was level or lost in rounding. It returns nil if they are too few to tell.
+func (c *certifier) limit(s *site, i int, falls []float64) *Verdict {
+	n := len(falls)
+	if n < 2 || c.judge.Cancelled() {
+		return nil
+	}
+	v := c.describe(s, NotAttained)
+	v.Escape = &Escape{i, math.Copysign(math.Inf(1), s.Point.X[i])}
+	if falls[n-1] >= steady*falls[n-2] {
+		if c.problem.Floored() {
+			return c.stopped(s, Precision)
+		}
+		v.Status = Unbounded
+		return v
+	}
+	// Aitken's extrapolation from each pair of falls. Rounding spoils the last, and the first are not yet steady, so it takes the one that agrees best with its predecessor.
+	estimate := func(k int) float64 {
+		return s.Point.Value + lanes.Sum(falls[k+1:]) - falls[k]*falls[k]/(falls[k-1]-falls[k])
+	}
+	doubt := math.Inf(1)
+	v.Value = estimate(n - 1)
+	for k := 2; k < n; k++ {
+		if gap := math.Abs(estimate(k) - estimate(k-1)); gap < doubt && falls[k] < steady*falls[k-1] {
+			v.Value, doubt = estimate(k), gap+problem.Epsilon*math.Abs(estimate(k)+falls[k-1])
+		}
+	}
+	v.ValueError = min(doubt, falls[n-1])
+	if math.Abs(v.Value) <= v.Slack() {
+		v.Value = 0
+	}
+	return v
+}
