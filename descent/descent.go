@@ -58,7 +58,7 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 	s.Explore()
 	best := s.Settle()
 	var unreached *verdict.Verdict
-	if options.Restarts == 0 && ctx.Err() == nil && branch.IsBlind(p, best) {
+	if options.Restarts == 0 && ctx.Err() == nil && !p.Convex && branch.IsBlind(p, best) {
 		unreached = branch.Glance(ctx, p, options.threads(), best, s.DescendFrom)
 	}
 	findings := s.Conclude()

@@ -94,6 +94,9 @@ func (p Parser) tokens(s Span) ([]token, error) {
 
 // Formula reads a formula or a table, with or without a heading.
 func (p Parser) Formula(s Span) (*Formula, error) {
+	if f := p.plainTable(s); f != nil {
+		return f, nil
+	}
 	tokens, err := p.tokens(s)
 	if err != nil {
 		return nil, err

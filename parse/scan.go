@@ -159,7 +159,10 @@ func scanNumber(t *token, rest string) error {
 			}
 		}
 	}
-	t.kind, t.text = numberToken, strings.ReplaceAll(strings.ReplaceAll(rest[:end], "_", ""), "−", "-")
+	t.kind, t.text = numberToken, rest[:end]
+	if strings.IndexByte(t.text, '_') >= 0 || end > len(mantissa) {
+		t.text = strings.ReplaceAll(strings.ReplaceAll(t.text, "_", ""), "−", "-")
+	}
 	t.span.To += end
 	t.value, _ = strconv.ParseFloat(t.text, 64)
 	next := rest[end:]

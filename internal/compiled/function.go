@@ -186,3 +186,17 @@ func Evaluate[T any](f *Function, in graph.Arithmetic[T], x []T) T {
 	e.Move(x)
 	return e.Of(f.rolled.Rows[0].Node)
 }
+
+// IsContinuous reports whether every primitive of the formula and its constraints is so everywhere. They then have no poles, holes or jumps.
+func (f *Function) IsContinuous() bool {
+	return !slices.ContainsFunc(f.active(), func(n *graph.Node) bool {
+		if n.Kind != graph.Apply || n.Op == op.Div && !n.Args[1].Active {
+			return false
+		}
+		y := interval.All
+		if last := n.Args[n.Op.Arity()-1]; last.Kind == graph.Const {
+			y = interval.Point(last.Value())
+		}
+		return !n.Op.Enclose(interval.All, y).Continuous()
+	})
+}

@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -141,6 +142,12 @@ func (r Search) explanation() string {
 func (r Search) whyStopped() string {
 	descents := spelling.Count(r.Restarts, "descent")
 	switch {
+	case !r.Feasible && r.Cause == descent.Cancelled && r.TimedOut:
+		return fmt.Sprintf("The time ran out after %s, before any point met the constraints; raise --timeout, or give a --start that does.", descents)
+	case !r.Feasible && r.Cause == descent.Cancelled:
+		return fmt.Sprintf("Interrupted after %s, before any point met the constraints.", descents)
+	case !r.Feasible:
+		return fmt.Sprintf("In %s no point met the constraints, which does not show that none can; give a --start that is near one, or more --restarts.", descents)
 	case r.Cause == descent.Cancelled && r.TimedOut:
 		return fmt.Sprintf("The time ran out after %s, so this is only the best so far; raise --timeout to finish.", descents)
 	case r.Cause == descent.Cancelled:
@@ -151,6 +158,10 @@ func (r Search) whyStopped() string {
 		return "The formula underflows to 0 wherever the search looked; take its logarithm, as for a likelihood, or narrow --bounds."
 	case r.Cause == descent.Precision:
 		return "The formula reaches the limits of floating-point numbers here; rescale it, or narrow --bounds."
+	case r.Cause == descent.Unverified:
+		return "No better point was found near here, but neither the curvature nor the probes could show a " + r.words("minimum", "maximum") + "; try --prove, or another --start."
+	case math.IsNaN(r.Gradient):
+		return fmt.Sprintf("The search had not converged after %d evaluations; go on from here with --start, or narrow --bounds.", r.Evaluations)
 	}
 	return fmt.Sprintf("The value was still improving after %d evaluations, with a gradient of length %s; go on from here with --start, or narrow --bounds.",
 		r.Evaluations, format.Digits(r.Gradient, 3))
@@ -183,6 +194,9 @@ func (r Search) printHeadline() {
 		r.Printf("%s\n", sentences(r.explanation()))
 	} else if note := r.remark(r.Minimum); note != "" && len(r.Minima) < 2 {
 		r.Printf("%s\n", note)
+	}
+	if r.Status == descent.Optimal && r.Convex && (r.Proof == nil || !r.Proof.Proved) {
+		r.Printf("The problem is convex, so this is the global %s.\n", r.words("minimum", "maximum"))
 	}
 }
 

@@ -31,6 +31,9 @@ func fields(line string) (all []field, end int) {
 		}
 	}
 	for i, r := range line {
+		if start >= 0 && r >= '+' && r <= '9' { // nearly all of a table
+			continue
+		}
 		next := i + utf8.RuneLen(r)
 		switch closing, opens := closingQuote[r]; {
 		case i < skip:
@@ -56,7 +59,15 @@ func fields(line string) (all []field, end int) {
 	return all, len(line)
 }
 
-func nesting(r rune) int { return strings.Count("([", string(r)) - strings.Count(")]", string(r)) }
+func nesting(r rune) int {
+	switch r {
+	case '(', '[':
+		return 1
+	case ')', ']':
+		return -1
+	}
+	return 0
+}
 
 const Operators = "+-*/^=<>~,;?:×·÷−≤≥"
 

@@ -19,6 +19,12 @@ type bounds struct {
 	targets      []float64
 }
 
+// share returns the part of a tolerance that the barrier may use, since each side adds that to the error of the value.
+func (b *bounds) share() float64 {
+	const few = 100
+	return few / max(few, float64(len(b.sides)))
+}
+
 // A side is one bound. Its sign is 1 for a lower bound, and -1 for an upper one.
 type side struct {
 	of          int32
@@ -35,7 +41,9 @@ const drift = 1e-5
 func (s *Solver) begin(r Request) (defined bool) {
 	// The paper's first barrier and distance from the bounds; and those for a start that is nearly right.
 	mu, margin := 0.1, 1e-2
-	if r.Near {
+	if r.Prices != nil {
+		mu, margin = 1e-8, 1e-8
+	} else if r.Near {
 		mu, margin = 1e-5, 1e-5
 	}
 	b, both := &s.bounds, s.N+s.M
@@ -57,21 +65,39 @@ func (s *Solver) begin(r Request) (defined bool) {
 	for _, list := range []*[]float64{&s.z, &s.step.z, &s.corrected.z, &b.targets} {
 		*list = slices.Grow((*list)[:0], count)[:count]
 	}
+	if r.Near || !s.Convex { // together, many sides would outweigh the objective
+		mu *= b.share()
+	}
 	s.mu, s.iterations, s.kkt.lastShift = mu, 0, 0
-	for k := range b.sides {
-		s.z[k] = 1
-		if r.Near {
-			s.z[k] = mu / b.sides[k].distance(s.w)
-		}
+	lanes.Fill(s.z, min(1, 10*mu))
+	if r.Prices != nil {
+		s.warm(r.Prices)
+	}
+	if r.Near {
+		s.setBarrier(mu)
 	}
 	s.differentiate()
-	if s.Convex && !r.Near && !r.Restore {
+	switch {
+	case r.Restore || r.Prices != nil:
+	case s.Convex && !r.Near:
 		s.spread()
-	} else if !r.Restore {
+	default:
 		s.estimateMultipliers()
 	}
-	s.filter.begin(s.infeasibility(&s.iterate))
+	s.filter.begin(s.infeasibility(&s.iterate), s.M)
 	return true
+}
+
+// warm takes the rows' multipliers from prices, and stands as far from each bound as the barrier would at its price.
+func (s *Solver) warm(prices []float64) {
+	for j, price := range prices {
+		price *= s.weight * s.units[j]
+		s.w[j] = s.bounds.inside(j, s.w[j], s.mu/max(math.Abs(price), math.Sqrt(s.mu)))
+		if j >= s.N {
+			s.y[j-s.N] = -price
+		}
+	}
+	s.evaluate(&s.iterate)
 }
 
 // place scales the bounds of unknown j, and sets it to a value that is a margin inside them.
@@ -214,9 +240,9 @@ func (s *Solver) lowerBarrier(e errors, tolerance float64) {
 	}
 }
 
-// factor sets up the Newton system, with the slacks and the bounds' multipliers eliminated. It has the
-// objective at a weight, and lets each row give way in proportion to its multiplier. It reports whether it could.
-func (s *Solver) factor(weight, give float64) bool {
+// factor sets up the Newton system, with the slacks and the bounds' multipliers eliminated. It has the objective
+// at a weight and its Hessian at least shifted, and lets each row give way in proportion to its multiplier. It reports whether it could.
+func (s *Solver) factor(weight, give, shift float64) bool {
 	s.curve(weight, s.y)
 	clear(s.sigma)
 	for k := range s.bounds.sides {
@@ -231,11 +257,14 @@ func (s *Solver) factor(weight, give float64) bool {
 		}
 	}
 	s.kkt.assemble(s.hessian, s.jacobian, s.right, s.bounds.masked)
-	first := 1e-4 // the paper's; a convex program can need a shift only against rounding
-	if s.Convex {
+	first := 1e-4 // the paper's, for curvature near 1; a convex program can need a shift only against rounding
+	if weight == 0 {
+		first *= norm(s.y)
+	}
+	if s.Convex || first < 10*regularization {
 		first = 10 * regularization
 	}
-	return lanes.Finite(s.kkt.convexify(first))
+	return lanes.Finite(s.kkt.convexify(shift, first))
 }
 
 // solve finds the step that closes some residuals of the rows, and brings each product of a distance and its multiplier to its target.
@@ -274,7 +303,7 @@ func (s *Solver) solve(d *direction, residual []float64, accuracy float64) {
 }
 
 // stepAccuracy is that of a Newton step: the iteration itself corrects the rest.
-const stepAccuracy = 1e-8
+const stepAccuracy = 1e-6
 
 // longest returns the longest shares of a step that keep a fraction of each distance, and of each multiplier.
 func (s *Solver) longest(d *direction, kept float64) (primal, dual float64) {

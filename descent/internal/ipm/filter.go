@@ -22,13 +22,24 @@ type merit struct{ violation, barrier float64 }
 
 // A filter holds the merits that no later iterate may be worse than in both ways.
 type filter struct {
-	entries     []merit
-	small, most float64 // violations
+	entries            []merit
+	small, most, floor float64 // violations
 }
 
-func (f *filter) begin(violation float64) {
-	f.small, f.most = 1e-4*max(1, violation), 1e4*max(1, violation)
+// begin sets the limit on the violation as a funnel does (Kiessling, Leyffer and Vanaret, 2024). Under the paper's, ten
+// thousand times wider, one long step can buy any fall in the objective, and the way back takes hundreds.
+func (f *filter) begin(violation float64, rows int) {
+	const perRow = 0.1 // in units, as a root of the sum of squares
+	f.floor = perRow * math.Sqrt(float64(rows+1))
+	f.small, f.most = 1e-4*max(1, violation), max(f.floor, funnelRoom*violation)
 	f.clear()
+}
+
+// funnelRoom times the violation is where its limit begins, and what that tends to.
+const funnelRoom = 1.5
+
+func (f *filter) narrow(violation float64) {
+	f.most = max(f.floor, min(f.most, (f.most+funnelRoom*violation)/2))
 }
 
 func (f *filter) clear() { f.entries = f.entries[:0] }
@@ -37,12 +48,21 @@ func (f *filter) add(m merit) {
 	f.entries = append(f.entries, merit{(1 - violationGain) * m.violation, m.barrier - barrierGain*m.violation})
 }
 
-func (f *filter) allows(m merit) bool {
-	return m.violation <= f.most && !slices.ContainsFunc(f.entries, func(e merit) bool { return m.violation >= e.violation && m.barrier >= e.barrier })
+// allows takes with a merit the size of the current iterate, since rows grow with that.
+func (f *filter) allows(m merit, size float64) bool {
+	return m.violation <= f.most*max(1, size/2) && !slices.ContainsFunc(f.entries, func(e merit) bool { return m.violation >= e.violation && m.barrier >= e.barrier })
 }
 
 func (s *Solver) merit(it *iterate) merit {
 	return merit{s.infeasibility(it), it.value + s.mu*s.barrier(it)}
+}
+
+// stride returns the step's largest part, beside its variable.
+func (s *Solver) stride() (most float64) {
+	for j, change := range s.step.w[:s.N] {
+		most = max(most, math.Abs(change)/max(math.Abs(s.w[j]), 1))
+	}
+	return most
 }
 
 // barrierSlope returns that of the barrier's terms along a step.
@@ -60,19 +80,34 @@ func (s *Solver) barrierSlope(d *direction) (slope float64) {
 
 // advance takes a Newton step on the barrier problem, as far as the filter allows. It reports whether it found any.
 func (s *Solver) advance() bool {
-	const shortest = 1e-9 // share of a step
-	if ok := s.factor(1, 0); !ok {
+	const (
+		shortest     = 1e-9 // share of a step
+		reshifts     = 3
+		inconsistent = 1e-2 // of the residuals: if so much is left to the regularization, the linearized rows cannot hold
+	)
+	if ok := s.factor(1, 0, 0); !ok {
 		return false
 	}
 	lanes.Fill(s.bounds.targets, s.mu)
 	s.solve(&s.step, s.residual, stepAccuracy)
+	// A shift that only just gives the right inertia leaves the matrix nearly singular, and the step's length means nothing.
+	for tries := 0; tries < reshifts && s.kkt.shift > 0 && s.stride() > 1; tries++ {
+		s.kkt.lastShift = 4 * s.kkt.shift
+		s.kkt.factor(s.kkt.lastShift)
+		s.solve(&s.step, s.residual, stepAccuracy)
+	}
+	if residual := norm(s.residual); residual > roughly && norm(s.step.y) > inconsistent*residual/rowRegularization {
+		return false
+	}
+	s.filter.narrow(s.infeasibility(&s.iterate))
 	here, slope := s.merit(&s.iterate), lanes.Dot(s.gradient, s.step.w)+s.barrierSlope(&s.step)
+	size := norm(s.w[:s.N])
 	rounding := 10 * problem.Epsilon * (math.Abs(here.barrier) + math.Sqrt(float64(s.N)))
 	// accepts judges the trial point of a share of the step, and adds to the filter if it passes on its violation.
 	accepts := func(share float64) bool {
 		there := s.merit(&s.trial)
 		there.barrier -= rounding
-		if !s.filter.allows(there) {
+		if !s.filter.allows(there, size) {
 			return false
 		}
 		if here.violation <= s.filter.small && slope < 0 && share*math.Pow(-slope, barrierPower) > math.Pow(here.violation, violationPower) {

@@ -20,6 +20,7 @@ func (s *Solver) finish() (_ Result, ok bool) {
 	const (
 		mostSteps, mostChanges = 60, 8 // at a degenerate minimum each step gains only a bit or so
 		shrinking              = 0.9
+		astray                 = 0.5 // of the units: a step this long shows that the set is wrong
 	)
 	if e := s.measure(); !(e.at(0) < math.Sqrt(roughly)) {
 		return Result{}, false
@@ -41,6 +42,10 @@ func (s *Solver) finish() (_ Result, ok bool) {
 		s.differentiate()
 		changed := s.admit(active)
 		residual := s.activeResidual(active)
+		trace("  fin f=%.14g res=%.1e step=%.1e changed=%v", s.value/s.weight, residual, s.relativeStep(), changed)
+		if steps > 0 && norm(s.step.w[:s.N]) > astray*max(1, norm(interior.w[:s.N])) {
+			break
+		}
 		if size := s.relativeStep(); !changed && steps > 0 && (size <= 4*problem.Epsilon || size > shrinking*last || residual == 0) {
 			changed = s.release(active)
 			if !changed {
@@ -161,7 +166,7 @@ func (s *Solver) Soft(last Result, count int) []float64 {
 	}
 	s.assembleActive(firm)
 	s.kkt.lastShift = 0
-	shift := s.kkt.convexify(softness / 10)
+	shift := s.kkt.convexify(0, softness/10)
 	if math.IsInf(shift, 0) {
 		return slices.Clone(s.units[:s.N])
 	}

@@ -48,9 +48,11 @@ func (p *Program) Work() float64 {
 type Request struct {
 	Start, Sizes []float64 // a size is a variable's unit
 	Lower, Upper []float64
-	Near         bool // the start is near the minimum that is wanted, so the barrier begins low
-	Brief        bool // it is one of many, and gives up sooner
-	Restore      bool // look only for the least violation of the rows
+	Near         bool      // the start is near the minimum that is wanted, so the barrier begins low
+	Prices       []float64 // of a result that is near, if there is one
+	Brief        bool      // it is one of many, and gives up sooner
+	Rough        bool      // only its value is wanted, to about half the digits
+	Restore      bool      // look only for the least violation of the rows
 	Observe      func(x []float64)
 }
 
@@ -71,9 +73,12 @@ type Result struct {
 	X          []float64
 	Value      float64
 	Violation  float64   // the worst of a row, relative to how it varies over the sizes
+	Unit       float64   // of the value: about how it changes over the sizes
+	Doubt      float64   // about how far the value is from the minimum's, unless it is exact
 	Prices     []float64 // of both: the change in the optimum for each unit by which its bound is raised
 	Active     []bool    // of both
 	Exact      bool      // Newton's method has converged on the active set
+	Degenerate bool      // it has not, and the multipliers seem to have no limit
 	Step       []float64 // its last, which shows how sharp X is
 	Iterations int
 }
@@ -128,11 +133,15 @@ const (
 
 // Solve runs the method.
 func (s *Solver) Solve(r Request) Result {
+	trace("SOLVE near=%v restore=%v n=%d m=%d", r.Near, r.Restore, s.N, s.M)
 	if defined := s.begin(r); !defined {
 		return Result{Status: Undefined, X: r.Start, Value: math.NaN()}
 	}
 	if r.Restore {
 		return s.result(s.restore(0))
+	}
+	if r.Rough {
+		return s.result(s.converge(roughly, r))
 	}
 	status := s.converge(closely, r)
 	if status != Converged && status != Stalled {
@@ -141,13 +150,17 @@ func (s *Solver) Solve(r Request) Result {
 	if finished, ok := s.finish(); ok {
 		return finished
 	}
-	if status == Converged {
-		s.converge(finely, r)
-		if finished, ok := s.finish(); ok {
-			return finished
-		}
+	if status != Converged || r.Brief {
+		return s.result(status)
 	}
-	return s.result(status)
+	before := iterate{w: slices.Clone(s.w), y: slices.Clone(s.y), z: slices.Clone(s.z)}
+	s.converge(finely, r)
+	if s.measure().at(0) >= closely {
+		s.w, s.y, s.z = before.w, before.y, before.z
+	} else if finished, ok := s.finish(); ok {
+		return finished
+	}
+	return s.result(Converged)
 }
 
 // converge iterates until the error is within a tolerance.
@@ -155,14 +168,18 @@ func (s *Solver) converge(tolerance float64, r Request) Status {
 	const (
 		mostIterations, mostBrief = 1000, 150 // IPOPT's limit is 3000; most solves take under 50
 		remote                    = 1e12      // in the variables' units
-		patience                  = 15        // iterations without progress, once the error is small
 	)
+	patience := 15 // iterations without progress, once the error is small
+	if tolerance < closely {
+		patience = 3
+	}
 	limit, predicting := s.iterations+mostIterations, newProgress(s.Convex && !r.Near)
 	if r.Brief {
 		limit = mostBrief
 	}
 	for least, idle := math.Inf(1), 0; s.iterations < limit && s.ctx.Err() == nil; s.iterations++ {
 		e := s.measure()
+		trace("%3d f=%.12g pr=%.1e du=%.1e co=%.1e mu=%.1e sh=%.1e |y|=%.1e |x|=%.1e w=%.1e", s.iterations, s.value/s.weight, e.primal, e.dual, e.most, s.mu, s.kkt.lastShift, norm(s.y), norm(s.w), s.weight)
 		if r.Observe != nil {
 			r.Observe(s.unscaled(s.w))
 		}
@@ -171,7 +188,7 @@ func (s *Solver) converge(tolerance float64, r Request) Status {
 			least, idle = e.at(0), 0
 		}
 		switch size := norm(s.w[:s.N]); {
-		case e.at(0) <= tolerance:
+		case e.at(0) <= tolerance && e.most <= tolerance*e.scale*s.bounds.share():
 			return Converged
 		case size > remote && e.primal < roughly*size:
 			return Diverging
@@ -179,12 +196,12 @@ func (s *Solver) converge(tolerance float64, r Request) Status {
 			return Stalled
 		}
 		if predicting.holds(e.at(0)) {
-			if stepped := s.predict(tolerance); stepped {
+			if stepped := s.predict(tolerance * s.bounds.share()); stepped {
 				continue
 			}
 			predicting.end()
 		}
-		s.lowerBarrier(e, tolerance)
+		s.lowerBarrier(e, tolerance*s.bounds.share())
 		if stepped := s.advance(); stepped {
 			continue
 		}
@@ -199,15 +216,27 @@ func (s *Solver) converge(tolerance float64, r Request) Status {
 	return Stalled
 }
 
-// result describes the iterate as it is.
+// result describes an iterate that is not exact.
 func (s *Solver) result(status Status) Result {
 	s.evaluate(&s.iterate)
-	return s.describe(status, s.activeSet())
+	if status == Converged || status == Stalled {
+		s.project()
+	}
+	r := s.describe(status, s.activeSet())
+	for k := range s.bounds.sides {
+		r.Doubt += s.z[k] * s.bounds.sides[k].distance(s.w) / s.weight
+	}
+	const unbounded = 1e4 // for a multiplier, beside slopes near 1
+	r.Degenerate = status == Converged && norm(s.y) > unbounded
+	for i, multiplier := range s.y {
+		r.Doubt += math.Abs(multiplier*(s.rows[i]-s.w[s.N+i])) / s.weight
+	}
+	return r
 }
 
 func (s *Solver) describe(status Status, active []bool) Result {
 	s.differentiate()
-	r := Result{Status: status, X: s.unscaled(s.w), Value: s.value / s.weight, Active: active, Iterations: s.iterations, Prices: make([]float64, s.N+s.M)}
+	r := Result{Status: status, X: s.unscaled(s.w), Value: s.value / s.weight, Active: active, Iterations: s.iterations, Unit: 1 / s.weight, Prices: make([]float64, s.N+s.M)}
 	if status == Infeasible { // the prices are then those of the violation
 		s.stationarity(r.Prices, 0)
 	} else {

@@ -38,24 +38,25 @@ func newLayout(p *Program) (*layout, error) {
 // A kkt is the matrix with its factors.
 type kkt struct {
 	*layout
-	ldl             *sparse.LDL
-	values          []float64
-	diagonal        []float64 // before any shift
-	masked          []bool
-	lastShift       float64
-	right, residual []float64
-	best            []float64
+	ldl       *sparse.LDL
+	values    []float64
+	diagonal  []float64 // before any shift
+	masked    []bool
+	shift     float64 // of the factors
+	lastShift float64 // that the inertia needed
+	residual  []float64
+	krylov    [][2][]float64 // steps, each with its image under the matrix
 }
 
 func (l *layout) newKKT() *kkt {
 	size := l.Lines()
-	return &kkt{layout: l, ldl: l.analysis.NewLDL(), values: make([]float64, len(l.Index)), diagonal: make([]float64, size),
-		right: lanes.Make(size), residual: lanes.Make(size), best: lanes.Make(size)}
+	return &kkt{layout: l, ldl: l.analysis.NewLDL(), values: make([]float64, len(l.Index)), diagonal: make([]float64, size), residual: lanes.Make(size)}
 }
 
 // regularization is added to one block's diagonal and taken from the other's, which makes the matrix quasi-definite.
 // Near the root of epsilon it costs a solve half its digits either way, and refinement gets them back.
-const regularization = 1e-9
+// The rows take less, since those of a long recurrence are nearly dependent.
+const regularization, rowRegularization = 1e-9, 1e-11
 
 // assemble sets the matrix, with more on its diagonal. A masked unknown is cut off from the others, and its solution is 0.
 func (k *kkt) assemble(hessian, jacobian, diagonal []float64, masked []bool) {
@@ -100,23 +101,24 @@ func (k *kkt) factor(shift float64) bool {
 			k.values[k.Start[k.n+i]] = entry - dual
 		}
 	}
-	set(shift+regularization, regularization)
+	k.shift = shift
+	set(shift+regularization, rowRegularization)
 	negative, ok := k.ldl.Factor(k.values)
 	set(shift, 0)
 	return ok && negative == len(k.diagonal)-k.n
 }
 
-// convexify factors the matrix with as small a shift as gives the right inertia (the paper's algorithm IC). It returns +Inf if none does.
-func (k *kkt) convexify(first float64) (shift float64) {
+// convexify factors the matrix with as small a shift, from the least, as gives the right inertia (the paper's algorithm IC). It returns +Inf if none does.
+func (k *kkt) convexify(least, first float64) (shift float64) {
 	const most = 1e30
-	if ok := k.factor(0); ok {
-		return 0
+	if ok := k.factor(least); ok {
+		return least
 	}
 	shift, growth := first, 100.0
 	if k.lastShift > 0 {
 		shift, growth = max(k.lastShift/3, regularization), 8
 	}
-	for ; shift < most; shift *= growth {
+	for shift = max(shift, 3*least); shift < most; shift *= growth {
 		if ok := k.factor(shift); ok {
 			k.lastShift = shift
 			return shift
@@ -125,30 +127,59 @@ func (k *kkt) convexify(first float64) (shift float64) {
 	return math.Inf(1)
 }
 
-// solve replaces x with the solution for that right side. It refines that towards
-// the matrix without its regularization, until a relative accuracy or for as long as that gains.
+// solve replaces x with the solution for that right side, to a relative accuracy in each block; an accuracy of 1 takes the factors' own.
+// Those are of the regularized matrix, which differs from the true one in a few smooth modes. Plain refinement
+// would crawl along them, so it uses generalized conjugate residuals (Eisenstat, Elman and Schultz, 1983).
 func (k *kkt) solve(x []float64, accuracy float64) {
-	const mostRefinements = 8
+	const (
+		mostRefinements = 10
+		singular        = 1e-4 // of a residual: the least that the step for it may change
+		mostEmphasis    = 1e6  // on the rows, whose residuals may be far the smaller
+	)
 	for j, masked := range k.masked {
 		if masked {
 			x[j] = 0
 		}
 	}
-	copy(k.right, x)
+	copy(k.residual, x)
 	k.ldl.Solve(x)
-	for goal, least, round := accuracy*norm(k.right), math.Inf(1), 0; round < mostRefinements && accuracy < 1; round++ {
-		lanes.Combine(k.residual, -1, k.right, 0, k.right)
-		k.AddSymmetric(k.residual, k.values, x)
+	if accuracy >= 1 {
+		return
+	}
+	top, bottom := norm(k.residual[:k.n]), norm(k.residual[k.n:])
+	emphasis := min(max(1, top/max(bottom, math.SmallestNonzeroFloat64)), mostEmphasis)
+	lanes.Scale(k.residual, -1)
+	k.AddSymmetric(k.residual, k.values, x)
+	lanes.Scale(k.residual[k.n:], emphasis)
+	goal, before := accuracy*max(top, emphasis*bottom), math.Inf(1)
+	for round := 0; round < mostRefinements; round++ {
 		size := norm(k.residual)
-		if size > least {
-			copy(x, k.best)
-		}
-		if size <= goal || !(size < least/2) {
+		if size <= goal || !(size < before/2) && round > 1 {
 			return
 		}
-		least = size
-		copy(k.best, x)
-		k.ldl.Solve(k.residual)
-		lanes.AddScaled(x, -1, k.residual)
+		if before = size; round == len(k.krylov) {
+			k.krylov = append(k.krylov, [2][]float64{lanes.Make(len(x)), lanes.Make(len(x))})
+		}
+		step, image := k.krylov[round][0], k.krylov[round][1]
+		copy(step, k.residual)
+		lanes.Scale(step[k.n:], 1/emphasis)
+		k.ldl.Solve(step)
+		clear(image)
+		k.AddSymmetric(image, k.values, step)
+		lanes.Scale(image[k.n:], emphasis)
+		for _, earlier := range k.krylov[:round] {
+			along := lanes.Dot(image, earlier[1])
+			lanes.AddScaled(step, -along, earlier[0])
+			lanes.AddScaled(image, -along, earlier[1])
+		}
+		length := math.Sqrt(lanes.Dot(image, image))
+		if !(length > singular*size) { // the step is in the null space, and would grow without limit
+			return
+		}
+		lanes.Scale(step, 1/length)
+		lanes.Scale(image, 1/length)
+		along := lanes.Dot(image, k.residual)
+		lanes.AddScaled(x, -along, step)
+		lanes.AddScaled(k.residual, -along, image)
 	}
 }

@@ -41,7 +41,7 @@ func (s *Solver) spread() {
 	s.evaluate(&s.iterate)
 	s.differentiate()
 	s.measure()
-	if ok := s.factor(1, 0); !ok {
+	if ok := s.factor(1, 0, 0); !ok {
 		return
 	}
 	clear(s.bounds.targets)
@@ -65,7 +65,8 @@ func (s *Solver) spread() {
 
 // predict takes one step, and reports whether it could.
 func (s *Solver) predict(tolerance float64) bool {
-	if ok := s.factor(1, 0); !ok {
+	const wild = 1e4 // times the filter's limit: a violation that shows the prediction to be useless
+	if ok := s.factor(1, 0, 0); !ok {
 		return false
 	}
 	b := &s.bounds
@@ -88,7 +89,7 @@ func (s *Solver) predict(tolerance float64) bool {
 	}
 	s.solve(&s.step, s.residual, stepAccuracy)
 	primal, dual := s.longest(&s.step, min(keptShare, max(s.mu, 1e-4)))
-	if defined := s.try(&s.step, primal); !defined || !s.filter.allows(merit{violation: s.infeasibility(&s.trial)}) {
+	if defined := s.try(&s.step, primal); !defined || s.infeasibility(&s.trial) > wild*s.filter.most {
 		s.evaluate(&s.iterate)
 		return false
 	}

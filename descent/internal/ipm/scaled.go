@@ -4,11 +4,14 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nadir/nadir/descent/internal/random"
 	"github.com/nadir/nadir/internal/lanes"
 )
 
-// scaled is a program in units where each variable is near 1, and so are the largest slopes
-// of the objective and of each row. Units are powers of two, which change no digits.
+// scaled is a program in units where each variable is near 1, and so are the largest slope
+// of the objective and the length of each row's gradient. Units are powers of two, which change no digits.
 type scaled struct {
 	*Program
 	evaluator Evaluator
@@ -48,6 +51,7 @@ func (s *scaled) setSizes(sizes []float64) {
 func (s *scaled) scaleFunctions(it *iterate, fixed []bool) {
 	const (
 		reach   = 1e3  // units, within which a row that is nearly level should be able to hold
+		secant  = 0.2  // of a unit
 		bending = 1e-2 // of a unit: over so short a way, the curvature gives an objective that is level some slope
 	)
 	s.differentiate()
@@ -60,8 +64,20 @@ func (s *scaled) scaleFunctions(it *iterate, fixed []bool) {
 		}
 	}
 	s.weight = 1 / powerOfTwo(steepest)
+	nearby := slices.Clone(it.rows)
+	if !s.Quadratic { // where a row is level, its curvature must give the unit
+		r := random.Fixed()
+		for j, unit := range s.units[:s.N] {
+			s.x[j] += unit * r.Signed(secant/2, secant)
+		}
+		s.evaluator.Values(nearby, s.x)
+	}
 	for i, value := range it.rows {
-		s.units[s.N+i] = powerOfTwo(max(norm(s.Jacobian.Of(s.jacobian, i)), math.Abs(value)/reach))
+		least := math.Abs(value) / reach
+		if change := math.Abs(nearby[i]-value) / secant / 2; change > least {
+			least = min(change, math.Abs(value))
+		}
+		s.units[s.N+i] = powerOfTwo(max(floats.Norm(s.Jacobian.Of(s.jacobian, i), 2), least))
 	}
 	s.current, s.curved = false, math.NaN()
 	s.evaluate(it)

@@ -25,7 +25,8 @@ func (p *Problem) Presolved(ctx context.Context, once bool) *Problem {
 	if q.Convex && (p.Rows != nil || q.Model.HasKinks()) || once && p.N > Dense {
 		return &q
 	}
-	if box := q.Model.Implied(); box != nil && !slices.Equal(box, q.Model.Bounds) {
+	box := q.Model.Implied()
+	if q.Empty = box == nil; !q.Empty && !slices.Equal(box, q.Model.Bounds) {
 		q.Convex, q.Region = q.Convex || q.Model.IsConvex(box), p.regionOf(box)
 	}
 	return &q
@@ -75,7 +76,7 @@ func (p *Problem) regionOf(box []interval.Interval) *Space {
 func (p *Problem) Landmarks(good []float64) (starts [][]float64) {
 	const (
 		most   = 8    // a formula with more is rugged, and gets a long search anyway
-		beside = 1e-6 // of the length: how far from a pole its start lies
+		beside = 1e-9 // of the length: how far from a pole its start lies
 	)
 	if p.Model == nil || p.N > Dense || p.Rows != nil {
 		return nil
@@ -84,7 +85,7 @@ func (p *Problem) Landmarks(good []float64) (starts [][]float64) {
 		x, placed := slices.Clone(good), false
 		for i, r := range box {
 			if lanes.Finite(r.Width()) && r != p.Model.Bounds[i] {
-				x[i], placed = p.Clamp(i, r.Middle()+max(r.Width()/10, beside*p.Length(i, r.Middle())-r.Width()*1e6)), true
+				x[i], placed = p.Clamp(i, r.Middle()+max(r.Width()/10, beside*p.Length(i, r.Middle())-r.Width()/beside)), true
 			}
 		}
 		if placed {

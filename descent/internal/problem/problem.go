@@ -44,6 +44,7 @@ type Problem struct {
 	// What the presolve has found; see [Problem.Presolved].
 	Model  *structure.Model // nil if it has not looked
 	Convex bool
+	Empty  bool   // no point is feasible
 	Region *Space // narrower than the space, and holds every feasible point; nil if there is none
 
 	// Floored reports whether the objective is known to be bounded below.

@@ -12,10 +12,11 @@ import (
 // operations, not seconds, so that the result does not depend on the machine.
 // A core does some 10^10 of them a second.
 const (
-	glanceBudget = 1e7  // a millisecond, which nobody notices: enough to see whether there is more than one minimum
-	ruggedBudget = 8e7  // about as long as the command takes to start: the least that a rugged surface gets
-	searchBudget = 1e10 // a second, which is as long as anybody waits unasked
-	settleBudget = 4e7  // for polishing minima other than the best
+	glanceBudget   = 1e7  // a millisecond, which nobody notices: enough to see whether there is more than one minimum
+	ruggedBudget   = 8e7  // about as long as the command takes to start: the least that a rugged surface gets
+	interiorBudget = 1e9  // a tenth of a second: the least that a problem with many rows gets
+	searchBudget   = 1e10 // a second, which is as long as anybody waits unasked
+	settleBudget   = 4e7  // for polishing minima other than the best
 )
 
 // A ledger counts and predicts the work of a search.
@@ -96,13 +97,19 @@ func (l *ledger) polishEffort() float64 { return float64(l.polishing.Load()) }
 
 // affordable returns how many more descents, at most the given number, fit a budget.
 func (l *ledger) affordable(budget float64, most int) int {
-	const iterations = 30 // of a typical descent, until some have been made
+	each := l.descentCost()
+	if l.descents > 0 {
+		each = l.effort() / float64(l.descents)
+	}
+	return int(max(0, min(float64(most), (budget-l.effort())/each)))
+}
+
+// descentCost returns the operations that a descent can be expected to take, before any has been made.
+func (l *ledger) descentCost() float64 {
+	const iterations = 30
 	each := iterations * l.stepCost(l.lanesFor(usual))
 	if l.problem.Rows != nil && !l.interior { // it has several legs, which lengthen with the variables
 		each *= min(2+float64(l.problem.N)/10, iterations)
 	}
-	if l.descents > 0 {
-		each = l.effort() / float64(l.descents)
-	}
-	return int(min(float64(most), max(0, budget-l.effort())/each))
+	return each
 }

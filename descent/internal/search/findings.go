@@ -96,6 +96,9 @@ func (s *Search) best(ranked []*entry) Found {
 	}
 	if judge.Underflows(&best.Verdict, func(x []float64) { p.Draw(&r, problem.Style{Size: 10}, x, judge.Step) }) {
 		best.Status, best.Cause, best.Escape = verdict.Stopped, verdict.Underflow, nil
+	} else if p.Rows == nil && judge.HasUnderflowed(&best.Verdict) {
+		best.Verdict = *judge.BeyondUnderflow(&best.Verdict)
+		*ranked[0].verdict = best.Verdict
 	}
 	return best
 }
@@ -105,7 +108,7 @@ func (s *Search) minima(ranked []*entry, best *verdict.Verdict) (minima []Found)
 	for k, e := range ranked {
 		// Above the best, a plateau is most often a tail that has underflowed.
 		suspect := e.verdict.Plateau && (k > 0 || best.Status != verdict.Optimal) && s.problem.Rows == nil && !s.cancelled()
-		if e.verdict.Status == verdict.Optimal && !(suspect && s.settler.judge().Drains(e.verdict, best)) {
+		if judge := s.settler.judge(); e.verdict.Status == verdict.Optimal && !judge.HasUnderflowed(e.verdict) && !(suspect && judge.Drains(e.verdict, best)) {
 			minima = append(minima, e.found())
 		}
 	}

@@ -131,6 +131,10 @@ func (s *island) reached(best *local.Endpoint) (count int) {
 // patience is how many hops may fail before a chain starts afresh: enough to try each variable several times in each way.
 func (s *island) patience() int {
 	const perVariable, perParameter = 20, 6 // a regression's hops are each the best of many tries
+	const solves = 12                       // each moves every variable
+	if s.interior {
+		return solves
+	}
 	if regression := s.problem.Regression; regression != nil {
 		linear, _ := regression.Linear()
 		return perParameter * (s.problem.N - len(linear))

@@ -4,12 +4,9 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"os"
 	"slices"
-	"strconv"
 
 	"github.com/nadir/nadir/descent/internal/local"
 	"github.com/nadir/nadir/descent/internal/problem"
@@ -62,7 +59,8 @@ func (s *Search) Explore() {
 			return
 		}
 	}
-	s.interior = s.problem.Rows != nil && isTight(s.problem)
+	const fewest = 9 // variables for solves to be the better descents; below, many penalty descents fit in a vector
+	s.interior = s.problem.Rows != nil && s.problem.N >= fewest
 	switch {
 	case s.Restarts > 0:
 		s.descents = 0
@@ -108,25 +106,30 @@ func (s *Search) firstStart() []float64 {
 	return x
 }
 
-// isTight reports whether a problem's equations leave descents on a penalty too little room.
-func isTight(p *problem.Problem) bool {
-	equations := 0
-	for k := range p.Rows.Len() {
-		if lower, upper := p.Rows.Range(k); lower == upper && !p.IsBound[k] {
-			equations++
-		}
-	}
-	limit, _ := strconv.Atoi(cmp.Or(os.Getenv("TIGHT"), "30"))
-	return equations > limit
-}
-
 // Settle polishes the ends that may be reported, and returns the best verdict, which may be nil.
 func (s *Search) Settle() *verdict.Verdict {
+	if lowest := s.pool.lowest(); lowest != nil && lowest.verdict.Is(verdict.Unbounded) && !s.All {
+		s.dropRunaways()
+	}
 	s.settler.settle(s.wanted())
 	if ranked := s.pool.ranked(); len(ranked) > 0 {
 		return ranked[0].verdict
 	}
 	return nil
+}
+
+// dropRunaways leaves in the pool only the ends that may be local minima: once the
+// problem is known to be unbounded, the many that are still falling would take all the polish.
+func (s *Search) dropRunaways() {
+	const far = 1e6 // times a variable's scale, either way
+	s.pool.entries = slices.DeleteFunc(s.pool.entries, func(e *entry) bool {
+		runaway := e.Unfinished
+		for i, x := range e.X {
+			size := math.Abs(x) / s.problem.Prior[i]
+			runaway = runaway || size > far || size < 1/far && e.reached() < 2
+		}
+		return runaway && e.verdict == nil && !e.started
+	})
 }
 
 // DescendFrom makes one more descent, and then does as Settle does.
@@ -162,9 +165,17 @@ func (s *Search) explore() {
 	const (
 		// A glance has this many restarts for each variable, up to a limit: a basin that holds a hundredth of the space is then missed once in a hundred times.
 		perVariable, mostGlance = 192, 448
+		mostInterior            = 64  // solves, which are dear; but each keeps to the rows, so they end in fewer places
 		fewestHops              = 100 // that the budget must allow, for chains to get anywhere
 	)
 	s.survey()
+	if lowest := s.pool.lowest(); s.problem.Rows != nil && !s.isOver() && (lowest == nil || !lowest.verdict.Is(verdict.Optimal)) {
+		s.tryOtherDescents()
+	}
+	s.visitLandmarks()
+	if s.interior && !s.isOver() {
+		s.restartWithin(interiorBudget, mostInterior-s.descents)
+	}
 	if s.isOver() || s.pool.lowest() == nil {
 		return
 	}
@@ -184,6 +195,34 @@ func (s *Search) explore() {
 	}
 	if rugged {
 		s.hop()
+	}
+}
+
+// visitLandmarks descends from any pole or narrow well that the formula shows, where that is below the best so far.
+func (s *Search) visitLandmarks() {
+	lowest := s.pool.lowest()
+	if lowest == nil || s.isOver() {
+		return
+	}
+	for _, x := range s.problem.Landmarks(lowest.X) {
+		if lowest := s.pool.lowest(); s.settler.judge().Value(x) < lowest.Value-lowest.Slack && !s.isOver() {
+			s.restarter.descendFrom(x)
+			s.settler.settle(1)
+			s.calibrate()
+		}
+	}
+}
+
+// tryOtherDescents changes between penalties and solves, which fail in different places. It keeps the change if that finds a minimum.
+func (s *Search) tryOtherDescents() {
+	const tries = 16
+	s.interior = !s.interior
+	s.restarter.release()
+	s.restarter.restart(max(2, min(tries, int(interiorBudget/s.descentCost()))), true)
+	s.settler.settle(1)
+	if lowest := s.pool.lowest(); lowest == nil || !lowest.verdict.Is(verdict.Optimal) {
+		s.interior = !s.interior
+		s.restarter.release()
 	}
 }
 

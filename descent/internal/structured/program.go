@@ -59,9 +59,9 @@ func (p *Program) Check() error {
 
 // Work returns about how long an iteration takes, in the vector operations that the search counts. The program must pass [Program.Check].
 func (p *Program) Work() float64 {
-	const scalar = 6 // vector operations take as long as one of these
+	const scalar, overhead = 10, 3e4 // vector operations that take as long as one of these; and as the calls of an iteration
 	s, _ := p.smooth()
-	return scalar * s.work
+	return scalar*s.work + overhead
 }
 
 func (p *Program) prepare(s *smooth, err error) (*smooth, error) {

@@ -33,19 +33,24 @@ func (s *Solver) Spent() (iterations int) {
 // A Task is one solve. The flags are described at [ipm.Request].
 type Task struct {
 	Start                []float64
-	Pinned               []int // variables that stay where they start
+	Pinned               []int    // variables that stay where they start
+	From                 *Outcome // of a solve that ended near the start, if there was one
 	Near, Brief, Restore bool
+	Fine                 bool // the start's variables are of their own sizes, however small
 	Observe              func(x []float64)
 }
 
 // An Outcome is the end of a solve, in the problem's own terms.
 type Outcome struct {
-	Status ipm.Status
-	Exact  bool // the first-order conditions hold to rounding
-	X      []float64
-	Sizes  []float64 // of the variables, as the solve took them
-	Step   []float64 // the last, if it is exact
-	Value  float64   // of the lifted objective
+	Status     ipm.Status
+	Exact      bool // the first-order conditions hold to rounding
+	Degenerate bool // its multipliers grow without limit, as at a cusp
+	X          []float64
+	Sizes      []float64 // of the variables, as the solve took them
+	Step       []float64 // the last, if it is exact
+	Value      float64   // of the lifted objective
+	Unit       float64   // of that: about how it changes over the sizes
+	Doubt      float64   // about how far that is from the minimum's
 
 	// The change in the optimum for each unit by which a limit is raised: of each variable's bound, and of each row.
 	Forces, Multipliers []float64
@@ -66,6 +71,9 @@ func (s *Solver) Solve(task Task) Outcome {
 		s.inner = program.NewSolver(s.ctx)
 	}
 	request := ipm.Request{Start: task.Start, Lower: slices.Clone(program.lower), Upper: slices.Clone(program.upper), Near: task.Near, Brief: task.Brief, Restore: task.Restore}
+	if task.From != nil && task.From.Status == ipm.Converged {
+		request.Prices, request.Rough = task.From.inner.Prices, !task.From.Exact && len(request.Start) > problem.Dense
+	}
 	for _, i := range task.Pinned {
 		request.Lower[i], request.Upper[i] = task.Start[i], task.Start[i]
 	}
@@ -77,6 +85,11 @@ func (s *Solver) Solve(task Task) Outcome {
 		request.Start, switches = s.Lifted().Start(task.Start), s.Lifted().Switches
 	}
 	request.Sizes = s.sizes(request.Start)
+	for j, x := range request.Start {
+		if task.Fine && x != 0 {
+			request.Sizes[j] = math.Abs(x)
+		}
+	}
 	for _, pair := range switches {
 		if request.Start[pair[0]] < request.Start[pair[1]] {
 			request.Upper[pair[0]] = 0
@@ -128,6 +141,7 @@ func cross(switches []structure.Switch, r ipm.Result, upper []float64) (crossed 
 func (s *Solver) sizes(x []float64) []float64 {
 	const (
 		samples = 101
+		apart   = 1e-2 // of the typical size: a smaller scale is a variable's own, and no accident of its start
 		least   = 1e-3 // of a scale of at most 1: smaller variables are more likely zeros on their way than in such units
 	)
 	var some []float64
@@ -146,7 +160,10 @@ func (s *Solver) sizes(x []float64) []float64 {
 		floor := max(typical, least)
 		if j < s.problem.N {
 			scale := s.problem.Scale[j]
-			floor = min(scale, max(typical, least*min(scale, 1)))
+			floor = min(max(scale, typical), max(typical, least*min(scale, 1)))
+			if scale < apart*typical {
+				floor = scale
+			}
 		}
 		sizes[j] = max(math.Abs(value), floor)
 	}
@@ -155,7 +172,7 @@ func (s *Solver) sizes(x []float64) []float64 {
 
 func (s *Solver) outcome(r ipm.Result, sizes []float64, origins []int) Outcome {
 	n := s.problem.N
-	o := Outcome{Status: r.Status, Exact: r.Exact, X: slices.Clone(r.X[:n]), Sizes: sizes[:n], Value: r.Value, inner: r}
+	o := Outcome{Status: r.Status, Exact: r.Exact, Degenerate: r.Degenerate, X: slices.Clone(r.X[:n]), Sizes: sizes[:n], Value: r.Value, Unit: r.Unit, Doubt: r.Doubt, inner: r}
 	for i, x := range o.X {
 		o.X[i] = s.problem.Clamp(i, x)
 	}
@@ -199,7 +216,17 @@ func (s *Solver) Soft(last Outcome) []float64 {
 	return nil
 }
 
-// IsTighter reports whether more than one pin is active at an outcome that is not at another.
+// IsWellScaled reports whether the solve has ended at about the sizes that it took from its start.
+func (o Outcome) IsWellScaled() bool {
+	const about = 100
+	most := 0.0
+	for i, x := range o.X {
+		most = max(most, math.Abs(x)/o.Sizes[i])
+	}
+	return most > 1.0/about && most < about
+}
+
+// IsTighter reports whether more is active at an outcome than at another that is exact, beside the variable that was pinned.
 func (o Outcome) IsTighter(other Outcome) bool {
 	count := 0
 	for j, active := range o.inner.Active {
@@ -207,5 +234,5 @@ func (o Outcome) IsTighter(other Outcome) bool {
 			count++
 		}
 	}
-	return count > 1
+	return other.Exact && count > 1
 }

@@ -25,37 +25,37 @@ type site struct {
 	structured.Outcome
 	local.Point
 	feasible bool // it meets the rows, and has the value that the solve thought
+	sharp    bool // it meets them to their own rounding, without allowance for the sizes
 }
 
 func (c *certifier) solve(task structured.Task) *site { return c.survey(c.solver.Solve(task)) }
 
 // survey evaluates an outcome, once it has been moved onto any round numbers within its uncertainty.
 func (c *certifier) survey(o structured.Outcome) *site {
-	const (
-		unfinished = 1e-9 // of the objective's terms: how far a solve that is not exact may be from its minimum
-		mismatch   = 1e-6 // likewise, between the lifted value and the true one; a root of a rounding error is 1e-8
-	)
+	const mismatch = 1e-6 // of the objective's terms, between the lifted value and the true one; a root of a rounding error is 1e-8
 	s := &site{Outcome: o, Point: *c.judge.At(o.X)}
+	own := c.gauge.measure(o.X, nil)
 	broken := c.gauge.measure(o.X, o.Sizes)
-	terms, violation := math.Abs(o.Value), 0.0
+	terms := math.Abs(o.Value)
 	for i, slope := range s.Gradient {
 		if change := math.Abs(slope) * o.Sizes[i]; finite(change) {
 			terms += change
 		}
 	}
 	for k, multiplier := range o.Multipliers {
-		if multiplier != 0 && finite(multiplier) {
+		if multiplier != 0 {
 			s.Noise += math.Abs(multiplier) * c.gauge.errors[k]
-			violation += math.Abs(multiplier * c.gauge.values[k])
 		}
 	}
 	if !o.Exact {
-		s.Noise += min(violation, terms) + unfinished*unfinished*terms
+		s.Noise += min(o.Doubt, terms)
 	}
+	matches := o.Status != ipm.Converged || s.Point.Value <= o.Value+mismatch*terms+safety*s.Noise
 	if o.Status == ipm.Converged || o.Status == ipm.Stalled {
-		broken = c.tidy(s, broken)
+		own = c.tidy(s, own)
 	}
-	s.feasible = broken <= slackFactor && finite(s.Point.Value) && (o.Status != ipm.Converged || s.Point.Value <= o.Value+mismatch*terms+safety*s.Noise)
+	s.sharp = own <= slackFactor
+	s.feasible = (s.sharp || broken <= slackFactor && c.gauge.isModest(s.Point.X)) && finite(s.Point.Value) && (matches || s.Point.Value <= o.Value+mismatch*terms)
 	return s
 }
 
@@ -64,6 +64,8 @@ func (c *certifier) tidy(s *site, broken float64) float64 {
 	shares, q := []float64{1e-4, 1e-7, 1e-10}, &c.judge.Spare // of the sizes; a degenerate minimum may have only a quarter of its digits
 	if s.Exact {
 		shares = []float64{safety * problem.Epsilon}
+	} else if s.Degenerate { // and a cusp a fifth
+		shares = slices.Insert(shares, 0, 1e-2)
 	}
 	for _, share := range shares {
 		for i, x := range s.Point.X {
@@ -73,7 +75,7 @@ func (c *certifier) tidy(s *site, broken float64) float64 {
 			break
 		}
 		c.judge.Evaluate(q)
-		if there := c.gauge.measure(q.X, s.Sizes); there <= min(max(broken, 2), slackFactor) && finite(q.Value) && !(q.Value > s.Point.Value+2*s.Noise) {
+		if there := c.gauge.measure(q.X, nil); there <= min(max(broken, 2), slackFactor) && finite(q.Value) && !(q.Value > s.Point.Value+safety*s.Noise) {
 			q.Noise = max(q.Noise, min(s.Noise, math.Abs(q.Value)*math.Sqrt(problem.Epsilon)))
 			s.Set(q)
 			return there
@@ -101,26 +103,37 @@ func (s *site) below(other *site) bool { return s.feasible && s.Below(&other.Poi
 
 // certify solves from a start, and judges where that ends. Unless it is to probe, it returns nil where the certificate is not enough.
 func (c *certifier) certify(task structured.Task, probe bool) *Verdict {
-	const rounds = 12 // each leaves a saddle, or rescales
+	const (
+		rounds, mostRepairs = 16, 3 // each round leaves a saddle, or repairs
+		blurred             = 1e-8  // of the value's unit: with more noise, the curvature may be only rounding
+	)
 	c.judge.Begin(local.Unlimited)
 	start, s := task.Start, c.solve(task)
-	for round, repaired := 0, false; round < rounds && !c.judge.Cancelled(); round++ {
+	for round, repairs := 0, 0; round < rounds && !c.judge.Cancelled(); round++ {
 		var direction []float64
+		coarse := (!s.sharp || !s.Exact && !s.IsWellScaled()) && c.problem.N <= problem.Dense
+		repaired := repairs > 0 && !coarse || repairs == mostRepairs
 		switch {
 		case s.Status == ipm.Undefined:
 			return nil
-		case s.Status == ipm.Converged && s.feasible && (s.Exact || repaired):
+		case s.Status == ipm.Converged && s.feasible && (s.IsWellScaled() && !coarse || repaired):
 			direction = c.solver.Soft(s.Outcome)
+			if direction == nil && s.Noise > blurred*s.Unit && c.isRemote(s, farthest(s.Point.X, c.problem.Prior)) {
+				direction = s.Point.X
+			}
 		case !probe && repaired:
 			return nil
 		case !repaired && s.Status != ipm.Diverging: // the sizes that it took from its start may have been far off
-			again := c.solve(structured.Task{Start: s.Point.X, Near: true})
-			if again.feasible || !s.feasible {
-				s = again
-			} else if s.Status == ipm.Converged { // Soft needs it to be the last solve
-				s = c.solve(task)
+			repair := structured.Task{Start: s.Outcome.X, Near: true, Fine: coarse && s.Status != ipm.Infeasible}
+			again := c.solve(repair)
+			if repairs++; again.feasible && (again.Status == ipm.Converged || s.Status != ipm.Converged) || !s.feasible {
+				s, task = again, repair
+			} else { // Soft needs it to be the last solve
+				s, repairs = c.solve(task), mostRepairs
 			}
-			repaired = true
+			if s.Status == ipm.Infeasible {
+				repairs = mostRepairs
+			}
 			continue
 		case !s.feasible && s.Status != ipm.Diverging:
 			return c.leastViolation(s)
@@ -143,8 +156,9 @@ func (c *certifier) certify(task structured.Task, probe bool) *Verdict {
 		if lower == nil {
 			return v
 		}
-		start, repaired = s.Point.X, false
-		s = c.solve(structured.Task{Start: lower.Point.X, Near: true})
+		start, repairs = s.Point.X, 0
+		task = structured.Task{Start: lower.Point.X, Near: true}
+		s = c.solve(task)
 	}
 	return c.stopped(s, Iterations)
 }
@@ -176,11 +190,19 @@ func (c *certifier) describe(s *site, status Status) *Verdict {
 	c.gauge.measure(v.At, s.Sizes)
 	if status == Optimal {
 		v.Rows = c.gauge.rows(s.Forces, s.Multipliers)
+		for k := 0; k < len(v.Rows) && s.Degenerate; k++ {
+			if v.Rows[k].Active {
+				v.Rows[k].Multiplier = math.NaN()
+			}
+		}
 	} else {
 		v.Rows = c.gauge.rows(nil, nil)
 	}
 	v.Boundary = v.Boundary || s.Edge || slices.ContainsFunc(v.Rows, func(r Row) bool { return r.Active })
-	v.Broken = !s.feasible
+	v.Broken = !s.feasible || (status == Stopped || status == Optimal && !s.Exact) && !c.gauge.isModest(v.At)
+	if v.Broken && status == Optimal {
+		v.Status, v.Cause = Stopped, Precision
+	}
 	return v
 }
 
@@ -191,7 +213,7 @@ func (c *certifier) minimum(s *site, kind Kind, free []int) *Verdict {
 	switch {
 	case free != nil:
 		v.Kind = Flat
-	case s.Kink || slices.ContainsFunc(s.Multipliers, math.IsNaN):
+	case s.Kink || s.Degenerate:
 		v.Kind = Kink
 	case s.Exact && kind == Strict:
 		v.AtError = make([]float64, len(v.At))
@@ -214,7 +236,8 @@ func (c *certifier) stopped(s *site, cause Cause) *Verdict {
 // leastViolation judges a solve that has met no feasible point.
 func (c *certifier) leastViolation(s *site) *Verdict {
 	s = c.solve(structured.Task{Start: s.Point.X, Restore: true})
-	if s.Status == ipm.Infeasible && c.gauge != nil {
+	const thorough = 20 // variables, up to which a search that meets no feasible point means something
+	if s.Status == ipm.Infeasible && c.gauge != nil && (c.problem.Convex || c.problem.N <= thorough || c.problem.Empty && !c.gauge.isModest(s.Point.X)) {
 		return c.describe(s, Infeasible)
 	}
 	return c.stopped(s, Iterations)

@@ -85,11 +85,13 @@ func (j Judge) Drains(plateau, best *Verdict) bool {
 	return false
 }
 
+// tiny is a value so near underflow that its gradient is lost.
+const tiny = 1e-280
+
 // Underflows reports whether a best value of 0 is an artefact: the function is as good as 0 at
 // every point of a sample, and not exactly so. draw fills in a random point.
 func (j Judge) Underflows(v *Verdict, draw func(x []float64)) (inexact bool) {
 	const (
-		tiny     = 1e-280 // so near underflow that a gradient is lost
 		samples  = 64
 		enclosed = 16 // of them; intervals are slow
 	)

@@ -14,13 +14,14 @@ import (
 // A Judge polishes and examines points of an objective within bounds. It is for one goroutine.
 type Judge struct {
 	newton.Solver
-	floored func() bool
-	convex  bool
+	floored            func() bool
+	convex, continuous bool
+	lens               lens // may be nil
 }
 
 // NewJudge returns one for a problem's objective. It knows nothing of the rows.
 func NewJudge(ctx context.Context, p *problem.Problem) Judge {
-	return Judge{newton.New(ctx, p), p.Floored, p.Convex}
+	return Judge{newton.New(ctx, p), p.Floored, p.Convex, p.Formula != nil && p.Formula.IsContinuous(), newLens(p)}
 }
 
 func (j Judge) in(space *problem.Space) Judge {
@@ -161,10 +162,8 @@ func (j Judge) turns(p *local.Point, direction []float64, least float64) bool {
 
 // bowl returns the verdict on a point where the curvature is positive.
 func (j Judge) bowl(p *local.Point, sure bool) *Verdict {
-	if j.N <= problem.Dense {
-		if v := j.hole(p); v != nil {
-			return v
-		}
+	if v := j.hole(p); v != nil {
+		return v
 	}
 	spread := j.Curvature.Spread(p)
 	j.tidy(p, spread)

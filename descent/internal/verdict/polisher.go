@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/descent/internal/local"
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/descent/internal/structured"
 )
@@ -75,7 +76,7 @@ func (l *Polisher) Polish(x []float64, limit int) *Verdict {
 func (l *Polisher) certified(x []float64) *Verdict {
 	from := l.Judge.At(x)
 	v := l.certifier.certify(structured.Task{Start: x, Near: true}, l.mayProbe())
-	if v == nil || v.Status == Stopped || v.Value > from.Value+safety*from.Noise+v.Slack() {
+	if v == nil || v.Status == Stopped || v.Value > from.Value+safety*from.Noise+local.ValueTolerance*math.Abs(from.Value) {
 		return nil
 	}
 	return v

@@ -53,8 +53,8 @@ func (j Judge) reach(p *local.Point, direction []float64) (least, most float64) 
 // cast follows a ray from p, with steps that grow from the rounding level. If it finds lower ground, p moves there.
 func (j Judge) cast(p *local.Point, sign float64, direction []float64) ray {
 	const (
-		jump = 1e-3 // stands for the order of a rise that does not grow
-		hair = 1e-7 // of the neighbourhood; a rise nearer than this may come from just leaving a kink
+		sheer = 1e-3 // stands for the order of a rise that does not grow
+		hair  = 1e-7 // of the neighbourhood; a rise nearer than this may come from just leaving a kink
 	)
 	r, q := ray{rise: math.Inf(1), shut: true}, &j.Spare
 	least, most := j.reach(p, direction)
@@ -79,7 +79,7 @@ func (j Judge) cast(p *local.Point, sign float64, direction []float64) ray {
 		}
 		switch gain := q.Value - p.Value; {
 		case first > 0 && r.order == 0 && finite(gain) && finite(first):
-			r.order = max(math.Log(gain/first)/math.Log(t/r.rise), jump)
+			r.order = max(math.Log(gain/first)/math.Log(t/r.rise), sheer)
 		case first == 0 && gain > clearly*p.Noise:
 			j.Evaluate(q)
 			if gain > clearly*q.Noise {

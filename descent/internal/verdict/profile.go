@@ -34,12 +34,12 @@ func (c *certifier) probe(s *site, direction []float64) (v *Verdict, lower *site
 			if guess[i] == s.Point.X[i] || c.judge.Cancelled() {
 				break
 			}
-			next := c.pinned(guess, i)
+			next := c.pinned(guess, i, &s.Outcome)
 			if next.below(s) {
 				return c.follow(s, next, i)
 			}
 			// Over the short stride a quartic would pass for level too. A kink or a row that the long one met is the only reason to try it.
-			if next.feasible && !s.Below(&next.Point) {
+			if next.feasible && !s.Below(&next.Point) && (next.Exact || c.problem.N <= problem.Dense) {
 				free = moved(s, next, i)
 			}
 			if free != nil || next.feasible && !next.IsTighter(s.Outcome) {
@@ -56,8 +56,8 @@ func (c *certifier) probe(s *site, direction []float64) (v *Verdict, lower *site
 	return c.minimum(s, Inconclusive, free), nil
 }
 
-func (c *certifier) pinned(guess []float64, i int) *site {
-	return c.solve(structured.Task{Start: guess, Pinned: []int{i}, Near: true, Brief: true})
+func (c *certifier) pinned(guess []float64, i int, from *structured.Outcome) *site {
+	return c.solve(structured.Task{Start: guess, Pinned: []int{i}, From: from, Fine: from == nil, Near: true, Brief: true})
 }
 
 // moved returns the variables that differ between two sites, by a telling share of what variable i does.
@@ -102,9 +102,9 @@ func (c *certifier) onward(before, from *site, i int, to float64) *site {
 	if c.gauge.measure(power, nil) < c.gauge.measure(line, nil) {
 		line = power
 	}
-	next := c.pinned(line, i)
+	next := c.pinned(line, i, nil)
 	if !next.feasible {
-		next = c.solve(structured.Task{Start: line, Pinned: []int{i}, Brief: true})
+		next = c.solve(structured.Task{Start: line, Pinned: []int{i}, Fine: true, Brief: true})
 	}
 	return next
 }

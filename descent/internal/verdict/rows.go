@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/internal/lanes"
@@ -50,6 +51,27 @@ func (g *gauge) measure(x, sizes []float64) (worst float64) {
 		}
 	}
 	return worst
+}
+
+// isModest reports whether a point breaks no row by much, beside the row's terms at the problem's
+// first scales. Far out, rounding would excuse anything. It spoils what was last measured.
+func (g *gauge) isModest(x []float64) bool {
+	const much = 1e-7
+	if g == nil {
+		return true
+	}
+	near := slices.Clone(x)
+	for i, prior := range g.problem.Prior {
+		near[i] = math.Copysign(min(math.Abs(x[i]), prior), x[i])
+	}
+	g.measure(near, g.problem.Prior)
+	g.rowsAt(g.values, x)
+	for k, rounding := range g.errors {
+		if !(math.Abs(g.excess(k)) <= much*max(1, rounding/problem.Epsilon)) {
+			return false
+		}
+	}
+	return true
 }
 
 func (g *gauge) excess(k int) float64 {
@@ -103,5 +125,6 @@ func Rows(p *problem.Problem, v *Verdict) []Row {
 
 // IsFeasible reports whether a point that has not been polished meets the rows.
 func IsFeasible(p *problem.Problem, x []float64) bool {
-	return newGauge(p).measure(x, nil) <= slackFactor
+	g := newGauge(p)
+	return g.measure(x, nil) <= slackFactor && g.isModest(x)
 }

@@ -17,10 +17,31 @@ func (j Judge) landmarks(i int) []float64 {
 	return slices.DeleteFunc(marks, func(x float64) bool { return math.Abs(x) >= problem.Horizon })
 }
 
+// suspects returns the variables to try one by one for a pole or a hole: all, if they are few. Among many, it takes
+// the one whose slope has the most noise, and the one nearest to zero without being so. A singular place shows as one or the other.
+func (j Judge) suspects(p *local.Point) (variables []int) {
+	if j.N <= problem.Dense {
+		for i := range j.N {
+			variables = append(variables, i)
+		}
+		return variables
+	}
+	noise, noisiest, least := j.GradientNoise(p.X), 0, 0
+	for i, x := range p.X {
+		if noise[i] > noise[noisiest] || math.IsNaN(noise[i]) {
+			noisiest = i
+		}
+		if x != 0 && (math.Abs(x) < math.Abs(p.X[least]) || p.X[least] == 0) {
+			least = i
+		}
+	}
+	return []int{noisiest, least}
+}
+
 // approach moves variables that are close to a landmark closer still, by powers of ten, while that is lower.
 func (j Judge) approach(p *local.Point) {
 	const boldest = 1e-24 // shrinking; it doubles its exponent, so a dozen steps reach the least number
-	for i := range min(j.N, problem.Dense) {
+	for _, i := range j.suspects(p) {
 		for _, mark := range j.landmarks(i) {
 			q := &j.Spare
 			for shrink := 1 / decades; p.X[i] != mark && math.Abs(p.X[i]-mark) < j.Scale[i]/decades; shrink = max(shrink*shrink, boldest) {
@@ -47,8 +68,11 @@ func (j Judge) pole(p *local.Point) *Verdict {
 		onward    = 0.3    // of the near gain, for that from p itself
 		steep     = 10     // times the near gain: what the slope at p must promise over the first distance
 	)
+	if j.continuous {
+		return nil
+	}
 	x := slices.Clone(p.X)
-	for i := range min(j.N, problem.Dense) {
+	for _, i := range j.suspects(p) {
 		distance, limit := decades*problem.Epsilon*math.Abs(p.X[i]), format.Round(p.X[i], format.Shown)
 		if math.Abs(p.X[i]) < atZero*j.Scale[i] {
 			distance, limit = decades*math.Abs(p.X[i])+least, 0
@@ -74,15 +98,30 @@ func (j Judge) pole(p *local.Point) *Verdict {
 // or jumps up, as sin(x)/x and x*log(x) do at 0.
 func (j Judge) hole(p *local.Point) *Verdict {
 	const (
-		near   = 1e-5 // of the length: values alone bring a descent this close
-		digits = 4    // of a place that someone has typed
+		near    = 1e-5  // of the length: values alone bring a descent this close
+		digits  = 4     // of a place that someone has typed
+		blurred = 1e-13 // of the value: with more noise, a descent may stop anywhere on the way
 	)
+	if j.continuous {
+		return nil
+	}
 	q := p.Clone()
-	for i := range min(j.N, problem.Dense) {
-		x, landmarks := p.X[i], j.landmarks(i)
-		for k, mark := range append(landmarks, j.Clamp(i, format.Round(x, digits))) {
-			if x != mark && math.Abs(x-mark) <= near*j.Length(i, x) && j.isHole(p, q, i, mark, k < len(landmarks)) {
-				return j.escaping(j.clearest(p, i, mark), NotAttained, i, mark)
+	for _, i := range j.suspects(p) {
+		x, marks := p.X[i], j.landmarks(i)
+		landmarks := len(marks)
+		for kept := 1; kept <= digits; kept++ {
+			marks = append(marks, j.Clamp(i, format.Round(x, kept)))
+		}
+		for k, mark := range slices.Compact(marks) {
+			isNear := math.Abs(x-mark) <= near*j.Length(i, x)
+			if x == mark || !isNear && p.Noise <= blurred*math.Abs(p.Value) {
+				continue
+			}
+			if v := j.blurredHole(p, i, mark, isNear); v != nil {
+				return v
+			}
+			if isNear && j.isHole(p, q, i, mark, k < landmarks) {
+				return j.escaping(p, NotAttained, i, mark)
 			}
 		}
 		q.X[i] = x
@@ -90,10 +129,12 @@ func (j Judge) hole(p *local.Point) *Verdict {
 	return nil
 }
 
+// jump is the least share of the value that counts as one.
+const jump = 1e-6
+
 // isHole reports whether the function stays as low as p while variable i nears a mark, and is higher or has no value there. q is a copy of p.
 func (j Judge) isHole(p, q *local.Point, i int, mark float64, landmark bool) bool {
 	const (
-		jump   = 1e-6 // of the value: the least that counts as one
 		sudden = 1e6  // times what the slope accounts for
 		past   = 1e-9 // of the place: a step beyond it that rounding does not undo
 	)
@@ -133,18 +174,4 @@ func (j Judge) turnsBack(p *local.Point, i int, mark float64) bool {
 	}
 	j.Slope(q)
 	return finite(q.Value) && -q.Gradient[i]*math.Copysign(1, q.X[i]-mark) > twoDigits*j.GradientNoise(q.X)[i]
-}
-
-// clearest returns the point that best shows the limit at a mark, where p may be lost in cancellation.
-func (j Judge) clearest(p *local.Point, i int, mark float64) *local.Point {
-	const sharp = 1e-12 // a relative noise that leaves every printed digit
-	best, q := p, p.Clone()
-	for gap := p.X[i] - mark; math.Abs(gap) < j.Length(i, mark) && best.Noise > sharp*math.Abs(best.Value); gap *= 2 {
-		q.X[i] = j.Clamp(i, mark+gap)
-		j.Evaluate(q)
-		if q.Value+2*q.Noise < best.Value+2*best.Noise {
-			best = q.Clone()
-		}
-	}
-	return best
 }

@@ -1,4 +1,4 @@
-package testkit
+package precise
 
 import (
 	"math"
@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// The oracle for the primitives: series in high precision, which share no code with them.
+// This file has the functions, as series. They share no code with the primitives, so tests use them as the oracle.
 
 const precision = 320
 
@@ -139,7 +139,7 @@ func digamma(x exact) exact {
 	return quo(sub(lgamma(add(x, h)), lgamma(sub(x, h))), shift(h, 1))
 }
 
-var oracles = map[string]func(x, y exact) exact{
+var functions = map[string]func(x, y exact) exact{
 	"+": add, "-": sub, "*": mul, "/": quo, "hypot": hypot, "atan2": atan2,
 	"pow": func(x, y exact) exact {
 		power := exp(mul(y, log(abs(x))))
@@ -174,42 +174,7 @@ func init() {
 			return exp(lgamma(x))
 		},
 	} {
-		oracles[name] = func(x, _ exact) exact { return f(x) }
+		functions[name] = func(x, _ exact) exact { return f(x) }
 	}
 }
 
-// Exact returns a primitive's true value at nonzero arguments inside its
-// domain, to some 30 digits or more. It returns nil for one that it does not know.
-func Exact(name string, x, y float64) *big.Float {
-	if f := oracles[name]; f != nil {
-		return f(of(x), of(y))
-	}
-	return nil
-}
-
-// Ulps returns the distance of got from want, in units in the last place.
-func Ulps(got float64, want *big.Float) float64 {
-	rounded, _ := want.Float64()
-	if math.IsInf(rounded, 0) || math.IsInf(got, 0) || math.IsNaN(got) {
-		if rounded == got {
-			return 0
-		}
-		return math.Inf(1)
-	}
-	gap, _ := abs(shift(sub(of(got), want), -max(want.MantExp(nil)-53, -1074))).Float64()
-	return gap
-}
-
-// Arguments returns numbers that cover the cases where functions go wrong: edges, both signs and all magnitudes.
-func Arguments(count int) []float64 {
-	list := []float64{1, -1, 2, -2, 3, 0.5, -0.5, 10, 1e22, 5e-324, 1e-310, -1e-310, 0x1p-1022, math.MaxFloat64, -math.MaxFloat64,
-		1 - 0x1p-53, 1 + 0x1p-52, math.Pi, -math.Pi / 2, 355, 103993, 709.5, 709.78, 710, 710.4, -708.5, -745, -745.2, 26.5, 27.2,
-		0x1p45, 0x1.0000000000001p45, 6381956970095103 * 0x1p797, 0x1.b951f1572eba5p+23, 29 * math.Pi / 2}
-	for k := len(list); k < count; k++ {
-		_, u := math.Modf(float64(k) * math.Phi)
-		_, v := math.Modf(float64(k) * math.Sqrt2)
-		x := []float64{2*u - 1, 40*u - 20, 1 + (u-0.5)/8, 1500*u - 750, math.Pow(10, 30*u-15), math.Pow(10, 600*u-300), 6 * u}[k%7]
-		list = append(list, math.Copysign(x, (0.7-v)*x))
-	}
-	return list
-}

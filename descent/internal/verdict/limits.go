@@ -1,0 +1,123 @@
+package verdict
+
+import (
+	"math"
+	"math/big"
+
+	"github.com/nadir/nadir/descent/internal/local"
+	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/precise"
+)
+
+// This file judges in high precision what cancellation or underflow hides.
+
+// A lens evaluates an objective in high precision. It returns nil where there is no value.
+type lens func(x []*big.Float) *big.Float
+
+// newLens returns nil for a Go function, and for a formula so long that a few dozen values would be felt.
+func newLens(p *problem.Problem) lens {
+	const longest = 2000 // operations, of up to 50 µs each
+	if p.Formula == nil || p.Formula.Size() > longest {
+		return nil
+	}
+	return func(x []*big.Float) *big.Float {
+		value := compiled.Evaluate(p.Formula, graph.Precise{}, x)
+		if value != nil && p.Sign < 0 {
+			return new(big.Float).Neg(value)
+		}
+		return value
+	}
+}
+
+func precisely(x []float64) []*big.Float {
+	point := make([]*big.Float, len(x))
+	for i, value := range x {
+		point[i] = precise.Of(value)
+	}
+	return point
+}
+
+// limit follows the objective from p while variable i nears a mark. It returns
+// its limit if it only falls on the way, or starts so near as to be there, and otherwise NaN.
+func (l lens) limit(p *local.Point, i int, mark, length float64) float64 {
+	const (
+		nearest = 1e-18 // of the length; a cancellation of fourth order still leaves twenty digits
+		settled = 1e-13 // of the values: a last fall that shows the limit to have been reached
+	)
+	x, gap := precisely(p.X), p.X[i]-mark
+	gap = math.Copysign(max(math.Abs(gap), decades*nearest*length), gap)
+	at := func(gap float64) float64 {
+		x[i] = new(big.Float).Add(precise.Of(mark), precise.Of(gap))
+		return precise.Float(l(x))
+	}
+	first := at(gap)
+	value, fall := first, 0.0
+	for shrink := 2.0; math.Abs(gap) > nearest*length; shrink = min(shrink*shrink, decades) {
+		gap /= shrink
+		next := at(gap)
+		if value, fall = next, value-next; !(fall >= 0) {
+			return math.NaN()
+		}
+	}
+	if fall > settled*(math.Abs(value)+math.Abs(first)) {
+		return math.NaN()
+	} else if math.Abs(value) < 2*fall {
+		return 0
+	}
+	return value
+}
+
+// blurredHole returns the verdict if the objective has no value at a mark in variable i, and falls all the way from p to there.
+func (j Judge) blurredHole(p *local.Point, i int, mark float64, isNear bool) *Verdict {
+	copy(j.Probe, p.X)
+	j.Probe[i] = mark
+	if j.lens == nil {
+		return nil
+	}
+	// A hole may seem to have a value, as 1^(1/0) does, but not one that fits.
+	there := j.Value(j.Probe)
+	if finite(there) && (!isNear || math.Abs(there-p.Value) <= clearly*p.Noise+jump*math.Abs(there)) || j.lens(precisely(j.Probe)) != nil || j.turnsBack(p, i, mark) {
+		return nil
+	}
+	limit := j.lens.limit(p, i, mark, j.Length(i, p.X[i]))
+	if math.IsNaN(limit) {
+		return nil
+	}
+	v := j.escaping(p, NotAttained, i, mark)
+	v.Value, v.ValueError = limit, problem.Epsilon*math.Abs(limit)
+	return v
+}
+
+// HasUnderflowed reports whether a minimum is level only because its values are too small for a float64.
+func (j Judge) HasUnderflowed(v *Verdict) bool {
+	if v.Status != Optimal || v.Kind == Strict || v.Kind == Kink || v.Boundary && v.Free == nil || math.Abs(v.Value) > tiny || j.lens == nil {
+		return false
+	}
+	value := j.lens(precisely(v.At))
+	return value != nil && value.Sign() != 0 && math.Abs(precise.Float(value)) < tiny
+}
+
+// BeyondUnderflow judges a best point that [Judge.HasUnderflowed]. It takes each variable that
+// seems free as far out as it can go, for as long as the precise value does not rise.
+func (j Judge) BeyondUnderflow(v *Verdict) *Verdict {
+	p := j.At(v.At)
+	for _, i := range v.Free {
+		before, value := p.X[i], j.lens(precisely(p.X))
+		p.X[i] = j.Clamp(i, math.Copysign(math.MaxFloat64, before-j.Anchor(i)))
+		if there := j.lens(precisely(p.X)); there == nil || there.Cmp(value) > 0 || before == j.Anchor(i) {
+			p.X[i] = before
+			return j.stopped(p, Underflow)
+		} else if limit := p.X[i]; math.Abs(limit) >= problem.Horizon {
+			p.X[i] = before
+			return j.escaping(p, NotAttained, i, math.Copysign(math.Inf(1), limit))
+		}
+	}
+	if v.Free == nil {
+		return j.stopped(p, Underflow)
+	}
+	v = j.verdictAt(p, Optimal)
+	v.Kind = Inconclusive
+	return v
+}
