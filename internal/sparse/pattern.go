@@ -63,9 +63,18 @@ func AddScaled(x []float64, a float64, line []int32, values []float64) {
 // AddSymmetric adds to y the product of a symmetric matrix with x. Each line must begin with its diagonal entry.
 func (p Pattern) AddSymmetric(y, values, x []float64) {
 	for j := range p.Lines() {
-		line, entries := p.Line(j), p.Of(values, j)
-		y[j] += Dot(line, entries, x)
-		AddScaled(y, x[j], line[1:], entries[1:])
+		from, to := p.Start[j], p.Start[j+1]
+		line, entries, sum := p.Index[from+1:to], values[from+1:to], values[from]*x[j]
+		if isRun(line) {
+			sum += Dot(line, entries, x)
+			AddScaled(y, x[j], line, entries)
+			line = nil
+		}
+		for k, i := range line {
+			sum += entries[k] * x[i]
+			y[i] += entries[k] * x[j]
+		}
+		y[j] += sum
 	}
 }
 

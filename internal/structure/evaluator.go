@@ -43,6 +43,12 @@ func (p *Program) NewEvaluator() *Evaluator {
 }
 
 func (f *form) value(values []float64) float64 {
+	if sum := f.constant; len(f.places) < lanes.Group {
+		for k, place := range f.places {
+			sum += f.factors[k] * values[place]
+		}
+		return sum
+	}
 	return f.constant + sparse.Dot(f.places[:f.nodes], f.factors, values) + sparse.Dot(f.places[f.nodes:], f.factors[f.nodes:], values)
 }
 
@@ -85,18 +91,31 @@ func (e *Evaluator) Slopes(gradient, jacobian []float64) {
 // chain finds the gradient of form k from those of its nodes' arguments.
 func (e *Evaluator) chain(k int, f *form) {
 	start, index, dense := e.supports.Start, e.supports.Index, e.dense
-	sparse.AddScaled(dense, 1, f.places[:f.nodes], f.factors)
+	for t, place := range f.places[:f.nodes] {
+		dense[place] = f.factors[t]
+	}
 	for t := f.nodes; t < len(f.places); t++ {
 		slot := int(f.places[t]) - e.n
 		for a := range 2 {
 			from, to := start[2*slot+a], start[2*slot+a+1]
 			if slope := f.factors[t] * e.derivatives[a][slot]; from < to && slope != 0 && f.factors[t] != 0 { // a zero absorbs what has no value
-				sparse.AddScaled(dense, slope, index[from:to], e.gradients[from:to])
+				e.scatter(slope, from, to)
 			}
 		}
 	}
 	for entry := start[k]; entry < start[k+1]; entry++ {
 		e.gradients[entry], dense[index[entry]] = dense[index[entry]], 0
+	}
+}
+
+// scatter adds a multiple of some entries of the gradients to e.dense. Most forms have one or two.
+func (e *Evaluator) scatter(a float64, from, to int32) {
+	if to-from >= lanes.Group {
+		sparse.AddScaled(e.dense, a, e.supports.Index[from:to], e.gradients[from:to])
+		return
+	}
+	for ; from < to; from++ {
+		e.dense[e.supports.Index[from]] += a * e.gradients[from]
 	}
 }
 
@@ -122,7 +141,7 @@ func (e *Evaluator) Curvature(hessian []float64, weight float64, multipliers []f
 	for j, products := range e.products {
 		for _, one := range products {
 			if weight := lanes.ChainOf(adjoints[one.slot]*e.gradients[one.entry], e.derivatives[one.derivative][one.slot]); weight != 0 && adjoints[one.slot] != 0 {
-				sparse.AddScaled(e.dense, weight, e.supports.Index[one.from:one.to], e.gradients[one.from:one.to])
+				e.scatter(weight, one.from, one.to)
 			}
 		}
 		for entry := e.Hessian.Start[j]; entry < e.Hessian.Start[j+1]; entry++ {

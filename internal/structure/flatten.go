@@ -131,6 +131,9 @@ func (l *flattener) shared(n *graph.Node) Form {
 }
 
 func (l *flattener) emit(o *op.Op, x, y Form) Ref {
+	if len(l.Nodes) == cap(l.Nodes) { // append would grow a long list by only a quarter
+		l.Nodes = slices.Grow(l.Nodes, len(l.Nodes))
+	}
 	l.Nodes = append(l.Nodes, Node{o, [2]Form{x, y}})
 	return ^Ref(len(l.Nodes) - 1)
 }

@@ -16,7 +16,9 @@ type ranges = table[interval.Interval]
 func (f Form) enclose(r ranges) interval.Interval {
 	sum := interval.Point(f.Constant)
 	for _, t := range f.Terms {
-		sum = sum.Add(t.enclose(r))
+		if sum = sum.Add(t.enclose(r)); math.IsInf(sum.Lo, -1) && math.IsInf(sum.Hi, 1) {
+			break
+		}
 	}
 	return interval.Of(sum.Lo, sum.Hi)
 }

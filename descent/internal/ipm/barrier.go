@@ -234,6 +234,7 @@ func (s *Solver) measure() errors {
 // lowerBarrier moves on to the next barrier problem for as long as the iterate solves this one well enough (equation 7).
 func (s *Solver) lowerBarrier(e errors, tolerance float64) {
 	const enough, factor, power = 10, 0.2, 1.5
+	e.primal, e.dual = e.primal*s.bounds.share(), e.dual*s.bounds.share() // the parameter is smaller by as much
 	for e.at(s.mu) <= enough*s.mu && s.mu > tolerance/enough {
 		s.mu = max(tolerance/enough, min(factor*s.mu, math.Pow(s.mu, power)))
 		s.filter.clear()

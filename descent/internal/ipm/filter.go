@@ -96,7 +96,7 @@ func (s *Solver) advance() bool {
 		s.kkt.factor(s.kkt.lastShift)
 		s.solve(&s.step, s.residual, stepAccuracy)
 	}
-	if residual := norm(s.residual); residual > roughly && norm(s.step.y) > inconsistent*residual/rowRegularization {
+	if residual := norm(s.residual); residual > roughly && norm(s.step.y) > inconsistent*residual/s.kkt.rowRegularization() {
 		return false
 	}
 	s.filter.narrow(s.infeasibility(&s.iterate))

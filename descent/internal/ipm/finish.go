@@ -42,7 +42,6 @@ func (s *Solver) finish() (_ Result, ok bool) {
 		s.differentiate()
 		changed := s.admit(active)
 		residual := s.activeResidual(active)
-		trace("  fin f=%.14g res=%.1e step=%.1e changed=%v", s.value/s.weight, residual, s.relativeStep(), changed)
 		if steps > 0 && norm(s.step.w[:s.N]) > astray*max(1, norm(interior.w[:s.N])) {
 			break
 		}

@@ -51,7 +51,7 @@ type Request struct {
 	Near         bool      // the start is near the minimum that is wanted, so the barrier begins low
 	Prices       []float64 // of a result that is near, if there is one
 	Brief        bool      // it is one of many, and gives up sooner
-	Rough        bool      // only its value is wanted, to about half the digits
+	Rough        bool      // only about half the digits of its value are wanted, or one of a violation
 	Restore      bool      // look only for the least violation of the rows
 	Observe      func(x []float64)
 }
@@ -131,14 +131,19 @@ const (
 	finely  = 1e-13 // where it has not
 )
 
+// Iterations of a restoration; a few show which rows are at fault.
+const mostRestoring, roughRestoring = 300, 5
+
 // Solve runs the method.
 func (s *Solver) Solve(r Request) Result {
-	trace("SOLVE near=%v restore=%v n=%d m=%d", r.Near, r.Restore, s.N, s.M)
 	if defined := s.begin(r); !defined {
 		return Result{Status: Undefined, X: r.Start, Value: math.NaN()}
 	}
 	if r.Restore {
-		return s.result(s.restore(0))
+		if r.Rough {
+			return s.result(s.restore(0, roughRestoring))
+		}
+		return s.result(s.restore(0, mostRestoring))
 	}
 	if r.Rough {
 		return s.result(s.converge(roughly, r))
@@ -150,7 +155,7 @@ func (s *Solver) Solve(r Request) Result {
 	if finished, ok := s.finish(); ok {
 		return finished
 	}
-	if status != Converged || r.Brief {
+	if status != Converged || r.Brief || !s.Convex && s.bounds.share() < 1 { // the barrier is then low already
 		return s.result(status)
 	}
 	before := iterate{w: slices.Clone(s.w), y: slices.Clone(s.y), z: slices.Clone(s.z)}
@@ -179,7 +184,6 @@ func (s *Solver) converge(tolerance float64, r Request) Status {
 	}
 	for least, idle := math.Inf(1), 0; s.iterations < limit && s.ctx.Err() == nil; s.iterations++ {
 		e := s.measure()
-		trace("%3d f=%.12g pr=%.1e du=%.1e co=%.1e mu=%.1e sh=%.1e |y|=%.1e |x|=%.1e w=%.1e", s.iterations, s.value/s.weight, e.primal, e.dual, e.most, s.mu, s.kkt.lastShift, norm(s.y), norm(s.w), s.weight)
 		if r.Observe != nil {
 			r.Observe(s.unscaled(s.w))
 		}
@@ -209,7 +213,7 @@ func (s *Solver) converge(tolerance float64, r Request) Status {
 			return Stalled
 		}
 		const gain = 0.1 // of the violation; the paper's 0.9 comes back for more too often
-		if status := s.restore(gain * s.infeasibility(&s.iterate)); status != Converged {
+		if status := s.restore(gain*s.infeasibility(&s.iterate), mostRestoring); status != Converged {
 			return status
 		}
 	}

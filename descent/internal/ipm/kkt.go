@@ -55,8 +55,13 @@ func (l *layout) newKKT() *kkt {
 
 // regularization is added to one block's diagonal and taken from the other's, which makes the matrix quasi-definite.
 // Near the root of epsilon it costs a solve half its digits either way, and refinement gets them back.
-// The rows take less, since those of a long recurrence are nearly dependent.
-const regularization, rowRegularization = 1e-9, 1e-11
+const regularization = 1e-9
+
+// rowRegularization is less, and less again for many rows: a recurrence of m of them has a singular value near 1/m.
+func (l *layout) rowRegularization() float64 {
+	const most, least, few = 1e-11, 1e-13, 300
+	return max(least, most*math.Pow(few/max(few, float64(l.Lines()-l.n)), 2))
+}
 
 // assemble sets the matrix, with more on its diagonal. A masked unknown is cut off from the others, and its solution is 0.
 func (k *kkt) assemble(hessian, jacobian, diagonal []float64, masked []bool) {
@@ -102,7 +107,7 @@ func (k *kkt) factor(shift float64) bool {
 		}
 	}
 	k.shift = shift
-	set(shift+regularization, rowRegularization)
+	set(shift+regularization, k.rowRegularization())
 	negative, ok := k.ldl.Factor(k.values)
 	set(shift, 0)
 	return ok && negative == len(k.diagonal)-k.n

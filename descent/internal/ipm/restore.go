@@ -10,13 +10,13 @@ import (
 
 // restore lowers the violation of the rows to a goal, and is then Converged. It minimizes half the sum of their
 // squared residuals, with a barrier of its own. The residuals are that problem's multipliers, so the Newton system is the usual one.
-func (s *Solver) restore(goal float64) Status {
+func (s *Solver) restore(goal float64, mostIterations int) Status {
 	const (
-		mostIterations, mostNudges = 300, 2
-		shortest                   = 1e-10 // share of a step
-		barrierShare               = 0.1   // of the largest squared residual, at most
-		settled                    = 1e-10 // of the sum of squares: a promised fall that shows a minimum
-		sufficient                 = 1e-4  // of the promised fall
+		mostNudges   = 2
+		shortest     = 1e-10 // share of a step
+		barrierShare = 0.1   // of the largest squared residual, at most
+		settled      = 1e-10 // of the sum of squares: a promised fall that shows a minimum
+		sufficient   = 1e-4  // of the promised fall
 	)
 	outer, zeros, r, nudges := s.mu, make([]float64, s.M), random.Fixed(), 0
 	squares := func(it *iterate) (sum float64) {
@@ -31,7 +31,6 @@ func (s *Solver) restore(goal float64) Status {
 			s.y[i] = value - s.w[s.N+i]
 		}
 		worst, sum := norm(s.y), squares(&s.iterate)
-		trace("  res worst=%.1e sum=%.6e mu=%.1e sh=%.1e", worst, sum, s.mu, s.kkt.lastShift)
 		if s.infeasibility(&s.iterate) <= goal || worst < finely {
 			s.resume(outer)
 			return Converged

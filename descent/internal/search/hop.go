@@ -11,8 +11,8 @@ import (
 	"github.com/nadir/nadir/internal/parallel"
 )
 
-// hop runs chains of hops until the best value has been confirmed, and has stood for a while.
-func (s *Search) hop() {
+// hop runs chains of hops until the best value has been confirmed, and has stood for a while. It reports whether that was within a budget.
+func (s *Search) hop(budget float64) (confirmed bool) {
 	const (
 		rounds, shortestRound = 8, 20 // in the least budget; and its iterations
 		// Progress below this share of the pool's spread of values, as along a kink, does not earn more time.
@@ -25,7 +25,7 @@ func (s *Search) hop() {
 	width := islands[0].width
 	iterations := max(shortestRound, int(ruggedBudget/rounds/s.stepCost(width))/(width*len(islands)))
 	best, foundAt := s.pool.lowest().Endpoint, s.effort()
-	for !s.isOver() && s.effort() < searchBudget {
+	for !s.isOver() && s.effort() < budget {
 		parallel.For(s.Threads, len(islands), func(_, k int) {
 			islands[k].descender.Run(s.ctx, islands[k], iterations)
 			islands[k].book()
@@ -52,9 +52,10 @@ func (s *Search) hop() {
 		}
 		effort := s.effort()
 		if reached >= manyChains && effort > max(2*foundAt, ruggedBudget) || reached >= fewChains && effort > farLonger*max(foundAt, ruggedBudget) {
-			return
+			return true
 		}
 	}
+	return false
 }
 
 // spread returns how far the middle entry is above the lowest, as a measure of what differences matter.

@@ -186,16 +186,35 @@ func (s *Search) explore() {
 		s.restartWithin(4*glanceBudget, glance)
 		s.settler.settle(Listed)
 	}
-	if s.isOver() || s.affordable(searchBudget, fewestHops) < fewestHops {
+	if s.isOver() || s.affordable(searchBudget, fewestHops) < fewestHops && !s.interior {
 		return
 	}
 	rugged := !s.isTame()
 	if !rugged && s.problem.Rows == nil && s.problem.Regression == nil {
 		rugged = s.scan()
 	}
-	if rugged {
-		s.hop()
+	if !rugged {
+		return
 	}
+	if s.interior && isRoomy(s.problem) { // penalties can pass through the rows, to wells that solves do not reach
+		if confirmed := s.hop(searchBudget / 3); confirmed {
+			return
+		}
+		s.interior = false
+	}
+	s.hop(searchBudget)
+}
+
+// isRoomy reports whether a problem's equations are few beside its variables, and those few enough for descents on a penalty.
+func isRoomy(p *problem.Problem) bool {
+	const variablesEach = 4
+	equations := 0
+	for k := range p.Rows.Len() {
+		if lower, upper := p.Rows.Range(k); lower == upper && !p.IsBound[k] {
+			equations++
+		}
+	}
+	return variablesEach*equations < p.N && p.N <= problem.Dense
 }
 
 // visitLandmarks descends from any pole or narrow well that the formula shows, where that is below the best so far.

@@ -3,10 +3,12 @@ package structured
 import (
 	"context"
 	"math"
+	"math/bits"
 
 	"github.com/nadir/nadir/descent/internal/ipm"
 	"github.com/nadir/nadir/descent/internal/local"
 	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/internal/lanes"
 )
 
 // descender makes each descent of a search a brief solve. It has one lane.
@@ -29,10 +31,12 @@ func (d *descender) Run(ctx context.Context, from local.Source, iterations int) 
 		blur           = 1e-5 // of the value and of the point, where the solve is not exact
 	)
 	for before := d.spent; d.spent-before < iterations && ctx.Err() == nil; {
-		if step := from.Start(0, d.x, d.size); step == 0 {
+		step := from.Start(0, d.x, d.size)
+		if step == 0 {
 			return false
 		}
-		o := d.Solve(Task{Start: d.x, Brief: true})
+		// A high barrier smooths the problem, and finds its broad wells; a low one keeps to the start's own. Half of all starts take each.
+		o := d.Solve(Task{Start: d.x, Brief: true, Near: bits.OnesCount64(math.Float64bits(lanes.Sum(d.x)))%2 == 0})
 		end := local.Endpoint{X: o.X, Value: o.Value, Radius: local.StepTolerance}
 		switch {
 		case o.Status == ipm.Undefined:

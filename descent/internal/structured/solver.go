@@ -32,12 +32,12 @@ func (s *Solver) Spent() (iterations int) {
 
 // A Task is one solve. The flags are described at [ipm.Request].
 type Task struct {
-	Start                []float64
-	Pinned               []int    // variables that stay where they start
-	From                 *Outcome // of a solve that ended near the start, if there was one
-	Near, Brief, Restore bool
-	Fine                 bool // the start's variables are of their own sizes, however small
-	Observe              func(x []float64)
+	Start                       []float64
+	Pinned                      []int    // variables that stay where they start
+	From                        *Outcome // of a solve that ended near the start, if there was one
+	Near, Brief, Rough, Restore bool
+	Fine                        bool // the start's variables are of their own sizes, however small
+	Observe                     func(x []float64)
 }
 
 // An Outcome is the end of a solve, in the problem's own terms.
@@ -70,7 +70,7 @@ func (s *Solver) Solve(task Task) Outcome {
 	if s.inner == nil {
 		s.inner = program.NewSolver(s.ctx)
 	}
-	request := ipm.Request{Start: task.Start, Lower: slices.Clone(program.lower), Upper: slices.Clone(program.upper), Near: task.Near, Brief: task.Brief, Restore: task.Restore}
+	request := ipm.Request{Start: task.Start, Lower: slices.Clone(program.lower), Upper: slices.Clone(program.upper), Near: task.Near, Brief: task.Brief, Rough: task.Rough, Restore: task.Restore}
 	if task.From != nil && task.From.Status == ipm.Converged {
 		request.Prices, request.Rough = task.From.inner.Prices, !task.From.Exact && len(request.Start) > problem.Dense
 	}

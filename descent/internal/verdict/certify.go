@@ -260,7 +260,8 @@ func (c *certifier) linear() *Verdict {
 		for i := range origin {
 			origin[i] = c.problem.Anchor(i)
 		}
-		return c.describe(c.solve(structured.Task{Start: origin, Restore: true}), Infeasible)
+		const large = 5000 // rows times variables, from which the least violation would take far longer than the verdict
+		return c.describe(c.solve(structured.Task{Start: origin, Restore: true, Rough: len(c.problem.IsBound)*c.problem.N > large}), Infeasible)
 	}
 	return nil
 }
