@@ -89,3 +89,15 @@ func ExampleParse() {
 	//   3 + 1/2x
 	//          ^
 }
+
+func TestPlainTablesReadAsOthersDo(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pieces := rapid.SampledFrom([]string{"[", "[", "]", "]", ",", ",", " ", "-", "1", "2.5", "0", "1e3", "1_0", "000", "x", "."})
+		text := "A = [" + strings.Join(rapid.SliceOfN(pieces, 0, 7).Draw(t, "entries"), "") + "]"
+		plain, err := parse.Parse(text)
+		general, wantErr := parse.Parse(text + " # which only the general way reads")
+		if (err == nil) != (wantErr == nil) || err == nil && plain.String() != general.String() {
+			t.Fatalf("%s reads as %v (%v), want %v (%v)", text, plain, err, general, wantErr)
+		}
+	})
+}

@@ -41,6 +41,5 @@ func Apply(name string, x, y *big.Float) (result *big.Float) {
 	return nil
 }
 
-
 // Knows reports whether there is a series for the named primitive.
 func Knows(name string) bool { return functions[name] != nil }

@@ -177,4 +177,3 @@ func init() {
 		functions[name] = func(x, _ exact) exact { return f(x) }
 	}
 }
-

@@ -164,11 +164,24 @@ func (l *flattener) expand(n *graph.Node, factor float64) {
 		l.add(a, factor/l.walker.Value(b))
 	case n.Op == op.Div && !a.Active: // with its sign outside, where the rules of curvature see it
 		l.push(l.emit(op.Div, Form{Constant: 1}, l.form(b, 1)), factor*l.walker.Value(a))
+	case n.Op == op.Mul:
+		x, y := l.form(a, 1), l.form(b, 1)
+		outside := takeSign(&x) * takeSign(&y)
+		l.push(l.emit(op.Mul, x, y), factor*outside)
 	case b == nil:
 		l.push(l.emit(n.Op, l.form(a, 1), Form{}), factor)
 	default:
 		l.push(l.emit(n.Op, l.form(a, 1), l.form(b, 1)), factor)
 	}
+}
+
+// takeSign takes the sign out of a form of one term, and returns it.
+func takeSign(f *Form) (sign float64) {
+	if len(f.Terms) != 1 || f.Constant != 0 || f.Terms[0].Factor >= 0 {
+		return 1
+	}
+	f.Terms = []Term{{f.Terms[0].Of, -f.Terms[0].Factor}}
+	return -1
 }
 
 func (l *flattener) reduce(n *graph.Node, factor float64) {

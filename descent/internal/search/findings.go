@@ -80,7 +80,7 @@ func (s *Search) best(ranked []*entry) Found {
 	p, lowest := s.problem, s.pool.lowest()
 	switch {
 	case lowest == nil:
-		return Found{Verdict: verdict.Verdict{Status: verdict.Undefined, Value: math.NaN(), At: s.pool.failure.X}}
+		return Found{Verdict: verdict.Verdict{Status: verdict.Undefined, Value: math.NaN(), At: s.pool.failure.X, Broken: p.Rows != nil}}
 	case lowest.verdict == nil && (len(ranked) == 0 || verdict.IsFeasible(p, lowest.X)): // time ran out before its polish
 		value := []float64{0}
 		p.Objective.Values(1)(value, lowest.X)

@@ -7,7 +7,6 @@ import (
 	"github.com/nadir/nadir/descent/internal/local"
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/internal/compiled"
-	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/precise"
 )
 
@@ -23,7 +22,7 @@ func newLens(p *problem.Problem) lens {
 		return nil
 	}
 	return func(x []*big.Float) *big.Float {
-		value := compiled.Evaluate(p.Formula, graph.Precise{}, x)
+		value := compiled.Evaluate(p.Formula, precise.Arithmetic{}, x)
 		if value != nil && p.Sign < 0 {
 			return new(big.Float).Neg(value)
 		}

@@ -1,32 +1,32 @@
-package graph
+package precise
 
 import (
 	"math"
 	"math/big"
 
+	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/op"
-	"github.com/nadir/nadir/internal/precise"
 )
 
-// Precise is the arithmetic of package precise.
-type Precise struct{}
+// Arithmetic evaluates a graph on these numbers.
+type Arithmetic struct{}
 
-func (Precise) Exact(x float64) *big.Float  { return precise.Of(x) }
-func (Precise) Datum(x float64) *big.Float  { return precise.Of(x) }
-func (Precise) Constant(n *Node) *big.Float { return precise.Of(n.Value()) }
+func (Arithmetic) Exact(x float64) *big.Float        { return Of(x) }
+func (Arithmetic) Datum(x float64) *big.Float        { return Of(x) }
+func (Arithmetic) Constant(n *graph.Node) *big.Float { return Of(n.Value()) }
 
-func (Precise) Branches(truth *big.Float) (yes, no bool) {
+func (Arithmetic) Branches(truth *big.Float) (yes, no bool) {
 	return truth != nil && truth.Sign() != 0, truth != nil && truth.Sign() == 0
 }
 
-func (Precise) Select(_, yes, no *big.Float) *big.Float {
+func (Arithmetic) Select(_, yes, no *big.Float) *big.Float {
 	if yes != nil {
 		return yes
 	}
 	return no
 }
 
-func (Precise) Apply(o *op.Op, x, y *big.Float) *big.Float {
+func (Arithmetic) Apply(o *op.Op, x, y *big.Float) *big.Float {
 	if x == nil || y == nil {
 		return nil
 	}
@@ -40,21 +40,21 @@ func (Precise) Apply(o *op.Op, x, y *big.Float) *big.Float {
 	case o == op.Chain:
 		o = op.Mul
 	case o == op.Equal, o == op.Less, o == op.LessEqual:
-		return precise.Of(o.Value(float64(order), 0))
+		return Of(o.Value(float64(order), 0))
 	}
 	// The ordinary primitive knows the domain, and the values where a series has none.
 	ordinary := o.Value(inRange(x), inRange(y))
 	switch arithmetic := o == op.Add || o == op.Sub || o == op.Mul || o == op.Div; {
 	case math.IsNaN(ordinary):
 		return nil
-	case arithmetic || x.Sign() != 0 && y.Sign() != 0 && precise.Knows(o.Name):
-		return precise.Apply(o.Name, x, y)
+	case arithmetic || x.Sign() != 0 && y.Sign() != 0 && Knows(o.Name):
+		return Apply(o.Name, x, y)
 	}
-	return precise.Of(ordinary)
+	return Of(ordinary)
 }
 
 // inRange returns the nearest float64 that is finite, and zero only if x is.
 func inRange(x *big.Float) float64 {
-	size := min(max(math.Abs(precise.Float(x)), math.SmallestNonzeroFloat64), math.MaxFloat64)
+	size := min(max(math.Abs(Float(x)), math.SmallestNonzeroFloat64), math.MaxFloat64)
 	return size * float64(x.Sign())
 }
