@@ -165,7 +165,7 @@ func (s *shaper) ofQuadratic(f Form, possible op.Bend) op.Bend {
 
 // definiteness returns the bend of the quadratic form of a symmetric matrix, which it overwrites.
 func definiteness(p sparse.Pattern, values []float64) op.Bend {
-	const rounding = 1e-12 // of the diagonal: what a singular matrix needs to factor as a definite one
+	rounding := 0x1p-50 * float64(p.Lines()) // of the diagonal: what a singular matrix needs to factor as a definite one
 	bend := op.Affine
 	for j := range p.Lines() {
 		if diagonal := p.Of(values, j)[0]; diagonal > 0 {

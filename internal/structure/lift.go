@@ -15,6 +15,7 @@ type Lifted struct {
 	*Model
 	Corners  []Corner
 	Switches []Switch
+	Steps    []Step
 
 	source      *Model
 	definitions []Form // of each new variable, in the source's terms; its bounds then clip it
@@ -240,6 +241,8 @@ func (l *lifter) lift(k int) Form {
 	switch {
 	case n.Op == nil:
 		return l.share(n.Args[0], int(l.users.nodes[k]), p)
+	case n.isStep() && n.Op != op.Hold && l.needed[k] && !l.ranges.nodes[k].IsPoint():
+		return l.step(k)
 	case p == 0 || !l.needed[k] || n.isStep():
 		return l.emit(n.Op, l.rewrite(n.Args[0]), l.rewrite(n.Args[1]))
 	case n.Op == op.Max && p == down:

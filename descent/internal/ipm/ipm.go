@@ -78,6 +78,7 @@ type Result struct {
 	Prices     []float64 // of both: the change in the optimum for each unit by which its bound is raised
 	Active     []bool    // of both
 	Exact      bool      // Newton's method has converged on the active set
+	Stale      bool      // the objective is far flatter here than at the start, so the tolerances have meant little
 	Degenerate bool      // it has not, and the multipliers seem to have no limit
 	Step       []float64 // its last, which shows how sharp X is
 	Iterations int
@@ -241,6 +242,9 @@ func (s *Solver) result(status Status) Result {
 func (s *Solver) describe(status Status, active []bool) Result {
 	s.differentiate()
 	r := Result{Status: status, X: s.unscaled(s.w), Value: s.value / s.weight, Active: active, Iterations: s.iterations, Unit: 1 / s.weight, Prices: make([]float64, s.N+s.M)}
+	const flattened = 1e-4
+	steepest := s.steepest(s.bounds.fixed)
+	r.Stale = steepest > 0 && steepest < flattened
 	if status == Infeasible { // the prices are then those of the violation
 		s.stationarity(r.Prices, 0)
 	} else {

@@ -50,20 +50,13 @@ func (s *scaled) setSizes(sizes []float64) {
 // scaleFunctions gives the objective and the rows their units, from an iterate that has been evaluated without. It evaluates that again.
 func (s *scaled) scaleFunctions(it *iterate, fixed []bool) {
 	const (
-		reach   = 1e3  // units, within which a row that is nearly level should be able to hold
-		secant  = 0.2  // of a unit
-		bending = 1e-2 // of a unit: over so short a way, the curvature gives an objective that is level some slope
+		reach  = 1e3 // units, within which a row that is nearly level should be able to hold
+		secant = 0.2 // of a unit
 	)
 	s.differentiate()
 	clear(it.y)
 	s.curve(1, it.y)
-	steepest := 0.0
-	for j, slope := range s.gradient {
-		if size := max(math.Abs(slope), bending*math.Abs(s.hessian[s.Hessian.Start[j]])); !fixed[j] && lanes.Finite(size) {
-			steepest = max(steepest, size)
-		}
-	}
-	s.weight = 1 / powerOfTwo(steepest)
+	s.weight = 1 / powerOfTwo(s.steepest(fixed))
 	nearby := slices.Clone(it.rows)
 	if !s.Quadratic { // where a row is level, its curvature must give the unit
 		r := random.Fixed()
@@ -81,6 +74,17 @@ func (s *scaled) scaleFunctions(it *iterate, fixed []bool) {
 	}
 	s.current, s.curved = false, math.NaN()
 	s.evaluate(it)
+}
+
+// steepest returns the objective's largest slope. Where it is level, the curvature gives it some over a short way.
+func (s *scaled) steepest(fixed []bool) (most float64) {
+	const short = 1e-2 // of a unit
+	for j, slope := range s.gradient {
+		if size := max(math.Abs(slope), short*math.Abs(s.hessian[s.Hessian.Start[j]])); !fixed[j] && lanes.Finite(size) {
+			most = max(most, size)
+		}
+	}
+	return most
 }
 
 func (s *scaled) unscaled(w []float64) []float64 {

@@ -60,7 +60,7 @@ func (s *Search) Explore() {
 		}
 	}
 	const fewest = 9 // variables for solves to be the better descents; below, many penalty descents fit in a vector
-	s.interior = s.problem.Rows != nil && s.problem.N >= fewest
+	s.interior = s.problem.Rows != nil && s.problem.N >= fewest && (s.problem.Model == nil || !s.problem.Model.HasSteps())
 	switch {
 	case s.Restarts > 0:
 		s.descents = 0

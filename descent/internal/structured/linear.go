@@ -23,7 +23,7 @@ func (p *Program) SuitsSimplex(problemIsLinear bool) bool {
 		forVertex, forSpeed = 2e10, 5e7 // entries of the tableau, times the pivots to expect
 		mostEntries         = 3e7
 	)
-	if p.Lifted == nil || !p.Lifted().IsLinear() || len(p.Lifted().Switches) > 0 {
+	if p.Lifted == nil || !p.Lifted().IsLinear() || len(p.Lifted().Switches)+len(p.Lifted().Steps) > 0 {
 		return false
 	}
 	n, m := float64(len(p.Lifted().Bounds)), float64(len(p.Lifted().Rows))

@@ -44,6 +44,7 @@ type Task struct {
 type Outcome struct {
 	Status     ipm.Status
 	Exact      bool // the first-order conditions hold to rounding
+	Stale      bool // its tolerances have meant little; see [ipm.Result]
 	Degenerate bool // its multipliers grow without limit, as at a cusp
 	X          []float64
 	Sizes      []float64 // of the variables, as the solve took them
@@ -54,6 +55,7 @@ type Outcome struct {
 
 	// The change in the optimum for each unit by which a limit is raised: of each variable's bound, and of each row.
 	Forces, Multipliers []float64
+	Jump                bool // it is at one, and the value is that of the side that it came from
 	Kink, Edge          bool // the problem has no derivative here; and that is at the edge of its domain
 
 	inner ipm.Result
@@ -84,6 +86,7 @@ func (s *Solver) Solve(task Task) Outcome {
 	if s.Lifted != nil {
 		request.Start, switches = s.Lifted().Start(task.Start), s.Lifted().Switches
 	}
+	s.pickPieces(&request, task.Start)
 	request.Sizes = s.sizes(request.Start)
 	for j, x := range request.Start {
 		if task.Fine && x != 0 {
@@ -111,6 +114,18 @@ func (s *Solver) Solve(task Task) Outcome {
 		result = next
 	}
 	return s.outcome(result, request.Sizes, program.origins)
+}
+
+// pickPieces keeps a request to the side of each jump that its start is on.
+func (s *Solver) pickPieces(r *ipm.Request, start []float64) {
+	if s.Lifted == nil || s.Lifted().Steps == nil {
+		return
+	}
+	for k, piece := range s.Lifted().Pieces(start) {
+		step := s.Lifted().Steps[k]
+		r.Lower[step.Variable], r.Upper[step.Variable] = r.Start[step.Variable], r.Start[step.Variable]
+		r.Lower[len(r.Start)+step.Row], r.Upper[len(r.Start)+step.Row] = piece.Lo, piece.Hi
+	}
 }
 
 func (s *Solver) run(request ipm.Request) ipm.Result {
@@ -172,7 +187,7 @@ func (s *Solver) sizes(x []float64) []float64 {
 
 func (s *Solver) outcome(r ipm.Result, sizes []float64, origins []int) Outcome {
 	n := s.problem.N
-	o := Outcome{Status: r.Status, Exact: r.Exact, Degenerate: r.Degenerate, X: slices.Clone(r.X[:n]), Sizes: sizes[:n], Value: r.Value, Unit: r.Unit, Doubt: r.Doubt, inner: r}
+	o := Outcome{Status: r.Status, Exact: r.Exact, Degenerate: r.Degenerate, Stale: r.Stale, X: slices.Clone(r.X[:n]), Sizes: sizes[:n], Value: r.Value, Unit: r.Unit, Doubt: r.Doubt, inner: r}
 	for i, x := range o.X {
 		o.X[i] = s.problem.Clamp(i, x)
 	}
@@ -191,6 +206,7 @@ func (s *Solver) outcome(r ipm.Result, sizes []float64, origins []int) Outcome {
 	if s.Lifted == nil {
 		return o
 	}
+	o.Jump = slices.ContainsFunc(s.Lifted().Steps, func(step structure.Step) bool { return r.Active[len(r.X)+step.Row] })
 	for _, corner := range s.Lifted().Corners {
 		count := 0
 		for part, list := range [...][]int{corner.Variables, corner.Rows} {

@@ -24,11 +24,16 @@ type certifier struct {
 type site struct {
 	structured.Outcome
 	local.Point
+	start    []float64
 	feasible bool // it meets the rows, and has the value that the solve thought
 	sharp    bool // it meets them to their own rounding, without allowance for the sizes
 }
 
-func (c *certifier) solve(task structured.Task) *site { return c.survey(c.solver.Solve(task)) }
+func (c *certifier) solve(task structured.Task) *site {
+	s := c.survey(c.solver.Solve(task))
+	s.start = task.Start
+	return s
+}
 
 // survey evaluates an outcome, once it has been moved onto any round numbers within its uncertainty.
 func (c *certifier) survey(o structured.Outcome) *site {
@@ -104,21 +109,32 @@ func (s *site) below(other *site) bool { return s.feasible && s.Below(&other.Poi
 // certify solves from a start, and judges where that ends. Unless it is to probe, it returns nil where the certificate is not enough.
 func (c *certifier) certify(task structured.Task, probe bool) *Verdict {
 	const (
-		rounds, mostRepairs = 16, 3 // each round leaves a saddle, or repairs
+		rounds, mostRepairs = 20, 4 // each round leaves a saddle, or repairs
+		suspect             = 1e6   // times its first scale: a variable so large may have outgrown the others' digits
 		blurred             = 1e-8  // of the value's unit: with more noise, the curvature may be only rounding
 	)
 	c.judge.Begin(local.Unlimited)
 	start, s := task.Start, c.solve(task)
 	for round, repairs := 0, 0; round < rounds && !c.judge.Cancelled(); round++ {
+		if s.Jump && s.Status == ipm.Converged {
+			v, lower := c.jump(s, task.Start)
+			if v != nil {
+				return v
+			} else if lower != nil {
+				task.Start, s = lower.start, lower
+				continue
+			}
+			s = c.solve(task) // Soft needs it to be the last solve
+		}
 		var direction []float64
 		coarse := (!s.sharp || !s.Exact && !s.IsWellScaled()) && c.problem.N <= problem.Dense
-		repaired := repairs > 0 && !coarse || repairs == mostRepairs
+		repaired := repairs > 0 && !coarse && !s.Stale || repairs == mostRepairs
 		switch {
 		case s.Status == ipm.Undefined:
 			return nil
-		case s.Status == ipm.Converged && s.feasible && (s.IsWellScaled() && !coarse || repaired):
+		case s.Status == ipm.Converged && s.feasible && (s.IsWellScaled() && !coarse && !s.Stale || repaired):
 			direction = c.solver.Soft(s.Outcome)
-			if direction == nil && s.Noise > blurred*s.Unit && c.isRemote(s, farthest(s.Point.X, c.problem.Prior)) {
+			if i := farthest(s.Point.X, c.problem.Prior); direction == nil && c.isRemote(s, i) && (s.Noise > blurred*s.Unit || math.Abs(s.Point.X[i]) > suspect*c.problem.Prior[i] && !c.problem.Convex) {
 				direction = s.Point.X
 			}
 		case !probe && repaired:
@@ -163,11 +179,41 @@ func (c *certifier) certify(task structured.Task, probe bool) *Verdict {
 	return c.stopped(s, Iterations)
 }
 
+// jump judges a site that has come to one from a start. It returns a lower site if the far side has
+// one, the verdict if the jump itself belongs to a side that is worse, and otherwise neither.
+func (c *certifier) jump(s *site, start []float64) (v *Verdict, lower *site) {
+	const hair = 1e-6 // of the sizes
+	way, beyond := slices.Clone(s.Point.X), slices.Clone(s.Point.X)
+	for i := range way {
+		way[i] -= start[i]
+	}
+	i := farthest(way, s.Sizes)
+	if way[i] == 0 {
+		return nil, nil
+	}
+	c.problem.Along(beyond, s.Point.X, hair*s.Sizes[i]/math.Abs(way[i]), way)
+	for _, from := range [][]float64{s.Point.X, beyond} {
+		if next := c.solve(structured.Task{Start: from, Near: true}); next.Status != ipm.Infeasible && next.Status != ipm.Undefined && (next.feasible || next.Jump) &&
+			next.Outcome.Value < s.Outcome.Value-safety*(s.Noise+next.Noise)-local.ValueTolerance*math.Abs(s.Outcome.Value) {
+			return nil, next
+		}
+	}
+	if s.feasible {
+		return nil, nil
+	}
+	v = c.describe(s, NotAttained)
+	v.Value, v.Escape, v.Broken = s.Outcome.Value, &Escape{i, s.Point.X[i]}, false
+	return v, nil
+}
+
 // singular returns the verdict if a site is next to a pole or a hole of the objective, which the rows let it near.
 func (c *certifier) singular(s *site) *Verdict {
-	v := c.judge.hole(&s.Point)
-	if v == nil && !s.Exact {
+	var v *Verdict
+	if !s.Exact {
 		v = c.judge.pole(&s.Point)
+	}
+	if v == nil {
+		v = c.judge.hole(&s.Point)
 	}
 	if v == nil || v.Escape == nil {
 		return nil
@@ -211,7 +257,7 @@ func (c *certifier) minimum(s *site, kind Kind, free []int) *Verdict {
 	v := c.describe(s, Optimal)
 	v.Kind, v.Free = kind, free
 	switch {
-	case free != nil:
+	case len(free) > 0:
 		v.Kind = Flat
 	case s.Kink || s.Degenerate:
 		v.Kind = Kink

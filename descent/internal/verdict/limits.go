@@ -39,30 +39,36 @@ func precisely(x []float64) []*big.Float {
 }
 
 // limit follows the objective from p while variable i nears a mark. It returns
-// its limit if it only falls on the way, or starts so near as to be there, and otherwise NaN.
+// its limit, which may be -Inf, if it only falls on the way; and otherwise NaN.
 func (l lens) limit(p *local.Point, i int, mark, length float64) float64 {
 	const (
-		nearest = 1e-18 // of the length; a cancellation of fourth order still leaves twenty digits
-		settled = 1e-13 // of the values: a last fall that shows the limit to have been reached
+		first        = 1e-8  // of the length, at least: the steps are then steady by the end
+		undiminished = 0.999 // of the fall before: a logarithm keeps all of it
+		nearest      = 1e-18 // of the length; a cancellation of fourth order still leaves twenty digits
+		settled      = 1e-13 // of the values: a last fall that shows the limit to have been reached
 	)
 	x, gap := precisely(p.X), p.X[i]-mark
-	gap = math.Copysign(max(math.Abs(gap), decades*nearest*length), gap)
+	gap = math.Copysign(max(math.Abs(gap), first*length), gap)
 	at := func(gap float64) float64 {
 		x[i] = new(big.Float).Add(precise.Of(mark), precise.Of(gap))
 		return precise.Float(l(x))
 	}
-	first := at(gap)
-	value, fall := first, 0.0
+	start := at(gap)
+	value, fall, before := start, 0.0, math.Inf(1)
 	for shrink := 2.0; math.Abs(gap) > nearest*length; shrink = min(shrink*shrink, decades) {
 		gap /= shrink
 		next := at(gap)
-		if value, fall = next, value-next; !(fall >= 0) {
+		value, fall, before = next, value-next, fall
+		if !(fall >= 0) {
 			return math.NaN()
 		}
 	}
-	if fall > settled*(math.Abs(value)+math.Abs(first)) {
+	switch isSettled := fall <= settled*(math.Abs(value)+math.Abs(start)); {
+	case !isSettled && fall > undiminished*before:
+		return math.Inf(-1)
+	case !isSettled:
 		return math.NaN()
-	} else if math.Abs(value) < 2*fall {
+	case math.Abs(value) < 2*fall:
 		return 0
 	}
 	return value
@@ -83,6 +89,9 @@ func (j Judge) blurredHole(p *local.Point, i int, mark float64, isNear bool) *Ve
 	limit := j.lens.limit(p, i, mark, j.Length(i, p.X[i]))
 	if math.IsNaN(limit) {
 		return nil
+	}
+	if math.IsInf(limit, -1) {
+		return j.escaping(p, Unbounded, i, mark)
 	}
 	v := j.escaping(p, NotAttained, i, mark)
 	v.Value, v.ValueError = limit, problem.Epsilon*math.Abs(limit)

@@ -53,6 +53,9 @@ func (l *Polisher) mayProbe() bool { return l.problem.Rows != nil || l.problem.N
 func (l *Polisher) Polish(x []float64, limit int) *Verdict {
 	switch {
 	case l.problem.Rows != nil:
+		if v := l.unconstrained(x, limit); v != nil {
+			return v
+		}
 		if v := l.certifier.certify(structured.Task{Start: x, Near: true}, true); v != nil {
 			return v
 		}
@@ -68,6 +71,20 @@ func (l *Polisher) Polish(x []float64, limit int) *Verdict {
 	v := l.Judge.Polish(x, limit)
 	if v.Kind == Kink && l.problem.N > 1 || v.Cause == Unverified {
 		return cmp.Or(l.certified(v.At), v)
+	}
+	return v
+}
+
+// unconstrained returns the judge's verdict from a point that is well inside the rows, if it ends inside them too.
+// They then play no part, and the judge sees more of poles, jumps and slight slopes than a solve does.
+func (l *Polisher) unconstrained(x []float64, limit int) *Verdict {
+	g := l.certifier.gauge
+	if l.problem.N > walkLimit || !g.isInside(x) {
+		return nil
+	}
+	v := l.Judge.Polish(x, limit)
+	if v.Status == Stopped || !g.isInside(v.At) {
+		return nil
 	}
 	return v
 }

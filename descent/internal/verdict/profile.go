@@ -206,6 +206,13 @@ func (c *certifier) limit(s *site, i int, falls []float64) *Verdict {
 		v.Status = Unbounded
 		return v
 	}
+	if last := falls[n-1] / falls[n-2]; n > 2 && last < falls[n-2]/falls[n-3]/rung { // faster than any power, so nothing is left to extrapolate
+		v.ValueError += falls[n-1] * last * last
+		if math.Abs(v.Value) <= v.Slack() {
+			v.Value = 0
+		}
+		return v
+	}
 	// Aitken's extrapolation from each pair of falls. Rounding spoils the last, and the first are not yet steady, so it takes the one that agrees best with its predecessor.
 	estimate := func(k int) float64 {
 		return s.Point.Value + lanes.Sum(falls[k+1:]) - falls[k]*falls[k]/(falls[k-1]-falls[k])

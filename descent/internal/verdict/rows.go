@@ -53,6 +53,20 @@ func (g *gauge) measure(x, sizes []float64) (worst float64) {
 	return worst
 }
 
+// isInside reports whether a point meets every row with room to spare, but for those that have become bounds.
+func (g *gauge) isInside(x []float64) bool {
+	const room = 1e-5 // of a row's terms; a descent on a penalty ends nearer than that
+	if g.measure(x, nil) > slackFactor {
+		return false
+	}
+	for k, value := range g.values {
+		if !g.problem.IsBound[k] && (g.excess(k) != 0 || math.Abs(value) <= room/problem.Epsilon*g.errors[k]) {
+			return false
+		}
+	}
+	return true
+}
+
 // isModest reports whether a point breaks no row by much, beside the row's terms at the problem's
 // first scales. Far out, rounding would excuse anything. It spoils what was last measured.
 func (g *gauge) isModest(x []float64) bool {
@@ -109,7 +123,7 @@ func (g *gauge) rows(forces, multipliers []float64) []Row {
 	return rows
 }
 
-// Rows returns the state of each row at a verdict's point. Only a problem whose rows are all bounds has verdicts that lack it.
+// Rows returns the state of each row at a verdict's point. A verdict lacks it only if no row but a bound is active there.
 func Rows(p *problem.Problem, v *Verdict) []Row {
 	if v.Rows != nil || p.Stated == nil || v.At == nil {
 		return v.Rows
