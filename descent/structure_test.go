@@ -102,3 +102,21 @@ func TestASearchCutShortOffersNoInfeasiblePoint(t *testing.T) {
 		t.Errorf("got %v, and the error %v", got, err)
 	}
 }
+
+
+// Each of these rules keeps a search from chasing descents that have only not arrived.
+func TestStrayDescentsEarnNoLongSearch(t *testing.T) {
+	for _, c := range []struct {
+		rule, formula string
+		constraints   []string
+		most          int // evaluations: over twice what it takes, and under half of what it does without the rule
+	}{
+		{"isAstray", "(x*y - 1)^2 + (x - 1)^2", nil, 90_000},
+		{"slide", "x^8 - x^9/100 + x^10 + y^4", nil, 110_000},
+		{"isDeceptive and isFarBeyond", "y", []string{"cosh(x) + y^2 = 3"}, 1_000_000},
+	} {
+		if got := minimize(t, testkit.Compile(t, c.formula, c.constraints...), descent.Options{}); got.Status != descent.Optimal || got.Evaluations > c.most {
+			t.Errorf("%s: %s after %d evaluations; see %s", c.formula, got.Status, got.Evaluations, c.rule)
+		}
+	}
+}

@@ -89,6 +89,17 @@ func (s *Solver) scale(p Program) {
 			s.scales[j] = 1 / middle(least[j], most[j])
 		}
 	}
+	// A cost that is slight beside the largest would pass for zero, so its variable gets a larger unit.
+	const slight = 0x1p-20
+	largest := 0.0
+	for j, cost := range p.Cost {
+		largest = greater(largest, math.Abs(cost)*s.scales[j])
+	}
+	for j, cost := range p.Cost {
+		if share := math.Abs(cost) * s.scales[j] / largest; share > 0 && share < slight {
+			s.scales[j] *= min(middle(slight/share, slight/share), 1/slight)
+		}
+	}
 	s.entries = make([]float64, len(p.Entries))
 	for i := range m {
 		for k, inverse := p.Rows.Start[i], 1/s.scales[n+i]; k < p.Rows.Start[i+1]; k++ {

@@ -89,7 +89,11 @@ func (s *Solver) predict(tolerance float64) bool {
 	}
 	s.solve(&s.step, s.residual, stepAccuracy)
 	primal, dual := s.longest(&s.step, min(keptShare, max(s.mu, 1e-4)))
-	if defined := s.try(&s.step, primal); !defined || s.infeasibility(&s.trial) > wild*s.filter.most {
+	defined := s.try(&s.step, primal)
+	violation := s.infeasibility(&s.trial)
+	// Where the curvature fades, as for a root of 1 + x², Newton's step overshoots without limit.
+	overshoots := !s.Quadratic && s.trial.value > s.value+1+s.mu*float64(len(s.z)) && violation >= s.infeasibility(&s.iterate)/2-closely
+	if !defined || violation > wild*s.filter.most || overshoots {
 		s.evaluate(&s.iterate)
 		return false
 	}

@@ -124,7 +124,7 @@ func (c *course) isDeceptive(x []float64) bool {
 	if !c.isFarBeyond(x, c.space.Scale) {
 		return false
 	}
-	const share = 0.2 // of the terms, whose size the rounding shows
+	const share = 0.01 // of the terms, whose size the rounding overstates a few times
 	c.rowErrors(c.other[:c.m], x, c.exact)
 	for row, value := range c.base[:c.m] {
 		if math.Abs(c.excess(row, value)) > share/problem.Epsilon*c.other[row] {

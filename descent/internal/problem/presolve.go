@@ -75,21 +75,23 @@ func (p *Problem) regionOf(box []interval.Interval) *Space {
 // Landmarks returns starts near the places where the objective may have a pole or a narrow well, given some good point for the variables that those leave open.
 func (p *Problem) Landmarks(good []float64) (starts [][]float64) {
 	const (
-		most   = 8    // a formula with more is rugged, and gets a long search anyway
-		beside = 1e-9 // of the length: how far from a pole its start lies
+		most   = 8     // a formula with more is rugged, and gets a long search anyway
+		beside = 1e-12 // of the length: how far from a pole its start lies
 	)
-	if p.Model == nil || p.N > Dense || p.Rows != nil {
+	if p.Model == nil || p.N > Dense || p.Rows != nil && p.N > most {
 		return nil
 	}
 	for _, box := range p.Model.Landmarks(most) {
-		x, placed := slices.Clone(good), false
-		for i, r := range box {
-			if lanes.Finite(r.Width()) && r != p.Model.Bounds[i] {
-				x[i], placed = p.Clamp(i, r.Middle()+max(r.Width()/10, beside*p.Length(i, r.Middle())-r.Width()/beside)), true
+		for _, side := range []float64{1, -1} {
+			x := slices.Clone(good)
+			for i, r := range box {
+				if lanes.Finite(r.Width()) && r != p.Model.Bounds[i] {
+					x[i] = p.Clamp(i, r.Middle()+side*max(r.Width()/10, beside*p.Length(i, r.Middle())))
+				}
 			}
-		}
-		if placed {
-			starts = append(starts, x)
+			if !slices.Equal(x, good) {
+				starts = append(starts, x)
+			}
 		}
 	}
 	return starts

@@ -223,11 +223,18 @@ func (s *Search) visitLandmarks() {
 	if lowest == nil || s.isOver() {
 		return
 	}
-	for _, x := range s.problem.Landmarks(lowest.X) {
-		if lowest := s.pool.lowest(); s.settler.judge().Value(x) < lowest.Value-lowest.Slack && !s.isOver() {
+	good := lowest.X
+	for _, x := range s.problem.Landmarks(good) {
+		switch lowest := s.pool.lowest(); {
+		case s.isOver() || !(s.settler.judge().Value(x) < lowest.Value-lowest.Slack):
+		case s.problem.Rows == nil:
 			s.restarter.descendFrom(x)
 			s.settler.settle(1)
 			s.calibrate()
+		default: // beside a pole, no penalty can hold a descent to the rows
+			if v := s.settler.polisher(0).Singular(x, good); v != nil {
+				s.settler.file(&entry{verdict: v, hits: 1})
+			}
 		}
 	}
 }

@@ -242,6 +242,16 @@ func (o Outcome) IsWellScaled() bool {
 	return most > 1.0/about && most < about
 }
 
+// HasLeft reports whether an outcome is free of a row or a bound that is active at another.
+func (o Outcome) HasLeft(other Outcome) bool {
+	for j, active := range other.inner.Active {
+		if active && !o.inner.Active[j] {
+			return true
+		}
+	}
+	return false
+}
+
 // IsTighter reports whether more is active at an outcome than at another that is exact, beside the variable that was pinned.
 func (o Outcome) IsTighter(other Outcome) bool {
 	count := 0

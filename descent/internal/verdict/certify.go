@@ -31,6 +31,9 @@ type site struct {
 
 func (c *certifier) solve(task structured.Task) *site {
 	s := c.survey(c.solver.Solve(task))
+	if task.Pinned != nil && !s.Exact { // it is only compared, so being round must not make it seem sharp
+		s.Noise = max(s.Noise, s.Doubt)
+	}
 	s.start = task.Start
 	return s
 }
@@ -246,7 +249,9 @@ func (c *certifier) describe(s *site, status Status) *Verdict {
 	}
 	v.Boundary = v.Boundary || s.Edge || slices.ContainsFunc(v.Rows, func(r Row) bool { return r.Active })
 	v.Broken = !s.feasible || (status == Stopped || status == Optimal && !s.Exact) && !c.gauge.isModest(v.At)
-	if v.Broken && status == Optimal {
+	const vague = 1e-6 // of a value that is not simply zero
+	size := math.Abs(v.Value)
+	if status == Optimal && (v.Broken || !s.Degenerate && s.Doubt > vague*size && size > safety*s.Doubt) {
 		v.Status, v.Cause = Stopped, Precision
 	}
 	return v

@@ -98,3 +98,19 @@ func (l *Polisher) certified(x []float64) *Verdict {
 	}
 	return v
 }
+
+// Singular returns the verdict if the rows let the problem come to a pole or a hole that x is beside, in a variable where it differs from another point.
+func (l *Polisher) Singular(x, other []float64) *Verdict {
+	l.Judge.Begin(local.Unlimited)
+	for i := range x {
+		if x[i] == other[i] {
+			continue
+		}
+		if s := l.certifier.solve(structured.Task{Start: x, Pinned: []int{i}, Near: true, Brief: true}); s.feasible {
+			if v := l.certifier.singular(s); v != nil {
+				return v
+			}
+		}
+	}
+	return nil
+}

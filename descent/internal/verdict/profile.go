@@ -16,8 +16,7 @@ import (
 func (c *certifier) probe(s *site, direction []float64) (v *Verdict, lower *site) {
 	// Shares of the variable's size. The first shows a quartic above the rounding; the second fits a narrow face.
 	strides := []float64{1e-2, 1e-5}
-	i := farthest(direction, c.problem.Prior)
-	if c.isRemote(s, i) {
+	for _, i := range c.remote(s, farthest(direction, c.problem.Prior)) {
 		if v, lower := c.recede(s, i); v != nil || lower != nil {
 			return v, lower
 		}
@@ -25,7 +24,7 @@ func (c *certifier) probe(s *site, direction []float64) (v *Verdict, lower *site
 	if !s.feasible {
 		return c.stopped(s, Precision), nil
 	}
-	i = farthest(direction, s.Sizes)
+	i := farthest(direction, s.Sizes)
 	var free []int
 	for _, sign := range []float64{1, -1} {
 		for _, stride := range strides {
@@ -34,7 +33,7 @@ func (c *certifier) probe(s *site, direction []float64) (v *Verdict, lower *site
 			if guess[i] == s.Point.X[i] || c.judge.Cancelled() {
 				break
 			}
-			next := c.pinned(guess, i, &s.Outcome)
+			next := c.solve(structured.Task{Start: guess, Pinned: []int{i}, From: &s.Outcome, Near: true, Brief: true})
 			if next.below(s) {
 				return c.follow(s, next, i)
 			}
@@ -56,10 +55,6 @@ func (c *certifier) probe(s *site, direction []float64) (v *Verdict, lower *site
 	return c.minimum(s, Inconclusive, free), nil
 }
 
-func (c *certifier) pinned(guess []float64, i int, from *structured.Outcome) *site {
-	return c.solve(structured.Task{Start: guess, Pinned: []int{i}, From: from, Fine: from == nil, Near: true, Brief: true})
-}
-
 // moved returns the variables that differ between two sites, by a telling share of what variable i does.
 func moved(a, b *site, i int) (variables []int) {
 	const telling = 1e-4
@@ -70,6 +65,18 @@ func moved(a, b *site, i int) (variables []int) {
 		}
 	}
 	return variables
+}
+
+// remote returns the variables that are so at a site, with a given one first. Among many it looks only at that.
+func (c *certifier) remote(s *site, first int) (variables []int) {
+	const few = 4
+	variables = []int{first}
+	for i := 0; i < c.problem.N && c.problem.N <= few; i++ {
+		if i != first {
+			variables = append(variables, i)
+		}
+	}
+	return slices.DeleteFunc(variables, func(i int) bool { return !c.isRemote(s, i) })
 }
 
 // isRemote reports whether a site is so far out in an open variable that it may be on its way to infinity.
@@ -102,11 +109,21 @@ func (c *certifier) onward(before, from *site, i int, to float64) *site {
 	if c.gauge.measure(power, nil) < c.gauge.measure(line, nil) {
 		line = power
 	}
-	next := c.pinned(line, i, nil)
-	if !next.feasible {
-		next = c.solve(structured.Task{Start: line, Pinned: []int{i}, Fine: true, Brief: true})
+	task := structured.Task{Start: line, Pinned: []int{i}, Near: true, Brief: true, Fine: true}
+	next := c.solve(task)
+	if next.Status == ipm.Converged && next.feasible {
+		return next
 	}
-	return next
+	// A small variable may have had to grow by many powers of ten.
+	rough := c.solve(structured.Task{Start: line, Pinned: []int{i}, Brief: true})
+	if rough.Status != ipm.Converged {
+		return next
+	}
+	task.Start = rough.Outcome.X
+	if next = c.solve(task); next.Status == ipm.Converged && next.feasible {
+		return next
+	}
+	return rough
 }
 
 // follow goes on down the profile in growing strides. It returns the lowest site, or the verdict if the fall has no end.
@@ -131,8 +148,16 @@ func (c *certifier) follow(before, s *site, i int) (v *Verdict, lowest *site) {
 // verdict if that only falls, a lower site if it turns, and neither if the site is as low as any.
 func (c *certifier) recede(s *site, i int) (v *Verdict, lower *site) {
 	ladder := c.inwards(s, i)
+	s = ladder[len(ladder)-1]
+	for _, inner := range slices.Backward(ladder) {
+		if inner.below(s) { // it is on a tail that rises to its limit
+			return nil, inner
+		} else if s.below(inner) {
+			break
+		}
+	}
 	var falls []float64 // that stand clear of the noise, in a row; they end at top
-	top := s
+	top, penultimate := s, s
 	for k, factor := 1, float64(rung); !c.judge.Cancelled(); k++ {
 		if k == len(ladder) {
 			var before *site
@@ -152,7 +177,7 @@ func (c *certifier) recede(s *site, i int) (v *Verdict, lower *site) {
 		fall := last.Point.Value - next.Point.Value
 		outside := math.Abs(next.Point.X[i]) > math.Abs(s.Point.X[i])
 		if next.feasible && fall > clearly*(last.Noise+next.Noise) {
-			falls, top = append(falls, fall), next
+			falls, penultimate, top = append(falls, fall), last, next
 			continue
 		}
 		if blocked := next.Status == ipm.Infeasible || next.feasible && last.Below(&next.Point); blocked && outside {
@@ -162,6 +187,10 @@ func (c *certifier) recede(s *site, i int) (v *Verdict, lower *site) {
 			return nil, nil
 		} else if blocked {
 			falls = nil
+		} else if next.feasible && len(falls) > 0 && next.Exact && next.HasLeft(penultimate.Outcome) { // the fall has met a floor
+			return nil, nil
+		} else if next.feasible && len(falls) > 1 && falls[len(falls)-1] < steady*falls[len(falls)-2] && falls[len(falls)-1] > decades*next.Noise { // it ended at once, as an exponential's does
+			return c.faded(next, i), nil
 		} else if outside || len(falls) > 0 {
 			break
 		}
@@ -169,13 +198,33 @@ func (c *certifier) recede(s *site, i int) (v *Verdict, lower *site) {
 	return c.limit(top, i, falls), nil
 }
 
+// faded returns the verdict at a site where the profile in variable i has fallen ever more slowly, until it was level.
+func (c *certifier) faded(s *site, i int) *Verdict {
+	v := c.describe(s, NotAttained)
+	v.Escape = &Escape{i, math.Copysign(math.Inf(1), s.Point.X[i])}
+	if math.Abs(v.Value) <= v.Slack() {
+		v.Value = 0
+	}
+	return v
+}
+
 // rung is the factor between the places of a ladder. A fall like 1/x then shows for several rungs before rounding hides it.
 const rung = 4
 
-// inwards returns a site with the profile at each rung below it, the innermost first.
+// inwards returns a site with the profile at each rung below it, the innermost first. It crosses a level stretch in long strides.
 func (c *certifier) inwards(s *site, i int) []*site {
-	const most = 24 // fourteen powers of ten
+	const most, stride = 24, 1e6 // rungs, which span fourteen powers of ten; and a factor
 	ladder := []*site{s}
+	if sharper := c.onward(nil, s, i, s.Point.X[i]); sharper.feasible && sharper.Noise < s.Noise { // which would hide the falls
+		ladder[0] = sharper
+	}
+	for !c.judge.Cancelled() && math.Abs(ladder[0].Point.X[i]) > stride*c.problem.Prior[i] {
+		next := c.onward(nil, ladder[0], i, ladder[0].Point.X[i]/stride)
+		if !next.feasible || next.Below(&ladder[0].Point) || ladder[0].Below(&next.Point) {
+			break
+		}
+		ladder[0] = next
+	}
 	var before *site
 	for len(ladder) <= most && math.Abs(ladder[0].Point.X[i]) > c.problem.Prior[i] && !c.judge.Cancelled() {
 		to := ladder[0].Point.X[i] / rung
@@ -197,8 +246,7 @@ func (c *certifier) limit(s *site, i int, falls []float64) *Verdict {
 	if n < 2 || c.judge.Cancelled() {
 		return nil
 	}
-	v := c.describe(s, NotAttained)
-	v.Escape = &Escape{i, math.Copysign(math.Inf(1), s.Point.X[i])}
+	v := c.faded(s, i)
 	if falls[n-1] >= steady*falls[n-2] {
 		if c.problem.Floored() {
 			return c.stopped(s, Precision)

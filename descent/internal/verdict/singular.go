@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -86,7 +87,7 @@ func (j Judge) pole(p *local.Point) *Verdict {
 			near, far := values[1]-values[0], values[2]-values[1]
 			gentle := math.Abs(p.Gradient[i])*distance < steep*near && p.Gradient[i] != 0 || p.Gradient[i] == 0 && limit != 0
 			if !j.OnBound(i, x[i]) && finite(far) && far >= 0 && near > logarithm*far && near > real*math.Abs(values[1]) && values[0]-p.Value > onward*near && !gentle {
-				return j.escaping(p, Unbounded, i, limit)
+				return cmp.Or(j.blurredHole(p, i, limit, true), j.escaping(p, Unbounded, i, limit)) // the gains may be only cancellation
 			}
 		}
 		x[i] = p.X[i]
