@@ -103,7 +103,6 @@ func TestASearchCutShortOffersNoInfeasiblePoint(t *testing.T) {
 	}
 }
 
-
 // Each of these rules keeps a search from chasing descents that have only not arrived.
 func TestStrayDescentsEarnNoLongSearch(t *testing.T) {
 	for _, c := range []struct {

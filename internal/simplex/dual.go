@@ -13,8 +13,9 @@ import (
 const (
 	loose        = 1e-9
 	tight        = 1e-12
-	perturbation = 1e-6 // of the costs, which breaks the ties that could stall it
-	drifted      = 1e-8 // a residual at which the table is made again
+	rounded      = 1e-10 // a violation that no pivot can mend, and that may yet be only rounding
+	perturbation = 1e-6  // of the costs, which breaks the ties that could stall it
+	drifted      = 1e-8  // a residual at which the table is made again
 )
 
 type limits struct{ lower, upper []float64 }
@@ -124,7 +125,7 @@ func (s *Solver) run(ctx context.Context, within limits, tolerance float64, pert
 		}
 		candidates = s.candidates(candidates[:0], within, r, gap, tolerance)
 		q, flipped := s.entering(candidates, math.Abs(gap), tolerance)
-		if j := s.basic[r]; q < 0 && math.Abs(gap) <= loose*(size+math.Abs(s.x[j])) {
+		if j := s.basic[r]; q < 0 && math.Abs(gap) <= rounded*(size+math.Abs(s.x[j])) {
 			excused[j] = true // it is only rounding
 		} else if q < 0 {
 			return Infeasible

@@ -89,17 +89,6 @@ func (s *Solver) scale(p Program) {
 			s.scales[j] = 1 / middle(least[j], most[j])
 		}
 	}
-	// A cost that is slight beside the largest would pass for zero, so its variable gets a larger unit.
-	const slight = 0x1p-20
-	largest := 0.0
-	for j, cost := range p.Cost {
-		largest = greater(largest, math.Abs(cost)*s.scales[j])
-	}
-	for j, cost := range p.Cost {
-		if share := math.Abs(cost) * s.scales[j] / largest; share > 0 && share < slight {
-			s.scales[j] *= min(middle(slight/share, slight/share), 1/slight)
-		}
-	}
 	s.entries = make([]float64, len(p.Entries))
 	for i := range m {
 		for k, inverse := p.Rows.Start[i], 1/s.scales[n+i]; k < p.Rows.Start[i+1]; k++ {
@@ -108,11 +97,23 @@ func (s *Solver) scale(p Program) {
 	}
 	s.cost, s.lower, s.upper = make([]float64, n+m), make([]float64, n+m), make([]float64, n+m)
 	lanes.Multiply(s.cost[:n], p.Cost, s.scales)
-	s.unit = typical(s.cost)
+	s.unit = costUnit(s.cost)
 	lanes.Scale(s.cost, 1/s.unit)
 	for j, scale := range s.scales {
 		s.lower[j], s.upper[j] = p.Lower[j]/scale, p.Upper[j]/scale
 	}
+}
+
+// costUnit returns a typical cost, or less if some would then pass for zero; but not so much less that the rounding of the largest shows.
+func costUnit(costs []float64) float64 {
+	const slight, large = 0x1p-20, 0x1p12
+	least, most := math.Inf(1), 0.0
+	for _, cost := range costs {
+		if cost != 0 {
+			least, most = lesser(least, math.Abs(cost)), greater(most, math.Abs(cost))
+		}
+	}
+	return min(typical(costs), typical([]float64{max(least/slight, most/large)}))
 }
 
 // lesser and greater are min and max without the cost of their care for NaN.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/lanes"
@@ -20,6 +21,10 @@ func (p *Problem) Presolved(ctx context.Context, once bool) *Problem {
 	q.Model = structure.Flatten(ctx, p.Formula, p.Sign, lower, upper, func(row int) bool { return !p.IsBound[row] })
 	if q.Model == nil {
 		return p
+	}
+	if p.N <= Dense {
+		const most = 8 // a formula with more is rugged, and gets a long search anyway
+		q.Singularities = sync.OnceValue(func() [][]interval.Interval { return q.Model.Landmarks(most) })
 	}
 	q.Convex = q.Model.IsLinear() || q.Model.IsConvex(q.Model.Bounds)
 	if q.Convex && (p.Rows != nil || q.Model.HasKinks()) || once && p.N > Dense {
@@ -75,13 +80,13 @@ func (p *Problem) regionOf(box []interval.Interval) *Space {
 // Landmarks returns starts near the places where the objective may have a pole or a narrow well, given some good point for the variables that those leave open.
 func (p *Problem) Landmarks(good []float64) (starts [][]float64) {
 	const (
-		most   = 8     // a formula with more is rugged, and gets a long search anyway
+		few    = 8     // variables, beyond which a solve for each would be felt
 		beside = 1e-12 // of the length: how far from a pole its start lies
 	)
-	if p.Model == nil || p.N > Dense || p.Rows != nil && p.N > most {
+	if p.Rows != nil && p.N > few {
 		return nil
 	}
-	for _, box := range p.Model.Landmarks(most) {
+	for _, box := range p.Singularities() {
 		for _, side := range []float64{1, -1} {
 			x := slices.Clone(good)
 			for i, r := range box {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/structure"
 )
 
@@ -47,6 +48,9 @@ type Problem struct {
 	Empty  bool   // no point is feasible
 	Region *Space // narrower than the space, and holds every feasible point; nil if there is none
 
+	// Singularities returns small boxes in which the objective may have a pole, a hole or a narrow well.
+	Singularities func() [][]interval.Interval
+
 	// Floored reports whether the objective is known to be bounded below.
 	Floored func() bool
 }
@@ -54,7 +58,7 @@ type Problem struct {
 // New builds a problem. Rows that are plain bounds become bounds.
 func New(s Statement) *Problem {
 	n := s.Objective.Dim()
-	p := &Problem{Objective: s.Objective, Sign: 1, Formula: s.Formula}
+	p := &Problem{Objective: s.Objective, Sign: 1, Formula: s.Formula, Singularities: func() [][]interval.Interval { return nil }}
 	if s.Rows != nil && s.Rows.Len() > 0 {
 		p.Stated, p.Rows = s.Rows, s.Rows
 		p.IsBound = make([]bool, s.Rows.Len())

@@ -28,6 +28,7 @@ type entry struct {
 	hits    int
 	surplus int  // hits at this value that had no room; they count if the minimum is flat
 	started bool // the user's start leads here
+	marked  bool // the formula points here, so being seldom reached does not suggest that there are more
 	verdict *verdict.Verdict
 	pending *verdict.Verdict // until it is filed under its polished value
 }
@@ -133,6 +134,7 @@ func (p *pool) add(e entry) {
 
 func (e *entry) absorb(other *entry) {
 	e.hits, e.surplus, e.started = e.hits+other.hits, e.surplus+other.surplus, e.started || other.started
+	e.marked = e.marked || other.marked
 }
 
 // reached returns how many descents have ended here or, if it is flat, at its level.

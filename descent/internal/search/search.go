@@ -230,6 +230,7 @@ func (s *Search) visitLandmarks() {
 		case s.problem.Rows == nil:
 			s.restarter.descendFrom(x)
 			s.settler.settle(1)
+			s.pool.lowest().marked = true
 			s.calibrate()
 		default: // beside a pole, no penalty can hold a descent to the rows
 			if v := s.settler.polisher(0).Singular(x, good); v != nil {
@@ -322,7 +323,7 @@ func (s *Search) isTame() bool {
 			unexplained = unexplained || !s.isAstray(e)
 		case v.Broken || v.Status == verdict.Stopped && s.isAstray(e):
 		case v.Plateau && v.Blank && v.Kind == verdict.Flat, v.Status == verdict.Stopped,
-			v.Status == verdict.NotAttained && minima > 0, e.reached() < min(often, s.descents):
+			v.Status == verdict.NotAttained && minima > 0, e.reached() < min(often, s.descents) && !e.marked:
 			return false
 		default:
 			minima++

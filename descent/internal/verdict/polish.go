@@ -8,6 +8,7 @@ import (
 	"github.com/nadir/nadir/descent/internal/local"
 	"github.com/nadir/nadir/descent/internal/newton"
 	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/lanes"
 )
 
@@ -16,12 +17,13 @@ type Judge struct {
 	newton.Solver
 	floored            func() bool
 	convex, continuous bool
+	singularities      func() [][]interval.Interval
 	lens               lens // may be nil
 }
 
 // NewJudge returns one for a problem's objective. It knows nothing of the rows.
 func NewJudge(ctx context.Context, p *problem.Problem) Judge {
-	return Judge{newton.New(ctx, p), p.Floored, p.Convex, p.Formula != nil && p.Formula.IsContinuous(), newLens(p)}
+	return Judge{newton.New(ctx, p), p.Floored, p.Convex, p.Formula != nil && p.Formula.IsContinuous(), p.Singularities, newLens(p)}
 }
 
 func (j Judge) in(space *problem.Space) Judge {

@@ -155,6 +155,9 @@ func (j Judge) examine(p *local.Point, soft [][]float64, crawling bool) *Verdict
 	}
 
 	j.round(p, kink)
+	if v := j.hole(p); v != nil { // one that takes several variables shows once all but the last are there
+		return v
+	}
 	if !thorough && !(j.convex && !kink) {
 		return j.stopped(p, Unverified)
 	}

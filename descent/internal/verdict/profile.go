@@ -147,6 +147,7 @@ func (c *certifier) follow(before, s *site, i int) (v *Verdict, lowest *site) {
 // recede judges a site that is far out in variable i, by the profile at steady factors in and out from it. It returns the
 // verdict if that only falls, a lower site if it turns, and neither if the site is as low as any.
 func (c *certifier) recede(s *site, i int) (v *Verdict, lower *site) {
+	const beyond = 1e10 // times its first scale: only from there on is a solve that fails put down to rounding
 	ladder := c.inwards(s, i)
 	s = ladder[len(ladder)-1]
 	for _, inner := range slices.Backward(ladder) {
@@ -180,19 +181,23 @@ func (c *certifier) recede(s *site, i int) (v *Verdict, lower *site) {
 			falls, penultimate, top = append(falls, fall), last, next
 			continue
 		}
-		if blocked := next.Status == ipm.Infeasible || next.feasible && last.Below(&next.Point); blocked && outside {
+		n, rises := len(falls), next.Status == ipm.Infeasible || next.feasible && last.Below(&next.Point)
+		switch {
+		case outside && (rises || !next.feasible && math.Abs(last.Point.X[i]) < beyond*c.problem.Prior[i]):
 			if last.below(s) || !s.feasible && last.feasible {
 				return nil, last
 			}
 			return nil, nil
-		} else if blocked {
+		case rises:
 			falls = nil
-		} else if next.feasible && len(falls) > 0 && next.Exact && next.HasLeft(penultimate.Outcome) { // the fall has met a floor
+		case next.feasible && n > 0 && next.Exact && next.HasLeft(penultimate.Outcome): // the fall has met a floor
 			return nil, nil
-		} else if next.feasible && len(falls) > 1 && falls[len(falls)-1] < steady*falls[len(falls)-2] && falls[len(falls)-1] > decades*next.Noise { // it ended at once, as an exponential's does
+		case next.feasible && n > 1 && falls[n-1] < steady*falls[n-2] && falls[n-1] > decades*next.Noise: // it has ended at once, as an exponential's does
 			return c.faded(next, i), nil
-		} else if outside || len(falls) > 0 {
-			break
+		case n > 0 && next.feasible || outside:
+			return c.limit(top, i, falls), nil
+		default: // a solve has failed on the way, or the fall has not begun
+			falls = nil
 		}
 	}
 	return c.limit(top, i, falls), nil

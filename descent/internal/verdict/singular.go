@@ -113,6 +113,11 @@ func (j Judge) hole(p *local.Point) *Verdict {
 		for kept := 1; kept <= digits; kept++ {
 			marks = append(marks, j.Clamp(i, format.Round(x, kept)))
 		}
+		for _, box := range j.singularities() {
+			if box[i].Width() < near*j.Length(i, x) {
+				marks = append(marks, box[i].Middle())
+			}
+		}
 		for k, mark := range slices.Compact(marks) {
 			isNear := math.Abs(x-mark) <= near*j.Length(i, x)
 			if x == mark || !isNear && p.Noise <= blurred*math.Abs(p.Value) {
