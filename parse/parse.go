@@ -142,6 +142,10 @@ func headingEnd(tokens []token) int {
 
 // Expression reads a formula that has no heading.
 func (p Parser) Expression(s Span) (*Node, error) {
+	r := tableReader{rest: s, nodes: make([]Node, 0, 2)}
+	if n := r.number(); n != nil && r.rest.From == s.To { // as each of a list of starts is
+		return n, nil
+	}
 	tokens, err := p.tokens(s)
 	if err != nil {
 		return nil, err

@@ -83,6 +83,8 @@ func (s Scope) CheckColumns(names []string) error {
 func (s Scope) Constant(n *parse.Node) (float64, error) {
 	if n.Kind == parse.Number {
 		return n.Value, nil
+	} else if n.Kind == parse.Neg && n.Args[0].Kind == parse.Number {
+		return -n.Args[0].Value, nil
 	}
 	p, err := graph.Lower(graph.Source{Roots: []*parse.Node{n}, Definitions: s.Definitions, Columns: s.Columns}, graph.Mode{})
 	if err != nil {

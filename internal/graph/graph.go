@@ -117,6 +117,7 @@ func (l *Loop) Iterations() int {
 // A Graph makes nodes. It is not safe for concurrent use.
 type Graph struct {
 	nodes     map[key]*Node
+	recent    [1 << recentBits]*Node
 	slab      []Node
 	loops     int
 	exact     bool        // see [Mode.Exact]
@@ -203,7 +204,17 @@ func isPolynomial(n *Node) bool {
 }
 
 // Const returns the constant x.
-func (g *Graph) Const(x float64) *Node { return g.intern(key{Kind: Const, bits: math.Float64bits(x)}) }
+func (g *Graph) Const(x float64) *Node {
+	bits := math.Float64bits(x)
+	recent := &g.recent[bits*0x9e3779b97f4a7c15>>(64-recentBits)] // Fibonacci hashing
+	if *recent == nil || (*recent).bits != bits {
+		*recent = g.intern(key{Kind: Const, bits: bits})
+	}
+	return *recent
+}
+
+// recentBits sizes a cache of constants, which is far quicker than the map. Typed tables repeat a few hundred values.
+const recentBits = 10
 
 // rounded returns the constant whose nearest float64 is x.
 func (g *Graph) rounded(x float64) *Node {

@@ -207,6 +207,9 @@ func (l *lowerer) number(n *parse.Node) *Node {
 	case parse.Compare:
 		return l.compare(n)
 	case parse.Neg:
+		if n.Args[0].Kind == parse.Number && !l.exact { // as half of a table is
+			return l.Const(-n.Args[0].Value)
+		}
 		return l.Apply(op.Neg, l.number(n.Args[0]))
 	case parse.Add:
 		if l.mode.Roll && len(n.Args) >= fewestRolled && len(l.open) == 0 {

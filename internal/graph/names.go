@@ -18,6 +18,7 @@ type table struct {
 	name    string
 	entries []value
 	array   *Array // its numbers, once a loop index has read it
+	varies  bool   // some of those are not constants
 }
 
 // isGiven reports whether the user has given name a meaning.
@@ -191,6 +192,9 @@ func (l *lowerer) read(t *table, indices []*Node, at parse.Span) *Node {
 	}
 	result := l.refer(t.array, Data, indices, at)
 	// Entries that are not constants are picked by their place.
+	if !t.varies {
+		return result
+	}
 	t.each(nil, func(place []int, entry *Node) {
 		if l.folded(entry).Kind != Const {
 			here := l.Const(1)
@@ -225,8 +229,12 @@ func (l *lowerer) flatten(t *table, dimensions int, at parse.Span) *Array {
 		for k, i := range place {
 			a.width[k] = max(a.width[k], i)
 		}
-		a.Values = append(a.Values, l.folded(entry).Value())
+		entry = l.folded(entry)
+		a.Values, t.varies = append(a.Values, entry.Value()), t.varies || entry.Kind != Const
 	})
+	if len(a.Values) == a.width[0]*max(a.width[1], 1)*max(a.width[2], 1) {
+		return a
+	}
 	t.each(nil, func(place []int, _ *Node) {
 		var indices [MaxIndices]float64
 		for k, i := range place {
@@ -234,8 +242,5 @@ func (l *lowerer) flatten(t *table, dimensions int, at parse.Span) *Array {
 		}
 		a.cells = append(a.cells, int32(a.cell(indices)))
 	})
-	if len(a.cells) == a.width[0]*max(a.width[1], 1)*max(a.width[2], 1) {
-		a.cells = nil
-	}
 	return a
 }

@@ -38,6 +38,9 @@ func (a *Array) Range(d int) (first, last int) { return a.low[d], a.low[d] + a.w
 
 // whole returns x as an integer. Indices such as 10*0.3 may miss one by a rounding.
 func whole(x float64) (int, bool) {
+	if i := int(int32(x)); float64(i) == x {
+		return i, true
+	}
 	rounded := math.Round(x)
 	return int(rounded), math.Abs(x-rounded) <= 1e-14*math.Abs(x) && math.Abs(x) < 1<<53
 }

@@ -194,14 +194,15 @@ func (f *LDL) Factor(values []float64) (negative int, ok bool) {
 
 // sparseRow solves for row i of L in the columns before the tail, and returns what they take from its pivot.
 func (f *LDL) sparseRow(i int) (taken float64) {
-	row, index, values := f.row, f.columns.Index, f.values
+	row, start, index, values := f.row, f.columns.Start, f.columns.Index, f.values
 	if i >= f.tail {
 		clear(f.scaled[:f.width])
 	}
 	for _, k := range f.rows.Line(i) {
-		y, end := row[k], f.next[k]
-		for p := f.columns.Start[k]; p < end; p++ {
-			row[index[p]] -= values[p] * y
+		y, from, end := row[k], start[k], f.next[k]
+		column := values[from:end]
+		for p, j := range index[from:end] {
+			row[j] -= column[p] * y
 		}
 		l := y * f.inverse[k]
 		row[k], taken = 0, taken+l*y
@@ -232,9 +233,9 @@ func (f *LDL) Solve(x []float64) {
 		y[k] = x[i]
 	}
 	for k, place := range f.panel {
-		yk := y[k]
-		for p := start[k]; p < start[k+1]; p++ {
-			y[index[p]] -= values[p] * yk
+		yk, column := y[k], values[start[k]:start[k+1]]
+		for p, j := range index[start[k]:][:len(column)] {
+			y[j] -= column[p] * yk
 		}
 		if place >= 0 {
 			whole[place] = yk
@@ -249,10 +250,11 @@ func (f *LDL) Solve(x []float64) {
 		y[f.tail+t] = whole[f.width+t]
 		lanes.AddScaled(whole[:len(row)], -y[f.tail+t], row)
 	}
-	for k, place := range slices.Backward(f.panel) {
-		sum := y[k] * f.inverse[k]
-		for p := start[k]; p < start[k+1]; p++ {
-			sum -= values[p] * y[index[p]]
+	for k := f.tail - 1; k >= 0; k-- {
+		sum, place := y[k]*f.inverse[k], f.panel[k]
+		column := values[start[k]:start[k+1]]
+		for p, j := range index[start[k]:][:len(column)] {
+			sum -= column[p] * y[j]
 		}
 		if place >= 0 {
 			sum += whole[place]

@@ -1,6 +1,7 @@
 package structure
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -17,10 +18,12 @@ type flattener struct {
 	*Model
 	ctx      context.Context
 	walker   *graph.Walker
-	users    []uint8 // by ID, up to 2
-	known    []known // by ID
-	constant float64 // of the form under way
-	failed   bool    // time ran out, or a factor is not a number
+	users    []uint8    // by ID, up to 2
+	known    []known    // by ID
+	constant float64    // of the form under way
+	latest   table[Ref] // the last node that begins with each, or 0
+	earlier  []Ref      // by node, the one before it that begins alike
+	failed   bool       // time ran out, or a factor is not a number
 }
 
 // known is what a graph's node came to in one iteration of its loop.
@@ -130,7 +133,21 @@ func (l *flattener) shared(n *graph.Node) Form {
 	return l.known[n.ID].form
 }
 
+// emit returns a node, which is a new one unless a neighbouring iteration or another row has just made the same.
 func (l *flattener) emit(o *op.Op, x, y Form) Ref {
+	const searched = 4 // of the latest nodes that begin with the same term
+	var latest *Ref
+	if first := cmp.Or(x.first(), y.first()); first != nil {
+		latest = l.latest.grown(first.Of)
+		for r, count := *latest, 0; r != 0 && count < searched; r, count = l.earlier[^r], count+1 {
+			if n := l.node(r); n.Op == o && n.Args[0].equals(x) && n.Args[1].equals(y) {
+				return r
+			}
+		}
+	} else {
+		latest = new(Ref)
+	}
+	l.earlier, *latest = append(l.earlier, *latest), ^Ref(len(l.Nodes))
 	if len(l.Nodes) == cap(l.Nodes) { // append would grow a long list by only a quarter
 		l.Nodes = slices.Grow(l.Nodes, len(l.Nodes))
 	}

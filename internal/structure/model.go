@@ -56,6 +56,13 @@ func single(of Ref) Form { return Form{Terms: []Term{{of, 1}}} }
 
 func (f Form) isConstant() bool { return len(f.Terms) == 0 }
 
+func (f Form) first() *Term {
+	if f.isConstant() {
+		return nil
+	}
+	return &f.Terms[0]
+}
+
 // ref returns what a form is a plain copy of, if anything.
 func (f Form) ref() (of Ref, ok bool) {
 	if len(f.Terms) != 1 || f.Terms[0].Factor != 1 || f.Constant != 0 {
@@ -114,6 +121,18 @@ func (t table[T]) at(r Ref) *T {
 	return &t.variables[r]
 }
 
+// grown is [table.at] for a table that may not reach so far yet.
+func (t *table[T]) grown(r Ref) *T {
+	list, k := &t.variables, int(r)
+	if r.IsNode() {
+		list, k = &t.nodes, int(^r)
+	}
+	if k >= len(*list) {
+		*list = append(*list, make([]T, k+1)...)
+	}
+	return &(*list)[k]
+}
+
 // valuesAt evaluates every node at a point, one by one. It is for occasional use; see [Evaluator].
 func (m *Model) valuesAt(x []float64) table[float64] {
 	values := table[float64]{x, make([]float64, len(m.Nodes))}
@@ -150,18 +169,11 @@ func (b *builder) pop(height int, constant float64) Form {
 	const slabSize = 1 << 12 // terms; most forms have one or two, and are not worth an allocation each
 	terms, merged := b.stack[height:], b.stack[height:height]
 	for _, t := range terms {
-		list, k := &b.places.variables, int(t.Of)
-		if t.Of.IsNode() {
-			list, k = &b.places.nodes, int(^t.Of)
-		}
-		if k >= len(*list) {
-			*list = append(*list, make([]int32, k+1+len(*list)/2)...)
-		}
-		if place := (*list)[k]; place > 0 {
-			merged[place-1].Factor += t.Factor
+		if place := b.places.grown(t.Of); *place > 0 {
+			merged[*place-1].Factor += t.Factor
 		} else {
 			merged = append(merged, t)
-			(*list)[k] = int32(len(merged))
+			*place = int32(len(merged))
 		}
 	}
 	if len(b.slab) < len(merged) {

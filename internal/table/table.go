@@ -77,6 +77,9 @@ func SplitLines(data []byte, atEOF bool) (advance int, token []byte, err error) 
 	if end := bytes.IndexByte(data[:min(len(data), 4096)], '\n'); end > 0 && bytes.IndexByte(data[:end], '\r') < 0 {
 		return end + 1, data[:end], nil
 	}
+	if !atEOF && bytes.IndexByte(data, '\r') < 0 && bytes.IndexByte(data, '\n') < 0 { // a long line is offered again with each piece that is read
+		return 0, nil, nil
+	}
 	for i, c := range data {
 		switch {
 		case c > '\r':

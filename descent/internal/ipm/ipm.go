@@ -272,13 +272,10 @@ func (s *Solver) activeSet() []bool {
 }
 
 // norm returns the largest size in a list, which is +Inf if any is NaN.
-func norm(list []float64) (most float64) {
+func norm(list []float64) float64 {
+	var most uint64 // sizes are in the order of their bits, with NaN last
 	for _, x := range list {
-		if size := math.Abs(x); size > most {
-			most = size
-		} else if size != size {
-			return math.Inf(1)
-		}
+		most = max(most, math.Float64bits(x)<<1)
 	}
-	return most
+	return math.Float64frombits(min(most>>1, math.Float64bits(math.Inf(1))))
 }

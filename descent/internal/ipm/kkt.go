@@ -67,8 +67,12 @@ func (l *layout) rowRegularization() float64 {
 func (k *kkt) assemble(hessian, jacobian, diagonal []float64, masked []bool) {
 	from, anyMasked := k.from, false
 	for j := range k.n {
-		line := k.Of(k.values, j)
-		line = line[copy(line, k.hessian.Of(hessian, j)):]
+		line, own := k.Of(k.values, j), k.hessian.Of(hessian, j)
+		line[0] = own[0]
+		if len(own) > 1 { // most are too short for a call
+			copy(line, own)
+		}
+		line = line[len(own):]
 		for at := range line {
 			line[at] = jacobian[from[at]]
 		}

@@ -92,7 +92,7 @@ func (s *Solver) predict(tolerance float64) bool {
 	defined := s.try(&s.step, primal)
 	violation := s.infeasibility(&s.trial)
 	// Where the curvature fades, as for a root of 1 + x², Newton's step overshoots without limit.
-	overshoots := !s.Quadratic && s.trial.value > s.value+1+s.mu*float64(len(s.z)) && violation >= s.infeasibility(&s.iterate)/2-closely
+	overshoots := !s.Quadratic && s.trial.value > s.value+1+s.mu*float64(len(s.z)) && s.infeasibility(&s.iterate) < roughly
 	if !defined || violation > wild*s.filter.most || overshoots {
 		s.evaluate(&s.iterate)
 		return false

@@ -55,9 +55,12 @@ func New(ctx context.Context, p *problem.Problem, program *structured.Program, s
 // Explore makes the descents.
 func (s *Search) Explore() {
 	if s.Restarts == 1 || s.Restarts == 0 && s.problem.Convex {
+		oneLane := s.oneLane
+		s.oneLane = true // or the ledger would compile wide code, only to count its cost
 		if solved := s.solveOnce(); solved {
 			return
 		}
+		s.oneLane = oneLane || s.Restarts == 1
 	}
 	const fewest = 9 // variables for solves to be the better descents; below, many penalty descents fit in a vector
 	s.interior = s.problem.Rows != nil && s.problem.N >= fewest && (s.problem.Model == nil || !s.problem.Model.HasSteps())

@@ -72,6 +72,8 @@ func (c *certifier) tidy(s *site, broken float64) float64 {
 	shares, q := []float64{1e-4, 1e-7, 1e-10}, &c.judge.Spare // of the sizes; a degenerate minimum may have only a quarter of its digits
 	if s.Exact {
 		shares = []float64{safety * problem.Epsilon}
+	} else if c.problem.N > problem.Dense { // so many are not all round
+		shares = shares[len(shares)-1:]
 	} else if s.Degenerate { // and a cusp a fifth
 		shares = slices.Insert(shares, 0, 1e-2)
 	}

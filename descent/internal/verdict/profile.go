@@ -67,11 +67,13 @@ func moved(a, b *site, i int) (variables []int) {
 	return variables
 }
 
+// fewVariables can each be looked into without that being felt.
+const fewVariables = 4
+
 // remote returns the variables that are so at a site, with a given one first. Among many it looks only at that.
 func (c *certifier) remote(s *site, first int) (variables []int) {
-	const few = 4
 	variables = []int{first}
-	for i := 0; i < c.problem.N && c.problem.N <= few; i++ {
+	for i := 0; i < c.problem.N && c.problem.N <= fewVariables; i++ {
 		if i != first {
 			variables = append(variables, i)
 		}
@@ -82,8 +84,11 @@ func (c *certifier) remote(s *site, first int) (variables []int) {
 // isRemote reports whether a site is so far out in an open variable that it may be on its way to infinity.
 func (c *certifier) isRemote(s *site, i int) bool {
 	const far = 10 // times the first scale; exp(-x) has lost its digits by 40
-	x := s.Point.X[i]
-	return math.Abs(x) > far*c.problem.Prior[i] && math.Abs(c.problem.Clamp(i, math.Copysign(math.MaxFloat64, x))) > math.Abs(x)*decades
+	x, scale := s.Point.X[i], c.problem.Prior[i]
+	if c.problem.N > fewVariables { // some start is small by chance
+		scale = max(scale, min(1, slices.Max(c.problem.Prior)))
+	}
+	return math.Abs(x) > far*scale && math.Abs(c.problem.Clamp(i, math.Copysign(math.MaxFloat64, x))) > math.Abs(x)*decades
 }
 
 // onward solves with variable i pinned at a place, from a guess that carries on the way from one site to another.

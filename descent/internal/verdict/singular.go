@@ -8,6 +8,7 @@ import (
 	"github.com/nadir/nadir/descent/internal/local"
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/internal/format"
+	"github.com/nadir/nadir/internal/interval"
 )
 
 // This file judges descents that fall into a pole, or near a point where the function has no value.
@@ -107,13 +108,17 @@ func (j Judge) hole(p *local.Point) *Verdict {
 		return nil
 	}
 	q := p.Clone()
+	var boxes [][]interval.Interval
+	if j.N <= fewVariables {
+		boxes = j.singularities()
+	}
 	for _, i := range j.suspects(p) {
 		x, marks := p.X[i], j.landmarks(i)
 		landmarks := len(marks)
 		for kept := 1; kept <= digits; kept++ {
 			marks = append(marks, j.Clamp(i, format.Round(x, kept)))
 		}
-		for _, box := range j.singularities() {
+		for _, box := range boxes {
 			if box[i].Width() < near*j.Length(i, x) {
 				marks = append(marks, box[i].Middle())
 			}
