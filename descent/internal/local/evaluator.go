@@ -63,7 +63,7 @@ const costly = 1e5
 // NewEvaluator returns one for f in a space. It has no budget until [Evaluator.Begin].
 func NewEvaluator(ctx context.Context, f problem.Objective, in *problem.Space) Evaluator {
 	e := Evaluator{in, &workspace{Objective: f, Costly: f.Cost(1) > costly, Step: lanes.Make(in.N), Probe: lanes.Make(in.N), ctx: ctx,
-		values: f.Values(1), gradients: f.Gradients(1), products: f.HessianProducts(), valueErrors: f.ValueErrors(1)}}
+		values: f.Values(1), gradients: f.Gradients(1), valueErrors: f.ValueErrors(1)}}
 	e.Trial, e.Spare = e.NewPoint(), e.NewPoint()
 	return e
 }
@@ -127,6 +127,9 @@ func (w *workspace) Slope(p *Point) {
 // Product stores the Hessian at x times v.
 func (w *workspace) Product(product, x, v []float64) {
 	w.Charge()
+	if w.products == nil { // a certificate never wants them
+		w.products = w.Objective.HessianProducts()
+	}
 	w.products(product, x, v)
 }
 

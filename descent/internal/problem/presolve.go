@@ -41,7 +41,7 @@ func (p *Problem) Presolved(ctx context.Context, once bool) *Problem {
 // without that for smooth ones; rows and kinks in many variables cannot, up to what memory allows.
 func (p *Problem) isWorthModelling(once bool) bool {
 	const (
-		instant, quick = 1e4, 1e6 // operations in a gradient; writing out takes some 50 ns for each
+		instant, quick = 1e4, 2e5 // operations in a gradient; writing out takes some 50 ns for each
 		few            = 1e7      // the same, beyond which a few variables are better served by their vector code
 		most           = 2e8
 	)

@@ -145,7 +145,7 @@ func (c *certifier) certify(task structured.Task, probe bool) *Verdict {
 		case !probe && repaired:
 			return nil
 		case !repaired && s.Status != ipm.Diverging: // the sizes that it took from its start may have been far off
-			repair := structured.Task{Start: s.Outcome.X, Near: true, Fine: coarse && s.Status != ipm.Infeasible}
+			repair := structured.Task{Start: s.Outcome.X, Near: true, Brief: task.Brief, Fine: coarse && s.Status != ipm.Infeasible}
 			again := c.solve(repair)
 			if repairs++; again.feasible && (again.Status == ipm.Converged || s.Status != ipm.Converged) || !s.feasible {
 				s, task = again, repair

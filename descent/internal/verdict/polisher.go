@@ -60,7 +60,7 @@ func (l *Polisher) Polish(x []float64, limit int) *Verdict {
 			return v
 		}
 		return &Verdict{Status: Stopped, Cause: Precision, At: slices.Clone(x), Value: math.NaN(), Gradient: math.NaN(), Broken: true}
-	case l.certifier == nil:
+	case l.certifier == nil, limit != local.Unlimited && !l.mayProbe() && l.problem.Regression != nil: // a lesser minimum of a fit is not worth a solve
 		return l.Judge.Polish(x, limit)
 	case l.problem.Model.HasKinks():
 		if v := l.certified(x); v != nil {
@@ -92,7 +92,7 @@ func (l *Polisher) unconstrained(x []float64, limit int) *Verdict {
 // certified returns the certifier's verdict from x, if that settles the matter without rows, and otherwise nil.
 func (l *Polisher) certified(x []float64) *Verdict {
 	from := l.Judge.At(x)
-	v := l.certifier.certify(structured.Task{Start: x, Near: true}, l.mayProbe())
+	v := l.certifier.certify(structured.Task{Start: x, Near: true, Brief: !l.mayProbe()}, l.mayProbe())
 	if v == nil || v.Status == Stopped || v.Value > from.Value+safety*from.Noise+local.ValueTolerance*math.Abs(from.Value) {
 		return nil
 	}
