@@ -45,7 +45,7 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 	}
 	p = p.Presolved(ctx, options.Restarts > 0)
 	program := structured.New(p)
-	if p.Rows != nil && !p.Convex {
+	if p.Rows != nil && ctx.Err() == nil {
 		if err := program.Check(); err != nil {
 			return nil, err
 		}

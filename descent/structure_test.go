@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -94,15 +95,6 @@ func TestEveryListedMinimumIsPolished(t *testing.T) {
 	}
 }
 
-func TestASearchCutShortOffersNoInfeasiblePoint(t *testing.T) {
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel()
-	got, err := descent.Solve(ctx, "sum(i in 1..50, sin(x[i]))", descent.Options{}, "x[i]*x[i+1] = 2 + sin(i) for i in 1..49")
-	if err != nil || got.Status != descent.Stopped || got.Cause != descent.Cancelled || got.Feasible || got.At != nil {
-		t.Errorf("got %v, and the error %v", got, err)
-	}
-}
-
 // Each of these rules keeps a search from chasing descents that have only not arrived.
 func TestStrayDescentsEarnNoLongSearch(t *testing.T) {
 	for _, c := range []struct {
@@ -116,6 +108,44 @@ func TestStrayDescentsEarnNoLongSearch(t *testing.T) {
 	} {
 		if got := minimize(t, testkit.Compile(t, c.formula, c.constraints...), descent.Options{}); got.Status != descent.Optimal || got.Evaluations > c.most {
 			t.Errorf("%s: %s after %d evaluations; see %s", c.formula, got.Status, got.Evaluations, c.rule)
+		}
+	}
+}
+
+// A fuse is a context that ends once it has been asked so many times.
+type fuse struct {
+	context.Context
+	left atomic.Int64
+}
+
+func (f *fuse) Err() error {
+	if f.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestASearchCutShortAtAnyStageOffersOnlyFeasiblePoints(t *testing.T) {
+	for _, texts := range [][]string{
+		{"sum(i in 1..12, sin(x[i]))", "x[i]*x[i+1] = 2 + sin(i) for i in 1..11"},
+		{"x + 2y", "x + y >= 1", "x - y <= 3"},
+		{"x*y", "x^2 + y^2 = 1"},
+		{"y", "y >= exp(x)"},
+		{"sum(i in 1..30, abs(x[i] - i) + x[i]^2)"},
+	} {
+		f := testkit.Compile(t, texts[0], texts[1:]...)
+		for asked := int64(0); asked < 600; asked += 1 + asked/8 {
+			ctx := &fuse{Context: context.Background()}
+			ctx.left.Store(asked)
+			got, err := descent.Minimize(ctx, f, descent.Options{Threads: 1})
+			switch {
+			case err != nil || ctx.left.Load() < -1 && got.Cause != descent.Cancelled:
+				t.Fatalf("%s, cut at %d: %v, and the error %v", texts, asked, got, err)
+			case got.Feasible != (got.At != nil) || got.Feasible && got.Status == descent.Stopped && math.Abs(got.Value-f.Value(got.At)) > 1e-9*math.Abs(got.Value):
+				t.Fatalf("%s, cut at %d: feasible is %v, with the value %g at %v", texts, asked, got.Feasible, got.Value, got.At)
+			case slices.ContainsFunc(got.Rows, func(r descent.Row) bool { return r.Slack < -1e-6 }), len(texts) == 1 && !got.Feasible:
+				t.Fatalf("%s, cut at %d: %v, with the rows %v", texts, asked, got, got.Rows)
+			}
 		}
 	}
 }

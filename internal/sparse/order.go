@@ -143,7 +143,8 @@ func (e *eliminator) eliminate(pivot, step, left int32) {
 			}
 		}
 		e.elements[i], e.nodes[i] = append(elements, pivot), nodes
-		if degree = min(degree, left-1); degree != e.degree[i] {
+		degree = min(degree, left-1)
+		if degree != e.degree[i] {
 			e.file(i, degree)
 		}
 	}

@@ -16,7 +16,8 @@ type ranges = table[interval.Interval]
 func (f Form) enclose(r ranges) interval.Interval {
 	sum := interval.Point(f.Constant)
 	for _, t := range f.Terms {
-		if sum = sum.Add(t.enclose(r)); math.IsInf(sum.Lo, -1) && math.IsInf(sum.Hi, 1) {
+		sum = sum.Add(t.enclose(r))
+		if math.IsInf(sum.Lo, -1) && math.IsInf(sum.Hi, 1) {
 			break
 		}
 	}

@@ -166,7 +166,8 @@ func (k *kkt) solve(x []float64, accuracy float64) {
 		if size <= goal || !(size < before/2) && round > 1 {
 			return
 		}
-		if before = size; round == len(k.krylov) {
+		before = size
+		if round == len(k.krylov) {
 			k.krylov = append(k.krylov, [2][]float64{lanes.Make(len(x)), lanes.Make(len(x))})
 		}
 		step, image := k.krylov[round][0], k.krylov[round][1]

@@ -126,7 +126,8 @@ func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64
 			lanes.Multiply(image, image, k.unit[from:])
 			length, bend = length+lanes.Dot(search, search), bend+lanes.Dot(search, image)
 		}
-		if bend += damping * length; !(bend > floor*length) {
+		bend += damping * length
+		if !(bend > floor*length) {
 			return false, false
 		}
 		t, before := size/bend, size

@@ -31,7 +31,8 @@ func (p *Problem) Presolved(ctx context.Context, once bool) *Problem {
 		return &q
 	}
 	box := q.Model.Implied()
-	if q.Empty = box == nil; !q.Empty && !slices.Equal(box, q.Model.Bounds) {
+	q.Empty = box == nil
+	if !q.Empty && !slices.Equal(box, q.Model.Bounds) {
 		q.Convex, q.Region = q.Convex || q.Model.IsConvex(box), p.regionOf(box)
 	}
 	return &q

@@ -79,12 +79,12 @@ func (s *Search) Conclude() Findings {
 func (s *Search) best(ranked []*entry) Found {
 	p, lowest := s.problem, s.pool.lowest()
 	switch {
+	case lowest == nil && s.cancelled():
+		return s.unpolished(s.firstStart())
 	case lowest == nil:
-		return Found{Verdict: verdict.Verdict{Status: verdict.Undefined, Value: math.NaN(), At: s.pool.failure.X, Broken: p.Rows != nil}}
+		return Found{Verdict: verdict.Verdict{Status: verdict.Undefined, Value: math.NaN(), At: s.pool.failure.X}}
 	case lowest.verdict == nil && (len(ranked) == 0 || verdict.IsFeasible(p, lowest.X)): // time ran out before its polish
-		value := []float64{0}
-		p.Objective.Values(1)(value, lowest.X)
-		return Found{Verdict: verdict.Verdict{Status: verdict.Stopped, Cause: verdict.Cancelled, Value: value[0], At: lowest.X, Gradient: math.NaN(), Broken: !verdict.IsFeasible(p, lowest.X)}}
+		return s.unpolished(lowest.X)
 	}
 	best := ranked[0].found()
 	if s.cancelled() {
@@ -101,6 +101,12 @@ func (s *Search) best(ranked []*entry) Found {
 		*ranked[0].verdict = best.Verdict
 	}
 	return best
+}
+
+func (s *Search) unpolished(x []float64) Found {
+	value := []float64{0}
+	s.problem.Objective.Values(1)(value, x)
+	return Found{Verdict: verdict.Verdict{Status: verdict.Stopped, Cause: verdict.Cancelled, Value: value[0], At: x, Gradient: math.NaN(), Broken: !verdict.IsFeasible(s.problem, x)}}
 }
 
 // minima returns the ranked entries that are local minima.

@@ -63,7 +63,7 @@ func (s *Search) Explore() {
 		s.oneLane = oneLane || s.Restarts == 1
 	}
 	const fewest = 9 // variables for solves to be the better descents; below, many penalty descents fit in a vector
-	s.interior = s.problem.Rows != nil && s.problem.N >= fewest && (s.problem.Model == nil || !s.problem.Model.HasSteps())
+	s.interior = s.problem.Rows != nil && s.problem.N >= fewest && !s.cancelled() && (s.problem.Model == nil || !s.problem.Model.HasSteps())
 	switch {
 	case s.Restarts > 0:
 		s.descents = 0
@@ -93,7 +93,7 @@ func (s *Search) solveOnce() (solved bool) {
 	if solved && s.All {
 		s.coverage = &Coverage{Complete: p.Convex}
 	}
-	return solved || s.cancelled()
+	return solved || s.cancelled() && lowest != nil
 }
 
 // firstStart returns the user's start. A convex problem fills its gaps from the origin, since any start will do.

@@ -18,16 +18,16 @@ type Linear struct {
 
 // SuitsSimplex reports whether the lifted form is linear, and small enough for that method to be the better one.
 // A problem that is linear as it stands should end on a vertex, which is worth more time.
-func (p *Program) SuitsSimplex(problemIsLinear bool) bool {
+func (p *Program) SuitsSimplex() bool {
 	const (
 		forVertex, forSpeed = 2e10, 5e7 // entries of the tableau, times the pivots to expect
 		mostEntries         = 3e7
 	)
-	if p.Lifted == nil || !p.Lifted().IsLinear() || len(p.Lifted().Switches)+len(p.Lifted().Steps) > 0 {
+	if !p.source.Convex || !p.Lifted().IsLinear() || len(p.Lifted().Switches)+len(p.Lifted().Steps) > 0 {
 		return false
 	}
 	n, m := float64(len(p.Lifted().Bounds)), float64(len(p.Lifted().Rows))
-	return n*m <= mostEntries && (n*m*min(n, m) <= forSpeed || problemIsLinear && n*m*min(n, m) <= forVertex)
+	return n*m <= mostEntries && (n*m*min(n, m) <= forSpeed || p.source.Model.IsLinear() && n*m*min(n, m) <= forVertex)
 }
 
 // Simplex solves a program that [Program.SuitsSimplex].

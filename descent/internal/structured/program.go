@@ -21,6 +21,7 @@ type Program struct {
 	Lifted   func() *structure.Lifted // nil if the problem has no model
 	smooth   func() (*smooth, error)
 	prepared atomic.Bool
+	source   *problem.Problem
 }
 
 // A smooth program is ready for the interior-point method.
@@ -33,7 +34,7 @@ type smooth struct {
 
 // New returns the program of a problem, or nil if that has neither a model nor rows.
 func New(p *problem.Problem) *Program {
-	program := &Program{}
+	program := &Program{source: p}
 	switch {
 	case p.Model != nil:
 		program.Lifted = sync.OnceValue(p.Model.Lift)
@@ -51,16 +52,22 @@ func (p *Program) IsPrepared() bool { return p.prepared.Load() }
 
 // Check says if the program is too large to solve.
 func (p *Program) Check() error {
+	if p.SuitsSimplex() {
+		return nil
+	}
 	if _, err := p.smooth(); err != nil {
 		return fmt.Errorf("the constraints and the formula couple too many variables: %w, and the limit is %d", err, sparse.MaxEntries)
 	}
 	return nil
 }
 
-// Work returns about how long an iteration takes, in the vector operations that the search counts. The program must pass [Program.Check].
+// Work returns about how long an iteration takes, in the vector operations that the search counts.
 func (p *Program) Work() float64 {
 	const scalar, overhead = 10, 3e4 // vector operations that take as long as one of these; and as the calls of an iteration
-	s, _ := p.smooth()
+	s, err := p.smooth()
+	if err != nil {
+		return sparse.MaxEntries
+	}
 	return scalar*s.work + overhead
 }
 

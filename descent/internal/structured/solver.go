@@ -65,9 +65,13 @@ type Outcome struct {
 // it solves on the start's piece, and then on any neighbour that is downhill (Griewank and Walther, 2016).
 func (s *Solver) Solve(task Task) Outcome {
 	const mostPieces = 30 // every step goes over all the kinks that it can, so few are needed
+	nothing := Outcome{Status: ipm.Undefined, X: task.Start, Sizes: s.problem.Scale}
+	if s.ctx.Err() != nil && !s.IsPrepared() {
+		return nothing
+	}
 	program, err := s.smooth()
 	if err != nil {
-		return Outcome{Status: ipm.Undefined, X: task.Start}
+		return nothing
 	}
 	if s.inner == nil {
 		s.inner = program.NewSolver(s.ctx)

@@ -8,7 +8,7 @@ import (
 	"github.com/nadir/nadir/descent/internal/local"
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/descent/internal/structured"
-	"github.com/nadir/nadir/internal/format"
+	"github.com/nadir/nadir/internal/lanes"
 )
 
 // A certifier judges points by the problem's lifted form. A minimum rests on the first-order
@@ -20,178 +20,97 @@ type certifier struct {
 	gauge   *gauge // nil without rows
 }
 
-// A site is the outcome of a solve, as the problem's own formulas see it.
-type site struct {
-	structured.Outcome
-	local.Point
-	start    []float64
-	feasible bool // it meets the rows, and has the value that the solve thought
-	sharp    bool // it meets them to their own rounding, without allowance for the sizes
-}
-
-func (c *certifier) solve(task structured.Task) *site {
-	s := c.survey(c.solver.Solve(task))
-	if task.Pinned != nil && !s.Exact { // it is only compared, so being round must not make it seem sharp
-		s.Noise = max(s.Noise, s.Doubt)
-	}
-	s.start = task.Start
-	return s
-}
-
-// survey evaluates an outcome, once it has been moved onto any round numbers within its uncertainty.
-func (c *certifier) survey(o structured.Outcome) *site {
-	const mismatch = 1e-6 // of the objective's terms, between the lifted value and the true one; a root of a rounding error is 1e-8
-	s := &site{Outcome: o, Point: *c.judge.At(o.X)}
-	own := c.gauge.measure(o.X, nil)
-	broken := c.gauge.measure(o.X, o.Sizes)
-	terms := math.Abs(o.Value)
-	for i, slope := range s.Gradient {
-		if change := math.Abs(slope) * o.Sizes[i]; finite(change) {
-			terms += change
-		}
-	}
-	for k, multiplier := range o.Multipliers {
-		if multiplier != 0 {
-			s.Noise += math.Abs(multiplier) * c.gauge.errors[k]
-		}
-	}
-	if !o.Exact {
-		s.Noise += min(o.Doubt, terms)
-	}
-	matches := o.Status != ipm.Converged || s.Point.Value <= o.Value+mismatch*terms+safety*s.Noise
-	if o.Status == ipm.Converged || o.Status == ipm.Stalled {
-		own = c.tidy(s, own)
-	}
-	s.sharp = own <= slackFactor
-	s.feasible = (s.sharp || broken <= slackFactor && c.gauge.isModest(s.Point.X)) && finite(s.Point.Value) && (matches || s.Point.Value <= o.Value+mismatch*terms)
-	return s
-}
-
-// tidy moves a site onto round numbers, if it is then no worse. It takes and returns by how much the rows are broken.
-func (c *certifier) tidy(s *site, broken float64) float64 {
-	shares, q := []float64{1e-4, 1e-7, 1e-10}, &c.judge.Spare // of the sizes; a degenerate minimum may have only a quarter of its digits
-	if s.Exact {
-		shares = []float64{safety * problem.Epsilon}
-	} else if c.problem.N > problem.Dense { // so many are not all round
-		shares = shares[len(shares)-1:]
-	} else if s.Degenerate { // and a cusp a fifth
-		shares = slices.Insert(shares, 0, 1e-2)
-	}
-	for _, share := range shares {
-		for i, x := range s.Point.X {
-			q.X[i] = c.problem.Clamp(i, roundWithin(x, share*max(s.Sizes[i], math.Abs(x))+safety*math.Abs(problem.EntryOr(s.Step, i, 0)), s.Exact))
-		}
-		if slices.Equal(q.X, s.Point.X) {
-			break
-		}
-		c.judge.Evaluate(q)
-		if there := c.gauge.measure(q.X, nil); there <= min(max(broken, 2), slackFactor) && finite(q.Value) && !(q.Value > s.Point.Value+safety*s.Noise) {
-			q.Noise = max(q.Noise, min(s.Noise, math.Abs(q.Value)*math.Sqrt(problem.Epsilon)))
-			s.Set(q)
-			return there
-		}
-	}
-	return broken
-}
-
-// roundWithin returns a short decimal within a distance of x, or x. If it is sharp, only the digits that are shown are tried.
-func roundWithin(x, distance float64, sharp bool) float64 {
-	digits := format.Shown
-	if math.Abs(x) <= distance {
-		return 0
-	} else if !sharp {
-		digits = max(1, int(math.Log10(math.Abs(x)/distance)))
-	}
-	if short := format.Round(x, digits); math.Abs(short-x) <= distance {
-		return short
-	}
-	return x
-}
-
-// below reports whether s is feasible, and lower than another by more than the uncertainty of both.
-func (s *site) below(other *site) bool { return s.feasible && s.Below(&other.Point) }
-
 // certify solves from a start, and judges where that ends. Unless it is to probe, it returns nil where the certificate is not enough.
 func (c *certifier) certify(task structured.Task, probe bool) *Verdict {
-	const (
-		rounds, mostRepairs = 20, 4 // each round leaves a saddle, or repairs
-		suspect             = 1e6   // times its first scale: a variable so large may have outgrown the others' digits
-		blurred             = 1e-8  // of the value's unit: with more noise, the curvature may be only rounding
-	)
+	const rounds = 12 // each leaves a saddle, or crosses a jump
 	c.judge.Begin(local.Unlimited)
-	start, s := task.Start, c.solve(task)
-	for round, repairs := 0, 0; round < rounds && !c.judge.Cancelled(); round++ {
-		if s.Jump && s.Status == ipm.Converged {
-			v, lower := c.jump(s, task.Start)
-			if v != nil {
-				return v
-			} else if lower != nil {
-				task.Start, s = lower.start, lower
-				continue
-			}
-			s = c.solve(task) // Soft needs it to be the last solve
-		}
-		var direction []float64
-		coarse := (!s.sharp || !s.Exact && !s.IsWellScaled()) && c.problem.N <= problem.Dense
-		repaired := repairs > 0 && !coarse && !s.Stale || repairs == mostRepairs
-		switch {
-		case s.Status == ipm.Undefined:
-			return nil
-		case s.Status == ipm.Converged && s.feasible && (s.IsWellScaled() && !coarse && !s.Stale || repaired):
-			direction = c.solver.Soft(s.Outcome)
-			if i := farthest(s.Point.X, c.problem.Prior); direction == nil && c.isRemote(s, i) && (s.Noise > blurred*s.Unit || math.Abs(s.Point.X[i]) > suspect*c.problem.Prior[i] && !c.problem.Convex) {
-				direction = s.Point.X
-			}
-		case !probe && repaired:
-			return nil
-		case !repaired && s.Status != ipm.Diverging: // the sizes that it took from its start may have been far off
-			repair := structured.Task{Start: s.Outcome.X, Near: true, Brief: task.Brief, Fine: coarse && s.Status != ipm.Infeasible}
-			again := c.solve(repair)
-			if repairs++; again.feasible && (again.Status == ipm.Converged || s.Status != ipm.Converged) || !s.feasible {
-				s, task = again, repair
-			} else { // Soft needs it to be the last solve
-				s, repairs = c.solve(task), mostRepairs
-			}
-			if s.Status == ipm.Infeasible {
-				repairs = mostRepairs
-			}
-			continue
-		case !s.feasible && s.Status != ipm.Diverging:
-			return c.leastViolation(s)
-		default:
-			direction = slices.Clone(s.Point.X)
-			for i := range direction {
-				direction[i] -= start[i]
-			}
-		}
-		if v := c.singular(s); v != nil {
-			return v
-		}
-		if direction == nil {
-			return c.minimum(s, Strict, nil)
-		}
-		if !probe {
-			return nil
-		}
-		v, lower := c.probe(s, direction)
+	s := c.solveWell(task)
+	for round := 0; round < rounds && !c.judge.Cancelled(); round++ {
+		v, lower := c.examine(s, task.Start, probe)
 		if lower == nil {
 			return v
 		}
-		start, repairs = s.Point.X, 0
-		task = structured.Task{Start: lower.Point.X, Near: true}
-		s = c.solve(task)
+		task.Start = s.Point.X
+		s = c.solveWell(structured.Task{Start: lower, Near: true, Brief: task.Brief})
 	}
 	return c.stopped(s, Iterations)
 }
 
-// jump judges a site that has come to one from a start. It returns a lower site if the far side has
-// one, the verdict if the jump itself belongs to a side that is worse, and otherwise neither.
-func (c *certifier) jump(s *site, start []float64) (v *Verdict, lower *site) {
+// solveWell solves, and then again from the end for as long as the units that it took from its start prove far off. The site is that of the last solve.
+func (c *certifier) solveWell(task structured.Task) *site {
+	const mostRepairs = 4 // each gains some nine powers of ten
+	s := c.solve(task)
+	for repairs := 0; repairs < mostRepairs && s.Status != ipm.Undefined && s.Status != ipm.Diverging && !c.judge.Cancelled(); repairs++ {
+		coarse := (!s.sharp || !s.Exact && !s.IsWellScaled()) && c.problem.N <= problem.Dense
+		converged := s.Status == ipm.Converged && s.feasible
+		if !coarse && !s.Stale && (repairs > 0 || converged && s.IsWellScaled()) || repairs > 0 && s.Status == ipm.Infeasible || s.Jump && s.Status == ipm.Converged {
+			break
+		}
+		repair := structured.Task{Start: s.Outcome.X, Near: true, Brief: task.Brief, Fine: coarse && s.Status != ipm.Infeasible}
+		again := c.solve(repair)
+		if s.feasible && (!again.feasible || converged && again.Status != ipm.Converged) {
+			return c.solve(task)
+		}
+		s, task = again, repair
+	}
+	return s
+}
+
+// examine judges the site of the last solve, which the way from a start has led to. It returns where to go on from if it finds lower ground.
+func (c *certifier) examine(s *site, start []float64, probe bool) (v *Verdict, lower []float64) {
+	if s.Jump && s.Status == ipm.Converged {
+		if v, lower := c.jump(s); v != nil || lower != nil {
+			return v, lower
+		}
+		c.solve(s.task) // which must again be the last
+	}
+	var direction []float64
+	switch {
+	case s.Status == ipm.Converged && s.feasible:
+		direction = c.soft(s)
+	case s.Status == ipm.Undefined || !probe && s.Status != ipm.Diverging:
+		return nil, nil
+	case !s.feasible && s.Status != ipm.Diverging:
+		return c.leastViolation(s), nil
+	default:
+		direction = slices.Clone(s.Point.X)
+		lanes.AddScaled(direction, -1, start)
+	}
+	switch v := c.singular(s); {
+	case v != nil:
+		return v, nil
+	case direction == nil:
+		return c.minimum(s, Strict, nil), nil
+	case !probe:
+		return nil, nil
+	}
+	v, below := c.probe(s, direction)
+	if below != nil {
+		return nil, below.Point.X
+	}
+	return v, nil
+}
+
+// soft returns a direction in which the certificate of the last solve leaves it open whether a site is a minimum, or nil.
+func (c *certifier) soft(s *site) []float64 {
+	const (
+		blurred = 1e-8 // of the value's unit: with more noise, the curvature may be only rounding
+		suspect = 1e6  // times its first scale: a variable so large may have outgrown the others' digits
+	)
+	direction, i := c.solver.Soft(s.Outcome), farthest(s.Point.X, c.problem.Prior)
+	outgrown := math.Abs(s.Point.X[i]) > suspect*c.problem.Prior[i] && !c.problem.Convex
+	if direction == nil && c.isRemote(s, i) && (s.Noise > blurred*s.Unit || outgrown) {
+		return s.Point.X
+	}
+	return direction
+}
+
+// jump judges a site that has come to one. It returns a start on the far side if that leads
+// lower, the verdict if the jump itself belongs to a side that is worse, and otherwise neither.
+func (c *certifier) jump(s *site) (v *Verdict, lower []float64) {
 	const hair = 1e-6 // of the sizes
 	way, beyond := slices.Clone(s.Point.X), slices.Clone(s.Point.X)
-	for i := range way {
-		way[i] -= start[i]
-	}
+	lanes.AddScaled(way, -1, s.task.Start)
 	i := farthest(way, s.Sizes)
 	if way[i] == 0 {
 		return nil, nil
@@ -200,7 +119,7 @@ func (c *certifier) jump(s *site, start []float64) (v *Verdict, lower *site) {
 	for _, from := range [][]float64{s.Point.X, beyond} {
 		if next := c.solve(structured.Task{Start: from, Near: true}); next.Status != ipm.Infeasible && next.Status != ipm.Undefined && (next.feasible || next.Jump) &&
 			next.Outcome.Value < s.Outcome.Value-safety*(s.Noise+next.Noise)-local.ValueTolerance*math.Abs(s.Outcome.Value) {
-			return nil, next
+			return nil, from
 		}
 	}
 	if s.feasible {

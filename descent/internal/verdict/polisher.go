@@ -38,7 +38,7 @@ func (l *Polisher) Spent() (evaluations, iterations int) {
 // Solve returns the verdict of one solve of the lifted form, from a start that may be far from any minimum. It is nil if that came to nothing.
 func (l *Polisher) Solve(start []float64) *Verdict {
 	c := l.certifier
-	if l.problem.Convex && c.solver.SuitsSimplex(l.problem.Model.IsLinear()) {
+	if c.solver.SuitsSimplex() {
 		if v := c.linear(); v != nil {
 			return v
 		}

@@ -125,7 +125,8 @@ func (c *certifier) onward(before, from *site, i int, to float64) *site {
 		return next
 	}
 	task.Start = rough.Outcome.X
-	if next = c.solve(task); next.Status == ipm.Converged && next.feasible {
+	next = c.solve(task)
+	if next.Status == ipm.Converged && next.feasible {
 		return next
 	}
 	return rough
