@@ -58,7 +58,8 @@ type Outcome struct {
 	Jump                bool // it is at one, and the value is that of the side that it came from
 	Kink, Edge          bool // the problem has no derivative here; and that is at the edge of its domain
 
-	inner ipm.Result
+	Iterations int // of the last piece
+	inner      ipm.Result
 }
 
 // Solve makes a local solve. Where kinks that are not convex part the problem into smooth pieces,
@@ -191,7 +192,7 @@ func (s *Solver) sizes(x []float64) []float64 {
 
 func (s *Solver) outcome(r ipm.Result, sizes []float64, origins []int) Outcome {
 	n := s.problem.N
-	o := Outcome{Status: r.Status, Exact: r.Exact, Degenerate: r.Degenerate, Stale: r.Stale, X: slices.Clone(r.X[:n]), Sizes: sizes[:n], Value: r.Value, Unit: r.Unit, Doubt: r.Doubt, inner: r}
+	o := Outcome{Status: r.Status, Exact: r.Exact, Degenerate: r.Degenerate, Stale: r.Stale, X: slices.Clone(r.X[:n]), Sizes: sizes[:n], Value: r.Value, Unit: r.Unit, Doubt: r.Doubt, Iterations: r.Iterations, inner: r}
 	for i, x := range o.X {
 		o.X[i] = s.problem.Clamp(i, x)
 	}

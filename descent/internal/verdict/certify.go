@@ -14,18 +14,30 @@ import (
 // A certifier judges points by the problem's lifted form. A minimum rests on the first-order
 // conditions and the inertia there; only what those leave open is probed, by solving again with a variable pinned.
 type certifier struct {
-	problem *problem.Problem
-	solver  *structured.Solver
-	judge   Judge  // of the objective alone
-	gauge   *gauge // nil without rows
+	problem    *problem.Problem
+	solver     *structured.Solver
+	judge      Judge  // of the objective alone
+	gauge      *gauge // nil without rows
+	iterations int    // of the solves for the verdict under way
+}
+
+func (c *certifier) begin() {
+	c.judge.Begin(local.Unlimited)
+	c.iterations = 0
+}
+
+// isSpent reports whether the verdict under way must do without more solves.
+func (c *certifier) isSpent() bool {
+	const most = 6000 // a profile out to the horizon takes a third of that
+	return c.iterations > most || c.judge.Cancelled()
 }
 
 // certify solves from a start, and judges where that ends. Unless it is to probe, it returns nil where the certificate is not enough.
 func (c *certifier) certify(task structured.Task, probe bool) *Verdict {
 	const rounds = 12 // each leaves a saddle, or crosses a jump
-	c.judge.Begin(local.Unlimited)
+	c.begin()
 	s := c.solveWell(task)
-	for round := 0; round < rounds && !c.judge.Cancelled(); round++ {
+	for round := 0; round < rounds && !c.isSpent(); round++ {
 		v, lower := c.examine(s, task.Start, probe)
 		if lower == nil {
 			return v
@@ -40,7 +52,7 @@ func (c *certifier) certify(task structured.Task, probe bool) *Verdict {
 func (c *certifier) solveWell(task structured.Task) *site {
 	const mostRepairs = 4 // each gains some nine powers of ten
 	s := c.solve(task)
-	for repairs := 0; repairs < mostRepairs && s.Status != ipm.Undefined && s.Status != ipm.Diverging && !c.judge.Cancelled(); repairs++ {
+	for repairs := 0; repairs < mostRepairs && s.Status != ipm.Undefined && s.Status != ipm.Diverging && !c.isSpent(); repairs++ {
 		coarse := (!s.sharp || !s.Exact && !s.IsWellScaled()) && c.problem.N <= problem.Dense
 		converged := s.Status == ipm.Converged && s.feasible
 		if !coarse && !s.Stale && (repairs > 0 || converged && s.IsWellScaled()) || repairs > 0 && s.Status == ipm.Infeasible || s.Jump && s.Status == ipm.Converged {
@@ -209,7 +221,8 @@ func (c *certifier) stopped(s *site, cause Cause) *Verdict {
 func (c *certifier) leastViolation(s *site) *Verdict {
 	s = c.solve(structured.Task{Start: s.Point.X, Restore: true})
 	const thorough = 20 // variables, up to which a search that meets no feasible point means something
-	if s.Status == ipm.Infeasible && c.gauge != nil && (c.problem.Convex || c.problem.N <= thorough || c.problem.Empty && !c.gauge.isModest(s.Point.X)) {
+	few, clearly := c.problem.N <= thorough, !s.feasible && !c.gauge.isModest(s.Point.X)
+	if c.gauge != nil && !c.judge.Cancelled() && (s.Status == ipm.Infeasible && (c.problem.Convex || few) || clearly && (few || c.problem.Empty)) {
 		return c.describe(s, Infeasible)
 	}
 	return c.stopped(s, Iterations)
@@ -217,7 +230,7 @@ func (c *certifier) leastViolation(s *site) *Verdict {
 
 // linear returns the verdict of the simplex method, or nil if that failed.
 func (c *certifier) linear() *Verdict {
-	c.judge.Begin(local.Unlimited)
+	c.begin()
 	end := c.solver.Simplex()
 	switch s := c.survey(end.Outcome); {
 	case end.Status == ipm.Converged && s.feasible:

@@ -22,7 +22,7 @@ type Polisher struct {
 func NewPolisher(ctx context.Context, p *problem.Problem, program *structured.Program) *Polisher {
 	l := &Polisher{problem: p, Judge: NewJudge(ctx, p)}
 	if program != nil {
-		l.certifier = &certifier{p, program.NewSolver(ctx, p), l.Judge, newGauge(p)}
+		l.certifier = &certifier{problem: p, solver: program.NewSolver(ctx, p), judge: l.Judge, gauge: newGauge(p)}
 	}
 	return l
 }
@@ -53,13 +53,7 @@ func (l *Polisher) mayProbe() bool { return l.problem.Rows != nil || l.problem.N
 func (l *Polisher) Polish(x []float64, limit int) *Verdict {
 	switch {
 	case l.problem.Rows != nil:
-		if v := l.unconstrained(x, limit); v != nil {
-			return v
-		}
-		if v := l.certifier.certify(structured.Task{Start: x, Near: true}, true); v != nil {
-			return v
-		}
-		return &Verdict{Status: Stopped, Cause: Precision, At: slices.Clone(x), Value: math.NaN(), Gradient: math.NaN(), Broken: true}
+		return l.constrained(x, limit)
 	case l.certifier == nil, limit != local.Unlimited && !l.mayProbe() && l.problem.Regression != nil: // a lesser minimum of a fit is not worth a solve
 		return l.Judge.Polish(x, limit)
 	case l.problem.Model.HasKinks():
@@ -73,6 +67,71 @@ func (l *Polisher) Polish(x []float64, limit int) *Verdict {
 		return cmp.Or(l.certified(v.At), v)
 	}
 	return v
+}
+
+// constrained polishes a point of a problem with rows. A solve cannot follow a fall into a pole or to the end of
+// the numbers, nor finish at a very flat minimum. So the judge looks where a solve has failed, or has ended far higher.
+func (l *Polisher) constrained(x []float64, limit int) *Verdict {
+	const blurred = 1e-6 // of the value: a minimum with more noise may be the last digits of a pole
+	if v := l.unconstrained(x, limit); v != nil {
+		return v
+	}
+	from := l.Judge.At(x)
+	v := l.certifier.certify(structured.Task{Start: x, Near: true}, true)
+	lost := v == nil || v.Broken
+	var doubtful [][]float64
+	if !lost && (v.Status == Stopped || v.ValueError > blurred*math.Abs(v.Value) && v.Value != 0) {
+		doubtful = append(doubtful, v.At)
+	}
+	if lost || v.Status == Stopped || v.Value > from.Value+math.Abs(v.Value)/2 {
+		doubtful = append(doubtful, x)
+	}
+	for k := 0; k < len(doubtful) && l.problem.N <= walkLimit && !v.Is(Unbounded) && !l.Judge.Cancelled(); k++ {
+		second := l.secondLook(doubtful[k])
+		if second.Is(Unbounded) || second != nil && (lost || v.Status == Stopped && second.Value <= v.Value+v.Slack()+second.Slack()) {
+			return second
+		}
+	}
+	if v.Is(Optimal) && !l.Judge.continuous && v.ValueError > blurred*math.Abs(v.Value) && math.Abs(v.Value) > twoDigits*v.ValueError {
+		v.Status, v.Cause, v.Gradient = Stopped, Precision, math.NaN()
+	}
+	feasible := finite(from.Value) && IsFeasible(l.problem, x)
+	if !lost || v != nil && !feasible {
+		return v
+	}
+	return &Verdict{Status: Stopped, Cause: Precision, At: from.X, Value: from.Value, ValueError: from.Noise, Gradient: math.NaN(), Broken: !feasible}
+}
+
+// secondLook returns the judge's verdict from a point that nearly meets the rows, if it holds within them too, and otherwise nil.
+func (l *Polisher) secondLook(x []float64) *Verdict {
+	const (
+		beside = 1e-6 // of a variable's length
+		most   = 5000 // evaluations
+	)
+	g, p := l.certifier.gauge, l.problem
+	if g.measure(x, p.Prior) > beside/problem.Epsilon {
+		return nil
+	}
+	if v := l.Judge.Polish(x, most); v.Status != Stopped && IsFeasible(p, v.At) && (v.Status != NotAttained || g.isInside(v.At)) {
+		if v.Kind == Flat && !g.isInside(v.At) { // the rows may hold what the objective leaves free
+			v.Kind, v.Free = Inconclusive, nil
+		}
+		return v
+	}
+	if p.Floored() {
+		return nil
+	}
+	lower, upper := slices.Clone(x), slices.Clone(x)
+	for i, at := range x {
+		lower[i], upper[i] = p.Clamp(i, at-beside*p.Length(i, at)), p.Clamp(i, at+beside*p.Length(i, at))
+	}
+	if v := l.Judge.in(p.Within(lower, upper)).Polish(x, most); v.Status == Unbounded && g.isModest(x) && g.measure(v.At, p.Prior) <= safety*beside/problem.Epsilon {
+		return v
+	}
+	if at, far := l.Judge.At(x), farthest(x, p.Prior); at.Value < -problem.Overflowing && at.Noise < -at.Value/twoDigits && p.IsOpen(far) && g.measure(x, nil) == 0 {
+		return l.Judge.escaping(at, Unbounded, far, math.Copysign(math.Inf(1), x[far]))
+	}
+	return nil
 }
 
 // unconstrained returns the judge's verdict from a point that is well inside the rows, if it ends inside them too.
@@ -101,7 +160,7 @@ func (l *Polisher) certified(x []float64) *Verdict {
 
 // Singular returns the verdict if the rows let the problem come to a pole or a hole that x is beside, in a variable where it differs from another point.
 func (l *Polisher) Singular(x, other []float64) *Verdict {
-	l.Judge.Begin(local.Unlimited)
+	l.certifier.begin()
 	for i := range x {
 		if x[i] == other[i] {
 			continue

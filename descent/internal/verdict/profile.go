@@ -30,7 +30,7 @@ func (c *certifier) probe(s *site, direction []float64) (v *Verdict, lower *site
 		for _, stride := range strides {
 			guess := lanes.Make(len(direction))
 			c.problem.Along(guess, s.Point.X, sign*stride*max(s.Sizes[i], math.Abs(s.Point.X[i]))/math.Abs(direction[i]), direction)
-			if guess[i] == s.Point.X[i] || c.judge.Cancelled() {
+			if guess[i] == s.Point.X[i] || c.isSpent() {
 				break
 			}
 			next := c.solve(structured.Task{Start: guess, Pinned: []int{i}, From: &s.Outcome, Near: true, Brief: true})
@@ -49,7 +49,7 @@ func (c *certifier) probe(s *site, direction []float64) (v *Verdict, lower *site
 			break
 		}
 	}
-	if s.Status != ipm.Converged || c.judge.Cancelled() {
+	if s.Status != ipm.Converged || c.isSpent() {
 		return c.stopped(s, Precision), nil
 	}
 	return c.minimum(s, Inconclusive, free), nil
@@ -134,7 +134,7 @@ func (c *certifier) onward(before, from *site, i int, to float64) *site {
 
 // follow goes on down the profile in growing strides. It returns the lowest site, or the verdict if the fall has no end.
 func (c *certifier) follow(before, s *site, i int) (v *Verdict, lowest *site) {
-	for !c.judge.Cancelled() {
+	for !c.isSpent() {
 		if c.isRemote(s, i) && math.Abs(s.Point.X[i]) > math.Abs(before.Point.X[i]) {
 			if v, lower := c.recede(s, i); v != nil || lower != nil {
 				return v, lower
@@ -165,7 +165,7 @@ func (c *certifier) recede(s *site, i int) (v *Verdict, lower *site) {
 	}
 	var falls []float64 // that stand clear of the noise, in a row; they end at top
 	top, penultimate := s, s
-	for k, factor := 1, float64(rung); !c.judge.Cancelled(); k++ {
+	for k, factor := 1, float64(rung); !c.isSpent(); k++ {
 		if k == len(ladder) {
 			var before *site
 			if k > 1 {
@@ -229,7 +229,7 @@ func (c *certifier) inwards(s *site, i int) []*site {
 	if sharper := c.onward(nil, s, i, s.Point.X[i]); sharper.feasible && sharper.Noise < s.Noise { // which would hide the falls
 		ladder[0] = sharper
 	}
-	for !c.judge.Cancelled() && math.Abs(ladder[0].Point.X[i]) > stride*c.problem.Prior[i] {
+	for !c.isSpent() && math.Abs(ladder[0].Point.X[i]) > stride*c.problem.Prior[i] {
 		next := c.onward(nil, ladder[0], i, ladder[0].Point.X[i]/stride)
 		if !next.feasible || next.Below(&ladder[0].Point) || ladder[0].Below(&next.Point) {
 			break
@@ -237,7 +237,7 @@ func (c *certifier) inwards(s *site, i int) []*site {
 		ladder[0] = next
 	}
 	var before *site
-	for len(ladder) <= most && math.Abs(ladder[0].Point.X[i]) > c.problem.Prior[i] && !c.judge.Cancelled() {
+	for len(ladder) <= most && math.Abs(ladder[0].Point.X[i]) > c.problem.Prior[i] && !c.isSpent() {
 		to := ladder[0].Point.X[i] / rung
 		if to != c.problem.Clamp(i, to) {
 			break
@@ -254,7 +254,7 @@ func (c *certifier) inwards(s *site, i int) []*site {
 // limit judges the falls of a profile that end at a site, after which it was level or lost in rounding. It returns nil if they are too few to tell.
 func (c *certifier) limit(s *site, i int, falls []float64) *Verdict {
 	n := len(falls)
-	if n < 2 || c.judge.Cancelled() {
+	if n < 2 || c.isSpent() {
 		return nil
 	}
 	v := c.faded(s, i)

@@ -25,7 +25,7 @@ func (c *certifier) solve(task structured.Task) *site {
 	if task.Pinned != nil && !s.Exact { // it is only compared, so being round must not make it seem sharp
 		s.Noise = max(s.Noise, s.Doubt)
 	}
-	s.task = task
+	s.task, c.iterations = task, c.iterations+s.Iterations
 	return s
 }
 
@@ -61,7 +61,7 @@ func (c *certifier) survey(o structured.Outcome) *site {
 // tidy moves a site onto round numbers, if it is then no worse. It takes and returns by how much the rows are broken.
 func (c *certifier) tidy(s *site, broken float64) float64 {
 	shares, q := []float64{1e-4, 1e-7, 1e-10}, &c.judge.Spare // of the sizes; a degenerate minimum may have only a quarter of its digits
-	if s.Exact {
+	if s.Exact && !s.Stale {
 		shares = []float64{safety * problem.Epsilon}
 	} else if c.problem.N > problem.Dense { // so many are not all round
 		shares = shares[len(shares)-1:]
