@@ -20,6 +20,9 @@ type gauge struct {
 // slackFactor times its rounding is how far a row may be broken: the point comes from a solve whose own errors are many roundings.
 const slackFactor = 1e3
 
+// provenSlack is the most rounding that a row is granted, beside its value, once the presolve has shown that no point is feasible.
+const provenSlack = 1e-10
+
 // newGauge returns nil for a problem without rows.
 func newGauge(p *problem.Problem) *gauge {
 	if p.Stated == nil {
@@ -43,6 +46,9 @@ func (g *gauge) measure(x, sizes []float64) (worst float64) {
 	for k, value := range g.values {
 		if !finite(g.errors[k]) { // as under a root that is exactly zero
 			g.errors[k] = problem.Epsilon
+		}
+		if g.problem.Empty { // far out, rounding would excuse even sin(x) >= 2
+			g.errors[k] = min(g.errors[k], provenSlack*max(1, math.Abs(value)))
 		}
 		if excess := g.excess(k); math.IsNaN(value) {
 			return math.Inf(1)
