@@ -9,7 +9,9 @@ import (
 
 // Exact returns a primitive's true value at nonzero arguments inside its
 // domain, to some 30 digits or more. It returns nil for one that it does not know.
-func Exact(name string, x, y float64) *big.Float { return precise.Apply(name, precise.Of(x), precise.Of(y)) }
+func Exact(name string, x, y float64) *big.Float {
+	return precise.Apply(name, precise.Of(x), precise.Of(y))
+}
 
 // Ulps returns the distance of got from want, in units in the last place.
 func Ulps(got float64, want *big.Float) float64 {

@@ -219,7 +219,13 @@ func (c *certifier) stopped(s *site, cause Cause) *Verdict {
 
 // leastViolation judges a solve that has met no feasible point.
 func (c *certifier) leastViolation(s *site) *Verdict {
-	s = c.solve(structured.Task{Start: s.Point.X, Restore: true})
+	start := slices.Clone(s.Point.X)
+	for i, x := range start {
+		if math.Abs(x) > decades*decades*c.problem.Prior[i] { // it has only followed the objective there
+			start[i] = c.problem.Anchor(i)
+		}
+	}
+	s = c.solve(structured.Task{Start: start, Restore: true})
 	const thorough = 20 // variables, up to which a search that meets no feasible point means something
 	few, clearly := c.problem.N <= thorough, !s.feasible && !c.gauge.isModest(s.Point.X)
 	if c.gauge != nil && !c.judge.Cancelled() && (s.Status == ipm.Infeasible && (c.problem.Convex || few) || clearly && (few || c.problem.Empty)) {
