@@ -16,9 +16,9 @@ import (
 type certifier struct {
 	problem    *problem.Problem
 	solver     *structured.Solver
-	judge      Judge  // of the objective alone
-	gauge      *gauge // nil without rows
-	iterations int    // of the solves for the verdict under way
+	judge      Judge          // of the objective alone
+	gauge      *problem.Gauge // nil without rows
+	iterations int            // of the solves for the verdict under way
 }
 
 func (c *certifier) begin() {
@@ -160,7 +160,7 @@ func (c *certifier) singular(s *site) *Verdict {
 	for i := range sizes { // a solve stops about that far short of such a place
 		sizes[i] /= math.Sqrt(math.Sqrt(problem.Epsilon))
 	}
-	if c.gauge.measure(limit, sizes) > slackFactor {
+	if c.gauge.Measure(limit, sizes) > problem.SlackFactor {
 		return nil
 	}
 	return v
@@ -169,19 +169,19 @@ func (c *certifier) singular(s *site) *Verdict {
 // describe returns a verdict at a site, with the state of its rows.
 func (c *certifier) describe(s *site, status Status) *Verdict {
 	v := c.judge.verdictAt(&s.Point, status)
-	c.gauge.measure(v.At, s.Sizes)
+	c.gauge.Measure(v.At, s.Sizes)
 	if status == Optimal {
-		v.Rows = c.gauge.rows(s.Forces, s.Multipliers)
+		v.Rows = describeRows(c.problem, c.gauge, s.Forces, s.Multipliers)
 		for k := 0; k < len(v.Rows) && s.Degenerate; k++ {
 			if v.Rows[k].Active {
 				v.Rows[k].Multiplier = math.NaN()
 			}
 		}
 	} else {
-		v.Rows = c.gauge.rows(nil, nil)
+		v.Rows = describeRows(c.problem, c.gauge, nil, nil)
 	}
 	v.Boundary = v.Boundary || s.Edge || slices.ContainsFunc(v.Rows, func(r Row) bool { return r.Active })
-	v.Broken = !s.feasible || (status == Stopped || status == Optimal && !s.Exact) && !c.gauge.isModest(v.At)
+	v.Broken = !s.feasible || (status == Stopped || status == Optimal && !s.Exact) && !c.gauge.IsModest(v.At)
 	const vague = 1e-6 // of a value that is not simply zero
 	size := math.Abs(v.Value)
 	if status == Optimal && (v.Broken || !s.Degenerate && s.Doubt > vague*size && size > safety*s.Doubt) {
@@ -227,7 +227,7 @@ func (c *certifier) leastViolation(s *site) *Verdict {
 	}
 	s = c.solve(structured.Task{Start: start, Restore: true})
 	const thorough = 20 // variables, up to which a search that meets no feasible point means something
-	few, clearly := c.problem.N <= thorough, !s.feasible && !c.gauge.isModest(s.Point.X)
+	few, clearly := c.problem.N <= thorough, !s.feasible && !c.gauge.IsModest(s.Point.X)
 	if c.gauge != nil && !c.judge.Cancelled() && (s.Status == ipm.Infeasible && (c.problem.Convex || few) || clearly && (few || c.problem.Empty)) {
 		return c.describe(s, Infeasible)
 	}

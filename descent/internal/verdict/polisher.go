@@ -22,7 +22,7 @@ type Polisher struct {
 func NewPolisher(ctx context.Context, p *problem.Problem, program *structured.Program) *Polisher {
 	l := &Polisher{problem: p, Judge: NewJudge(ctx, p)}
 	if program != nil {
-		l.certifier = &certifier{problem: p, solver: program.NewSolver(ctx, p), judge: l.Judge, gauge: newGauge(p)}
+		l.certifier = &certifier{problem: p, solver: program.NewSolver(ctx, p), judge: l.Judge, gauge: problem.NewGauge(p)}
 	}
 	return l
 }
@@ -95,7 +95,7 @@ func (l *Polisher) constrained(x []float64, limit int) *Verdict {
 	if v.Is(Optimal) && !l.Judge.continuous && v.ValueError > blurred*math.Abs(v.Value) && math.Abs(v.Value) > twoDigits*v.ValueError {
 		v.Status, v.Cause, v.Gradient = Stopped, Precision, math.NaN()
 	}
-	feasible := finite(from.Value) && IsFeasible(l.problem, x)
+	feasible := finite(from.Value) && l.problem.IsFeasible(x)
 	if !lost || v != nil && !feasible {
 		return v
 	}
@@ -109,11 +109,11 @@ func (l *Polisher) secondLook(x []float64) *Verdict {
 		most   = 5000 // evaluations
 	)
 	g, p := l.certifier.gauge, l.problem
-	if g.measure(x, p.Prior) > beside/problem.Epsilon {
+	if g.Measure(x, p.Prior) > beside/problem.Epsilon {
 		return nil
 	}
-	if v := l.Judge.Polish(x, most); v.Status != Stopped && IsFeasible(p, v.At) && (v.Status != NotAttained || g.isInside(v.At)) {
-		if v.Kind == Flat && !g.isInside(v.At) { // the rows may hold what the objective leaves free
+	if v := l.Judge.Polish(x, most); v.Status != Stopped && p.IsFeasible(v.At) && (v.Status != NotAttained || g.IsInside(v.At)) {
+		if v.Kind == Flat && !g.IsInside(v.At) { // the rows may hold what the objective leaves free
 			v.Kind, v.Free = Inconclusive, nil
 		}
 		return v
@@ -125,10 +125,10 @@ func (l *Polisher) secondLook(x []float64) *Verdict {
 	for i, at := range x {
 		lower[i], upper[i] = p.Clamp(i, at-beside*p.Length(i, at)), p.Clamp(i, at+beside*p.Length(i, at))
 	}
-	if v := l.Judge.in(p.Within(lower, upper)).Polish(x, most); v.Status == Unbounded && g.isModest(x) && g.measure(v.At, p.Prior) <= safety*beside/problem.Epsilon {
+	if v := l.Judge.in(p.Within(lower, upper)).Polish(x, most); v.Status == Unbounded && g.IsModest(x) && g.Measure(v.At, p.Prior) <= safety*beside/problem.Epsilon {
 		return v
 	}
-	if at, far := l.Judge.At(x), farthest(x, p.Prior); at.Value < -problem.Overflowing && at.Noise < -at.Value/twoDigits && p.IsOpen(far) && g.measure(x, nil) == 0 {
+	if at, far := l.Judge.At(x), farthest(x, p.Prior); at.Value < -problem.Overflowing && at.Noise < -at.Value/twoDigits && p.IsOpen(far) && g.Measure(x, nil) == 0 {
 		return l.Judge.escaping(at, Unbounded, far, math.Copysign(math.Inf(1), x[far]))
 	}
 	return nil
@@ -138,11 +138,11 @@ func (l *Polisher) secondLook(x []float64) *Verdict {
 // They then play no part, and the judge sees more of poles, jumps and slight slopes than a solve does.
 func (l *Polisher) unconstrained(x []float64, limit int) *Verdict {
 	g := l.certifier.gauge
-	if l.problem.N > walkLimit || !g.isInside(x) {
+	if l.problem.N > walkLimit || !g.IsInside(x) {
 		return nil
 	}
 	v := l.Judge.Polish(x, limit)
-	if v.Status == Stopped || !g.isInside(v.At) {
+	if v.Status == Stopped || !g.IsInside(v.At) {
 		return nil
 	}
 	return v

@@ -111,7 +111,7 @@ func (c *certifier) onward(before, from *site, i int, to float64) *site {
 		}
 	}
 	line[i], power[i] = c.problem.Clamp(i, to), c.problem.Clamp(i, to)
-	if c.gauge.measure(power, nil) < c.gauge.measure(line, nil) {
+	if c.gauge.Measure(power, nil) < c.gauge.Measure(line, nil) {
 		line = power
 	}
 	task := structured.Task{Start: line, Pinned: []int{i}, Near: true, Brief: true, Fine: true}

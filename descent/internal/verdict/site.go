@@ -33,8 +33,8 @@ func (c *certifier) solve(task structured.Task) *site {
 func (c *certifier) survey(o structured.Outcome) *site {
 	const mismatch = 1e-6 // of the objective's terms, between the lifted value and the true one; a root of a rounding error is 1e-8
 	s := &site{Outcome: o, Point: *c.judge.At(o.X)}
-	own := c.gauge.measure(o.X, nil)
-	broken := c.gauge.measure(o.X, o.Sizes)
+	own := c.gauge.Measure(o.X, nil)
+	broken := c.gauge.Measure(o.X, o.Sizes)
 	terms := math.Abs(o.Value)
 	for i, slope := range s.Gradient {
 		if change := math.Abs(slope) * o.Sizes[i]; finite(change) {
@@ -43,7 +43,7 @@ func (c *certifier) survey(o structured.Outcome) *site {
 	}
 	for k, multiplier := range o.Multipliers {
 		if multiplier != 0 {
-			s.Noise += math.Abs(multiplier) * c.gauge.errors[k]
+			s.Noise += math.Abs(multiplier) * c.gauge.Errors[k]
 		}
 	}
 	if !o.Exact {
@@ -53,8 +53,8 @@ func (c *certifier) survey(o structured.Outcome) *site {
 	if o.Status == ipm.Converged || o.Status == ipm.Stalled {
 		own = c.tidy(s, own)
 	}
-	s.sharp = own <= slackFactor
-	s.feasible = (s.sharp || broken <= slackFactor && c.gauge.isModest(s.Point.X)) && finite(s.Point.Value) && (matches || s.Point.Value <= o.Value+mismatch*terms)
+	s.sharp = own <= problem.SlackFactor
+	s.feasible = (s.sharp || broken <= problem.SlackFactor && c.gauge.IsModest(s.Point.X)) && finite(s.Point.Value) && (matches || s.Point.Value <= o.Value+mismatch*terms)
 	return s
 }
 
@@ -76,7 +76,7 @@ func (c *certifier) tidy(s *site, broken float64) float64 {
 			break
 		}
 		c.judge.Evaluate(q)
-		if there := c.gauge.measure(q.X, nil); there <= min(max(broken, 2), slackFactor) && finite(q.Value) && !(q.Value > s.Point.Value+safety*s.Noise) {
+		if there := c.gauge.Measure(q.X, nil); there <= min(max(broken, 2), problem.SlackFactor) && finite(q.Value) && !(q.Value > s.Point.Value+safety*s.Noise) {
 			q.Noise = max(q.Noise, min(s.Noise, math.Abs(q.Value)*math.Sqrt(problem.Epsilon)))
 			s.Set(q)
 			return there
