@@ -15,10 +15,10 @@ import (
 // A lens evaluates an objective in high precision. It returns nil where there is no value.
 type lens func(x []*big.Float) *big.Float
 
-// newLens returns nil for a Go function, and for a formula so long that a few dozen values would be felt.
+// newLens returns nil for a Go function, and where a few dozen values would be felt: for a fit, or a long formula.
 func newLens(p *problem.Problem) lens {
 	const longest = 2000 // operations, of up to 50 µs each
-	if p.Formula == nil || p.Formula.Size() > longest {
+	if p.Formula == nil || p.Regression != nil || p.Formula.Size() > longest {
 		return nil
 	}
 	return func(x []*big.Float) *big.Float {
