@@ -332,10 +332,14 @@ func (s *Solver) try(d *direction, share float64) bool {
 	return s.evaluate(&s.trial)
 }
 
+func (s *Solver) moveToTrial() {
+	s.w, s.rows, s.value, s.trial.w, s.trial.rows = s.trial.w, s.trial.rows, s.trial.value, s.w, s.rows
+}
+
 // accept moves to the trial point, and the multipliers by shares of a step.
 func (s *Solver) accept(d *direction, rowShare, boundShare float64) {
 	const stray = 1e10 // the factor by which a multiplier may differ from the barrier's own (equation 16)
-	s.w, s.rows, s.value, s.trial.w, s.trial.rows = s.trial.w, s.trial.rows, s.trial.value, s.w, s.rows
+	s.moveToTrial()
 	lanes.AddScaled(s.y, rowShare, d.y)
 	lanes.AddScaled(s.z, boundShare, d.z)
 	for k := range s.bounds.sides {

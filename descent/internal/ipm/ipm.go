@@ -1,7 +1,7 @@
 // Package ipm finds a local minimum of a smooth program with rows and bounds, by a primal-dual
 // interior-point method with a filter line search (Wächter and Biegler, 2006).
 //
-// It departs from the paper in three ways. Both blocks of the KKT matrix are regularized, so that it
+// It departs from the paper in four ways. A funnel limits the violation. Both blocks of the KKT matrix are regularized, so that it
 // factors without pivoting. A convex program takes Mehrotra's (1992) steps for as long as they make
 // progress. And it ends with Newton's method on the active set, for every digit and exact bounds.
 package ipm
@@ -78,9 +78,9 @@ type Result struct {
 	Prices     []float64 // of both: the change in the optimum for each unit by which its bound is raised
 	Active     []bool    // of both
 	Exact      bool      // Newton's method has converged on the active set
-	Stale      bool      // the objective is far flatter here than at the start, so the tolerances have meant little
 	Degenerate bool      // it has not, and the multipliers seem to have no limit
 	Step       []float64 // its last, which shows how sharp X is
+	Stale      bool      // the objective is far flatter here than at the start, so the tolerances have meant little
 	Iterations int
 }
 

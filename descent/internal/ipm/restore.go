@@ -111,7 +111,7 @@ func (s *Solver) project() {
 			s.evaluate(&s.iterate)
 			return
 		}
-		s.w, s.rows, s.value, s.trial.w, s.trial.rows = s.trial.w, s.trial.rows, s.trial.value, s.w, s.rows
+		s.moveToTrial()
 	}
 }
 

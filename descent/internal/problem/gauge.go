@@ -100,7 +100,6 @@ func (g *Gauge) Excess(k int) float64 {
 }
 
 // IsFeasible reports whether a point that has not been polished meets the rows.
-func (p *Problem) IsFeasible(x []float64) bool {
-	g := NewGauge(p)
+func (g *Gauge) IsFeasible(x []float64) bool {
 	return g.Measure(x, nil) <= SlackFactor && g.IsModest(x)
 }

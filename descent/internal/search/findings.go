@@ -83,7 +83,7 @@ func (s *Search) best(ranked []*entry) Found {
 		return s.unpolished(s.firstStart())
 	case lowest == nil:
 		return Found{Verdict: verdict.Verdict{Status: verdict.Undefined, Value: math.NaN(), At: s.pool.failure.X}}
-	case lowest.verdict == nil && (len(ranked) == 0 || p.IsFeasible(lowest.X)): // time ran out before its polish
+	case lowest.verdict == nil && (len(ranked) == 0 || problem.NewGauge(p).IsFeasible(lowest.X)): // time ran out before its polish
 		return s.unpolished(lowest.X)
 	}
 	best := ranked[0].found()
@@ -106,7 +106,7 @@ func (s *Search) best(ranked []*entry) Found {
 func (s *Search) unpolished(x []float64) Found {
 	value := []float64{0}
 	s.problem.Objective.Values(1)(value, x)
-	return Found{Verdict: verdict.Verdict{Status: verdict.Stopped, Cause: verdict.Cancelled, Value: value[0], At: x, Gradient: math.NaN(), Broken: !s.problem.IsFeasible(x)}}
+	return Found{Verdict: verdict.Verdict{Status: verdict.Stopped, Cause: verdict.Cancelled, Value: value[0], At: x, Gradient: math.NaN(), Broken: !problem.NewGauge(s.problem).IsFeasible(x)}}
 }
 
 // minima returns the ranked entries that are local minima.

@@ -57,6 +57,11 @@ func (p *pool) lowest() *entry {
 	return p.entries[0]
 }
 
+// lowestIs reports whether the first entry has been polished, and has that status.
+func (p *pool) lowestIs(status verdict.Status) bool {
+	return len(p.entries) > 0 && p.entries[0].verdict.Is(status)
+}
+
 // admits reports whether an endpoint of that value could enter.
 func (p *pool) admits(value float64) bool {
 	return len(p.entries) < p.capacity || value <= p.entries[len(p.entries)-1].Value

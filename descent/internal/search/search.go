@@ -111,7 +111,7 @@ func (s *Search) firstStart() []float64 {
 
 // Settle polishes the ends that may be reported, and returns the best verdict, which may be nil.
 func (s *Search) Settle() *verdict.Verdict {
-	if lowest := s.pool.lowest(); lowest != nil && lowest.verdict.Is(verdict.Unbounded) && !s.All {
+	if s.pool.lowestIs(verdict.Unbounded) && !s.All {
 		s.dropRunaways()
 	}
 	s.settler.settle(s.wanted())
@@ -153,8 +153,7 @@ func (s *state) cancelled() bool { return s.ctx.Err() != nil }
 
 // isOver reports whether nothing more can be learnt.
 func (s *state) isOver() bool {
-	lowest := s.pool.lowest()
-	return s.cancelled() || lowest != nil && lowest.verdict.Is(verdict.Unbounded)
+	return s.cancelled() || s.pool.lowestIs(verdict.Unbounded)
 }
 
 func (s *state) progress() {
@@ -172,7 +171,7 @@ func (s *Search) explore() {
 		fewestHops              = 100 // that the budget must allow, for chains to get anywhere
 	)
 	s.survey()
-	if lowest := s.pool.lowest(); s.problem.Rows != nil && !s.isOver() && (lowest == nil || !lowest.verdict.Is(verdict.Optimal)) {
+	if s.problem.Rows != nil && !s.isOver() && !s.pool.lowestIs(verdict.Optimal) {
 		s.tryOtherDescents()
 	}
 	s.visitLandmarks()
@@ -250,7 +249,7 @@ func (s *Search) tryOtherDescents() {
 	s.restarter.release()
 	s.restarter.restart(max(2, min(tries, int(interiorBudget/s.descentCost()))), true)
 	s.settler.settle(1)
-	if lowest := s.pool.lowest(); lowest == nil || !lowest.verdict.Is(verdict.Optimal) {
+	if !s.pool.lowestIs(verdict.Optimal) {
 		s.interior = !s.interior
 		s.restarter.release()
 	}

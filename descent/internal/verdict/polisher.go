@@ -95,8 +95,11 @@ func (l *Polisher) constrained(x []float64, limit int) *Verdict {
 	if v.Is(Optimal) && !l.Judge.continuous && v.ValueError > blurred*math.Abs(v.Value) && math.Abs(v.Value) > twoDigits*v.ValueError {
 		v.Status, v.Cause, v.Gradient = Stopped, Precision, math.NaN()
 	}
-	feasible := finite(from.Value) && l.problem.IsFeasible(x)
-	if !lost || v != nil && !feasible {
+	if !lost {
+		return v
+	}
+	feasible := finite(from.Value) && l.certifier.gauge.IsFeasible(x)
+	if v != nil && !feasible {
 		return v
 	}
 	return &Verdict{Status: Stopped, Cause: Precision, At: from.X, Value: from.Value, ValueError: from.Noise, Gradient: math.NaN(), Broken: !feasible}
@@ -112,7 +115,7 @@ func (l *Polisher) secondLook(x []float64) *Verdict {
 	if g.Measure(x, p.Prior) > beside/problem.Epsilon {
 		return nil
 	}
-	if v := l.Judge.Polish(x, most); v.Status != Stopped && p.IsFeasible(v.At) && (v.Status != NotAttained || g.IsInside(v.At)) {
+	if v := l.Judge.Polish(x, most); v.Status != Stopped && g.IsFeasible(v.At) && (v.Status != NotAttained || g.IsInside(v.At)) {
 		if v.Kind == Flat && !g.IsInside(v.At) { // the rows may hold what the objective leaves free
 			v.Kind, v.Free = Inconclusive, nil
 		}
