@@ -8,6 +8,8 @@
 package autodiff
 
 import (
+	"strings"
+
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/parse"
 )
@@ -29,7 +31,10 @@ func (s *Scope) Set(name string, value float64) {
 // Parser returns a parser that knows which names s defines.
 func (s Scope) Parser() parse.Parser {
 	return parse.Parser{Defined: func(name string) parse.Meaning {
+		_, isColumn := s.Columns[name]
 		switch d := s.Definitions[name]; {
+		case d == nil && isColumn:
+			return parse.Column
 		case d == nil:
 			return parse.Unknown
 		case d.Parameters == nil:
@@ -69,22 +74,65 @@ func (s Scope) Compile(formula *parse.Formula, constraints ...*parse.Node) (*Fun
 	return public(compiled.Scope(s).Compile(formula, constraints...))
 }
 
-// CompileText reads and compiles a formula and its constraints, which may use the names of s.
+// Read reads a formula or a sentence, and lists of constraints, which may use the names of s.
+func (s Scope) Read(text string, constraints ...string) (*parse.Problem, error) {
+	var lists []parse.Span
+	for _, list := range constraints {
+		lists = append(lists, parse.Whole(list))
+	}
+	return s.Parser().Problem(parse.Whole(text), lists...)
+}
+
+// CompileText reads and compiles a formula and its constraints. A function has no goal, so it refuses "maximize".
 func (s Scope) CompileText(formula string, constraints ...string) (*Function, error) {
-	tree, err := s.Parser().Formula(parse.Whole(formula))
+	p, err := s.Read(formula, constraints...)
 	if err != nil {
 		return nil, err
+	} else if p.Goal == parse.Maximize {
+		return nil, parse.Whole(formula).Errorf("a function has no goal; leave out the word for the maximum, and ask the search for that")
 	}
-	var rows []*parse.Node
-	for _, text := range constraints {
-		list, err := s.Parser().Constraints(parse.Whole(text))
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, list...)
-	}
-	return s.Compile(tree, rows...)
+	return s.CompileProblem(p)
 }
+
+// CompileProblem prepares the formula and the constraints of a problem. Its goal is left to the caller.
+func (s Scope) CompileProblem(p *parse.Problem) (*Function, error) {
+	if len(p.Others) > 0 {
+		return nil, p.Others[0].Body.Span.Errorf("a second formula follows the comma, and only a plot takes several; a constraint needs <=, >= or =")
+	}
+	f, err := s.Compile(p.Formula, p.Constraints...)
+	if err != nil || p.Over == nil {
+		return f, err
+	}
+	named := func(name string) (found bool) {
+		for _, n := range p.Over {
+			found = found || n.Name == name || strings.HasPrefix(name, n.Name+"_")
+		}
+		return found
+	}
+	for _, name := range f.Names() {
+		if !named(name) {
+			return nil, p.Over[0].Span.Lacks(parse.Value, "%s is not among the variables named here; name it too, or give it a value", name)
+		}
+	}
+	return f, nil
+}
+
+// Parser returns one for other formulas in the variables of f, such as claims about its derivatives.
+func (f *Function) Parser() parse.Parser {
+	p := Scope{f.compiled.Source.Definitions, f.compiled.Source.Columns}.Parser()
+	return parse.Parser{Defined: func(name string) parse.Meaning {
+		switch a := f.compiled.Variables.Array(name); {
+		case a == nil:
+			return p.Defined(name)
+		case a.Dimensions() > 0:
+			return parse.Family
+		}
+		return parse.Variable
+	}}
+}
+
+// String returns the formula as it was read.
+func (f *Function) String() string { return f.compiled.String() }
 
 // Dim returns the number of variables.
 func (f *Function) Dim() int { return f.compiled.Dim() }

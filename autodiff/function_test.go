@@ -146,6 +146,20 @@ func TestRandomFormulasAgreeWithFiniteDifferences(t *testing.T) {
 	})
 }
 
+// The slope of a maximum over a long range must go to the very term that won.
+func TestSlopeOfAnExtremeIsThatOfItsTerm(t *testing.T) {
+	const term = "(x*i/7 + y)*sin(x*i) + x*y/i"
+	looped := testkit.Compile(t, "max(i in 1..4000, "+term+") - min(i in 1..4000, "+term+")")
+	rapid.Check(t, func(t *rapid.T) {
+		x, y := rapid.Float64Range(0.1, 3).Draw(t, "x"), rapid.Float64Range(0.1, 3).Draw(t, "y")
+		gradient, unit := make([]float64, 2), []autodiff.Dual{{Value: x}, {Value: y, Slope: 1}}
+		looped.Gradient(gradient, []float64{x, y})
+		if want := looped.Dual(unit).Slope; !near(gradient[1], want, 1e-9) {
+			t.Fatalf("slope %v, want %v", gradient[1], want)
+		}
+	})
+}
+
 func TestVariableOrder(t *testing.T) {
 	for text, want := range map[string]string{
 		"x10 + x2 + b + A + x1":              "A b x1 x2 x10",

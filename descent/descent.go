@@ -11,6 +11,7 @@ package descent
 
 import (
 	"context"
+	"errors"
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent/internal/branch"
@@ -18,15 +19,24 @@ import (
 	"github.com/nadir/nadir/descent/internal/search"
 	"github.com/nadir/nadir/descent/internal/structured"
 	"github.com/nadir/nadir/descent/internal/verdict"
+	"github.com/nadir/nadir/parse"
 )
 
 // Solve minimizes a formula such as "x^2 + 2y^2", within constraints such as
-// "x + y >= 2" or "0 <= x <= 1". A fault in the text is reported as a *parse.Error.
+// "x + y >= 2" or "0 <= x <= 1". It takes a sentence too: "maximize xy subject to x + y = 3".
+// A fault in the text is reported as a *parse.Error.
 func Solve(ctx context.Context, formula string, options Options, constraints ...string) (*Result, error) {
-	f, err := autodiff.Scope{}.CompileText(formula, constraints...)
+	p, err := autodiff.Scope{}.Read(formula, constraints...)
 	if err != nil {
 		return nil, err
 	}
+	f, err := autodiff.Scope{}.CompileProblem(p)
+	if err != nil {
+		return nil, err
+	} else if p.Goal == parse.Minimize && options.Maximize {
+		return nil, errors.New("the text asks for the minimum, and Options.Maximize for the maximum")
+	}
+	options.Maximize, options.All = options.Maximize || p.Goal == parse.Maximize, options.All || p.Every
 	return Minimize(ctx, f, options)
 }
 
@@ -35,6 +45,15 @@ func Solve(ctx context.Context, formula string, options Options, constraints ...
 // A panic in a Go function goes on in the caller's goroutine.
 func Minimize(ctx context.Context, f Objective, options Options) (*Result, error) {
 	options.Method = options.Chosen()
+	r, err := minimizeClosed(ctx, f, options)
+	if err != nil {
+		return nil, err
+	}
+	return heedStrictRows(ctx, f, options, r), nil
+}
+
+// minimizeClosed takes < and > as <= and >=.
+func minimizeClosed(ctx context.Context, f Objective, options Options) (*Result, error) {
 	statement, labels, err := state(f, options)
 	if err != nil {
 		return nil, err

@@ -90,10 +90,21 @@ type Run struct {
 	Behaviour  Behaviour
 	Iterations int
 	Rate       float64 // the first
+	Momentum   float64
+	Value      float64 // at the last iterate
 	Distance   float64 // from the end to the minimum that it was heading for
 
 	// From the curvature at that minimum, or else at the start:
 	StableRate, BestRate, Condition float64
+
+	Remedy *Remedy // for a run that did not arrive; nil if none of the settings tried did clearly better
+}
+
+// A Remedy is settings that were tried from the same start and for as long, and did better.
+type Remedy struct {
+	Rate, Momentum, Decay float64
+	Value                 float64 // at its last iterate
+	Iterations            int     // after which it had arrived; 0 if it did not
 }
 
 // Chosen returns the method that the settings name or imply.
@@ -180,7 +191,14 @@ func runMethod(ctx context.Context, p *problem.Problem, l labels, options Option
 	}
 	findings.Best.Rows = verdict.Rows(p, &findings.Best.Verdict)
 	r := newResult(findings, p.Sign, l)
-	r.Run = &Run{options.Method, Behaviour(run.Behaviour), run.Iterations, run.Rate, run.Distance, run.StableRate, run.BestRate, run.Condition}
+	r.Run = &Run{Method: options.Method, Behaviour: Behaviour(run.Behaviour), Iterations: run.Iterations, Rate: run.Rate, Momentum: math.NaN(), Value: p.Sign * run.Value,
+		Distance: run.Distance, StableRate: run.StableRate, BestRate: run.BestRate, Condition: run.Condition}
+	if settings.Momentous {
+		r.Run.Momentum = settings.Momentum
+	}
+	if run.Missed != nil {
+		r.Run.Remedy = (*Remedy)(textbook.FindRemedy(ctx, p, path, settings, *run.Missed))
+	}
 	return r, nil
 }
 

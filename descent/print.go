@@ -21,6 +21,8 @@ func (r Result) String() string {
 		text += ": " + r.Minimum.String()
 	case r.Status == Stopped && r.At != nil:
 		text += " (" + string(r.Cause) + "): " + r.Minimum.String()
+	case r.Excluded:
+		text += ": " + r.Minimum.String()
 	case r.Status == NotAttained:
 		text += ": " + format.Value(r.Value, r.ValueError)
 	}
@@ -63,13 +65,14 @@ func (m Minimum) json() minimumJSON {
 
 type rowJSON struct {
 	Text       string        `json:"text"`
+	Label      string        `json:"label,omitempty"`
 	Slack      format.Number `json:"slack"`
 	Active     bool          `json:"active"`
 	Multiplier format.Number `json:"multiplier"`
 }
 
 func (r Row) json() rowJSON {
-	return rowJSON{r.Text, format.Number(r.Slack), r.Active, format.Number(r.Multiplier)}
+	return rowJSON{r.Text, r.Label, format.Number(r.Slack), r.Active, format.Number(r.Multiplier)}
 }
 
 type runJSON struct {
@@ -77,13 +80,16 @@ type runJSON struct {
 	Behaviour  Behaviour     `json:"behaviour"`
 	Iterations int           `json:"iterations"`
 	Rate       format.Number `json:"rate"`
+	Momentum   format.Number `json:"momentum"`
+	Last       format.Number `json:"last_value"`
 	StableRate format.Number `json:"stable_rate"`
 	BestRate   format.Number `json:"best_rate"`
 	Condition  format.Number `json:"condition"`
 }
 
 func (r Run) json() runJSON {
-	return runJSON{r.Method, r.Behaviour, r.Iterations, format.Number(r.Rate), format.Number(r.StableRate), format.Number(r.BestRate), format.Number(r.Condition)}
+	return runJSON{r.Method, r.Behaviour, r.Iterations, format.Number(r.Rate), format.Number(r.Momentum), format.Number(r.Value),
+		format.Number(r.StableRate), format.Number(r.BestRate), format.Number(r.Condition)}
 }
 
 // MarshalJSON writes the keys that the nadir command does.
@@ -109,12 +115,13 @@ func (r Result) MarshalJSON() ([]byte, error) {
 		*runJSON
 		Restarts    int `json:"restarts"`
 		Evaluations int `json:"evaluations"`
+		format.Reading
 	}{Status: r.Status, Value: format.Number(r.Answer()), At: format.Name(r.Variable, r.At), Convex: r.Convex, Coverage: r.Coverage, Restarts: r.Restarts, Evaluations: r.Evaluations}
 	if r.Status == Stopped && !r.Feasible {
 		j.Feasible = new(false)
 	}
-	if r.Minima != nil {
-		j.Minima = []minimumJSON{}
+	if r.Minima != nil { // a result that has been cut down to its value has none
+		j.Minima, j.Reading = []minimumJSON{}, format.NewReading(r.Dim(), r.Variable, r.ReadAs())
 	}
 	for _, m := range r.Minima {
 		j.Minima = append(j.Minima, m.json())

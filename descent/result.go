@@ -1,6 +1,7 @@
 package descent
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -111,6 +112,7 @@ type Result struct {
 	Feasible bool    // At meets the constraints. If a search is Stopped before any point has, it offers none
 	Convex   bool    // the form of the formulas shows the problem to be convex, so a minimum is the global one
 	Escape   *Escape // for Unbounded and NotAttained
+	Excluded bool    // for NotAttained, in place of an escape: At is on the edge of a strict inequality
 	Cause    Cause   // for Stopped
 	Gradient float64 // for Stopped, the length of the gradient at At
 
@@ -125,7 +127,19 @@ type Result struct {
 	Evaluations int
 
 	maximize bool
+	formula  fmt.Stringer
 }
+
+// ReadAs returns the formula as it was read, or "" for a Go function.
+func (r Result) ReadAs() string {
+	if r.formula == nil {
+		return ""
+	}
+	return r.formula.String()
+}
+
+// Dim returns the number of variables.
+func (m Minimum) Dim() int { return m.variables().Dim() }
 
 // Coverage says how complete a list of minima probably is.
 type Coverage struct {
@@ -137,10 +151,12 @@ type Coverage struct {
 // A Row is the state of one constraint at a point.
 type Row struct {
 	Text   string
+	Label  string  // as in "labor: x + y <= 12"
+	Strict bool    // it has < or >
 	Slack  float64 // how far it is from its limit; negative if it is broken
 	Active bool
 	// Multiplier is the change in the optimum for each unit added to the right
-	// side. It is NaN where there is none, as at a cusp, and unless the status is Optimal.
+	// side. It is NaN where there is none, as at a cusp, and unless the result is Optimal or Excluded.
 	Multiplier float64
 }
 
@@ -150,7 +166,7 @@ func newResult(f search.Findings, sign float64, l labels) *Result {
 		return Minimum{sign * m.Value, m.At, m.ValueError, m.AtError, Kind(m.Kind), m.Boundary, m.Free, m.Started, m.Hits, l.names}
 	}
 	r := &Result{Status: Status(f.Best.Status), Minimum: minimum(f.Best), Escape: (*Escape)(f.Best.Escape), Cause: Cause(f.Best.Cause), Gradient: f.Best.Gradient,
-		Minima: []Minimum{}, More: f.More, Coverage: (*Coverage)(f.Coverage), Restarts: f.Descents, Evaluations: f.Evaluations, maximize: sign < 0,
+		Minima: []Minimum{}, More: f.More, Coverage: (*Coverage)(f.Coverage), Restarts: f.Descents, Evaluations: f.Evaluations, maximize: sign < 0, formula: l.formula,
 		Convex: f.Convex, Feasible: !f.Best.Broken && f.Best.Status != verdict.Undefined}
 	if r.Status == Stopped && !r.Feasible {
 		r.Minimum = Minimum{Value: math.NaN(), names: l.names}
@@ -160,7 +176,8 @@ func newResult(f search.Findings, sign float64, l labels) *Result {
 		r.Minima = append(r.Minima, minimum(m))
 	}
 	for k, row := range f.Best.Rows {
-		r.Rows = append(r.Rows, Row{l.rows[k], row.Slack, row.Active, sign * row.Multiplier})
+		r.Rows = append(r.Rows, l.row(k))
+		r.Rows[k].Slack, r.Rows[k].Active, r.Rows[k].Multiplier = row.Slack, row.Active, sign*row.Multiplier
 	}
 	return r
 }

@@ -25,7 +25,17 @@ type names interface {
 // labels are what a result calls the variables and the rows.
 type labels struct {
 	names
-	rows []string
+	rows    []string
+	own     *compiled.Rows // those of the rows that the objective was compiled with; may be nil
+	formula fmt.Stringer   // may be nil
+}
+
+// row returns row k without its state.
+func (l labels) row(k int) Row {
+	if l.own == nil || k >= l.own.Len() {
+		return Row{Text: l.rows[k]}
+	}
+	return Row{Text: l.rows[k], Label: l.own.Label(k), Strict: l.own.IsStrict(k)}
 }
 
 // A fitted objective is a model's loss, from package fit.
@@ -42,6 +52,8 @@ func state(f Objective, o Options) (s problem.Statement, l labels, err error) {
 	switch f := f.(type) {
 	case *autodiff.Function:
 		s.Formula, s.Objective = compiled.Of(f), compiled.Of(f)
+	case *compiled.Function:
+		s.Formula, s.Objective = f, f
 	case fitted:
 		s.Formula, s.Objective = compiled.Of(f), f
 		if o.Method == Auto {
@@ -49,11 +61,11 @@ func state(f Objective, o Options) (s problem.Statement, l labels, err error) {
 		}
 	}
 	// A type that embeds a formula may have changed its gradient, but it keeps its names and its constraints.
-	var own *compiled.Function
+	own := formulaOf(f)
 	l.names = numbered(f.Dim())
-	if holder, ok := f.(compiled.Holder); ok {
-		own = compiled.Of(holder)
-		s.Rows, l = own.Rows(), labels{own, own.Rows().Texts()}
+	if own != nil {
+		s.Rows, l = own.Rows(), labels{names: own, rows: own.Rows().Texts(), own: own.Rows()}
+		l.formula, _ = f.(fmt.Stringer)
 	}
 	if err := o.check(l); err != nil {
 		return s, l, err
@@ -68,6 +80,15 @@ func state(f Objective, o Options) (s problem.Statement, l labels, err error) {
 		s.Rows, s.Formula, l.rows = problem.Join(s.Rows, more), nil, append(l.rows, texts...)
 	}
 	return s, l, err
+}
+
+// formulaOf returns the formula that an objective is or embeds, or nil.
+func formulaOf(f Objective) *compiled.Function {
+	if holder, ok := f.(compiled.Holder); ok {
+		return compiled.Of(holder)
+	}
+	own, _ := f.(*compiled.Function)
+	return own
 }
 
 // addedRows returns the rows of some constraints, or nil if they add nothing to the objective's own formula, which may be nil.

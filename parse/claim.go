@@ -15,9 +15,26 @@ type Claim struct {
 	Span    Span
 }
 
+// String returns the claim as [Text].
+func (c Claim) String() string {
+	heading := []string{"", "df/", "d2f/"}[len(c.By)]
+	for _, by := range c.By {
+		heading += "d" + by.String()
+	}
+	if heading != "" {
+		heading += " = "
+	}
+	return heading + c.Formula.String()
+}
+
 // claimHeading matches the forms of "df/dx" and "d2f/dxdy". Its groups are the order, and the part below the line.
 var claimHeading = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[d∂](\^?2|²)?\s*[\pL\w]*(?:\([^()]*\))?\s*/\s*\(?\s*[d∂](.*?)\)?$`)
+})
+
+// typesetHeading is the same for LaTeX's \frac{\partial f}{\partial x}.
+var typesetHeading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\$?\s*\\[dt]?frac\s*\{\s*(?:d|\\partial)\s*(\^\{?2\}?)?[^{}]*\}\s*\{\s*(?:d|\\partial)\s*(.*?)\s*\}$`)
 })
 
 // Claim reads "2x", "x = 2x", "df/dx = 2x", "x[k] = 2x[k]", "d2f/dxdy = 0" or "d2f/dx2 = 2".
@@ -31,7 +48,11 @@ func (p Parser) Claim(s Span, isVariable func(name string) bool) (claim Claim, e
 		return claim, err
 	}
 	names := []Span{heading}
-	if match := claimHeading().FindStringSubmatchIndex(text); match != nil {
+	match := claimHeading().FindStringSubmatchIndex(text)
+	if match == nil {
+		match = typesetHeading().FindStringSubmatchIndex(text)
+	}
+	if match != nil {
 		names[0] = Span{s.Source, heading.From + match[4], heading.From + match[5]}
 		if match[2] >= 0 {
 			if names = splitSecond(names[0], isVariable); names == nil {
@@ -55,17 +76,19 @@ func (p Parser) Claim(s Span, isVariable func(name string) bool) (claim Claim, e
 // splitSecond reads "xdy", "x2" or "x^2".
 func splitSecond(s Span, isVariable func(string) bool) []Span {
 	known := func(s Span) bool {
-		name, _, _ := strings.Cut(s.Text(), "[")
+		name, _, _ := strings.Cut(strings.Trim(s.Text(), `\,{} `), "[")
 		return isVariable(name)
 	}
 	for i, r := range s.Text() {
 		first, second := Span{s.Source, s.From, s.From + i}.Trim(), Span{s.Source, s.From + i + len(string(r)), s.To}.Trim()
 		switch rest := s.Text()[i:]; {
 		case !known(first):
-		case rest == "2" || rest == "^2" || rest == "²":
+		case rest == "2" || rest == "^2" || rest == "²" || rest == "^{2}":
 			return []Span{first, first}
 		case (r == 'd' || r == '∂') && known(second):
 			return []Span{first, second}
+		case strings.HasPrefix(rest, `\partial`):
+			return []Span{first, {s.Source, s.From + i + len(`\partial`), s.To}}
 		}
 	}
 	return nil

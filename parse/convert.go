@@ -12,6 +12,7 @@ import (
 
 	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/spelling"
+	"github.com/nadir/nadir/parse/internal/lex"
 )
 
 // A converter turns expr's tree into Nodes. It keeps numbers and conditions
@@ -26,19 +27,19 @@ type converter struct {
 const maxChain = 20_000
 
 // tree parses tokens, which must not be empty, and converts them with root.
-func (p Parser) tree(tokens []token, root func(*converter, ast.Node) *Node) (*Node, error) {
-	c := &converter{rewriter: &rewriter{Parser: p, in: tokens}}
+func (u *usage) tree(tokens lex.Tokens, root func(*converter, ast.Node) *Node) (*Node, error) {
+	c := &converter{rewriter: &rewriter{usage: u, in: u.spellOut(tokens)}}
 	if err := c.rewrite(); err != nil {
 		return nil, err
 	}
 	// The package-level function, since a parser.Parser keeps its offset between calls.
 	tree, err := parser.ParseWithConfig(string(c.text), &conf.Config{})
 	if fault := (*file.Error)(nil); errors.As(err, &fault) {
-		at := c.tokenAt(fault.From).span
+		at := Span(c.tokenAt(fault.From).Span)
 		switch {
 		case strings.Contains(fault.Message, "nesting"):
 			return nil, at.Errorf("more than %d lets, powers or signs in a row; group them in a sum or a table", parser.MaxNesting)
-		case strings.Contains(fault.Message, "EOF") && slices.ContainsFunc(tokens, func(t token) bool { return t.is("let") }):
+		case strings.Contains(fault.Message, "EOF") && slices.ContainsFunc(tokens, func(t token) bool { return t.Is("let") }):
 			return nil, at.Errorf("a let needs ; and then a formula, as in let r = x^2; r + sin(r)")
 		}
 		return nil, at.Errorf("the formula breaks off here; a branch is written c ? a : b, and a name let r = x^2; r + 1")
@@ -46,6 +47,7 @@ func (p Parser) tree(tokens []token, root func(*converter, ast.Node) *Node) (*No
 		return nil, err
 	}
 	n := root(c, tree.Node)
+	n.Chosen = c.chosen
 	return n, c.err
 }
 
@@ -57,13 +59,13 @@ func (c *converter) fail(n ast.Node, format string, args ...any) *Node {
 
 func (c *converter) lack(what Lack, n ast.Node, format string, args ...any) *Node {
 	if c.err == nil {
-		c.err = c.token(n).span.Lacks(what, format, args...)
+		c.err = Span(c.token(n).Span).Lacks(what, format, args...)
 	}
 	return &Node{}
 }
 
 func (c *converter) node(kind Kind, at ast.Node, args ...*Node) *Node {
-	return &Node{Kind: kind, Args: args, Span: c.token(at).span}
+	return &Node{Kind: kind, Args: args, Span: Span(c.token(at).Span)}
 }
 
 func (c *converter) numbers(list []ast.Node) []*Node {
@@ -82,21 +84,22 @@ func (c *converter) number(n ast.Node) *Node {
 	defer func() { c.depth-- }()
 	t := c.token(n)
 	switch n := n.(type) {
-	case *ast.IntegerNode:
-		if digits, negative := strings.CutPrefix(t.text, "-"); negative { // a superscript
-			return c.node(Neg, n, &Node{Kind: Number, Name: digits, Value: -t.value, Span: t.span})
-		}
-		return &Node{Kind: Number, Name: t.text, Value: t.value, Span: t.span}
 	case *ast.IdentifierNode:
-		return &Node{Kind: Name, Name: t.text, Span: t.span}
+		if t.Kind == lex.Name {
+			return &Node{Kind: Name, Name: t.Text, Span: Span(t.Span)}
+		}
+		if digits, negative := strings.CutPrefix(t.Text, "-"); negative { // a superscript
+			return c.node(Neg, n, &Node{Kind: Number, Name: digits, Value: -t.Value, Span: Span(t.Span)})
+		}
+		return &Node{Kind: Number, Name: t.Text, Value: t.Value, Span: Span(t.Span)}
 	case *ast.UnaryNode:
-		switch t.text {
+		switch t.Text {
 		case "+":
 			return c.number(n.Node)
 		case "-":
 			return c.node(Neg, n, c.number(n.Node))
-		case "√":
-			return &Node{Kind: Call, Name: "sqrt", Args: []*Node{c.number(n.Node)}, Span: t.span}
+		case "√", "∛":
+			return &Node{Kind: Call, Name: roots[t.Text], Args: []*Node{c.number(n.Node)}, Span: Span(t.Span)}
 		}
 	case *ast.BinaryNode:
 		switch n.Operator {
@@ -108,8 +111,12 @@ func (c *converter) number(n ast.Node) *Node {
 			return c.node(Div, n, c.number(n.Left), c.number(n.Right))
 		case "^":
 			return c.node(Pow, n, c.number(n.Left), c.number(n.Right))
+		case "<=":
+			if t.Is("==") {
+				return c.equation(n)
+			}
 		case "..", "in":
-			return c.fail(n, "a range belongs in sum, prod or mean, as in sum(i in 1..n, x[i])")
+			return c.fail(n, "a range belongs in sum, prod, mean, min or max, as in sum(i in 1..n, x[i])")
 		}
 	case *ast.ConditionalNode:
 		return c.node(If, n.Cond, c.condition(n.Cond), c.number(n.Exp1), c.number(n.Exp2))
@@ -122,11 +129,25 @@ func (c *converter) number(n ast.Node) *Node {
 	case *ast.SequenceNode:
 		return c.fail(n.Nodes[1], "only a let may come before a semicolon, as in let r = x^2; r + 1")
 	case *ast.ArrayNode:
+		if len(n.Nodes) == 1 {
+			return c.number(n.Nodes[0])
+		}
 		return c.fail(n, "square brackets make a table; group with round ones")
 	default:
 		return c.fail(n, "square brackets hold a whole number, as in x[i + 1]; a range is summed with sum(i in 1..n, x[i])")
 	}
 	return c.lack(Constraints, n, "a condition is not a number; write ifelse(condition, 1, 0), or give it as a constraint")
+}
+
+// equation is the fault of one where a formula belongs.
+func (c *converter) equation(n *ast.BinaryNode) *Node {
+	difference := &Node{Kind: Add, Args: []*Node{c.number(n.Left), c.node(Neg, n, c.number(n.Right))}}
+	const longest = 60 // characters worth repeating
+	text := "left - right"
+	if c.err == nil && len(difference.String()) <= longest {
+		text = difference.String()
+	}
+	return c.lack(Constraints, n, "an equation is not a formula; to solve it, list the minima of (%s)^2 that are 0, or give it as a constraint", text)
 }
 
 // sum flattens a chain of terms, which may be a million deep.
@@ -148,7 +169,7 @@ func (c *converter) sum(last *ast.BinaryNode) *Node {
 
 func (c *converter) let(n *ast.VariableDeclaratorNode, body func(*converter, ast.Node) *Node) *Node {
 	let := c.node(Let, n, c.table(n.Value), body(c, n.Expr))
-	let.Name = c.token(n).text
+	let.Name = c.token(n).Text
 	return let
 }
 
@@ -166,6 +187,13 @@ func (c *converter) table(n ast.Node) *Node {
 }
 
 func (c *converter) index(n *ast.MemberNode) *Node {
+	switch sign := c.token(n.Property); {
+	case sign.Is("!"):
+		return reword("factorial", c.number(n.Node), Span(sign.Span))
+	case sign.Is("°"):
+		radians := c.node(Mul, n.Property, c.number(n.Node), &Node{Kind: Name, Name: "pi", Span: Span(sign.Span)})
+		return c.node(Div, n.Property, radians, Literal(180))
+	}
 	base := c.table(n.Node)
 	switch base.Kind {
 	case Name, List:
@@ -178,26 +206,37 @@ func (c *converter) index(n *ast.MemberNode) *Node {
 }
 
 func (c *converter) call(n *ast.CallNode) *Node {
-	name, args := c.token(n.Callee).text, n.Arguments
+	name, args := c.token(n.Callee).Text, n.Arguments
 	call := c.node(Call, n.Callee)
 	call.Name = name
+	isExtreme := name == "min" || name == "max"
 	switch primitive := op.Named(name); {
 	case c.meaning(name) == Function:
+	case name == casesName:
+		return c.cases(n.Callee, args)
 	case name == "ifelse" && len(args) == 3:
 		return c.node(If, n.Callee, c.condition(args[0]), c.number(args[1]), c.number(args[2]))
 	case name == "ifelse":
 		return c.fail(n.Callee, "ifelse takes a condition and two values, as in ifelse(x > 0, x, 0)")
-	case isReduction(name) && len(args) == 1:
+	case (isReduction(name) || isExtreme) && len(args) == 1:
 		call.Kind = Loop
-	case isReduction(name):
+	case isReduction(name) || isExtreme && c.isRange(args[0]):
 		return c.loops(name, call.Span, args[:len(args)-1], c.number(args[len(args)-1]))
 	case name == "log" && len(args) == 2:
-		return c.fail(n.Callee, "log takes one argument; for another base b, write log(x)/log(b)")
-	case name == "min" || name == "max" || name == "hypot":
-		if len(args) < 2 {
-			return c.fail(n.Callee, "%s takes two or more arguments, as in %[1]s(x, y)", name)
+		if c.tokenAt(n.Callee.Location().From + len("v ")).Is("[") { // Mathematica's Log[2, 8]
+			args = []ast.Node{args[1], args[0]}
 		}
-	case primitive == nil || len(args) != primitive.Arity():
+		return c.logarithm(call.Span, c.number(args[0]), c.number(args[1]))
+	case primitive == nil && len(args) != 1:
+		return c.fail(n.Callee, "%s takes 1 argument, not %d", name, len(args))
+	case strings.HasPrefix(name, "log_"):
+		base, _ := c.Expression(Whole(name[len("log_"):]))
+		base.Span = call.Span
+		return c.logarithm(call.Span, c.number(args[0]), base)
+	case primitive == nil:
+		return reword(name, c.number(args[0]), call.Span)
+	case (isExtreme || name == "hypot") && len(args) > 2:
+	case len(args) != primitive.Arity():
 		return c.fail(n.Callee, "%s takes %s, not %d", name, spelling.Count(primitive.Arity(), "argument"), len(args))
 	case name == "pow":
 		call.Kind, call.Name = Pow, ""
@@ -206,13 +245,49 @@ func (c *converter) call(n *ast.CallNode) *Node {
 	return call
 }
 
+func (c *converter) logarithm(at Span, x, base *Node) *Node {
+	call := func(name string, x *Node) *Node { return &Node{Kind: Call, Name: name, Args: []*Node{x}, Span: at} }
+	c.chosen = true
+	if base.Kind == Number && (base.Value == 2 || base.Value == 10) {
+		return call("log"+base.String(), x)
+	}
+	return &Node{Kind: Div, Args: []*Node{call("log", x), call("log", base)}, Span: at}
+}
+
+// cases converts conditions and values in turn. Where none holds and no value is left, there is none.
+func (c *converter) cases(at ast.Node, args []ast.Node) *Node {
+	otherwise := c.node(Div, at, Literal(0), Literal(0))
+	if last := len(args) - 1; last%2 == 0 {
+		otherwise, args = c.number(args[last]), args[:last]
+	}
+	if len(args) > maxChain {
+		return c.fail(at, "there are more than %d cases, which is the limit", maxChain/2)
+	}
+	for k := len(args) - 2; k >= 0; k -= 2 {
+		otherwise = c.node(If, at, c.condition(args[k]), c.number(args[k+1]), otherwise)
+	}
+	return otherwise
+}
+
+func (c *converter) isRange(n ast.Node) bool {
+	_, isBinary := n.(*ast.BinaryNode)
+	return isBinary && c.token(n).Is("in", "==")
+}
+
+// family returns the conversion of a range to a family of a constraint.
+func family(constraint *Node) func(*converter, ast.Node) *Node {
+	return func(c *converter, n ast.Node) *Node {
+		return c.loops("for", Span(c.token(n).Span), []ast.Node{n}, constraint)
+	}
+}
+
 // loops nests body in one loop for each range.
 func (c *converter) loops(name string, at Span, ranges []ast.Node, body *Node) *Node {
 	for _, n := range slices.Backward(ranges) {
-		in, _ := n.(*ast.BinaryNode)
-		if in == nil || !c.token(in).is("in") && !c.token(in).is("==") {
+		if !c.isRange(n) {
 			return c.fail(n, "expected a range such as i in 1..n, as in sum(i in 1..n, x[i])")
 		}
+		in := n.(*ast.BinaryNode)
 		index := c.number(in.Left)
 		span, _ := in.Right.(*ast.BinaryNode)
 		if index.Kind != Name || span == nil || span.Operator != ".." {
@@ -240,11 +315,11 @@ func (c *converter) condition(n ast.Node) *Node {
 				return c.fail(not, "put the condition in brackets, as in not(x > 0)")
 			}
 			compare := c.node(Compare, n, c.number(n.Left), c.number(n.Right))
-			compare.Name = c.token(n).text
+			compare.Name = c.token(n).Text
 			return compare
 		case "&&": // expr's form of a < b < c, which shares the node of b
 			chain, last := c.condition(n.Left), n.Right.(*ast.BinaryNode)
-			chain.Name += " " + c.token(last).text
+			chain.Name += " " + c.token(last).Text
 			chain.Args = append(chain.Args, c.number(last.Right))
 			return chain
 		}
@@ -258,7 +333,7 @@ func (c *converter) relation(n ast.Node) *Node {
 		return c.let(let, (*converter).relation)
 	}
 	if binary, ok := n.(*ast.BinaryNode); ok && (binary.Operator == "and" || binary.Operator == "or") {
-		return c.lack(Constraints, n, "a constraint is one comparison or chain; give each of several on its own")
+		return c.fail(n, "a constraint is one comparison or chain, and all of them must hold; solve each alternative on its own")
 	}
 	if binary, ok := n.(*ast.BinaryNode); !ok || !strings.ContainsAny(binary.Operator, "<>&") {
 		return c.fail(n, "a constraint needs <=, >= or =, as in x + y <= 1")

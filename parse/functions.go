@@ -11,30 +11,80 @@ import (
 
 // aliases are the names that other languages and textbooks give to functions.
 var aliases = map[string]string{
-	"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "arctan2": "atan2",
-	"arcsinh": "asinh", "arccosh": "acosh", "arctanh": "atanh", "fabs": "abs", "sgn": "sign",
-	"power": "pow", "minimum": "min", "maximum": "max", "gammaln": "lgamma", "expit": "sigmoid",
+	"ln": "log", "lg": "log10", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "arctan2": "atan2",
+	"arcsinh": "asinh", "arccosh": "acosh", "arctanh": "atanh", "arsinh": "asinh", "arcosh": "acosh", "artanh": "atanh",
+	"arcsec": "asec", "arccsc": "acsc", "cosec": "csc", "fabs": "abs", "sgn": "sign", "ceiling": "ceil",
+	"power": "pow", "minimum": "min", "maximum": "max", "gammaln": "lgamma", "expit": "sigmoid", "comb": "binomial", "ncr": "binomial",
 	"if": "ifelse", "where": "ifelse",
 }
 
-// rewordings are functions that the table lacks, in terms of those it has.
-var rewordings = map[string]string{
-	"sec": "1/cos(x)", "csc": "1/sin(x)", "cot": "1/tan(x)", "sech": "1/cosh(x)", "coth": "1/tanh(x)",
-	"relu": "max(x, 0)", "round": "floor(x + 1/2)", "square": "x^2", "factorial": "gamma(x + 1)", "lg": "log10(x)",
+// A Rewording is a function of x that is read as a formula in the primitives.
+type Rewording struct{ Name, Formula string }
+
+// Rewordings lists those functions. Each formula has x once, so that nesting them does not multiply a tree's size.
+func Rewordings() []Rewording { return slices.Clone(rewordings) }
+
+var rewordings = []Rewording{
+	{"sec", "1/cos(x)"}, {"csc", "1/sin(x)"}, {"cot", "1/tan(x)"}, {"sech", "1/cosh(x)"}, {"csch", "1/sinh(x)"}, {"coth", "1/tanh(x)"},
+	{"asec", "acos(1/x)"}, {"acsc", "asin(1/x)"}, {"relu", "max(x, 0)"}, {"round", "floor(x + 1/2)"}, {"square", "x^2"}, {"factorial", "gamma(x + 1)"},
+}
+
+func rewording(name string) string {
+	for _, r := range rewordings {
+		if r.Name == name {
+			return r.Formula
+		}
+	}
+	return ""
+}
+
+// reword returns a rewording's formula, of an argument.
+func reword(name string, argument *Node, at Span) *Node {
+	formula, _ := Parse(rewording(name))
+	formula.Body.Walk(func(n *Node) bool {
+		if n.Span = at; n.Kind == Name {
+			*n = *argument
+			return false
+		}
+		return true
+	})
+	return formula.Body
 }
 
 func isReduction(name string) bool { return name == "sum" || name == "prod" || name == "mean" }
 
 // builtin returns the proper name of the function that a call to name means, or "".
 func builtin(name string) string {
+	if len(name) < len("ln") {
+		return ""
+	} else if name == "Γ" {
+		return "gamma"
+	}
 	name = strings.ToLower(name)
 	if proper, ok := aliases[name]; ok {
 		return proper
 	}
-	if op.Named(name) != nil || isReduction(name) || name == "ifelse" {
+	base, hasBase := strings.CutPrefix(name, "log_")
+	if op.Named(name) != nil || isReduction(name) || name == "ifelse" || rewording(name) != "" || hasBase && isDigits(base) {
 		return name
 	}
 	return ""
+}
+
+
+// isPrimitive reports whether a name is the proper one of a function that the derivatives of others may need.
+func isPrimitive(name string) bool {
+	name = strings.ToLower(name)
+	return op.Named(name) != nil && name != "binomial" || isReduction(name) || name == "ifelse" || name == "ln"
+}
+
+// nouns are the functions whose names are also those of quantities, as in min + (max - min)/2.
+var nouns = strings.Fields("min max minimum maximum mean sum prod sign floor ceil ceiling round square factorial binomial comb mod pow power " +
+	"gamma Γ sec lg if ifelse where hypot")
+
+// isPure reports whether a name, as spelled, can only be that of a function. Such a one needs no brackets.
+func isPure(name string) bool {
+	return builtin(name) != "" && name == strings.ToLower(name) && !slices.Contains(nouns, name) && name != "atan2" && name != "polygamma"
 }
 
 // Functions returns the names of the built-in functions, sorted.
@@ -45,16 +95,35 @@ func Functions() []string {
 			names = append(names, o.Name)
 		}
 	}
+	for _, r := range rewordings {
+		names = append(names, r.Name)
+	}
 	slices.Sort(names)
 	return names
 }
 
-func unknownFunction(t token) error {
-	if instead := rewordings[strings.ToLower(t.text)]; instead != "" {
-		return t.span.Errorf("there is no function %s; write %s", t.text, instead)
+// likelyMeant holds what to write for functions that people expect, and that no slip of spelling explains.
+var likelyMeant = map[string]string{
+	"piecewise": "ifelse(x < 0, a, b)", "cases": "ifelse(x < 0, a, b)", "heaviside": "ifelse(x < 0, 0, 1)", "step": "ifelse(x < 0, 0, 1)",
+	"σ": "sigmoid(x)", "sigma": "sigmoid(x)", "logistic": "sigmoid(x)", "logit": "log(x/(1 - x))", "clip": "min(max(x, a), b)", "clamp": "min(max(x, a), b)",
+	"φ": "(1 + erf(x/sqrt(2)))/2 for the normal distribution", "sinc": "sin(x)/x", "root": "x^(1/n)", "avg": "mean(...)", "average": "mean(...)",
+	"det": "a*d - b*c for a matrix of two rows", "norm": "hypot(x, y)",
+}
+
+// unknownFunction is the fault of a name that is written as a call. Only a short or a known name is likely to be a factor.
+func unknownFunction(t token, mayBeFactor bool) error {
+	var ways []string
+	if meant := likelyMeant[strings.ToLower(t.Text)]; meant != "" {
+		ways = append(ways, "write "+meant)
+	} else if t.Text[1:] != "" && isPure(t.Text[1:]) {
+		ways = append(ways, "write "+t.Text[:1]+"*"+t.Text[1:]+"(...)")
+	} else if near := spelling.Nearest(t.Text, append(Functions(), slices.Sorted(maps.Keys(aliases))...)); near != "" {
+		ways = append(ways, "write "+builtin(near)+"(...)")
+	} else {
+		ways = append(ways, "see help functions for those that there are")
 	}
-	if near := spelling.Nearest(t.text, append(Functions(), slices.Sorted(maps.Keys(aliases))...)); near != "" {
-		return t.span.Errorf("there is no function %s; write %s(...), or %[1]s*(...) for a product", t.text, builtin(near))
+	if mayBeFactor {
+		ways = append(ways, "a product is "+t.Text+"*(...), and an index "+t.Text+"[...]")
 	}
-	return t.span.Errorf("there is no function %s; write %[1]s*(...) for a product, or %[1]s[...] for an index", t.text)
+	return t.Errorf("there is no function %s; %s", t.Text, strings.Join(ways, "; "))
 }

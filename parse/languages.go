@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/nadir/nadir/parse/internal/lex"
 )
 
 // The parts of printing where the languages differ most: names, numbers, tables and loops.
 
 var (
-	greek = strings.Fields("alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho varsigma " +
-		"sigma tau upsilon phi chi psi omega")
 	// Names that the printed code itself needs, or that the language reserves.
 	goTaken     = strings.Fields("math mathext float64 int max min total _")
 	pythonTaken = strings.Fields("math scipy sum abs min max range int round lambda as assert async await break class continue def del " +
@@ -48,8 +48,8 @@ func latexName(name string) string {
 		letters := []rune(s)
 		switch {
 		case len(letters) == 1 && letters[0] >= 'α' && letters[0] <= 'ω' && letters[0] != 'ο':
-			return `\` + greek[letters[0]-'α']
-		case slices.Contains(greek, s) && s != "omicron":
+			return `\` + lex.Greek[letters[0]-'α']
+		case slices.Contains(lex.Greek, s) && s != "omicron":
 			return `\` + s
 		case len(letters) == 1 && s != "_" || strings.Trim(s, "0123456789") == "":
 			return s
@@ -191,6 +191,9 @@ func (p *printer) loop(n *Node) {
 		p.template("{z} for "+index+" in {x}..{y}", n.Args[1:])
 	case p.format == Text:
 		p.template(n.Name+"("+index+" in {x}..{y}, {z})", n.Args[1:])
+	case p.format == Go && (n.Name == "min" || n.Name == "max"):
+		p.template("func() float64 { total := math.Inf("+map[string]string{"min": "1", "max": "-1"}[n.Name]+"); for "+index+" := float64({x}); "+
+			index+" <= {y}; "+index+"++ { total = "+n.Name+"(total, {z}) }; return total }()", n.Args[1:])
 	case p.format == LaTeX:
 		p.template(`\`+n.Name+"_{"+index+"={x}}^{{y}} ", n.Args[1:3])
 		p.operand(body[0], productLevel)

@@ -1,22 +1,28 @@
 package parse
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
-	"github.com/expr-lang/expr/ast"
+	"github.com/nadir/nadir/parse/internal/lex"
+	"github.com/nadir/nadir/parse/internal/sentence"
 )
 
 // MaxLength is the size of the longest formula, in bytes.
 const MaxLength = 4 << 20
 
-// A Meaning says how a caller has defined a name. It decides whether a(x) is a call or a product.
+// A Meaning says how a caller has defined a name. It decides whether a(x) is
+// a call or a product, and ab a name or a product. A name that has a meaning is never split.
 type Meaning uint8
 
 const (
 	Unknown Meaning = iota
 	Constant
 	Function
+	Variable // in use outside the text, as in a start or a bound
+	Family   // an indexed variable, so that x_1 is x[1]
+	Column   // of the data
 )
 
 // A Parser reads formulas. The zero value knows only the built-in names.
@@ -29,6 +35,20 @@ func (p Parser) meaning(name string) Meaning {
 		return Unknown
 	}
 	return p.Defined(name)
+}
+
+// With returns a parser that also knows some names, which p does not, to have a meaning.
+func (p Parser) With(meaning Meaning, names ...string) Parser {
+	known := make(map[string]bool, len(names))
+	for _, name := range names {
+		known[name] = true
+	}
+	return Parser{Defined: func(name string) Meaning {
+		if own := p.meaning(name); own != Unknown || !known[name] {
+			return own
+		}
+		return meaning
+	}}
 }
 
 // Parse reads a formula, which may have a heading: "f(x, y) = x^2 + y^2".
@@ -46,8 +66,8 @@ func (s Span) Text() string { return (*s.Source)[s.From:s.To] }
 
 // Trim returns s without the white space at its ends.
 func (s Span) Trim() Span {
-	s.From += prefix(s.Text(), isBlank)
-	s.To = s.From + len(strings.TrimRightFunc(s.Text(), isBlank))
+	s.From += len(s.Text()) - len(strings.TrimLeftFunc(s.Text(), lex.IsBlank))
+	s.To = s.From + len(strings.TrimRightFunc(s.Text(), lex.IsBlank))
 	return s
 }
 
@@ -59,9 +79,9 @@ func (s Span) Cut(separator string) (before, after Span, found bool) {
 			return Span{s.Source, s.From, s.From + i}.Trim(), Span{s.Source, s.From + i + len(separator), s.To}.Trim(), true
 		}
 		switch text[i] {
-		case '(', '[':
+		case '(', '[', '{':
 			depth++
-		case ')', ']':
+		case ')', ']', '}':
 			depth--
 		}
 	}
@@ -78,7 +98,19 @@ func (s Span) Split(separator string) (parts []Span) {
 	return parts
 }
 
-func (p Parser) tokens(s Span) ([]token, error) {
+// restate makes a fault of the earlier steps an [*Error].
+func restate(err *error) {
+	if fault, ok := errors.AsType[*lex.Error](*err); ok {
+		*err = Span(fault.Span).Errorf("%s", fault.Message)
+	}
+}
+
+func (p Parser) scan(s Span) (lex.Tokens, error) {
+	return lex.Scan(lex.Span(s), func(name string) bool { return p.meaning(name) != Unknown })
+}
+
+// tokens returns those of a text, which must have some.
+func (p Parser) tokens(s Span) (lex.Tokens, error) {
 	if size := s.To - s.From; size > MaxLength {
 		return nil, Span{}.Errorf("the formula has %d bytes, and the limit is %d; write repeated terms as a sum", size, MaxLength)
 	}
@@ -86,54 +118,88 @@ func (p Parser) tokens(s Span) ([]token, error) {
 	if err == nil && len(tokens) == 0 {
 		err = s.Errorf("the formula is empty; write one such as x^2 + 2y^2")
 	}
-	if n := len(tokens); n > 1 && tokens[n-1].is(";") {
+	if n := len(tokens); n > 1 && tokens[n-1].Is(";") {
 		tokens = tokens[:n-1]
 	}
 	return tokens, err
 }
 
+// formulaTokens returns the tokens of a text that must be a formula alone.
+func (p Parser) formulaTokens(s Span) (lex.Tokens, error) {
+	tokens, err := p.tokens(s)
+	if end := sentence.FormulaEnd(tokens); err == nil && end < len(tokens) && !tokens[end].Is(",") {
+		err = Span(tokens[end].Span).Lacks(Constraints, "only a formula belongs here; give what follows as a constraint")
+	}
+	return tokens, err
+}
+
+// Names returns the names in some texts as they are written, before any run of letters is split.
+func (p Parser) Names(texts ...Span) (names []string) {
+	u := p.newUsage()
+	for _, text := range texts {
+		tokens, _ := p.tokens(text) // a fault shows when the text is read
+		u.note(tokens)
+	}
+	for _, t := range u.names {
+		names = append(names, t.Text)
+	}
+	return names
+}
+
 // Formula reads a formula or a table, with or without a heading.
-func (p Parser) Formula(s Span) (*Formula, error) {
+func (p Parser) Formula(s Span) (_ *Formula, err error) {
+	defer restate(&err)
 	if f := p.plainTable(s); f != nil {
 		return f, nil
 	}
-	tokens, err := p.tokens(s)
+	tokens, err := p.formulaTokens(s)
 	if err != nil {
 		return nil, err
 	}
-	f := &Formula{}
-	if end := headingEnd(tokens); end > 0 {
-		f.Name = tokens[0].text
-		for i := 2; i < end; i += 2 {
-			if slices.Contains(f.Parameters, tokens[i].text) {
-				return nil, tokens[i].span.Errorf("%s is listed twice", tokens[i].text)
-			}
-			f.Parameters = append(f.Parameters, tokens[i].text)
-		}
-		if tokens = tokens[end+1:]; len(tokens) == 0 {
-			return nil, Span{s.Source, s.To, s.To}.Errorf("expected a formula after =")
-		}
-	}
-	if f.Body, err = p.tree(tokens, (*converter).table); err != nil {
+	u := p.newUsage()
+	u.defining = true
+	read, _, err := u.readAll([]lex.Tokens{tokens}, nil, nil)
+	if err != nil {
 		return nil, err
 	}
-	return f, nil
+	return read[0], nil
+}
+
+// heading reads that of a formula, if it has one, and returns the tokens after it.
+func (u *usage) heading(f *Formula, tokens lex.Tokens) (lex.Tokens, error) {
+	// cot(x) = 1 is an equation, except as a definition, which may take the name of any function but a primitive.
+	end, function := headingEnd(tokens), builtin(tokens[0].Text)
+	if end == 0 || end > 1 && function != "" && (!u.defining || isPrimitive(tokens[0].Text)) {
+		return tokens, nil
+	}
+	f.Name = tokens[0].Text
+	for i := 2; i < end; i += 2 {
+		name := tokens[i].Text
+		if slices.Contains(f.Parameters, name) {
+			return nil, tokens[i].Errorf("%s is listed twice", name)
+		}
+		f.Parameters, u.of(name).bound, u.of(name).found = append(f.Parameters, name), true, true
+	}
+	if end+1 == len(tokens) {
+		return nil, tokens[end].Errorf("expected a formula after =")
+	}
+	return tokens[end+1:], nil
 }
 
 // headingEnd returns the place of the = in "name =" or "name(a, b) =", or 0.
-func headingEnd(tokens []token) int {
-	end := slices.IndexFunc(tokens, func(t token) bool { return t.is("=") })
-	if end < 1 || tokens[0].kind != nameToken {
+func headingEnd(tokens lex.Tokens) int {
+	end := tokens.Find("=")
+	if end < 1 || tokens[0].Kind != lex.Name {
 		return 0
 	}
 	if end == 1 {
 		return end
 	}
-	if end%2 != 0 || !tokens[1].is("(") || !tokens[end-1].is(")") || builtin(tokens[0].text) != "" {
+	if end%2 != 0 || !tokens[1].Is("(") || !tokens[end-1].Is(")") {
 		return 0
 	}
 	for i := 2; i < end; i += 2 {
-		if tokens[i].kind != nameToken || i < end-2 && !tokens[i+1].is(",") {
+		if tokens[i].Kind != lex.Name || i < end-2 && !tokens[i+1].Is(",") {
 			return 0
 		}
 	}
@@ -141,103 +207,48 @@ func headingEnd(tokens []token) int {
 }
 
 // Expression reads a formula that has no heading.
-func (p Parser) Expression(s Span) (*Node, error) {
+func (p Parser) Expression(s Span) (_ *Node, err error) {
+	defer restate(&err)
 	r := tableReader{rest: s, nodes: make([]Node, 0, 2)}
 	if n := r.number(); n != nil && r.rest.From == s.To { // as each of a list of starts is
 		return n, nil
 	}
-	tokens, err := p.tokens(s)
+	tokens, err := p.formulaTokens(s)
 	if err != nil {
 		return nil, err
 	}
-	return p.tree(tokens, (*converter).number)
+	return p.expression(tokens)
 }
 
-// Constraint reads a chain of comparisons, such as "0 <= x + y <= 1". A family,
-// "x[i] <= x[i+1] for i in 1..9", is returned inside a [Loop] named "for".
-func (p Parser) Constraint(s Span) (*Node, error) {
-	tokens, err := p.tokens(s)
-	if err != nil {
+func (p Parser) expression(tokens lex.Tokens) (*Node, error) {
+	u := p.newUsage()
+	u.note(tokens)
+	if err := u.settle(); err != nil {
 		return nil, err
 	}
-	at := slices.IndexFunc(tokens, func(t token) bool { return t.is("for") })
-	if at < 1 || at == len(tokens)-1 {
-		return p.tree(tokens, (*converter).relation)
-	}
-	body, err := p.tree(tokens[:at], (*converter).relation)
-	if err != nil {
-		return nil, err
-	}
-	// The ranges parse as a list. Leading lets that do not use an index stay outside, where the ranges see them.
-	span := tokens[at].span
-	ranges := slices.Concat([]token{{text: "[", span: span}}, tokens[at+1:], []token{{text: "]", span: span}})
-	for i, t := range ranges {
-		if t.is("for") {
-			ranges[i].text = ","
-		}
-	}
-	inner := &body
-	for (*inner).Kind == Let && !usesIndex((*inner).Args[0], ranges) {
-		inner = &(*inner).Args[1]
-	}
-	*inner, err = p.tree(ranges, func(c *converter, n ast.Node) *Node {
-		list, ok := n.(*ast.ArrayNode)
-		if !ok {
-			return c.fail(n, "expected ranges after for, as in for i in 1..9")
-		}
-		return c.loops("for", span, list.Nodes, *inner)
-	})
-	return body, err
-}
-
-// Constraints reads a list of constraints, parted by commas. A family's ranges have commas of their own, so it stands alone.
-func (p Parser) Constraints(s Span) (list []*Node, err error) {
-	parts := []Span{s}
-	if !strings.Contains(s.Text(), "for ") {
-		parts = s.Split(",")
-	}
-	for _, part := range parts {
-		constraint, err := p.Constraint(part)
-		if err != nil {
-			return nil, err
-		}
-		list = append(list, constraint)
-	}
-	return list, nil
-}
-
-func usesIndex(value *Node, ranges []token) (uses bool) {
-	value.Walk(func(n *Node) bool {
-		for i := 1; i < len(ranges) && n.Kind == Name; i++ {
-			uses = uses || (ranges[i].is("in") || ranges[i].is("=")) && ranges[i-1].text == n.Name
-		}
-		return !uses
-	})
-	return uses
+	return u.tree(tokens, (*converter).number)
 }
 
 // Model reads "response ~ model"; = works as ~. Lets in front apply to the model.
 func (p Parser) Model(s Span) (response, model *Node, err error) {
-	tokens, err := p.tokens(s)
+	defer restate(&err)
+	tokens, err := p.formulaTokens(s)
 	if err != nil {
 		return nil, nil, err
 	}
-	start, depth := 0, 0
-	for i, t := range tokens {
-		switch {
-		case t.is("(") || t.is("["):
-			depth++
-		case t.is(")") || t.is("]"):
-			depth--
-		case depth > 0:
-		case t.is(";"):
-			start = i + 1
-		case (t.is("~") || t.is("=") && !tokens[start].is("let")) && i > start && i < len(tokens)-1:
-			if response, err = p.tree(tokens[start:i], (*converter).number); err == nil {
-				model, err = p.tree(slices.Concat(tokens[:start], tokens[i+1:]), (*converter).number)
-			}
-			return response, model, err
-		}
+	lets, rest := sentence.CutLets(tokens)
+	at := rest.Find("~", "=")
+	if at < 1 || at == len(rest)-1 {
+		return nil, nil, tokens[0].Errorf("a model has the data on the left of ~ and a formula on the right, as in y ~ a*x + b")
 	}
-	return nil, nil, tokens[0].span.Errorf("a model has the data on the left of ~ and a formula on the right, as in y ~ a*x + b")
+	u, right := p.newUsage(), slices.Concat(lets, rest[at+1:])
+	u.note(right)
+	u.model, u.lacksColumns = true, !slices.ContainsFunc(u.names, func(t token) bool { return p.meaning(t.Text) == Column })
+	if err := u.settle(); err != nil {
+		return nil, nil, err
+	}
+	if response, err = p.expression(rest[:at]); err == nil {
+		model, err = u.tree(right, (*converter).number)
+	}
+	return response, model, err
 }

@@ -36,6 +36,28 @@ func TestReadings(t *testing.T) {
 	})
 }
 
+func TestProblems(t *testing.T) {
+	eachLine(t, "testdata/problems.txt", func(text, want string) {
+		p, err := parse.Parser{}.Problem(parse.Whole(text))
+		if words, isFault := strings.CutPrefix(want, "fault "); isFault || err != nil {
+			if err == nil || !isFault || !strings.Contains(err.Error(), words) {
+				t.Errorf("%s gives %v; want %s", text, err, want)
+			}
+			return
+		}
+		got := string(p.Goal) + " " + p.Formula.String()
+		for _, other := range p.Others {
+			got += " | " + other.String()
+		}
+		for _, constraint := range p.Constraints {
+			got += " | " + constraint.String()
+		}
+		if got = strings.Join(strings.Fields(got), " "); got != want {
+			t.Errorf("%s reads as %s; want %s", text, got, want)
+		}
+	})
+}
+
 func TestFaults(t *testing.T) {
 	eachLine(t, "testdata/faults.txt", func(text, want string) {
 		formula, err := parse.Parse(text)

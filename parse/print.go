@@ -154,6 +154,9 @@ func (p *printer) print(n *Node, level int) {
 		p.join(n.Args, p.pick(" and ", ` \land `, " && ", " and "), andLevel)
 	case Or:
 		p.join(n.Args, p.pick(" or ", ` \lor `, " || ", " or "), orLevel)
+	case Label:
+		p.WriteString(p.pick(n.Name+": ", "", "", ""))
+		p.print(n.Args[0], loosest)
 	case Not:
 		p.template(p.pick("not({x})", `\lnot({x})`, "!({x})", "(not ({x}))"), n.Args)
 	}
@@ -235,6 +238,14 @@ func (p *printer) product(n *Node) {
 }
 
 func (p *printer) power(n *Node) {
+	if numerator, _, ok := n.OddRoot(); ok && p.format >= Go { // their powers have no real roots
+		size := p.pick("", "", "math.Pow(math.Abs({x}), {y})", "abs({x})**({y})")
+		if numerator%2 != 0 {
+			size = p.pick("", "", "math.Copysign(", "math.copysign(") + size + ", {x})"
+		}
+		p.template(size, n.Args)
+		return
+	}
 	if p.format == Go {
 		p.template("math.Pow({x}, {y})", n.Args)
 		return

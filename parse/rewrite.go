@@ -2,29 +2,36 @@ package parse
 
 import (
 	"slices"
-	"strings"
-	"unicode/utf8"
+
+	"github.com/nadir/nadir/parse/internal/lex"
 )
+
+type token = lex.Token
 
 // A rewriter turns tokens into the text that expr parses. Names and numbers
 // appear there as placeholders, and every token is followed by a space, so that
 // none of expr's own words, literals or comments can arise. It also checks that
 // operands and operators alternate, and so knows the cause of most faults.
 type rewriter struct {
-	Parser
-	in      []token
+	*usage
+	in      lex.Tokens
 	text    []byte
 	out     []token // what was written, and
 	offsets []int   // where
 	groups  []group // the open brackets, the whole formula first
 	after   bool    // an operand has just ended
+	bars    int     // those still to come
+	chosen  bool    // it has chosen between readings
 }
 
 // A group is the state inside one pair of brackets.
 type group struct {
 	opener token
 	role   role
-	power  *token // the 2 of sin^2(...), to be written after the bracket
+	power  lex.Tokens // the 2 of sin^2(...), to be written after the bracket
+	start  int        // the first token inside
+
+	compared bool // it has had a condition, so that || means or
 
 	// What the product being read has so far, for judging an implicit factor.
 	divided, rooted bool
@@ -38,14 +45,25 @@ const (
 	arguments
 	indices
 	entries
+	branches // {x < 0: a, b}
+	limits   // of a summation sign
+
+	// These have no brackets in the text, and end where their contents do.
+	bareArgument // sin 2x
+	summand      // the term after a summation sign
 )
 
 // MaxNesting is how deep brackets may go.
-const MaxNesting = 1000
+const MaxNesting = lex.MaxNesting
 
 func (r *rewriter) write(text string, t token) {
 	r.out, r.offsets = append(r.out, t), append(r.offsets, len(r.text))
 	r.text = append(append(r.text, text...), ' ')
+}
+
+// writeName writes a placeholder for a name, which stands where a token does.
+func (r *rewriter) writeName(name string, at token) {
+	r.write("v", token{Kind: lex.Name, Text: name, Span: at.Span})
 }
 
 // tokenAt returns the token that was written at an offset of the text.
@@ -59,253 +77,223 @@ func (r *rewriter) tokenAt(offset int) token {
 
 func (r *rewriter) top() *group { return &r.groups[len(r.groups)-1] }
 
-// peek returns token i, or an empty symbol beyond either end.
-func (r *rewriter) peek(i int) token {
-	if i < 0 || i >= len(r.in) {
-		return token{}
-	}
-	return r.in[i]
-}
-
-func (r *rewriter) rewrite() error {
+func (r *rewriter) rewrite() (err error) {
 	r.groups = []group{{}}
+	for _, t := range r.in {
+		if r.chosen = r.chosen || t.Chosen; t.Is("|") {
+			r.bars++
+		}
+	}
 	for i := 0; i < len(r.in); i++ {
-		t, err := r.in[i], error(nil)
-		inBars := r.top().opener.is("|")
-		switch {
-		case r.after && t.is("|") && !inBars && r.peek(i+1).is("|") && r.peek(i+1).span.From == t.span.To && t.spaced:
-			t.text = "or"
-			err = r.operator(i, t)
-			i++
-		case t.is(")") || t.is("]") || t.is("|") && r.after && inBars:
-			err = r.close(t)
-		case t.is("[") && r.after:
-			err = r.open(t, indices)
-		case t.kind == raisedToken && r.after:
-			err = r.raise(t, i)
-		case t.kind == numberToken || t.kind == nameToken || t.is("(") || t.is("[") || t.is("|") || t.is("√"):
-			if r.after {
-				err = r.multiply(i)
-			}
-			if err == nil {
-				i, err = r.operand(i)
-			}
-		default:
-			err = r.operator(i, t)
+		if err = r.endBareGroups(i); err == nil {
+			i, err = r.step(i)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	if last := r.in[len(r.in)-1]; !r.after {
-		return last.span.Errorf("the formula ends after %s; add what comes next, or remove it", last.text)
+		return last.Errorf("the formula ends after %s; add what comes next, or remove it", last.Text)
 	}
-	if open := r.top().opener; len(r.groups) > 1 {
-		return open.span.Errorf("this %s is never closed; add %s", open.text, closer(open))
+	if err := r.endBareGroups(len(r.in)); err != nil || len(r.groups) == 1 {
+		return err
 	}
-	return nil
+	open := r.top().opener
+	return open.Errorf("this %s is never closed; add %s", open.Text, closer(open))
 }
 
-func closer(opener token) string { return map[string]string{"(": ")", "[": "]", "|": "|"}[opener.text] }
-
-func (r *rewriter) open(t token, as role) error {
-	if len(r.groups) > MaxNesting {
-		return t.span.Errorf("brackets nest more than %d deep; name the inner parts with let", MaxNesting)
+// step writes what starts at token i, and returns the last token it used.
+func (r *rewriter) step(i int) (int, error) {
+	t, next := r.in[i], r.in.At(i+1)
+	inBars := r.top().opener.Is("|")
+	if t.Is("|") {
+		r.bars--
 	}
-	r.groups, r.after = append(r.groups, group{opener: t, role: as}), false
-	r.write(strings.Replace(t.text, "|", "(", 1), t)
+	switch {
+	case r.after && t.Is("|") && !inBars && next.Is("|") && next.From == t.To && t.Spaced && r.top().compared:
+		r.bars--
+		return i + 1, r.operator(i, t.As("or"))
+	case t.Closes() || t.Is("|") && r.after && inBars && !r.opensInnerBars(i):
+		return i, r.close(t)
+	case t.Is("[") && r.after && (r.in[i-1].Kind == lex.Name || r.in[i-1].Is("]") && r.out[len(r.out)-1].Is("]")):
+		return i, r.open(i, indices)
+	case r.after && (t.Kind == lex.Raised || t.Is("!", "°")):
+		return i, r.postfix(i)
+	case t.StartsOperand():
+		if r.after {
+			if err := r.multiply(i); err != nil {
+				return i, err
+			}
+		}
+		return r.operand(i)
+	}
+	return i, r.operator(i, t)
+}
+
+func closer(opener token) string {
+	return map[string]string{"(": ")", "[": "]", "{": "}", "|": "|"}[opener.Text]
+}
+
+// open begins a group at token i.
+func (r *rewriter) open(i int, as role) error {
+	t := r.in[i]
+	if len(r.groups) > MaxNesting {
+		return t.Errorf("brackets nest more than %d deep; name the inner parts with let", MaxNesting)
+	}
+	r.groups, r.after = append(r.groups, group{opener: t, role: as, start: i + 1}), false
+	switch as {
+	case indices, entries:
+		r.write("[", t)
+	case limits:
+	default:
+		r.write("(", t)
+	}
 	return nil
 }
 
 func (r *rewriter) close(t token) error {
-	g := *r.top()
-	switch {
+	switch g := r.top(); {
 	case len(r.groups) == 1:
-		return t.span.Errorf("this %s closes nothing; remove it, or add the opening bracket", t.text)
-	case closer(g.opener) != t.text:
-		return t.span.Errorf("expected %s here, to close the %s", closer(g.opener), g.opener.text)
+		return t.Errorf("this %s closes nothing; remove it, or add the opening bracket", t.Text)
 	case !r.after:
-		return t.span.Errorf("expected a number, a name or ( before this %s", t.text)
+		return t.Errorf("expected a number, a name or ( before this %s", t.Text)
+	case closer(g.opener) != t.Text:
+		return t.Errorf("expected %s here, to close the %s", closer(g.opener), g.opener.Text)
 	}
-	r.groups = r.groups[:len(r.groups)-1]
-	r.write(strings.Replace(t.text, "|", ")", 1), t)
-	if g.power != nil {
-		r.writePower(*g.power)
-		r.write(")", t)
-	}
+	r.endGroup(t)
 	return nil
 }
 
-func (r *rewriter) writePower(exponent token) {
-	r.write("^", token{text: "^", span: exponent.span})
-	r.write("0", exponent)
+func (r *rewriter) endGroup(at token) {
+	g := *r.top()
+	r.groups = r.groups[:len(r.groups)-1]
+	r.top().compared = r.top().compared || g.compared && g.role == grouping
+	switch g.role {
+	case indices, entries:
+		r.write("]", at)
+	case limits:
+		r.write(",", at)
+		r.after = false
+	default:
+		r.write(")", at.As(")"))
+	}
+	if g.power != nil {
+		r.writePower(g.power[0])
+		r.write(")", at.As(")"))
+	}
 }
 
-func (r *rewriter) raise(t token, i int) error {
-	if next := r.peek(i + 1); next.is("^") || next.kind == raisedToken {
-		return next.span.Errorf("a power of a power is ambiguous; write (x^2)^3 or x^(2^3)")
+// writePower writes an exponent of one token.
+func (r *rewriter) writePower(exponent token) {
+	r.write("^", exponent.As("^"))
+	r.write("v", exponent)
+}
+
+// postfix writes a superscript, a factorial or a degree sign. For expr, which has no such operators, the last two are indices.
+func (r *rewriter) postfix(i int) error {
+	t, last, next := r.in[i], r.in[i-1], r.in.At(i+1)
+	switch {
+	case t.Kind == lex.Raised && (next.Is("^") || next.Kind == lex.Raised):
+		return next.Errorf("a power of a power is ambiguous; write (x^2)^3 or x^(2^3)")
+	case t.Kind == lex.Raised:
+		r.writePower(t)
+	case last.Is("!") || last.Kind == lex.Raised:
+		return t.Errorf("this %s is ambiguous; put what it applies to in brackets", t.Text)
+	default:
+		r.write("[", t)
+		r.write("v", t)
+		r.write("]", t)
 	}
-	r.writePower(t)
 	return nil
 }
 
 // operand writes the operand that starts at token i, or its opening, and returns the last token it used.
 func (r *rewriter) operand(i int) (int, error) {
-	t := r.in[i]
-	call := func(name string) {
-		r.write("v", token{kind: nameToken, text: name, span: t.span})
-	}
+	t, next := r.in[i], r.in.At(i+1)
 	switch {
-	case t.kind == numberToken:
-		r.write("0", t)
-	case t.is("("):
-		return i, r.open(t, grouping)
-	case t.is("["):
-		return i, r.open(t, entries)
-	case t.is("|"):
-		call("abs")
-		return i, r.open(t, grouping)
-	case t.is("√") && r.peek(i+1).is("("):
-		call("sqrt")
-		return i + 1, r.open(r.in[i+1], grouping)
-	case t.is("√"):
+	case t.Kind == lex.Number:
+		r.write("v", t)
+		r.after = true
+		return i, nil
+	case t.Is("{") && r.in.Inside(i).Find(":") >= 0 && r.in.Inside(i).Find("?") < 0:
+		r.chosen = true
+		r.writeName(casesName, t)
+		return i, r.open(i, branches)
+	case t.Is("(", "{"):
+		return i, r.open(i, grouping)
+	case t.Is("["):
+		return i, r.open(i, entries)
+	case t.Is("|"):
+		r.writeName("abs", t)
+		return i, r.open(i, grouping)
+	case t.Is("∑", "∏"):
+		r.writeName(map[string]string{"∑": "sum", "∏": "prod"}[t.Text], t)
+		if err := r.open(i, summand); err != nil || !next.Is("[") || !next.Typeset {
+			return i, err
+		}
+		return i + 1, r.open(i+1, limits)
+	case t.Is("√", "∛") && next.Is("("):
+		r.writeName(roots[t.Text], t)
+		return i + 1, r.open(i+1, grouping)
+	case t.Is("√", "∛"):
 		r.write("+", t) // a unary operator of the right precedence
 		r.top().rooted = true
 		return i, nil
-	default:
-		return r.name(i)
 	}
-	r.after = true
-	return i, nil
+	return r.name(i)
 }
 
-func (r *rewriter) name(i int) (int, error) {
-	t, next := r.in[i], r.peek(i+1)
-	meaning, function := r.meaning(t.text), builtin(t.text)
-	if meaning == Function {
-		function = t.text
-	}
-	// Where the bracket of a call would be: after the name, or after sin^2 or sin².
-	bracket := i + 1
-	if next.kind == raisedToken {
-		bracket = i + 2
-	} else if next.is("^") && r.peek(i+2).kind == numberToken {
-		bracket = i + 3
-	} else if next.is("^") && r.peek(i+2).is("-") && r.peek(i+3).kind == numberToken {
-		bracket = i + 4
-	}
-	switch following := r.peek(bracket); {
-	case function != "" && following.is("("):
-		var power *token
-		if bracket > i+1 {
-			if power = &r.in[bracket-1]; power.value < 0 || bracket == i+4 {
-				return 0, power.span.Errorf("a negative power of %s is ambiguous; write 1/%[1]s(x), or name the inverse, as in asin(x)", function)
-			}
-			r.write("(", t)
-		}
-		t.text = function
-		r.write("v", t)
-		err := r.open(following, arguments)
-		r.top().power = power
-		return bracket, err
-	case function != "" && meaning == Unknown && (following.kind == nameToken || following.kind == numberToken):
-		argument := following.span // as far as it is written without a space or an operator, as 2x is
-		for k := bracket + 1; r.peek(k).kind == nameToken && !r.peek(k).spaced; k++ {
-			argument.To = r.peek(k).span.To
-		}
-		head := Span{t.span.Source, t.span.To, r.peek(bracket - 1).span.To}.Text()
-		return 0, t.span.Errorf("write %s%s(%s) to call the function, or %s%[2]s*%[3]s for a product", function, head, argument.Text(), t.text)
-	case rewordings[t.text] != "" && meaning == Unknown && following.is("(") && bracket > i+1:
-		return 0, unknownFunction(t)
-	case function != "" && meaning == Unknown && next.is("[") && t.text != function && function != "gamma":
-		return 0, next.span.Errorf("a function takes round brackets: %s(...)", function)
-	case next.is("(") && t.text != "pi" && meaning == Unknown:
-		// x(x+1) is a product, but nobody writes one as f(x), g(x, y) or sine(x+1).
-		lone := r.peek(i+3).is(")") || r.peek(i+3).is(",")
-		if lone || !next.spaced && (utf8.RuneCountInString(t.text) >= 3 || rewordings[t.text] != "") {
-			return 0, unknownFunction(t)
-		}
-	}
-	r.write("v", t)
-	r.after = true
-	return i, nil
-}
+var roots = map[string]string{"√": "sqrt", "∛": "cbrt"}
 
-// multiply writes the * left out before token i, unless the product could be read in two ways.
-func (r *rewriter) multiply(i int) error {
-	t, last, g := r.in[i], r.in[i-1], r.top()
-	factor := t.text
-	if t.kind == symbolToken {
-		factor = "(...)"
-	}
-	switch {
-	case t.newLine:
-		return t.span.Errorf("an operator is missing between this line and the one before")
-	case t.kind == numberToken && last.kind == numberToken:
-		return t.span.Errorf("an operator is missing between two numbers; write thousands without spaces")
-	case t.kind == numberToken:
-		return t.span.Errorf("an operator is missing before %s; write *%[1]s or ^%[1]s", t.text)
-	case g.divided:
-		return t.span.Errorf("a product after a division is ambiguous; write a/(b*%s) or (a/b)*%[1]s", factor)
-	case g.rooted && !t.spaced:
-		return t.span.Errorf("a product after √ is ambiguous; write √(a*%s) or √(a)*%[1]s", factor)
-	case g.base != nil && !t.spaced && !last.is(")") && (last.kind != numberToken || g.base.kind == numberToken || g.base.text == "e"):
-		base := g.base.text
-		if g.base.kind == symbolToken {
-			base = "a"
-		}
-		exponent := last.text
-		if r.peek(i - 2).is("-") {
-			exponent = "-" + exponent
-		}
-		return t.span.Errorf("a product after a power is ambiguous; write %s^(%s*%s) or %[1]s^%[2]s*%[3]s", base, exponent, factor)
-	}
-	return r.operator(i, token{text: "*", span: t.span})
-}
+// casesName stands for the braces of {x < 0: a, b}, as if they were a call.
+const casesName = "{}"
 
 func (r *rewriter) operator(i int, t token) error {
-	g := r.top()
-	prefix := t.is("-") || t.is("+") || t.is("not") || t.is("let")
-	keyword := t.kind == symbolToken && isLetter(rune(t.text[0]))
+	g, next := r.top(), r.in.At(i+1)
+	prefix := t.Is("-", "+", "not", "let")
+	keyword := t.Is("let", "in", "for", "and", "or", "not") && t.To-t.From == len(t.Text)
 	switch {
-	case keyword && (!r.after && !prefix || r.peek(i+1).is("^") || r.peek(i+1).is("*") || r.peek(i+1).is("=")):
-		return t.span.Errorf("%s is a reserved word; choose another name", t.text)
-	case t.is("let") && !(r.peek(i+1).kind == nameToken && r.peek(i+2).is("=")):
-		return t.span.Errorf("let takes a name and a value, as in let r = x^2 + y^2; r + sin(r)")
-	case t.is("let") && i > 0 && !slices.ContainsFunc([]string{";", "(", ","}, r.in[i-1].is):
-		return t.span.Errorf("let starts a formula; end what comes before with ; or put the let in brackets")
-	case !r.after && t.is("/") && r.peek(i-1).is("/"):
-		return t.span.Errorf("unexpected //; write floor(a/b) to divide and round down, or # for a comment")
+	case t.Is("∞"):
+		return t.Errorf("a formula takes finite numbers only; for a variable, choose another name")
+	case keyword && (!r.after && !prefix || next.Is("^", "*", "=")):
+		return t.Errorf("%s is a reserved word; choose another name", t.Text)
+	case t.Is("let") && !(next.Kind == lex.Name && r.in.At(i+2).Is("=")):
+		return t.Errorf("let takes a name and a value, as in let r = x^2 + y^2; r + sin(r)")
+	case t.Is("let") && i > 0 && !r.in[i-1].Is(";", "(", ","):
+		return t.Errorf("let starts a formula; end what comes before with ; or put the let in brackets")
+	case !r.after && t.Is("/") && r.in.At(i-1).Is("/"):
+		return t.Errorf("unexpected //; write floor(a/b) to divide and round down, or # for a comment")
+	case !r.after && t.Is("!"):
+		return t.Errorf("! follows a number, as a factorial; a negation is written not(...)")
 	case !r.after && !prefix:
-		return t.span.Errorf("expected a number, a name or ( before this %s", t.text)
-	case r.after && t.is("not"):
-		return t.span.Errorf("not goes before a condition, as in not(x > 0)")
-	case t.is("~"):
-		return t.span.Errorf("~ belongs in the model of a fit, once, as in y ~ a*x + b")
-	case t.is("for"):
-		return t.span.Errorf("for belongs after a constraint; a sum is written sum(i in 1..n, x[i])")
-	case t.is(",") && g.role == grouping:
-		return t.span.Errorf("a comma separates arguments; write decimals with a point, as in 1.5")
+		return t.Errorf("expected a number, a name or ( before this %s", t.Text)
+	case r.after && t.Is("not"):
+		return t.Errorf("not goes before a condition, as in not(x > 0)")
+	case t.Is("~"):
+		return t.Errorf("~ belongs in the model of a fit, once, as in y ~ a*x + b")
+	case t.Is("for", "s.t.", "&"):
+		return t.Errorf("%s belongs after the whole formula or constraint; a sum is written sum(i in 1..n, x[i])", t.Text)
+	case t.Is(",") && g.role == grouping:
+		return t.Errorf("a comma separates arguments; write decimals with a point, as in 1.5")
 	}
-	if r.after {
-		if t.is("^") {
-			g.base = &r.in[i-1]
-		} else {
-			g.base, g.rooted, g.divided = nil, false, t.is("/")
-		}
+	if r.after && t.Is("^") {
+		g.base = &r.in[i-1]
+	} else if r.after {
+		g.base, g.rooted, g.divided = nil, false, t.Is("/")
 	}
-	r.after = false
+	r.after, g.compared = false, g.compared || t.Is("not") || t.IsRelation() && !r.in.At(i-2).Is("let")
 	switch {
-	case t.is(",") && g.role == indices:
+	case t.Is(",") && g.role == indices:
 		r.write("]", t)
 		r.write("[", t)
-	case t.is("=") && !r.peek(i-2).is("let"):
-		t.text = "=="
-		r.write("<=", t) // for expr's chaining, which == lacks; the token keeps the meaning
-	case t.is("==") || t.is("!="):
+	case t.Is(":") && g.role == branches:
+		r.write(",", t)
+	case t.Is("=") && !r.in.At(i-2).Is("let"):
+		r.write("<=", t.As("==")) // for expr's chaining, which == lacks; the token keeps the meaning
+	case t.Is("==", "!="):
 		r.write("<=", t)
 	default:
-		r.write(t.text, t)
+		r.write(t.Text, t)
 	}
 	return nil
 }

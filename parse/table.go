@@ -1,6 +1,10 @@
 package parse
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/nadir/nadir/parse/internal/lex"
+)
 
 // plainTable reads "name = [[1, -2.5], [3, 4]]": a table of nothing but numbers. Such tables run to
 // megabytes, and this takes a tenth of the time of the general way. It returns nil for any other text, which is left to that.
@@ -16,7 +20,7 @@ func (p Parser) plainTable(s Span) *Formula {
 	r := tableReader{rest: Span{s.Source, s.From + open, s.To}}
 	r.nodes = make([]Node, 0, strings.Count(s.Text(), ",")+strings.Count(s.Text(), "-")+strings.Count(s.Text(), "[")+1)
 	if body := r.entry(0); body != nil && r.rest.Trim().Text() == "" {
-		return &Formula{Name: heading[0].text, Body: body}
+		return &Formula{Name: heading[0].Text, Body: body}
 	}
 	return nil
 }
@@ -69,14 +73,17 @@ func (r *tableReader) entry(depth int) *Node {
 
 func (r *tableReader) number() *Node {
 	negative := r.take('-')
-	t := token{span: Span{r.rest.Source, r.rest.From, r.rest.From}}
-	if !isDigit(r.rest.Text(), 0) || scanNumber(&t, r.rest.Text()) != nil {
+	if text := r.rest.Text(); text == "" || text[0] < '0' || text[0] > '9' {
 		return nil
 	}
-	r.rest.From = t.span.To
-	n := r.keep(Node{Kind: Number, Name: t.text, Value: t.value, Span: t.span})
+	t, err := lex.LeadingNumber(lex.Span(r.rest))
+	if err != nil {
+		return nil
+	}
+	r.rest.From = t.To
+	n := r.keep(Node{Kind: Number, Name: t.Text, Value: t.Value, Span: Span(t.Span)})
 	if negative {
-		return r.keep(Node{Kind: Neg, Args: []*Node{n}, Span: Span{t.span.Source, t.span.From - 1, t.span.From}})
+		return r.keep(Node{Kind: Neg, Args: []*Node{n}, Span: Span{t.Source, t.From - 1, t.From}})
 	}
 	return n
 }

@@ -1,13 +1,17 @@
 // Package parse reads formulas as people type and paste them, and prints them.
 //
-// Reading has three steps. A scanner splits the text into tokens. A rewriter
-// makes implicit products explicit, and refuses what could be read in two
-// ways. The parser of github.com/expr-lang/expr then builds the tree, which is
-// returned as plain [Node] values that remember where they came from.
+// Reading has five steps. A scanner turns plain text, Unicode and LaTeX into one
+// kind of token. The words of a sentence are taken from around its formulas. Runs of
+// letters are split where they are products. A rewriter supplies the signs and brackets
+// that were left out, and refuses what could be read in two ways. The parser of
+// github.com/expr-lang/expr then builds the tree, which is returned as plain [Node]
+// values that remember where they came from.
 package parse
 
 import (
 	"fmt"
+	"math/big"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -27,21 +31,23 @@ const (
 	Index               // the indexed name or list, then the indices
 	List                // the entries
 	Let                 // the value of Name, then the body
-	Loop                // Name is sum, prod, mean or for: index, first, last, body; over data rows, the body alone
+	Loop                // Name is sum, prod, mean, min, max or for: index, first, last, body; over data rows, the body alone
 	If                  // condition, then, otherwise
 	Compare             // the operands of a chain; Name has the relations between them, separated by spaces
 	And                 // two conditions
 	Or                  // two conditions
 	Not                 // a condition
+	Label               // the constraint that Name labels
 )
 
 // A Node is a formula or a part of one.
 type Node struct {
-	Kind  Kind
-	Name  string
-	Value float64
-	Args  []*Node
-	Span  Span // the token that stands for the node: its operator, name or number
+	Kind   Kind
+	Chosen bool // for the root of a tree: the parser chose between readings, so the user should see how it reads
+	Name   string
+	Value  float64
+	Args   []*Node
+	Span   Span // the token that stands for the node: its operator, name or number
 }
 
 // Walk calls visit for n and, where visit returns true, for the parts of n.
@@ -51,6 +57,52 @@ func (n *Node) Walk(visit func(*Node) bool) {
 			arg.Walk(visit)
 		}
 	}
+}
+
+// WalkFree visits the names and calls in n that neither it nor the given list binds, and its loops over rows.
+func (n *Node) WalkFree(bound []string, visit func(*Node)) {
+	if (n.Kind == Name || n.Kind == Call) && !slices.Contains(bound, n.Name) || n.Kind == Loop && len(n.Args) == 1 {
+		visit(n)
+	}
+	for k, arg := range n.Args {
+		switch last := k == len(n.Args)-1; {
+		case n.Kind == Let && last:
+			arg.WalkFree(append(bound, n.Name), visit)
+		case n.Kind == Loop && len(n.Args) > 1 && (last || k == 0):
+			arg.WalkFree(append(bound, n.Args[0].Name), visit)
+		default:
+			arg.WalkFree(bound, visit)
+		}
+	}
+}
+
+// OddRoot reports whether n is a power whose exponent is a literal fraction with an odd
+// denominator, which gives a negative base a real value. It returns that in lowest terms.
+func (n *Node) OddRoot() (numerator, denominator int64, ok bool) {
+	if n.Kind != Pow {
+		return 0, 0, false
+	}
+	sign := int64(1)
+	unsigned := func(n *Node) *Node {
+		for ; n.Kind == Neg; n = n.Args[0] {
+			sign = -sign
+		}
+		return n
+	}
+	fraction := unsigned(n.Args[1])
+	if fraction.Kind != Div {
+		return 0, 0, false
+	}
+	var terms [2]int64
+	for k, arg := range fraction.Args {
+		arg = unsigned(arg)
+		if terms[k] = int64(int32(arg.Value)); arg.Kind != Number || terms[k] == 0 || float64(terms[k]) != arg.Value {
+			return 0, 0, false
+		}
+	}
+	lowest := big.NewRat(sign*terms[0], terms[1])
+	numerator, denominator = lowest.Num().Int64(), lowest.Denom().Int64()
+	return numerator, denominator, denominator > 1 && denominator%2 == 1
 }
 
 // A Formula is a tree with the heading it was given, as in "f(x, y) = ...".

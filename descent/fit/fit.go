@@ -53,6 +53,11 @@ type Model struct {
 // Loss returns the one that is minimized.
 func (m *Model) Loss() Loss { return m.problem.Loss }
 
+// String returns the model as it was read.
+func (m *Model) String() string {
+	return m.problem.Response.String() + " ~ " + m.problem.Formula.String()
+}
+
 // A RowError is a fault in one row of the data, counted from 0.
 type RowError struct {
 	Row     int

@@ -40,8 +40,21 @@ func Normalized(scaling Scaling) Option {
 // SubjectTo adds constraints on the parameters, such as "a + b <= 1, k >= 0".
 func SubjectTo(constraints string) Option {
 	return func(p *Problem) error {
-		list, err := p.Parser().Constraints(parse.Whole(constraints))
+		list, err := p.ConstraintParser().Constraints(parse.Whole(constraints))
 		p.Constraints = append(p.Constraints, list...)
 		return err
 	}
+}
+
+// ConstraintParser returns a parser for constraints on the parameters of the problem's formula.
+func (p Problem) ConstraintParser() parse.Parser {
+	var names []string
+	if p.Formula != nil {
+		p.Formula.WalkFree(nil, func(n *parse.Node) {
+			if n.Kind == parse.Name && n.Name != "e" {
+				names = append(names, n.Name)
+			}
+		})
+	}
+	return p.Parser().With(parse.Variable, names...)
 }

@@ -96,6 +96,7 @@ func Minimize(ctx context.Context, f *autodiff.Function, options Options) (*Resu
 		r.Status, r.Minima = descent.Undefined, r.Minima[:0]
 	case unreached != nil:
 		r.Status, r.Cause, r.Value, r.At = descent.Stopped, descent.Cause(unreached.Cause), p.sign*unreached.Value, unreached.At
+		r.Excluded = false
 		r.Kind, r.ValueError, r.AtError, r.Free, r.Escape, r.Rows = "", 0, nil, nil, nil, nil
 	}
 	return &Result{p.result, p.restate(proof)}, nil
@@ -143,6 +144,9 @@ type prover struct {
 
 func (p *prover) keep(r *descent.Result) *verdict.Verdict {
 	p.result, p.best = r, &verdict.Verdict{Status: verdict.Status(r.Status), Value: p.sign * r.Value, At: r.At}
+	if r.Excluded { // for the boxes, which are closed, the limit is a minimum
+		p.best.Status = verdict.Optimal
+	}
 	for _, row := range r.Rows {
 		p.best.Rows = append(p.best.Rows, verdict.Row{Slack: row.Slack, Active: row.Active, Multiplier: p.sign * row.Multiplier})
 	}

@@ -11,9 +11,18 @@ import (
 )
 
 func (c *call) check() error {
-	if c.LastFormula != nil && len(c.args) > 0 && session.StartsWith(c.args[0], "d∂") && strings.Contains(c.args[0], "=") && !session.IsDefinition(c.args[0]) {
-		c.args = append([]string{c.LastFormula.Text()}, c.args...) // the first operand is a claim already
+	if c.Last != nil && len(c.args) > 0 && session.StartsWith(c.args[0], "d∂") && strings.Contains(c.args[0], "=") && !session.IsDefinition(c.args[0]) {
+		c.args = append([]string{c.Last.Text.Text()}, c.args...) // the first operand is a claim already
 	}
+	var parts []parse.Span
+	for _, operand := range c.args[min(1, len(c.args)):] {
+		text, err := c.text(operand)
+		if err != nil {
+			return err
+		}
+		parts = append(parts, tuple(text)...)
+	}
+	c.noteClaims(parts)
 	f, err := c.function(math.MaxInt - 1)
 	if err != nil {
 		return err
@@ -22,17 +31,13 @@ func (c *call) check() error {
 		return errors.New("the formula has no variables, so it has no gradient")
 	}
 	var claims []parse.Claim
-	for _, operand := range c.args[min(1, len(c.args)):] {
-		text, err := c.text(operand)
+	for _, part := range parts {
+		claim, err := f.Parser().Claim(part, func(name string) bool { _, count := f.Find(name); return count > 0 })
 		if err != nil {
 			return err
 		}
-		for _, part := range tuple(text) {
-			claim, err := c.parser().Claim(part, func(name string) bool { _, count := f.Find(name); return count > 0 })
-			if err != nil {
-				return err
-			}
-			claims = append(claims, claim)
+		if claims = append(claims, claim); claim.Formula.Chosen {
+			c.printer().ReadAs(claim.String())
 		}
 	}
 	options := autodiff.CheckOptions{Seed: c.Seed}

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -31,7 +32,10 @@ type call struct {
 	command *command
 	args    []string
 	scope   autodiff.Scope // the session's, with --set applied
-	read    *parse.Formula // once it has been
+	isBare  bool           // no command was named
+	carried []flags.Option // the flags of the session's last problem, if the command takes that up
+	claimed []string       // the letters that the claims of check use alone
+	problem *parse.Problem // once it has been read
 	code    int
 }
 
@@ -135,7 +139,9 @@ func (c *call) readWords(words []string) (err error) {
 	}
 	c.args = c.Words
 	if len(c.args) > 0 {
-		c.command = findCommand(c.args[0])
+		if c.command = findCommand(c.args[0]); len(c.args) == 2 && isGoal(c.args[0]) {
+			c.command = findCommand(synonyms[strings.ToLower(c.args[0])])
+		}
 		if c.command != nil {
 			c.args = c.args[1:]
 		} else if err := c.checkMisspelt(c.args[0]); err != nil && !c.Help {
@@ -146,13 +152,21 @@ func (c *call) readWords(words []string) (err error) {
 		return nil
 	}
 	if c.command == nil {
-		c.command = findCommand("min")
+		c.command, c.isBare = findCommand("min"), true
 		c.command.run = (*call).bare
 	} else if c.command.run == nil {
 		return errors.New("in a session, write load FILE")
 	}
 	given := c.Given
-	if kept := c.Kept(c.command.name, c.Flags); kept != nil {
+	stated := given
+	if len(c.args) == 0 && c.Last != nil && strings.HasPrefix(c.command.operands, "FORMULA") {
+		c.carried = c.Carried(c.command.name, given)
+		stated = slices.Concat(c.carried, given)
+	}
+	if kept := c.Kept(c.command.name, flags.Flags{Given: stated}); kept != nil || len(c.carried) > 0 {
+		for _, o := range c.carried {
+			kept = append(kept, o.Word())
+		}
 		c.Flags, err = c.FlagParser.Parse(append(kept, words...))
 		c.Given = given
 	}

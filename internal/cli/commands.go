@@ -70,6 +70,12 @@ var synonyms = map[string]string{
 	"gradient": "grad", "derivative": "grad", "differentiate": "grad", "diff": "grad", "evaluate": "eval", "print": "eval",
 }
 
+// isGoal reports whether a word may start a sentence that asks for an optimum.
+func isGoal(word string) bool {
+	word = strings.ToLower(word)
+	return (synonyms[word] == "min" || synonyms[word] == "max") && (word[0] == 'm' || word[0] == 'a')
+}
+
 // checkMisspelt catches a slip in a command's name. A lone word is a formula too, but hardly one that anybody minimizes.
 func (c *call) checkMisspelt(text string) error {
 	word, rest, _ := strings.Cut(text, " ")
@@ -78,11 +84,11 @@ func (c *call) checkMisspelt(text string) error {
 		return fmt.Errorf("to run a file, write nadir run %s", text)
 	case !flags.IsWord(word) || c.scope.Definitions[word] != nil || session.IsBest(word) || word == "let":
 		return nil
-	case strings.HasPrefix(rest, "(") && slices.Contains(parse.Functions(), word):
+	case (rest != "" || len(c.args) > 1) && (isGoal(word) || strings.EqualFold(word, "find") || slices.Contains(parse.Functions(), word)):
 		return nil
 	case rest != "" && synonyms[strings.ToLower(word)] != "" && !session.StartsWith(rest, "+*/^="):
 		return fmt.Errorf("%s is no part of a formula; the command is %s, and the formula comes after it", word, synonyms[strings.ToLower(word)])
-	case rest != "" && (!c.IsOpen || session.StartsWith(rest, session.Operators) || slices.Contains(parse.Functions(), word)):
+	case len(c.args) > 2 || rest != "" && (!c.IsOpen || session.StartsWith(rest, session.Operators)):
 		return nil
 	}
 	if near := cmp.Or(synonyms[strings.ToLower(word)], spelling.Nearest(word, c.CommandNames())); near != "" {

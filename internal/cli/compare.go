@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/internal/format"
@@ -36,7 +37,7 @@ func (c *call) compare() error {
 			t.Label += " " + format.Digits(options.Rate, 6)
 		}
 		if len(items(c.Momentum)) > 1 && options.Method.UsesMomentum() {
-			t.Label += " momentum " + format.Digits(*options.Momentum, 6)
+			t.Label = strings.Replace(t.Label+" momentum ", "momentum momentum", "momentum", 1) + format.Digits(*options.Momentum, 6)
 		}
 		options.Observe = t.Record
 		if f.Dim() > 2 && !c.Trace && c.OutKind() != ".csv" { // only the values are wanted
@@ -81,7 +82,7 @@ func (c *call) compare() error {
 	}
 	c.Plot = c.Plot || !c.Flags.Quiet && c.Flags.Out == ""
 	return c.show(func(coarse bool) plot.Figure {
-		figure := plot.Figure{Title: c.title(), Charts: []plot.Chart{picture.Convergence(traces, bottom)}}
+		figure := plot.Figure{Title: c.title(c.problem.Formula), Charts: []plot.Chart{picture.Convergence(traces, bottom)}}
 		if f.Dim() == 2 && !coarse {
 			figure.Charts = append(c.scene(f, options, bottom, traces...).Figure(false).Charts, figure.Charts...)
 			figure.Charts[0].Weight = 1.5

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -22,6 +23,10 @@ import (
 type dataset struct {
 	*table.Data
 	file    string
+	in      io.Closer
+	table   *table.Table
+	err     error             // why it could not be opened, which matters only once it is read
+	renamed map[string]string // the column that --column gives to a name
 	header  []string
 	places  map[string]int // of each name's column
 	columns map[string][]float64
@@ -46,43 +51,59 @@ func (c *call) survey(trees ...*parse.Node) (names []string, overRows bool) {
 			seen[n.Name], names = true, append(names, n.Name)
 		case d != nil && n.Kind == parse.Call:
 			seen[n.Name] = true
-			session.EachFreeName(d.Body, d.Parameters, visit)
+			d.Body.WalkFree(d.Parameters, visit)
 		case d != nil:
 			seen[n.Name] = true
-			session.EachFreeName(d.Body, nil, visit)
+			d.Body.WalkFree(nil, visit)
 		}
 	}
 	for _, tree := range trees {
-		session.EachFreeName(tree, nil, visit)
+		tree.WalkFree(nil, visit)
 	}
 	return names, overRows
 }
 
-// readData reads the columns that some groups of names use. Letter case is ignored only for a group that would otherwise have none.
-func (c *call) readData(file string, groups ...[]string) (*dataset, error) {
-	in, err := c.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	d := &dataset{file: file, places: map[string]int{}, columns: map[string][]float64{}}
+// openData opens a file and finds its header, in which some texts' names probably are. Those are needed before the texts can be read.
+func (c *call) openData(file string, texts ...parse.Span) *dataset {
+	d := &dataset{file: file, renamed: map[string]string{}, places: map[string]int{}, columns: map[string][]float64{}}
 	if file == "-" {
 		d.file = "standard input"
 	}
-	if err := c.load(d, in, groups); err != nil {
-		return nil, fmt.Errorf("%s: %w", d.file, err)
+	in, err := c.Open(file)
+	if d.err = err; err != nil {
+		return d
 	}
-	return d, nil
+	d.in = in
+	var trees []*parse.Node
+	for _, name := range c.parser().Names(texts...) {
+		trees = append(trees, &parse.Node{Kind: parse.Name, Name: name})
+	}
+	if err := c.findHeader(d, in, c.freeNames(trees...)); err != nil {
+		d.err = fmt.Errorf("%s: %w", d.file, err)
+	}
+	return d
 }
 
-func (c *call) load(d *dataset, in io.Reader, groups [][]string) (err error) {
-	options, renamed := table.Options{Wanted: slices.Concat(groups...)}, map[string]string{}
+func (d *dataset) close() {
+	if d.in != nil {
+		d.in.Close()
+	}
+}
+
+// parser returns one that also knows the columns.
+func (d *dataset) parser(p parse.Parser) parse.Parser {
+	return p.With(parse.Column, slices.AppendSeq(slices.Clone(d.header), maps.Keys(d.renamed))...)
+}
+
+func (c *call) findHeader(d *dataset, in io.Reader, wanted []string) (err error) {
+	options := table.Options{Wanted: wanted}
 	for _, value := range c.Column {
 		name, column, found := strings.Cut(value, "=")
-		if name, column = strings.TrimSpace(name), strings.Trim(column, ` '"`); !found || !slices.Contains(options.Wanted, name) {
-			return fmt.Errorf("--column %s: expected one of the formula's names and a column, as in --column t='Time (s)'", value)
+		if !found {
+			return fmt.Errorf(badColumn, value)
 		}
-		renamed[name], options.Wanted = column, append(options.Wanted, column)
+		name, column = strings.TrimSpace(name), strings.Trim(column, ` '"`)
+		d.renamed[name], options.Wanted = column, append(options.Wanted, column)
 	}
 	if c.Decimal != "" && c.Decimal != "." && c.Decimal != "," {
 		return fmt.Errorf("--decimal is . or , and not %q", c.Decimal)
@@ -99,16 +120,35 @@ func (c *call) load(d *dataset, in io.Reader, groups [][]string) (err error) {
 			return err
 		}
 	}
-	t, err := table.Open(session.Decoded(in), options)
-	if err != nil {
+	if d.table, err = table.Open(session.Decoded(in), options); err != nil {
 		return session.Cause(err)
 	}
-	d.header = t.Names
-	if err := d.match(groups, renamed); err != nil {
+	d.header = d.table.Names
+	return nil
+}
+
+const badColumn = "--column %s: expected one of the formula's names and a column, as in --column t='Time (s)'"
+
+// read reads the columns that some groups of names use. Letter case is ignored only for a group that would otherwise have none.
+func (d *dataset) read(ctx context.Context, groups ...[]string) (err error) {
+	if d.err != nil {
+		return d.err
+	}
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s: %w", d.file, err)
+		}
+	}()
+	for _, name := range slices.Sorted(maps.Keys(d.renamed)) {
+		if !slices.Contains(slices.Concat(groups...), name) {
+			return fmt.Errorf(badColumn, name+"="+d.renamed[name])
+		}
+	}
+	if err := d.match(groups); err != nil {
 		return err
 	}
 	places := slices.Compact(slices.Sorted(maps.Values(d.places)))
-	if d.Data, err = t.Read(c.ctx, places); err != nil {
+	if d.Data, err = d.table.Read(ctx, places); err != nil {
 		return err
 	}
 	if d.Rows == 0 {
@@ -120,7 +160,7 @@ func (c *call) load(d *dataset, in io.Reader, groups [][]string) (err error) {
 	return nil
 }
 
-func (d *dataset) match(groups [][]string, renamed map[string]string) error {
+func (d *dataset) match(groups [][]string) error {
 	find := func(name, column string, equal func(a, b string) bool) error {
 		for place, heading := range d.header {
 			if _, taken := d.places[name]; taken && equal(heading, column) && d.places[name] != place {
@@ -133,7 +173,7 @@ func (d *dataset) match(groups [][]string, renamed map[string]string) error {
 	}
 	used := func(name string) bool { _, found := d.places[name]; return found }
 	for _, name := range slices.Concat(groups...) {
-		column, given := renamed[name]
+		column, given := d.renamed[name]
 		if !given {
 			column = name
 		}
@@ -172,13 +212,6 @@ func (d *dataset) match(groups [][]string, renamed map[string]string) error {
 
 // advice guesses how one of some names was meant to reach a column.
 func (d *dataset) advice(names []string) string {
-	for _, name := range names {
-		for _, heading := range d.header {
-			if factor, found := strings.CutSuffix(name, heading); found && len(factor) == 1 && heading != "" {
-				return fmt.Sprintf("For a product, write %s*%s", factor, heading)
-			}
-		}
-	}
 	for _, name := range slices.SortedStableFunc(slices.Values(names), func(a, b string) int { return len(b) - len(a) }) {
 		for place, heading := range d.header {
 			if strings.HasPrefix(strings.ToLower(heading), strings.ToLower(name)) && !slices.Contains(slices.Collect(maps.Values(d.places)), place) {
@@ -194,19 +227,15 @@ func (d *dataset) listing() string {
 }
 
 // applyData gives the call's scope the columns of --data that some trees use.
-func (c *call) applyData(trees ...*parse.Node) error {
-	if c.Data == "" {
-		return nil
-	}
+func (c *call) applyData(d *dataset, trees ...*parse.Node) error {
 	names, overRows := c.survey(trees...)
 	if !overRows && !c.Gave("data") {
 		return nil
 	}
-	d, err := c.readData(c.Data, names)
-	if err != nil {
+	if err := d.read(c.ctx, names); err != nil {
 		return err
 	}
-	if len(d.columns) == 0 { // sum(1) needs only their format.Number
+	if len(d.columns) == 0 { // sum(1) needs only their number
 		d.columns["the rows"] = make([]float64, d.Rows)
 	}
 	c.scope.Columns = d.columns

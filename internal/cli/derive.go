@@ -54,14 +54,16 @@ func (c *call) valueAt(f *autodiff.Function, x []float64) report.Value {
 	return v
 }
 
-func (c *call) printValue(f *autodiff.Function, x []float64) { c.printer().Evaluation(c.valueAt(f, x)) }
+func (c *call) printValue(f *autodiff.Function, x []float64) {
+	c.printer().Evaluation(f, c.valueAt(f, x))
+}
 
 func (c *call) grad() error {
 	f, err := c.function(0)
 	if err != nil {
 		return err
 	}
-	r := report.Gradient{Printer: c.printer(), Variable: f.Variable, Language: parse.Format(max(0, slices.Index([]string{"text", "latex", "go", "python"}, c.Format)))}
+	r := report.Gradient{Printer: c.printer(), Function: f, Language: parse.Format(max(0, slices.Index([]string{"text", "latex", "go", "python"}, c.Format)))}
 	switch n := f.Dim(); {
 	case n == 0:
 		return errors.New("the formula has no variables, so it has no gradient")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/nadir/nadir/internal/picture"
 	"github.com/nadir/nadir/internal/plot"
 	"github.com/nadir/nadir/internal/report"
+	"github.com/nadir/nadir/parse"
 )
 
 // This file holds the command fit.
@@ -59,16 +61,24 @@ const sigmaName = "the sigma"
 
 // model reads the data and compiles the model. The report that it returns lacks only the result.
 func (c *call) model() (*fit.Model, *report.Fit, error) {
-	p, err := c.fitProblem()
+	text, err := c.text(c.args[0])
 	if err != nil {
 		return nil, nil, err
 	}
+	if c.Sigma != "" {
+		c.Column = append(slices.Clip(c.Column), sigmaName+"="+c.Sigma)
+	}
+	data := c.openData(c.args[1], text)
+	defer data.close()
+	p, err := c.fitProblem(text, data)
+	if err != nil {
+		return nil, nil, cmp.Or(data.err, err)
+	}
 	groups := [][]string{c.freeNames(p.Response), c.freeNames(p.Formula)}
 	if c.Sigma != "" {
-		groups, c.Column = append(groups, []string{sigmaName}), append(slices.Clip(c.Column), sigmaName+"="+c.Sigma)
+		groups = append(groups, []string{sigmaName})
 	}
-	data, err := c.readData(c.args[1], groups...)
-	if err != nil {
+	if err := data.read(c.ctx, groups...); err != nil {
 		return nil, nil, err
 	}
 	p.Scope, p.Sigma = autodiff.Scope{Definitions: c.scope.Definitions, Columns: data.columns}, data.columns[sigmaName]
@@ -82,20 +92,28 @@ func (c *call) model() (*fit.Model, *report.Fit, error) {
 	if fault, ok := errors.AsType[*fit.RowError](err); ok {
 		err = fmt.Errorf("%s: line %d: %s", data.file, data.Line(fault.Row), fault.Message)
 	}
+	if err == nil && slices.ContainsFunc(append(p.Constraints, p.Response, p.Formula), func(n *parse.Node) bool { return n.Chosen }) {
+		c.printer().ReadAs(model.String(), p.Constraints...)
+	}
 	return model, r, err
 }
 
 // fitProblem reads the model and its flags.
-func (c *call) fitProblem() (p fit.Problem, err error) {
-	text, err := c.text(c.args[0])
+func (c *call) fitProblem(text parse.Span, data *dataset) (p fit.Problem, err error) {
+	p.Scope = c.scope
+	if p.Response, p.Formula, err = data.parser(c.parser().With(parse.Variable, c.givenNames(nil)...)).Model(text); err != nil {
+		return p, err
+	}
+	lists, err := c.constraintTexts()
 	if err != nil {
 		return p, err
 	}
-	if p.Response, p.Formula, err = c.parser().Model(text); err != nil {
-		return p, err
-	}
-	if p.Constraints, err = c.constraints(); err != nil {
-		return p, err
+	for _, list := range lists {
+		constraints, err := p.ConstraintParser().Constraints(list)
+		if nameFlag("st", &err); err != nil {
+			return p, err
+		}
+		p.Constraints = append(p.Constraints, constraints...)
 	}
 	deltas, err := c.numberList("delta", c.Delta, positive, "above 0")
 	p.Loss, p.Delta, p.Normalize = fit.Loss(c.Loss), last(deltas), fit.Scaling(c.Normalize)

@@ -32,7 +32,9 @@ func reachesOut(text string) bool {
 
 func FuzzFormula(f *testing.F) {
 	for k, text := range []string{"x^2 + 2y^2", "sum(i in 1..9, (x[i] - i)^2)", "let A = [[1,2],[3,4]]; A[1,2]*|x - 1|", "x > 0 ? √x : sin²(x)",
-		"f(x, y) = log(1 + exp(x*y))", "prod(i in 1..12, j in 1..i, gamma(x)/i) + mod(x, 3)", "max(x, -y, 1e308*x)/atan2(x, y)"} {
+		"f(x, y) = log(1 + exp(x*y))", "prod(i in 1..12, j in 1..i, gamma(x)/i) + mod(x, 3)", "max(x, -y, 1e308*x)/atan2(x, y)",
+		"maximize xy^2 subject to cap: x + y < 3, x, y in [0, ∞)", "sin^-1 2x cos x + ln|x - 2|y|| + 5!, xe^(-x) from 0 to 2", "y = {x < 0: xsinx, 30°} {0 < x}", "Minimize[{Log[2, x], x > 1}, {x}]",
+		`\min_{x \ge 0} \sum_{i=1}^{3} \frac{x_i}{\sqrt[3]{i}} \text{ s.t. } x_{i} \le \binom{3}{i}, i = 1, \dots, 3`, `\begin{cases} \left|\hat{x}\right| & x < 0 \\ \theta_0 & \text{else} \end{cases}`} {
 		f.Add(text, uint8(k))
 	}
 	commands := [][]string{{"min", "--restarts=2"}, {"grad", "--hessian"}, {"eval", "--at=0.5"}, {"max", "--prove", "--bounds=-1..2"}, {"grad", "--format=latex", "--at=0"},

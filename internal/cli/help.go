@@ -13,6 +13,7 @@ import (
 	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/session"
 	"github.com/nadir/nadir/internal/spelling"
+	"github.com/nadir/nadir/parse"
 )
 
 const overview = `nadir finds the minimum of a formula.
@@ -26,12 +27,14 @@ Examples:
 
 const formulaHelp = `Formulas:
   Arithmetic    + - * / ^     -x^2 is -(x^2)
-  Shorthand     2x  2(x+1)(x-1)  2pi  x²  √x  |x-1|  sin^2(x)  f(x, y) = ...
+  Shorthand     2xy  2(x+1)(x-1)  2pir  x²  √x  |x-1|  sin^2 x  ln x  n!  f(x, y) = ...
+  LaTeX         \frac{1}{x}  \sqrt[3]{x}  e^{-x^2}  \sum_{i=1}^{n} x_i^2
+  Sentences     maximize xy subject to x + y = 3, x, y >= 0     x^3 - 3x on [0, 2]
   Constants     pi  e         more by --set a=3
   Branches      ifelse(x > 0, a, b)   x > 0 ? a : b   and  or  not(...)
   Names         let r = x^2 + y^2; r + sin(r)
   Tables        let A = [[1, 2], [3, 4]]; A[1,2]*x
-  Loops         sum(i in 1..n, x[i]^2)   prod(...)   mean(...)
+  Loops         sum(i in 1..n, x[i]^2)   prod(...)   mean(...)   min(...)   max(...)
 Every other name is a variable. @FILE reads a formula from a file, and - from standard input.
 `
 
@@ -100,11 +103,16 @@ func (c *call) helpTopic(topic string) error {
 		}
 		table.Flush()
 		c.Printf("\nMore: help TOPIC, for %s.\n", spelling.List(slices.DeleteFunc(helpTopics(), func(t string) bool { return t == "session" || t == "help" })))
-	case topic == "functions" || op.Named(topic) != nil:
+	case topic == "functions" || op.Named(topic) != nil || slices.ContainsFunc(parse.Rewordings(), func(r parse.Rewording) bool { return r.Name == topic }):
 		table := tabwriter.NewWriter(c.Printer.Out, 0, 0, 2, ' ', 0)
 		for _, o := range op.Table {
 			if o.Help != "" && (topic == "functions" || topic == o.Name) {
 				fmt.Fprintf(table, "%s(%s)\t%s\n", o.Name, "x, y"[:3*o.Arity()-2], o.Help)
+			}
+		}
+		for _, r := range parse.Rewordings() {
+			if topic == "functions" || topic == r.Name {
+				fmt.Fprintf(table, "%s(x)\t%s\n", r.Name, r.Formula)
 			}
 		}
 		table.Flush()

@@ -7,12 +7,11 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/session"
 	"github.com/nadir/nadir/parse"
 )
 
-// This file reads formulas, and the values of flags that hold formulas.
+// This file reads operands, and the values of flags that hold formulas.
 
 // text returns an operand, or the text that it names as @FILE or -.
 func (c *call) text(operand string) (parse.Span, error) {
@@ -33,19 +32,6 @@ func (c *call) text(operand string) (parse.Span, error) {
 }
 
 func (c *call) parser() parse.Parser { return c.scope.Parser() }
-
-// formulaText returns the command's first operand, or else the session's last formula. It allows that many more operands.
-func (c *call) formulaText(more int) (parse.Span, error) {
-	switch {
-	case len(c.args) == 0 && c.LastFormula != nil:
-		return *c.LastFormula, nil
-	case len(c.args) == 0:
-		return parse.Span{}, fmt.Errorf("%s needs a formula, as in %s", c.command.name, strings.SplitN(c.command.examples, "\n", 2)[0])
-	case len(c.args) > 1+more:
-		return parse.Span{}, fmt.Errorf("unexpected %q after the formula; put the whole formula in quotes, as in nadir 'x^2 + y^2'", c.args[1+more])
-	}
-	return c.text(c.args[0])
-}
 
 // items returns the comma-separated parts of a repeatable flag.
 func items(values []string) (parts []parse.Span) {
@@ -101,69 +87,4 @@ func nameFlag(flag string, err *error) {
 	if fault := (*parse.Error)(nil); errors.As(*err, &fault) {
 		fault.Message = "--" + flag + ": " + fault.Message
 	}
-}
-
-// constraints reads --st.
-func (c *call) constraints() (list []*parse.Node, err error) {
-	defer nameFlag("st", &err)
-	for _, value := range c.St {
-		text, err := c.text(value)
-		if err != nil {
-			return nil, err
-		}
-		more, err := c.parser().Constraints(text)
-		if err != nil {
-			return nil, err
-		}
-		list = append(list, more...)
-	}
-	return list, nil
-}
-
-// function compiles the command's formula, with its constraints. It allows that many more operands.
-func (c *call) function(more int) (*autodiff.Function, error) {
-	text, err := c.formulaText(more)
-	if err != nil {
-		return nil, err
-	}
-	formula, err := c.parser().Formula(text)
-	if err != nil {
-		return nil, err
-	}
-	constraints, err := c.constraints()
-	if err != nil {
-		return nil, err
-	}
-	if err := c.applyData(append(constraints, formula.Body)...); err != nil {
-		return nil, err
-	}
-	c.read = formula
-	f, err := c.scope.Compile(formula, constraints...)
-	if err != nil {
-		return nil, err
-	}
-	if _, count := f.Find("best"); count > 0 && c.IsOpen {
-		return nil, session.ErrNoResult
-	}
-	if f.Dim() > 0 {
-		c.LastFormula = &text
-	}
-	return f, nil
-}
-
-// objective compiles a formula that must have variables.
-func (c *call) objective() (*autodiff.Function, error) {
-	f, err := c.function(0)
-	if err == nil && f.Dim() == 0 {
-		return nil, errors.New("the formula has no variables, so there is nothing to minimize")
-	}
-	return f, err
-}
-
-// title returns the command's formula, for a picture.
-func (c *call) title() string {
-	if d := c.scope.Definitions[c.read.Body.Name]; d != nil && c.read.Body.Kind == parse.Name {
-		return d.String()
-	}
-	return c.read.String()
 }

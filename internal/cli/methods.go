@@ -66,7 +66,7 @@ func (c *call) settings(defaults ...descent.Method) (all []descent.Textbook, err
 	}
 	switch {
 	case methods != nil:
-	case momenta != nil && len(defaults) == 1:
+	case momenta != nil && (len(defaults) == 1 || len(momenta) > 1):
 		methods = []descent.Method{descent.Momentum}
 	case rates != nil && (len(defaults) == 1 || len(rates) > 1):
 		methods = []descent.Method{descent.GradientDescent}

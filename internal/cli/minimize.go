@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
@@ -13,6 +12,7 @@ import (
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/report"
 	"github.com/nadir/nadir/internal/session"
+	"github.com/nadir/nadir/parse"
 )
 
 // This file holds the commands min and max, and what every search shares.
@@ -21,7 +21,8 @@ import (
 func (c *call) bare() error {
 	if kept := c.St; kept != nil && !c.Gave("st") { // their variables are no reason to minimize 2 + 2
 		c.St = nil
-		if f, err := c.function(0); err == nil && f.Dim() == 0 {
+		if f, err := c.compile(0); err == nil && f.Dim() == 0 {
+			c.showReading(f)
 			c.printValue(f, nil)
 			return nil
 		}
@@ -48,7 +49,7 @@ func (c *call) minimize() error {
 
 // searchOptions gathers the flags that steer a search, other than those of named methods.
 func (c *call) searchOptions(v session.Variables) (o descent.Options, err error) {
-	o = descent.Options{Maximize: c.Maximize || c.command.name == "max", Restarts: int(c.Restarts), All: c.All, Seed: c.Seed, Threads: int(c.Threads)}
+	o = descent.Options{Maximize: c.maximizes(), Restarts: int(c.Restarts), All: c.All, Seed: c.Seed, Threads: int(c.Threads)}
 	if o.Start, err = c.point(v, "start", c.Start); err == nil {
 		o.Lower, o.Upper, err = c.bounds(v)
 	}
@@ -65,7 +66,7 @@ type run struct {
 
 // prepare reads the options of a search, which record its trace if one is wanted.
 func (c *call) prepare(f *autodiff.Function, wantsTrace func(descent.Method) bool) (r run, err error) {
-	r = run{Search: report.Search{Printer: c.printer(), Fault: f.Fault}, f: f, progress: c.Progress()}
+	r = run{Search: report.Search{Printer: c.printer(), Fault: f.Fault, OddRoots: compiled.Of(f).HasOddRoots()}, f: f, progress: c.Progress()}
 	if r.Options, err = c.searchOptions(f); err != nil {
 		return r, err
 	}
@@ -103,9 +104,14 @@ func (c *call) conclude(r run, err error) error {
 		c.Forget()
 	}
 	// Constraints appear as they were typed, where each makes one row.
-	if len(c.St) == len(r.Rows) && !slices.ContainsFunc(c.St, func(text string) bool { return text[0] == '@' || text == "-" || strings.Contains(text, " for ") }) {
+	isPlain := func(n *parse.Node) bool {
+		return n.Kind == parse.Compare && !n.Chosen && n.Span.Source != nil && slices.Contains(c.St, *n.Span.Source)
+	}
+	if stated := compiled.Of(r.f).Constraints; len(c.St) == len(r.Rows) && len(stated) == len(r.Rows) {
 		for k, text := range c.St {
-			r.Rows[k].Text = text
+			if isPlain(stated[k]) {
+				r.Rows[k].Text = text
+			}
 		}
 	}
 	c.describe(r).Print()

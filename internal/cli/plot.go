@@ -10,6 +10,8 @@ import (
 	"github.com/nadir/nadir/internal/plot"
 	"github.com/nadir/nadir/internal/report"
 	"github.com/nadir/nadir/internal/session"
+	"github.com/nadir/nadir/internal/spelling"
+	"github.com/nadir/nadir/parse"
 )
 
 // This file sends pictures where the flags ask.
@@ -54,14 +56,37 @@ func (c *call) show(figure func(coarse bool) plot.Figure) error {
 // plot is min, with the picture as its main result.
 func (c *call) plot() error {
 	c.Plot = c.Plot || c.Flags.Out == ""
-	err := c.minimize()
+	f, err := c.objective()
+	if err == nil && len(c.problem.Others) > 0 {
+		return c.plotCurves(f)
+	} else if err == nil {
+		err = c.search(f)
+	}
 	c.code = session.ExitAnswer // a formula without a minimum has a picture too
 	return err
+}
+
+// plotCurves draws several formulas, of which f is the sum.
+func (c *call) plotCurves(f *autodiff.Function) error {
+	if f.Dim() > 1 {
+		return fmt.Errorf("curves in one picture share one variable, and these have %s; give the others values with --set", spelling.List(f.Names()))
+	}
+	options, err := c.searchOptions(f)
+	if err != nil {
+		return err
+	}
+	formulas := append([]*parse.Formula{c.problem.Formula}, c.problem.Others...)
+	figure, err := picture.Curves(c.ctx, f, options, formulas)
+	if err != nil {
+		return err
+	}
+	c.printer().Curves(f.Variable(0), formulas)
+	return c.show(func(bool) plot.Figure { return figure })
 }
 
 // scene returns the picture of a formula, with what a search found and some paths, any of which may be nil.
 func (c *call) scene(f *autodiff.Function, options descent.Options, result *descent.Result, paths ...*report.Trace) picture.Scene {
 	scene := picture.NewScene(c.ctx, f, options, result, paths...)
-	scene.Title, scene.Surface = c.title(), c.Surface
+	scene.Title, scene.Surface = c.title(c.problem.Formula), c.Surface
 	return scene
 }

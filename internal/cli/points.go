@@ -15,7 +15,7 @@ import (
 
 // target returns the variables that a name such as x or x[3] covers, and how specific the name is.
 func (c *call) target(v session.Variables, text parse.Span) (first, count, rank int, err error) {
-	n, err := c.parser().Expression(text)
+	n, err := v.Parser().Expression(text)
 	if err != nil {
 		return 0, 0, 0, err
 	}
@@ -53,9 +53,6 @@ func (c *call) assignments(v session.Variables, flag string, values []string) ([
 	var all []assignment
 	var bare []parse.Span
 	for _, item := range items(values) {
-		if strings.ContainsAny(item.Text(), "<>≤≥") && flag == "bounds" {
-			return nil, item.Errorf("expected a range such as x=3.. or x=0..1; an inequality goes in --st")
-		}
 		name, value, named := item.Cut("=")
 		if !named {
 			bare = append(bare, item)
@@ -69,7 +66,7 @@ func (c *call) assignments(v session.Variables, flag string, values []string) ([
 			return nil, err
 		}
 		// A list gives each member of a family its own value.
-		if text := value.Text(); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+		if text := value.Text(); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") && (flag != "bounds" || strings.Contains(text, "..")) {
 			entries := parse.Span{Source: value.Source, From: value.From + 1, To: value.To - 1}.Split(",")
 			if len(entries) != a.count {
 				return nil, value.Errorf("%s has %s, and this list has %d", name.Text(), spelling.Count(a.count, "member"), len(entries))
@@ -141,15 +138,18 @@ func (c *call) point(v session.Variables, flag string, values []string) (x []flo
 // bounds reads the value of --bounds. With none, both results are nil.
 func (c *call) bounds(v session.Variables) (lower, upper []float64, err error) {
 	defer nameFlag("bounds", &err)
-	all, err := c.assignments(v, "bounds", c.Bounds)
+	all, err := c.assignments(v, "bounds", slices.DeleteFunc(slices.Clone(c.Bounds), isInequality))
 	if err != nil || len(all) == 0 {
 		return nil, nil, err
 	}
 	lower, upper = filled(v.Dim(), math.Inf(-1)), filled(v.Dim(), math.Inf(1))
 	for _, a := range all {
 		from, to, found := a.value.Cut("..")
+		if text := a.value.Text(); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+			from, to, found = parse.Span{Source: a.value.Source, From: a.value.From + 1, To: a.value.To - 1}.Cut(",")
+		}
 		if !found || strings.HasPrefix(to.Text(), ".") {
-			return nil, nil, a.value.Errorf("expected a range such as 0..1, 0.. or ..1")
+			return nil, nil, a.value.Errorf("expected a range such as 0..1, [0, 1], 0.. or ..1")
 		}
 		ends := [2]float64{math.Inf(-1), math.Inf(1)}
 		for k, end := range []parse.Span{from, to} {

@@ -16,8 +16,9 @@ import (
 
 // A Function is a compiled formula. It is safe for concurrent use.
 type Function struct {
-	Source    graph.Source
-	Variables *graph.Variables
+	Source      graph.Source
+	Variables   *graph.Variables
+	Constraints []*parse.Node // as they were stated; the source has each link of a chain apart
 
 	active func() []*graph.Node // those that depend on the variables
 
@@ -79,6 +80,9 @@ func newFunction(source graph.Source, variables *graph.Variables) (*Function, er
 	}
 	return f, err
 }
+
+// String returns the formula as it was read.
+func (f *Function) String() string { return f.Source.Roots[0].String() }
 
 // Dim returns the number of variables.
 func (f *Function) Dim() int { return f.Variables.Len() }
@@ -152,7 +156,7 @@ func (f *Function) Size() (size int) {
 
 // HasKinks reports whether the formula or a constraint has an abs, a min or a max of its variables.
 func (f *Function) HasKinks() bool {
-	return slices.ContainsFunc(f.active(), func(n *graph.Node) bool { return n.Op != nil && n.Op.IsKink() })
+	return slices.ContainsFunc(f.active(), func(n *graph.Node) bool { return n.Kind == graph.Largest || n.Op != nil && n.Op.IsKink() })
 }
 
 // Walker returns a new one for [Function.Graph].
@@ -169,9 +173,16 @@ func (f *Function) Sibling(formula *parse.Node) (*Function, error) {
 	return newFunction(source, f.Variables)
 }
 
+// WithObjective is Sibling, under the constraints of f.
+func (f *Function) WithObjective(formula *parse.Node) (*Function, error) {
+	source := f.Source
+	source.Roots = append([]*parse.Node{formula}, source.Roots[1:]...)
+	return newFunction(source, f.Variables)
+}
+
 // Symbolic prepares to write the derivatives of f as formulas.
 func (f *Function) Symbolic() (*symbolic.Gradient, error) {
-	p, err := graph.Lower(f.Source, graph.Mode{Literal: true, Exact: true, Variables: f.Variables})
+	p, err := graph.Lower(f.Source, graph.Mode{Literal: true, Exact: true, Roots: true, Variables: f.Variables})
 	if err != nil {
 		return nil, err
 	}
@@ -198,5 +209,16 @@ func (f *Function) IsContinuous() bool {
 			y = interval.Point(last.Value())
 		}
 		return !n.Op.Enclose(interval.All, y).Continuous()
+	})
+}
+
+// HasOddRoots reports whether the formula has a power that is real for negative numbers only because its exponent is the likes of 1/3.
+func (f *Function) HasOddRoots() bool {
+	return slices.ContainsFunc(f.active(), func(n *graph.Node) bool {
+		if n.Source == nil {
+			return false
+		}
+		_, _, isRoot := n.Source.OddRoot()
+		return isRoot
 	})
 }

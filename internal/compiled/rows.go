@@ -2,7 +2,6 @@ package compiled
 
 import (
 	"math"
-	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -36,17 +35,11 @@ func (f *Function) Rows() *Rows {
 
 // links splits a chain of comparisons into one constraint for each.
 func links(n *parse.Node) (all []*parse.Node) {
-	last := len(n.Args) - 1
-	if n.Kind != parse.Compare { // a let or a family
-		for _, link := range links(n.Args[last]) {
-			outer := *n
-			outer.Args = append(slices.Clone(n.Args[:last]), link)
-			all = append(all, &outer)
-		}
-		return all
-	}
-	for k, relation := range strings.Fields(n.Name) {
-		all = append(all, &parse.Node{Kind: parse.Compare, Name: relation, Args: n.Args[k : k+2], Span: n.Span})
+	for k, relation := range strings.Fields(comparison(n).Name) {
+		all = append(all, withComparison(n, func(chain parse.Node) *parse.Node {
+			chain.Name, chain.Args = relation, chain.Args[k:k+2]
+			return &chain
+		}))
 	}
 	return all
 }
@@ -88,6 +81,12 @@ func (c *Rows) Range(k int) (lower, upper float64) {
 	}
 	return 0, 0
 }
+
+// IsStrict reports whether row k has < or >.
+func (c *Rows) IsStrict(k int) bool { return c.row(k).Relation == "<" || c.row(k).Relation == ">" }
+
+// Label returns the one that row k was given, or "".
+func (c *Rows) Label(k int) string { return c.row(k).Label }
 
 // each visits the rows in order, with a walker at that member.
 func (c *Rows) each(visit func(k int, row graph.Row, w *graph.Walker)) {

@@ -25,6 +25,9 @@ func (s Scope) Compile(formula *parse.Formula, constraints ...*parse.Node) (*Fun
 	if err != nil {
 		return nil, err
 	}
+	if constraints, err = s.spread(formula, constraints); err != nil {
+		return nil, err
+	}
 	for _, constraint := range constraints {
 		source.Roots = append(source.Roots, links(constraint)...)
 	}
@@ -32,6 +35,7 @@ func (s Scope) Compile(formula *parse.Formula, constraints ...*parse.Node) (*Fun
 	if err != nil {
 		return nil, err
 	}
+	f.Constraints = constraints
 	if a := f.Variables.Array(formula.Name); a != nil && formula.Parameters == nil {
 		return nil, formula.Body.Span.Errorf("%s is on both sides of =; to solve a = b, minimize (a - b)^2", formula.Name)
 	}

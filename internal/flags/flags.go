@@ -62,8 +62,9 @@ type Flags struct {
 	Help    bool    `short:"h" help:"Show help"`
 	Version bool    `help:"Show the version"`
 
-	Words []string `kong:"-"` // all that is not a flag
-	Given []Option `kong:"-"` // the flags that were typed
+	Words    []string `kong:"-"` // all that is not a flag
+	Together int      `kong:"-"` // how many of those, at the end, have no flag between them
+	Given    []Option `kong:"-"` // the flags that were typed
 }
 
 // An Option is one flag as it was typed.
@@ -75,6 +76,11 @@ func (o Option) SameFlag(other Option) bool { return o.Name == other.Name }
 
 // AddsUp reports whether the flag joins a kept one of its name, rather than replacing it.
 func (o Option) AddsUp() bool { return o.Name == "st" || o.Name == "set" || o.Name == "column" }
+
+// StatesProblem reports whether the flag is part of the question, rather than of how it is answered.
+func (o Option) StatesProblem() bool {
+	return slices.Contains([]string{"st", "bounds", "set", "data", "column", "decimal"}, o.Name)
+}
 
 func (f *Flags) Gave(name string) bool {
 	return slices.ContainsFunc(f.Given, Option{Name: name}.SameFlag)

@@ -59,6 +59,7 @@ func (p *Parser) Shorts(word string) (found []*kong.Flag) {
 func (p *Parser) Parse(words []string) (Flags, error) {
 	var options, operands []string
 	var given []Option
+	together, flagsBefore := 0, 0
 	for k := 0; k < len(words); k++ {
 		word := words[k]
 		name, _, joined := strings.Cut(strings.TrimPrefix(word, "--"), "=")
@@ -70,7 +71,10 @@ func (p *Parser) Parse(words []string) (Flags, error) {
 				options, given = append(options, "--"+flag.Name), append(given, Option{Name: flag.Name})
 			}
 		case !strings.HasPrefix(word, "--") || flag == nil && !IsWord(strings.ReplaceAll(name, "-", "")) && len(name) != 2:
-			operands = append(operands, word)
+			if len(given) > flagsBefore {
+				together, flagsBefore = 0, len(given)
+			}
+			operands, together = append(operands, word), together+1
 		case flag == nil:
 			return Flags{}, p.unknown(name)
 		case !flag.IsBool() && !joined && (k+1 == len(words) || strings.HasPrefix(words[k+1], "--")):
@@ -98,7 +102,7 @@ func (p *Parser) Parse(words []string) (Flags, error) {
 		}
 		p.recent[key] = parsed
 	}
-	parsed.Words, parsed.Given = operands, given
+	parsed.Words, parsed.Together, parsed.Given = operands, together, given
 	return parsed, nil
 }
 

@@ -91,3 +91,18 @@ func Extend[T any](object json.Marshaler, more T) ([]byte, error) {
 	}
 	return append(append(first[:len(first)-1], ','), second[1:]...), nil
 }
+
+// A Reading holds the keys that say how a formula was read.
+type Reading struct {
+	Variables []string `json:"variables,omitzero"`
+	ReadAs    string   `json:"read_as,omitempty"`
+}
+
+// NewReading returns that of a formula in n variables.
+func NewReading(n int, name func(i int) string, formula string) Reading {
+	r := Reading{make([]string, n), formula}
+	for i := range n {
+		r.Variables[i] = name(i)
+	}
+	return r
+}

@@ -27,7 +27,7 @@ const (
 	Select              // Args are a truth value and the two branches
 	Sum                 // of Args[0] over the loop Over
 	Product             // likewise
-	Largest             // likewise; only a shift that cancels, so it has no slope
+	Largest             // likewise
 	Others              // the product of Args[0] over Loop's other iterations; with Args[1], its slope along that
 )
 

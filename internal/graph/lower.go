@@ -26,6 +26,7 @@ type Mode struct {
 	Budget    int        // if positive, give up with ErrBudget after this many steps
 	Literal   bool       // keep the formula's own form, even where it may overflow
 	Exact     bool       // fold constants only where nothing is rounded, and mark those that are
+	Roots     bool       // leave odd roots as plain powers, for formulas that are only printed
 	Roll      bool       // turn long sums of like terms into loops; needs Variables
 	PerRow    bool       // the roots are formulas of a data row
 	Variables *Variables // those of an earlier lowering, which may not grow
@@ -40,6 +41,7 @@ type Row struct {
 	Root     int
 	Node     *Node  // for a constraint, the left side minus the right
 	Relation string // empty for a formula
+	Label    string
 	Sides    [2]*Node
 	Loop     *Loop
 	Indices  []*Node // those of the family, outermost first
@@ -63,6 +65,7 @@ type value struct {
 	node   *Node
 	table  *table
 	family string
+	perRow *rowLet
 }
 
 type scope map[string][]value
@@ -92,7 +95,6 @@ type lowerer struct {
 
 	references, unchecked []reference // to new variables, and to known arrays
 	unmeasured            []placedLoop
-	mentioned             map[string]bool
 	euler                 parse.Span // a use of e other than as a base
 	steps, iterations     int
 }
@@ -119,7 +121,7 @@ func Lower(source Source, mode Mode) (p *Problem, err error) {
 		}
 	}()
 	l := &lowerer{Graph: New(), Source: source, mode: mode, variables: mode.Variables, columns: map[string]*Array{},
-		scope: scope{}, calls: map[string]value{}, logs: map[*Node]*Node{}, mentioned: map[string]bool{}}
+		scope: scope{}, calls: map[string]value{}, logs: map[*Node]*Node{}}
 	l.walker, l.exact = l.NewWalker(), mode.Exact
 	if l.variables == nil {
 		l.variables = &Variables{byName: map[string]*Array{}}
@@ -147,8 +149,11 @@ func Lower(source Source, mode Mode) (p *Problem, err error) {
 func (l *lowerer) rows(n *parse.Node, row Row, rows *[]Row) {
 	switch {
 	case n.Kind == parse.Let:
-		defer l.bind(n.Name, l.value(n.Args[0], n.Name))()
+		defer l.let(n)()
 		l.rows(n.Args[1], row, rows)
+	case n.Kind == parse.Label:
+		row.Label = n.Name
+		l.rows(n.Args[0], row, rows)
 	case n.Kind == parse.Loop && n.Name == "for":
 		l.iterate(n, func(index *Node) {
 			member := row
@@ -224,6 +229,9 @@ func (l *lowerer) number(n *parse.Node) *Node {
 		if base := n.Args[0]; base.Kind == parse.Name && base.Name == "e" && !l.isGiven("e") {
 			return l.apply(op.Exp, n, l.number(n.Args[1]), nil)
 		}
+		if numerator, denominator, ok := n.OddRoot(); ok && !l.mode.Roots {
+			return l.oddRoot(n, numerator, denominator)
+		}
 		return l.fold(op.Pow, n)
 	}
 	if d := l.Definitions[n.Name]; d != nil && d.Parameters != nil {
@@ -233,6 +241,18 @@ func (l *lowerer) number(n *parse.Node) *Node {
 		l.fail(n.Span, "there is no function %s", n.Name)
 	}
 	return l.fold(op.Named(n.Name), n)
+}
+
+// oddRoot lowers a power such as x^(2/3), which is real for a negative x too.
+func (l *lowerer) oddRoot(n *parse.Node, numerator, denominator int64) *Node {
+	base, exponent := l.number(n.Args[0]), l.number(n.Args[1])
+	switch {
+	case numerator%2 == 0:
+		return l.apply(op.Pow, n, l.apply(op.Abs, n, base, nil), exponent)
+	case numerator == 1 && denominator == 3:
+		return l.apply(op.Cbrt, n, base, nil)
+	}
+	return l.apply(op.SignedPow, n, base, exponent)
 }
 
 func (l *lowerer) literal(n *parse.Node) *Node {
@@ -360,6 +380,9 @@ func (l *lowerer) iterate(n *parse.Node, body func(index *Node)) {
 	if len(n.Args) > 1 {
 		name, first, last = n.Args[0].Name, l.folded(l.number(n.Args[1])), l.folded(l.number(n.Args[2]))
 	} else if l.Columns == nil {
+		if n.Name == "min" || n.Name == "max" {
+			l.lack(parse.Data, n.Span, "write %s FORMULA, without brackets, to search; as a function %[1]s needs two or more arguments, a range, or data to run over", n.Name)
+		}
 		l.lack(parse.Data, n.Span, "%s needs a range, as in %[1]s(i in 1..n, x[i]), or data to run over", n.Name)
 	}
 	for k, end := range []*Node{first, last} {
@@ -402,15 +425,23 @@ func isInnermost(loop *parse.Node) bool {
 }
 
 func (l *lowerer) reduction(n *parse.Node) *Node {
-	kind := Sum
-	if n.Name == "prod" {
+	kind, signed := Sum, func(n *Node) *Node { return n }
+	switch n.Name {
+	case "prod":
 		kind = Product
+	case "max":
+		kind = Largest
+	case "min":
+		kind, signed = Largest, func(n *Node) *Node { return l.Apply(op.Neg, n) }
 	}
 	total, count := l.Const(kind.Identity()), l.Const(0)
 	l.iterate(n, func(index *Node) {
-		body := l.number(n.Args[len(n.Args)-1])
+		body := signed(l.number(n.Args[len(n.Args)-1]))
 		if index.Kind == Const {
-			total, count = l.Apply(kind.Op(), total, body), l.Const(count.Value()+1)
+			if !count.Is(0) {
+				body = l.Apply(kind.Op(), total, body)
+			}
+			total, count = body, l.Const(count.Value()+1)
 			return
 		}
 		loop := index.Loop
@@ -419,8 +450,10 @@ func (l *lowerer) reduction(n *parse.Node) *Node {
 		}
 		total, count = l.Reduce(kind, loop, body), l.Count(loop)
 	})
-	if n.Name == "mean" {
+	if total = signed(total); n.Name == "mean" {
 		total = l.apply(op.Div, n, total, count)
+	} else if kind == Largest && count.Is(0) {
+		l.fail(n.Span, "the range is empty, so it has no %s", n.Name)
 	}
 	if !total.Active && total.Kind != Const && total.Loop == nil && !l.exact &&
 		(len(l.open) == 0 || len(l.open) == 1 && l.mode.PerRow) {

@@ -33,7 +33,7 @@ func (l *lowerer) value(n *parse.Node, name string) value {
 	case parse.Name:
 		return l.lookUp(n)
 	case parse.Let:
-		defer l.bind(n.Name, l.value(n.Args[0], n.Name))()
+		defer l.let(n)()
 		return l.value(n.Args[1], name)
 	case parse.List:
 		t := &table{name: name, entries: make([]value, len(n.Args))}
@@ -50,8 +50,10 @@ func (l *lowerer) value(n *parse.Node, name string) value {
 }
 
 func (l *lowerer) lookUp(n *parse.Node) value {
-	l.mentioned[n.Name] = true
 	if bound := l.scope[n.Name]; len(bound) > 0 {
+		if v := bound[len(bound)-1]; v.perRow != nil {
+			return l.inRow(v.perRow)
+		}
 		return bound[len(bound)-1]
 	}
 	if d := l.Definitions[n.Name]; d != nil {

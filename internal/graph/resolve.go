@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/nadir/nadir/parse"
 )
@@ -121,7 +120,7 @@ func (l *lowerer) resolve(listed []string) {
 		}
 	}
 	l.variables.arrange(listed)
-	l.checkNames()
+	l.checkEuler()
 }
 
 // settle measures the loops closed so far, and checks their reads of arrays that are already known.
@@ -204,20 +203,8 @@ func (l *lowerer) gather(a *Array, uses []reference) {
 	}
 }
 
-// checkNames refuses variables that are more likely a slip: xy beside x and y, or sinx beside x.
-func (l *lowerer) checkNames() {
-	for _, a := range l.variables.Arrays {
-		letters := strings.Split(a.Name, "")
-		if n := len(letters); n > 1 && n <= 3 && !slices.ContainsFunc(letters, func(s string) bool { return !l.mentioned[s] }) {
-			l.fail(a.Span, "%s beside %s is ambiguous; write %s for the product, or choose another name",
-				a.Name, strings.Join(slices.Compact(slices.Clone(letters)), " and "), strings.Join(letters, "*"))
-		}
-		for _, function := range []string{"sin", "cos", "tan", "ln", "log", "exp", "sqrt"} {
-			if rest, ok := strings.CutPrefix(a.Name, function); ok && len(rest) == 1 && strings.Contains("xyz", rest) && l.mentioned[rest] {
-				l.fail(a.Span, "%s beside %s is ambiguous; write %s(%[2]s), or choose another name", a.Name, rest, function)
-			}
-		}
-	}
+// checkEuler refuses an e that is more likely the fifth coefficient.
+func (l *lowerer) checkEuler() {
 	if l.euler.Source != nil && l.variables.byName["c"] != nil && l.variables.byName["d"] != nil {
 		l.fail(l.euler, "e beside c and d is ambiguous; write exp(1) for Euler's number, or choose another name")
 	}

@@ -71,7 +71,9 @@ func (l *lowerer) describe(n *parse.Node, s *shape) {
 	default:
 		s.key = append(append(s.key, byte(n.Kind), byte(len(n.Args))), n.Name...)
 		for k, arg := range n.Args {
-			if n.Kind == parse.Pow && k == 1 && arg.Kind == parse.Number { // constant powers have their own operation
+			if numerator, denominator, ok := n.OddRoot(); ok && k == 1 {
+				s.key = fmt.Appendf(s.key, "^%d/%d", numerator, denominator)
+			} else if n.Kind == parse.Pow && k == 1 && arg.Kind == parse.Number { // constant powers have their own operation
 				s.key = append(append(s.key, '^'), arg.Name...)
 				s.key = strconv.AppendFloat(s.key, arg.Value, 'b', -1, 64)
 			} else {

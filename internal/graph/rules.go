@@ -48,7 +48,10 @@ func Slope[T any](a Algebra[T], o *op.Op, k int, x, y, f T) T {
 		first, last := value(n.Args[0]), n.Args[len(n.Args)-1]
 		switch n.Kind {
 		case parse.Add:
-			return a.Apply(op.Add, first, value(last))
+			for _, term := range n.Args[1:] {
+				first = a.Apply(op.Add, first, value(term))
+			}
+			return first
 		case parse.Neg:
 			return a.Apply(op.Neg, first)
 		case parse.Mul:
@@ -166,8 +169,9 @@ func (g *Graph) slope(n *Node, k int) scaled {
 		return g.scaled(g.Const(1))
 	case Product:
 		return g.scaled(g.intern(key{Kind: Others, Args: [3]*Node{n.Args[0]}}))
-	case Largest:
-		return scaled{}
+	case Largest: // ties share the slope. Every pass of a tape rounds a node alike, so the winner equals the maximum
+		wins := g.Apply(op.Equal, n.Args[0], n)
+		return g.scaled(g.Apply(op.Div, wins, g.Reduce(Sum, n.Over, wins)))
 	}
 	args := n.Operands()
 	return Slope(slopeAlgebra{g}, n.Op, k, g.scaled(args[0]), g.scaled(args[len(args)-1]), g.scaled(n))

@@ -64,7 +64,7 @@ func (l *lowerer) logOf(n *Node) (log *Node) {
 	case n.Kind == Const:
 		log = l.Apply(op.Log, n)
 	case n.Kind == Sum:
-		shift := l.Reduce(Largest, n.Over, l.logOf(a))
+		shift := l.Apply(op.Hold, l.Reduce(Largest, n.Over, l.logOf(a)))
 		log = l.Apply(op.Add, shift, l.Apply(op.Log, l.Reduce(Sum, n.Over, shifted(a, shift))))
 	case n.Op == op.Exp:
 		log = a

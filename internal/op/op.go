@@ -54,6 +54,7 @@ var (
 	Pow, Sqrt, Abs, Max     = Named("pow"), Named("sqrt"), Named("abs"), Named("max")
 	Exp, Log, Sin, Cos      = Named("exp"), Named("log"), Named("sin"), Named("cos")
 	Min, Hypot              = Named("min"), Named("hypot")
+	Cbrt, SignedPow         = Named("cbrt"), Named("signed pow")
 	Less, LessEqual, Equal  = Named("<"), Named("<="), Named("==")
 	Chain, Hold             = Named("chain *"), Named("hold ")
 )

@@ -217,9 +217,10 @@ func modRange(_ *Op, x, y span) span {
 	return all.With(interval.Jump)
 }
 
-// The gamma family is enclosed with the help of these, which repeat rows since the table cannot refer to itself.
+// Some primitives are enclosed with the help of these, which repeat rows since the table cannot refer to itself.
 var (
 	expRow     = &Op{Value: one(lanes.ExpOf), Ulps: 2}
+	powRow     = &Op{Value: pow, Ulps: 4}
 	tanRow     = &Op{Value: tan, Ulps: 4}
 	lgammaRow  = &Op{Value: lgamma, Ulps: 64, Doubt: lgammaDoubt}
 	digammaRow = &Op{Value: digamma, Ulps: 64, Doubt: digammaDoubt}
@@ -296,4 +297,36 @@ func polygammaRange(o *Op, n, x span) span {
 	}
 	mirrored := polygammaRange(o, n, interval.Point(1).Sub(x)).Mul(interval.Point(1 - 2*math.Mod(order, 2)))
 	return mirrored.Sub(pi.Power(int(order) + 1).Mul(sum))
+}
+
+func signedPowRange(_ *Op, x, y span) span {
+	size := func(x span) span { return powRange(powRow, x.Clip(0, inf), y) }
+	switch {
+	case x.Lo > 0:
+		return size(x)
+	case x.Hi < 0:
+		return size(x.Neg()).Neg()
+	case y.Lo <= 0:
+		return whole.With(interval.Gap | interval.Jump)
+	}
+	return size(x).Hull(size(x.Neg()).Neg()).With(interval.Corner)
+}
+
+func binomialRange(o *Op, x, y span) span {
+	unity := interval.Point(1)
+	if k := y.Lo; y.IsPoint() && k == math.Trunc(k) && k >= 0 && k <= mostFactors {
+		product := unity
+		for i := range int(k) {
+			product = product.Mul(x.Sub(interval.Point(float64(i)))).Div(interval.Point(float64(i + 1)))
+		}
+		return product
+	}
+	top, left, right := x.Add(unity), y.Add(unity), x.Sub(y).Add(unity)
+	switch {
+	case x.IsPoint() && y.IsPoint() && !math.IsNaN(binomial(x.Lo, y.Lo)):
+		return o.at(x.Lo, y.Lo)
+	case top.Lo <= 0 || left.Lo <= 0 || right.Lo <= 0 || math.IsInf(lgamma(top.Hi, 0), 0):
+		return whole.With(interval.Gap)
+	}
+	return expRow.ends(lgammaRange(o, top, top).Sub(lgammaRange(o, left, left)).Sub(lgammaRange(o, right, right))).Clip(0, inf)
 }

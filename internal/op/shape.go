@@ -81,5 +81,15 @@ func powBend(x, y span) Bend {
 	return Convex
 }
 
+func signedPowBend(x, y span) Bend {
+	switch {
+	case !y.IsPoint():
+		return 0
+	case y.Lo > 0 && y.Lo < 1:
+		return bySign(x, Concave, Convex)
+	}
+	return bySign(x, Convex, Concave)
+}
+
 // IsKink reports whether o is linear in pieces that meet at a corner.
 func (o *Op) IsKink() bool { return o == Abs || o == Max || o == Min }

@@ -71,7 +71,8 @@ var Table = []Op{
 
 	// The slopes of pow hold at x = 0, where y = 0 or f = 0 absorbs the infinite factor.
 	{Name: "pow", Value: pow, Slopes: by{"y*x^(y - 1)", "f*log(x)"}, Range: powRange, Bend: powBend, Kernel: lanes.Pow, Ulps: 4,
-		Help: "x^y; a negative x needs a whole y"},
+		Help: "x^y; a negative x needs a whole y, or one like 1/3 or 2/5"},
+	{Name: "signed pow", Value: signedPow, Slopes: by{"y*abs(x)^(y - 1)", "f*log(abs(x))"}, Range: signedPowRange, Bend: signedPowBend, Ulps: 4}, // for odd roots
 	{Name: "sqrt", Value: one(math.Sqrt), Slopes: by{"1/(2*f)"}, Domain: from(0), Range: monotone(from(0)), Bend: concave, Kernel: lanes.Sqrt, Ulps: 0.5,
 		Help: "square root", LaTeX: `\sqrt{{x}}`},
 	{Name: "cbrt", Value: one(math.Cbrt), Slopes: by{"1/(3*f^2)"}, Range: monotone(whole), Bend: inflects(Concave), Kernel: lanes.Cbrt, Ulps: 2,
@@ -92,9 +93,9 @@ var Table = []Op{
 		Help: "remainder of x/y, with the sign of y", Go: "func(x, y float64) float64 { return x - y*math.Floor(x/y) }({x}, {y})",
 		Python: "(({x}) % ({y}))"},
 	{Name: "min", Value: func(x, y float64) float64 { return min(x, y) }, Slopes: by{"(1 - sign(x - y))/2", "(1 + sign(x - y))/2"}, Range: arithmetic(minRange), Bend: concave, Kernel: lanes.Min,
-		Help: "the smallest argument; takes more than two", Python: "min({x}, {y})", LaTeX: `\min({x}, {y})`},
+		Help: "the smallest argument; takes more than two, or a range", Python: "min({x}, {y})", LaTeX: `\min({x}, {y})`},
 	{Name: "max", Value: func(x, y float64) float64 { return max(x, y) }, Slopes: by{"(1 + sign(x - y))/2", "(1 - sign(x - y))/2"}, Range: arithmetic(maxRange), Bend: convex, Kernel: lanes.Max,
-		Help: "the largest argument; takes more than two", Python: "max({x}, {y})", LaTeX: `\max({x}, {y})`},
+		Help: "the largest argument; takes more than two, or a range", Python: "max({x}, {y})", LaTeX: `\max({x}, {y})`},
 
 	{Name: "erf", Value: one(math.Erf), Slopes: by{"2/sqrt(pi)*exp(-x^2)"}, Range: monotone(unit), Bend: inflects(Concave), Kernel: lanes.Erf, Ulps: 4,
 		Help: "error function"},
@@ -102,6 +103,9 @@ var Table = []Op{
 		Help: "1 - erf(x), accurate for large x"},
 	{Name: "gamma", Value: gamma, Slopes: by{"f*digamma(x)"}, Range: gammaRange, Bend: positively(Convex), Ulps: 64,
 		Help: "gamma function: gamma(n + 1) is n factorial", LaTeX: `\Gamma({x})`},
+	{Name: "binomial", Value: binomial, Slopes: by{"f*(digamma(x + 1) - digamma(x - y + 1))", "f*(digamma(x - y + 1) - digamma(y + 1))"}, Range: binomialRange, Ulps: 64, Doubt: binomialDoubt,
+		Help: "x choose y", Go: "func(n, k float64) float64 { return math.Gamma(n+1) / (math.Gamma(k+1) * math.Gamma(n-k+1)) }({x}, {y})",
+		Python: "scipy.special.binom({x}, {y})", LaTeX: `\binom{{x}}{{y}}`},
 	{Name: "lgamma", Value: lgamma, Slopes: by{"digamma(x)"}, Range: lgammaRange, Bend: positively(Convex), Ulps: 64, Doubt: lgammaDoubt,
 		Help: "log(abs(gamma(x)))", Go: "func(x float64) float64 { y, _ := math.Lgamma(x); return y }({x})", LaTeX: `\ln\left|\Gamma({x})\right|`},
 	{Name: "digamma", Value: digamma, Slopes: by{"polygamma(1, x)"}, Range: digammaRange, Bend: positively(Concave), Ulps: 64, Doubt: digammaDoubt,

@@ -237,3 +237,52 @@ func polygammaDoubt(n, x, f float64) float64 {
 	}
 	return 0
 }
+
+// signedPow is the odd function that is x^y for a positive x.
+func signedPow(x, y float64) float64 { return math.Copysign(pow(math.Abs(x), y), x) }
+
+// binomial is x!/(y!*(x - y)!). For a whole y it is the polynomial in x that agrees with that, so it has no poles there.
+func binomial(x, y float64) float64 {
+	if x == math.Trunc(x) && x >= 0 && y == math.Trunc(y) {
+		y = min(y, x-y)
+	}
+	switch {
+	case math.IsNaN(x + y):
+		return math.NaN()
+	case y == math.Trunc(y) && y >= 0 && y <= mostFactors:
+		product := 1.0
+		for k := range int(y) {
+			product = product * (x - float64(k)) / float64(k+1)
+		}
+		return product
+	case isPole(y+1) || isPole(x-y+1) && !isPole(x+1):
+		return 0
+	case isPole(x + 1):
+		return math.NaN()
+	}
+	whole, wholeSign := math.Lgamma(x + 1)
+	part, partSign := math.Lgamma(y + 1)
+	rest, restSign := math.Lgamma(x - y + 1)
+	return float64(wholeSign*partSign*restSign) * lanes.ExpOf(whole-part-rest)
+}
+
+
+// binomialDoubt allows for the logarithms that cancel, and for their arguments, which are rounded and may be near poles.
+func binomialDoubt(x, y, f float64) (doubt float64) {
+	if y == math.Trunc(y) && (y <= mostFactors || x == math.Trunc(x) && x-y <= mostFactors) {
+		return 0x1p-46 * math.Abs(f)
+	}
+	rounding, logSize := 0x1p-50*(1+math.Abs(x)+math.Abs(y)), lgamma(x+1, 0)
+	for k, z := range []float64{x + 1, y + 1, x - y + 1} {
+		if isPole(z) { // the slope of 1/gamma there
+			doubt, logSize = doubt+rounding, logSize+lgamma(1-z, 0)
+			continue
+		}
+		doubt += 0x1p-50*(1+math.Abs(lgamma(z, 0))) + rounding*math.Abs(digamma(z, 0))
+		logSize -= float64(min(k, 1)) * lgamma(z, 0)
+	}
+	return math.Expm1(doubt) * lanes.ExpOf(logSize)
+}
+
+// mostFactors is the longest product that binomial multiplies out; each factor may round twice.
+const mostFactors = 64

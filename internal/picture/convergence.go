@@ -21,7 +21,7 @@ func Convergence(traces []*report.Trace, bottom *descent.Result) plot.Chart {
 	}
 	var lengths []float64
 	for k, t := range traces {
-		series := plot.Series{Label: t.Label, Colour: k + 1}
+		series := plot.Series{Label: t.Label, Colour: k + 1, Dash: k}
 		for _, it := range t.Steps {
 			y := it.Value
 			if known {

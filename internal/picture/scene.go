@@ -9,6 +9,7 @@ import (
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/format"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/plot"
 	"github.com/nadir/nadir/internal/report"
@@ -19,109 +20,67 @@ type Scene struct {
 	Title   string
 	Surface bool // draw two variables as one
 
-	ctx     context.Context // a picture is left unfinished when it ends
-	f       *compiled.Function
-	options descent.Options
-	best    []float64 // the point that the picture is about
-	minima  []descent.Minimum
-	optimal bool // the first of them is the answer
-	paths   []*report.Trace
+	ctx      context.Context // a picture is left unfinished when it ends
+	f        *compiled.Function
+	options  descent.Options
+	best     []float64 // the point that the picture is about
+	minima   []descent.Minimum
+	optimal  bool              // the first of them is the answer
+	opposite []descent.Minimum // the humps of a curve whose dips were asked for, or the reverse
+	paths    []*report.Trace
+
+	landmarks [][]float64 // the points that the window should hold
+	bounded   bool        // they span the feasible region
 }
+
+// mostLandmarks is the number of optima that a window is stretched for.
+const mostLandmarks = 6
 
 // NewScene returns the scene of a result. Any path may be nil.
 func NewScene(ctx context.Context, f *autodiff.Function, options descent.Options, result *descent.Result, paths ...*report.Trace) Scene {
 	s := Scene{ctx: ctx, f: compiled.Of(f), options: options, minima: result.Minima, optimal: result.Status == descent.Optimal, best: make([]float64, f.Dim())}
-	paths = slices.DeleteFunc(paths, func(t *report.Trace) bool { return t == nil || len(t.Steps) == 0 })
+	s.paths = slices.DeleteFunc(paths, func(t *report.Trace) bool { return t == nil || len(t.Steps) == 0 })
+	if f.Dim() == 1 && len(s.minima) <= 2 && len(s.paths) == 0 {
+		s.opposite = s.turns(s.f, !options.Maximize)
+	}
+	for _, m := range slices.Concat(s.minima, s.opposite) {
+		if len(s.landmarks) == 0 || len(s.landmarks) < mostLandmarks && f.Dim() <= 2 {
+			s.landmarks = append(s.landmarks, m.At)
+		}
+	}
 	switch {
-	case len(s.minima) > 0:
-		s.best = s.minima[0].At
-	case len(paths) > 0:
-		s.best = paths[0].Steps[0].At
-	case result.Status == descent.Infeasible || result.Status == descent.Stopped && result.At != nil:
+	case len(s.landmarks) > 0:
+		s.best = s.landmarks[0]
+	case len(s.paths) > 0:
+		s.best = s.paths[0].Steps[0].At
+	case result.Status == descent.Infeasible || result.Excluded || result.Status == descent.Stopped && result.At != nil:
 		s.best = result.At
 	}
-	s.best, s.paths = slices.Clone(s.best), paths
-	for i, x := range s.best {
-		lower, upper := s.limits(i)
-		s.best[i] = min(max(x, lower), upper)
+	s.clampBest()
+	if result.Status != descent.Infeasible {
+		s.frameRegion()
 	}
 	return s
 }
 
-func (s Scene) limits(i int) (lower, upper float64) {
-	if s.options.Lower == nil {
-		return math.Inf(-1), math.Inf(1)
-	}
-	return s.options.Lower[i], s.options.Upper[i]
-}
-
-// along returns the formula as a function of variable i, through the best point.
-func (s Scene) along(i int) func(float64) float64 {
-	x := slices.Clone(s.best)
-	return func(at float64) float64 {
-		x[i] = at
-		return s.f.Value(x)
+func (s *Scene) clampBest() {
+	s.best = slices.Clone(s.best)
+	for i, x := range s.best {
+		lower, upper := s.limits(i)
+		s.best[i] = min(max(x, lower), upper)
 	}
 }
 
-// axis chooses the window for variable i: its bounds, or else one that holds the minima and the paths.
-func (s Scene) axis(i int) plot.Axis {
-	lower, upper := s.limits(i)
-	if upper-lower > 0 && upper-lower < math.Inf(1) {
-		return plot.Axis{Label: s.f.Variable(i), Lo: lower, Hi: upper}
+// frameRegion adds the extremes of the feasible region to the landmarks.
+func (s *Scene) frameRegion() {
+	if s.f.Dim() > 2 || s.f.Rows().Len() == 0 {
+		return
 	}
-	centre := s.best[i]
-	lo, hi := centre, centre
-	for _, m := range s.minima[:min(len(s.minima), 6)] {
-		if s.f.Dim() <= 2 && (hi == lo || math.Abs(m.At[i]-centre) < 20*(hi-lo)) {
-			lo, hi = min(lo, m.At[i]), max(hi, m.At[i])
-		}
+	corners, bounded := s.corners()
+	if len(s.landmarks) == 0 && len(corners) > 0 {
+		s.best = corners[0]
 	}
-	for _, path := range s.paths {
-		first := path.Steps[0]
-		reach := 3 * max(math.Abs(first.At[i]-centre), math.Abs(first.At[i]))
-		for _, step := range path.Steps {
-			if x := step.At[i]; math.Abs(x-centre) <= reach {
-				lo, hi = min(lo, x), max(hi, x)
-			}
-		}
-	}
-	margin := 0.3 * (hi - lo)
-	if len(s.paths) > 0 { // show the far side of the minimum too
-		lo, hi, margin = min(lo, centre-(hi-centre)/4), max(hi, centre+(centre-lo)/4), margin/2
-	}
-	if margin <= 1e-6*math.Abs(centre) {
-		margin = s.reach(i)
-	}
-	return plot.Axis{Label: s.f.Variable(i), Lo: max(lo-margin, lower-margin*btoi(lower == upper)), Hi: min(hi+margin, upper+margin*btoi(lower == upper))}
-}
-
-func btoi(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-// reach returns a half-width at which the formula shows its shape around a lone
-// point: the point's own size, unless the function has levelled off long before.
-func (s Scene) reach(i int) float64 {
-	f, centre := s.along(i), s.best[i]
-	if len(s.minima) == 0 {
-		return max(5, 2*math.Abs(centre))
-	}
-	half := 1.5 * math.Abs(centre)
-	if !(half > 1e-100) {
-		half = 2
-	}
-	rise := func(h float64) float64 { return math.Abs(f(centre+h)-f(centre)) + math.Abs(f(centre-h)-f(centre)) }
-	for k := 0; k < 60 && rise(half) < 1e-3*math.Abs(f(centre)) && rise(2*half) > 1.5*rise(half); k++ {
-		half *= 2
-	}
-	for k := 0; k < 60 && rise(half/3) > 0.95*rise(half) && rise(half/9) > 0.6*rise(half); k++ {
-		half /= 2
-	}
-	return half
+	s.landmarks, s.bounded = append(s.landmarks, corners...), bounded
 }
 
 // Figure returns the picture, for a terminal if it is to be coarse.
@@ -147,7 +106,7 @@ func (s Scene) marks(i int, y func(at []float64, value float64) float64) (all []
 		series.X, series.Y, series.Z = append(series.X, at[i]), append(series.Y, y(at, value)), append(series.Z, value)
 	}
 	for k, path := range s.paths {
-		series := plot.Series{Label: path.Label, Style: plot.Path, Colour: k + 1}
+		series := plot.Series{Label: path.Label, Style: plot.Path, Colour: k + 1, Dash: k}
 		for _, step := range path.Steps {
 			add(&series, step.At, step.Value)
 		}
@@ -155,9 +114,13 @@ func (s Scene) marks(i int, y func(at []float64, value float64) float64) (all []
 			all = append(all, series)
 		}
 	}
-	goal := "minimum"
+	goal, reverse := "minimum", "maximum"
 	if s.options.Maximize {
-		goal = "maximum"
+		goal, reverse = reverse, goal
+	}
+	opposite := plot.Series{Label: "local " + reverse, Style: plot.Diamonds}
+	for _, m := range s.opposite {
+		add(&opposite, m.At, m.Value)
 	}
 	best, others := plot.Series{Label: goal, Style: plot.Star, Colour: 6}, plot.Series{Label: "local " + goal, Style: plot.Rings}
 	for k, m := range s.minima {
@@ -167,7 +130,7 @@ func (s Scene) marks(i int, y func(at []float64, value float64) float64) (all []
 			add(&others, m.At, m.Value)
 		}
 	}
-	return slices.DeleteFunc(append(all, others, best), func(series plot.Series) bool { return series.X == nil })
+	return slices.DeleteFunc(append(all, opposite, others, best), func(series plot.Series) bool { return series.X == nil })
 }
 
 func (s Scene) slice(i int) plot.Chart {
@@ -181,6 +144,7 @@ func (s Scene) slice(i int) plot.Chart {
 	xs, ys := plot.Curve(s.along(i), chart.X.Lo, chart.X.Hi, places...)
 	chart.Y, chart.Series = plot.Height("f", ys, heights...), append([]plot.Series{{X: xs, Y: ys}}, marks...)
 	chart.Barred, chart.Edges = s.barred(grid{i, i, chart.X, chart.X, 300, 2})
+	chart.Edges = s.equalities(chart.Edges)
 	return chart
 }
 
@@ -207,7 +171,44 @@ func (s Scene) contours(coarse bool) plot.Chart {
 		return !math.IsNaN(s.f.Value([]float64{between(g.x, x), between(g.y, y)}))
 	}
 	chart.Barred, chart.Edges = s.barred(g)
+	if chart.Edges != nil && !s.Surface {
+		s.labelEdges(&chart)
+	}
 	return chart
+}
+
+// labelEdges draws the edge of each constraint as a named line, if there are few, and the level curve through the optimum.
+func (s Scene) labelEdges(chart *plot.Chart) {
+	const mostNamed = 10 // a longer legend is no help
+	rows, lines := s.f.Rows(), []plot.Series(nil)
+	if rows.Len() <= mostNamed {
+		colours := []int{1, 3, 2, 4, 0} // the ones that show best over the contours
+		for k, text := range rows.Texts() {
+			if label := rows.Label(k); label != "" {
+				text = label + ": " + text
+			}
+			line := plot.Series{Label: text, Style: plot.Outlined, Colour: colours[k%len(colours)], Dash: k / len(colours)}
+			line.X, line.Y = chart.Edges[k].Contour(0, chart.X, chart.Y)
+			lines = append(lines, line)
+		}
+		chart.Edges = nil
+	}
+	if chart.Edges = s.equalities(chart.Edges); s.optimal {
+		level := plot.Series{Label: "f = " + format.Value(s.minima[0].Value, max(s.minima[0].ValueError, 1e-7*math.Abs(s.minima[0].Value))), Style: plot.Outlined, Colour: 6, Dash: 2}
+		level.X, level.Y = chart.Field.Contour(s.minima[0].Value, chart.X, chart.Y)
+		lines = append(lines, level)
+	}
+	chart.Series = append(slices.DeleteFunc(lines, func(line plot.Series) bool { return line.X == nil }), chart.Series...)
+}
+
+// equalities keeps those among the fields of all the rows.
+func (s Scene) equalities(edges []*plot.Field) (kept []*plot.Field) {
+	for k, edge := range edges {
+		if lower, upper := s.f.Rows().Range(k); lower == upper {
+			kept = append(kept, edge)
+		}
+	}
+	return kept
 }
 
 // A grid varies two variables, or one twice, over a chart.
@@ -246,25 +247,27 @@ func (s Scene) sample(g grid, count int, evaluator func(lanes int) func(values, 
 	return fields
 }
 
-// barred returns a field that is positive where an inequality is broken, and one for each equality.
+// barred returns a field that is positive where an inequality is broken, and the field of each row.
 func (s Scene) barred(g grid) (barred *plot.Field, edges []*plot.Field) {
+	const mostRows = 200 // each takes a grid
 	constraints := s.f.Rows()
-	if constraints.Len() == 0 || constraints.Len() > 200 {
+	if constraints.Len() == 0 || constraints.Len() > mostRows {
 		return nil, nil
 	}
-	for k, field := range s.sample(g, constraints.Len(), constraints.Values) {
+	edges = s.sample(g, constraints.Len(), constraints.Values)
+	for k, field := range edges {
 		lower, upper := constraints.Range(k)
 		if lower == upper {
-			edges = append(edges, field)
 			continue
 		}
 		if barred == nil {
 			barred = &plot.Field{Columns: g.columns, Rows: g.rows, Values: slices.Repeat([]float64{math.Inf(-1)}, len(field.Values))}
 		}
 		for p, value := range field.Values {
-			value *= 1 - 2*btoi(lower == 0)
 			if math.IsNaN(value) {
 				value = math.MaxFloat64
+			} else if lower == 0 {
+				value = -value
 			}
 			barred.Values[p] = max(barred.Values[p], value)
 		}

@@ -120,15 +120,28 @@ func (s Series) colour() color.NRGBA { return palette[s.Colour%len(palette)] }
 // letter names a line where there is no colour.
 func (s Series) letter() string { return string(rune('A' + (s.Colour+25)%26)) }
 
+func (s Series) isLine() bool { return s.Style == Line || s.Style == Outlined }
+
+func (s Series) marker() shape {
+	return []shape{Dots: dot, Path: dot, Rings: ring, Diamonds: diamond, Star: star}[s.Style]
+}
+
+func (s Series) stroke(c canvas, lines [][]point) {
+	if !c.metrics().coarse {
+		lines = dashed(lines, s.Dash)
+	}
+	c.stroke(lines, s.colour(), 2.2)
+}
+
 func (s Series) key(c canvas, at point) {
 	m := c.metrics()
-	if s.Style == Line && m.oneInk {
+	if s.isLine() && m.oneInk {
 		c.text(at, s.letter(), centred)
-	} else if s.Style == Line || s.Style == Path && !m.coarse {
-		c.stroke([][]point{{{at.x - 1.3*m.letter, at.y}, {at.x + 1.3*m.letter, at.y}}}, s.colour(), 2.2)
+	} else if s.isLine() || s.Style == Path && !m.coarse {
+		s.stroke(c, [][]point{{{at.x - 1.4*m.letter, at.y}, {at.x + 1.4*m.letter, at.y}}})
 	}
-	if s.Style != Line {
-		c.mark([]point{at}, []shape{Dots: dot, Path: dot, Rings: ring, Star: star}[s.Style], s.colour())
+	if !s.isLine() {
+		c.mark([]point{at}, s.marker(), s.colour())
 	}
 }
 
@@ -136,17 +149,14 @@ func (s Series) key(c canvas, at point) {
 func (s Series) draw(c canvas, f frame, points []point) {
 	m := c.metrics()
 	inside := slices.DeleteFunc(slices.Clone(points), func(p point) bool { return !f.holds(p) })
-	switch s.Style {
-	case Line:
-		c.stroke(f.clip(points), s.colour(), 2.2)
+	switch {
+	case s.isLine():
+		s.stroke(c, f.clip(points))
 		if m.oneInk && s.Label != "" && len(inside) > 0 {
 			c.text(inside[len(inside)*(3+s.Colour%5)/8], s.letter(), centred)
 		}
-	case Path:
-		if !m.coarse {
-			c.stroke(f.clip(points), paper, 4)
-		}
-		c.stroke(f.clip(points), s.colour(), 2)
+	case s.Style == Path:
+		s.stroke(c, f.clip(points))
 		var steps []point // those that can be told apart
 		for _, p := range inside {
 			if len(steps) == 0 || math.Hypot(p.x-steps[len(steps)-1].x, p.y-steps[len(steps)-1].y) > m.letter {
@@ -157,7 +167,7 @@ func (s Series) draw(c canvas, f frame, points []point) {
 			c.mark(points[:1], square, s.colour())
 		}
 	default:
-		c.mark(inside, []shape{Dots: dot, Rings: ring, Star: star}[s.Style], s.colour())
+		c.mark(inside, s.marker(), s.colour())
 	}
 }
 
@@ -218,12 +228,17 @@ func (ch Chart) draw(c canvas, area frame, indent float64) {
 		c.stroke(inner(placed(edge.region(1, 0))), ink, 2.5)
 	}
 	c.stroke(f.outline(), ink, 1)
-	for _, s := range ch.Series {
-		points := make([]point, len(s.X))
-		for k := range points {
-			points[k] = at(ch.X.place(s.X[k]), ch.Y.place(s.Y[k]))
+	points := make([][]point, len(ch.Series))
+	for i, s := range ch.Series { // all outlines come first, so that none covers another line
+		for k := range s.X {
+			points[i] = append(points[i], at(ch.X.place(s.X[k]), ch.Y.place(s.Y[k])))
 		}
-		s.draw(c, f, points)
+		if (s.Style == Path || s.Style == Outlined) && !m.coarse {
+			c.stroke(f.clip(points[i]), paper, 4)
+		}
+	}
+	for i, s := range ch.Series {
+		s.draw(c, f, points[i])
 	}
 }
 
@@ -277,7 +292,7 @@ func (ch Chart) colourBar(c canvas, f frame, levels []float64) float64 {
 	for k := range len(levels) + 1 {
 		top := f.bottom - float64(k+1)*height
 		c.fill(frame{bar.left, f.top, bar.right, top + height}.outline(), ch.bandColour(k, len(levels)), 0)
-		if k < len(levels) && (!m.coarse || k%2 == 0) {
+		if k < len(levels) && k%int(math.Ceil(0.8*m.line/height)) == 0 && (!m.coarse || k%2 == 0) {
 			c.text(point{bar.right + 0.6*m.letter, top}, number(levels[k], 12), leftOf)
 		}
 	}

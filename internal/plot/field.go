@@ -115,6 +115,19 @@ func (f *Field) region(sign, level float64) (rings [][]point) {
 	return rings
 }
 
+// Contour returns the line along which the field has a level, on the axes that it spans. NaN parts its pieces.
+func (f *Field) Contour(level float64, x, y Axis) (xs, ys []float64) {
+	const edge = 1e-4 // a ring runs along the rim of the grid, where there is no contour
+	for _, ring := range f.region(1, level) {
+		for _, piece := range (frame{edge, edge, 1 - edge, 1 - edge}).clip(ring) {
+			for _, p := range append(piece, point{math.NaN(), math.NaN()}) {
+				xs, ys = append(xs, x.Lo+p.x*(x.Hi-x.Lo)), append(ys, y.Lo+p.y*(y.Hi-y.Lo))
+			}
+		}
+	}
+	return xs, ys
+}
+
 // Curve samples a function of one variable for a line, at the given places too. It breaks the line at jumps and poles.
 func Curve(function func(float64) float64, lo, hi float64, also ...float64) (xs, ys []float64) {
 	f := func(x float64) float64 { // an infinity is no value either

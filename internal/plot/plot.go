@@ -5,6 +5,7 @@ package plot
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/internal/lanes"
 )
@@ -41,17 +42,20 @@ type Series struct {
 	Z      []float64 // for a surface
 	Style  Style
 	Colour int // in the palette
+	Dash   int // 0 is solid; other patterns let a line that lies beneath show through
 }
 
 // A Style is how a series is drawn.
 type Style uint8
 
 const (
-	Line  Style = iota
-	Dots        // data
-	Path        // a line, with a dot at each step and a square at the start
-	Rings       // local minima
-	Star        // the best point
+	Line     Style = iota
+	Outlined       // a line that stands out from contours
+	Dots           // data
+	Path           // a line, with a dot at each step and a square at the start
+	Rings          // local minima
+	Diamonds       // the other kind of optimum
+	Star           // the best point
 )
 
 type point struct{ x, y float64 }
@@ -66,6 +70,7 @@ const (
 	square
 	ring
 	star
+	diamond
 )
 
 type anchor uint8
@@ -156,13 +161,45 @@ func (f frame) clip(line []point) (parts [][]point) {
 	return parts
 }
 
+// dashed cuts lines into the dashes of a pattern. The lengths differ, so that no pattern fills another's gaps.
+func dashed(lines [][]point, pattern int) (dashes [][]point) {
+	if pattern == 0 {
+		return lines
+	}
+	lengths := [][2]float64{{13, 6}, {7, 6}, {2.5, 5}, {19, 10}}[(pattern-1)%4]
+	for _, line := range lines {
+		state, left := 0, lengths[0]
+		dashes = append(dashes, []point{line[0]})
+		for k := 1; k < len(line); k++ {
+			for from, to := line[k-1], line[k]; from != to; {
+				if length := math.Hypot(to.x-from.x, to.y-from.y); length > left {
+					from, left = point{from.x + (to.x-from.x)*left/length, from.y + (to.y-from.y)*left/length}, 0
+				} else {
+					from, left = to, left-length
+				}
+				if state == 0 {
+					dashes[len(dashes)-1] = append(dashes[len(dashes)-1], from)
+				}
+				if left == 0 {
+					if state, left = 1-state, lengths[1-state]; state == 0 {
+						dashes = append(dashes, []point{from})
+					}
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(dashes, func(dash []point) bool { return len(dash) < 2 })
+}
+
 // polygon returns the outline of a marker.
 func (s shape) polygon(at point, grow float64) (outline []point) {
-	corners, radius, turn := 14, []float64{2.6, 7, 5.5, 11}[s]+grow, -math.Pi/2
+	corners, radius, turn := 14, []float64{2.6, 7, 5.5, 11, 7}[s]+grow, -math.Pi/2
 	if s == square {
 		corners, turn = 4, math.Pi/4
 	} else if s == star {
 		corners = 10
+	} else if s == diamond {
+		corners = 4
 	}
 	for k := range corners {
 		sin, cos := math.Sincos(turn + 2*math.Pi*float64(k)/float64(corners))
@@ -187,7 +224,7 @@ func paintMarks(c canvas, at []point, s shape, colour color.NRGBA) {
 	switch s {
 	case dot:
 		layer(0, colour)
-	case ring:
+	case ring, diamond:
 		layer(0.5, ink)
 		layer(-1, paper)
 	default:

@@ -148,6 +148,34 @@ var functions = map[string]func(x, y exact) exact{
 		}
 		return power
 	},
+	"signed pow": func(x, y exact) exact { return signed(exp(mul(y, log(abs(x)))), x) },
+	"binomial":   binomial,
+}
+
+func gamma(x exact) exact {
+	if x.Sign() < 0 {
+		return signed(exp(lgamma(x)), sin(mul(pi(), x)))
+	}
+	return exp(lgamma(x))
+}
+
+func binomial(x, y exact) exact {
+	isPole := func(z exact) bool { return z.IsInt() && z.Sign() <= 0 }
+	product, top, left, right := of(1), add(x, of(1)), add(y, of(1)), add(sub(x, y), of(1))
+	if k, _ := y.Float64(); y.IsInt() && k >= 0 && k <= 1000 {
+		for i := range int(k) {
+			product = quo(mul(product, sub(x, of(float64(i)))), of(float64(i+1)))
+		}
+		return product
+	} else if isPole(left) || isPole(right) || isPole(top) {
+		return of(0)
+	}
+	for _, z := range []exact{top, left, right} {
+		if z.Sign() < 0 {
+			product = signed(product, sin(mul(pi(), z)))
+		}
+	}
+	return mul(product, exp(sub(sub(lgamma(top), lgamma(left)), lgamma(right))))
 }
 
 func init() {
@@ -167,12 +195,7 @@ func init() {
 		"atanh":    func(x exact) exact { return shift(sub(log1p(x), log1p(neg(x))), -1) },
 		"sigmoid":  func(x exact) exact { return quo(of(1), add(of(1), exp(neg(x)))) },
 		"softplus": func(x exact) exact { return add(shift(add(x, abs(x)), -1), log1p(exp(neg(abs(x))))) },
-		"gamma": func(x exact) exact {
-			if x.Sign() < 0 {
-				return signed(exp(lgamma(x)), sin(mul(pi(), x)))
-			}
-			return exp(lgamma(x))
-		},
+		"gamma":    gamma,
 	} {
 		functions[name] = func(x, _ exact) exact { return f(x) }
 	}

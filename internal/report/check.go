@@ -14,7 +14,7 @@ import (
 // Check reports the verdicts on some claims about f. stopped says that time ran out.
 func (p Printer) Check(f *autodiff.Function, verdicts []autodiff.Verdict, stopped bool) {
 	if p.JSON {
-		p.Object(format.JSON(checkJSON(f, verdicts)))
+		p.Object(format.JSON(p.checkJSON(f, verdicts)))
 	} else {
 		p.printVerdicts(f, verdicts, stopped)
 	}
@@ -33,9 +33,11 @@ type partialJSON struct {
 	Hint           *string        `json:"hint"`
 }
 
-func checkJSON(f *autodiff.Function, verdicts []autodiff.Verdict) (report struct {
+func (p Printer) checkJSON(f *autodiff.Function, verdicts []autodiff.Verdict) (report struct {
 	Partials []partialJSON `json:"partials"`
+	format.Reading
 }) {
+	report.Reading = p.reading(f)
 	for _, v := range verdicts {
 		p := partialJSON{Variable: strings.Join(v.By, ","), Right: v.Right, Checked: v.Right || v.Mistake != nil, Points: v.Points}
 		if m := v.Mistake; m != nil {

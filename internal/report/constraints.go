@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -30,8 +31,24 @@ func (r Search) conflict() string {
 	if r.Options.Lower != nil {
 		what += " within the bounds"
 	}
+	if worst == 0 {
+		return fmt.Sprintf("The search found no point that meets %s; only their edges meet, at %s, and < and > leave those out. Write <= or >= to allow them.",
+			what, format.Point(r.Variable, r.At, r.AtError))
+	}
 	return fmt.Sprintf("The search found no point that meets %s; the least violation was %s, at %s. Check the constraints, or loosen one.",
 		what, format.Digits(worst, 4), format.Point(r.Variable, r.At, roughly(r.At, 1e-5)))
+}
+
+// exclusion names the strict constraints on whose edge the optimum would be.
+func (r Search) exclusion() string {
+	var texts []string
+	for _, row := range r.Rows {
+		if row.Strict && row.Active {
+			texts = append(texts, row.Text)
+		}
+	}
+	return fmt.Sprintf("The formula nears %s towards %s, which is ruled out by %s; for a %s, write <= or >= to allow the edge.",
+		valueText(r.Minimum), format.Point(r.Variable, r.At, r.AtError), cmp.Or(spelling.List(texts), "a strict inequality"), r.words("minimum", "maximum"))
 }
 
 // roughly returns errors that are a share of the largest coordinate.
@@ -50,6 +67,9 @@ func (r Search) printRows() {
 		text, state := row.Text, ""
 		if runes := []rune(text); len(runes) > 60 {
 			text = string(runes[:28]) + " ... " + string(runes[len(runes)-27:])
+		}
+		if row.Label != "" {
+			text = row.Label + ": " + text
 		}
 		if row.Active {
 			state, active = "active", active+1

@@ -17,13 +17,14 @@ type Value struct {
 }
 
 // Evaluation reports a value.
-func (p Printer) Evaluation(v Value) {
+func (p Printer) Evaluation(f *autodiff.Function, v Value) {
 	switch {
 	case p.JSON:
 		p.Object(format.JSON(struct {
 			Value   format.Number `json:"value"`
 			Message string        `json:"message,omitempty"`
-		}{format.Number(v.Value), v.Fault}))
+			format.Reading
+		}{format.Number(v.Value), v.Fault, p.reading(f)}))
 	case v.Fault != "":
 		p.Printf("%s: %s\n", p.paint(red, "undefined"), v.Fault)
 	default:
@@ -34,7 +35,7 @@ func (p Printer) Evaluation(v Value) {
 // A Gradient is what grad has worked out.
 type Gradient struct {
 	Printer
-	Variable func(i int) string
+	*autodiff.Function
 	Language parse.Format
 	First    []autodiff.Derivative
 	Second   [][]*parse.Node // row i starts at the diagonal
@@ -61,10 +62,11 @@ type gradientJSON struct {
 	Gradient       *format.Named              `json:"gradient,omitempty"`
 	Hessian        [][]format.Number          `json:"hessian,omitempty"`
 	Message        string                     `json:"message,omitempty"`
+	format.Reading
 }
 
 func (r Gradient) json() gradientJSON {
-	j := gradientJSON{Message: r.Height.Fault, Formulas: format.ByName[format.Text]{Len: len(r.First), Name: func(i int) string { return r.First[i].By },
+	j := gradientJSON{Reading: r.reading(r.Function), Message: r.Height.Fault, Formulas: format.ByName[format.Text]{Len: len(r.First), Name: func(i int) string { return r.First[i].By },
 		Value: func(i int) format.Text { return format.Text(r.First[i].Formula.Print(r.Language)) }}}
 	for i := range r.Second {
 		j.SecondFormulas = append(j.SecondFormulas, nil)
@@ -93,7 +95,7 @@ func label(language parse.Format, by ...string) string {
 	case parse.LaTeX:
 		var below []string
 		for _, name := range by {
-			tree, _ := parse.Parser{}.Expression(parse.Whole(name))
+			tree, _ := parse.Parser{Defined: func(string) parse.Meaning { return parse.Variable }}.Expression(parse.Whole(name))
 			below = append(below, `\partial `+tree.Print(language))
 		}
 		if twice {

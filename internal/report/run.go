@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,6 +24,9 @@ func (r Search) runLine() string {
 			line += " (chosen from the curvature)"
 		}
 	}
+	if r.Status == descent.Optimal && r.Restarts == 1 && r.Run.Distance > 0 {
+		line += ", ending " + format.Digits(r.Run.Distance, 2) + " from the " + r.words("minimum", "maximum")
+	}
 	return line
 }
 
@@ -32,28 +37,56 @@ func (r Search) diagnosis() string {
 	if !math.IsNaN(run.Distance) {
 		away = fmt.Sprintf(", %s from the %s", format.Digits(run.Distance, 2), goal)
 	}
-	here := ""
-	if !math.IsNaN(run.StableRate) {
-		here = fmt.Sprintf(" The rate is stable below %s, and best near %s.", format.Digits(run.StableRate, 4), format.Digits(run.BestRate, 3))
+	facts := ""
+	if run.Momentum > 0 && !math.IsNaN(run.StableRate) { // many rates are then equally good
+		facts = fmt.Sprintf(" At this momentum the rate is stable below %s.", format.Digits(run.StableRate, 4))
+	} else if !math.IsNaN(run.StableRate) {
+		facts = fmt.Sprintf(" The rate is stable below %s, and best near %s.", format.Digits(run.StableRate, 4), format.Digits(run.BestRate, 3))
 	}
 	if run.Condition > 1 {
-		here += fmt.Sprintf(" The condition number is %s.", format.Digits(run.Condition, 3))
+		facts += fmt.Sprintf(" The condition number is %s.", format.Digits(run.Condition, 3))
+	}
+	advice := func(otherwise string) string {
+		return strings.TrimRight(" "+cmp.Or(r.remedy(), otherwise), " ") + facts
 	}
 	switch {
 	case run.Behaviour == descent.Diverging && r.Fault(r.At) != "" && !strings.Contains(r.Fault(r.At), "overflows"):
-		return fmt.Sprintf("Step %d left the domain: %s. Take shorter steps, or add --bounds.%s", run.Iterations, r.Fault(r.At), here)
+		return fmt.Sprintf("Step %d left the domain: %s.%s", run.Iterations, r.Fault(r.At), advice("Take shorter steps, or add --bounds."))
 	case run.Behaviour == descent.Diverging:
-		return "Each step overshoots by more than the one before." + here
+		return "Each step overshoots by more than the one before." + advice("")
+	case run.Behaviour == descent.Oscillating && run.Momentum > 0:
+		return fmt.Sprintf("Ringing: the momentum carries it to and fro%s.%s", away, advice("Lower --momentum, or add --decay."))
 	case run.Behaviour == descent.Oscillating:
-		return fmt.Sprintf("Oscillating: the steps jump back and forth%s. Lower --rate, or add --decay.%s", away, here)
+		return fmt.Sprintf("Oscillating: the steps jump back and forth%s.%s", away, advice("Lower --rate, or add --decay."))
 	case run.Behaviour == descent.Crawling && run.Iterations >= r.iterationLimit():
-		return fmt.Sprintf("Crawling: still moving after %d iterations%s. Raise --rate or --iterations, or try another --method.%s", run.Iterations, away, here)
+		return fmt.Sprintf("Crawling: still moving after %d iterations%s.%s", run.Iterations, away, advice("Raise --iterations, or try another --method."))
 	case run.Behaviour == descent.Saddle:
 		return fmt.Sprintf("It came to rest on a saddle or a plateau, not a %s: the gradient has length %s. Try another --start.", goal, format.Digits(r.Gradient, 3))
 	case run.Iterations < r.iterationLimit():
-		return fmt.Sprintf("The steps fell below the tolerance%s, with a gradient of length %s. Lower --tolerance, or take longer steps.%s", away, format.Digits(r.Gradient, 3), here)
+		return fmt.Sprintf("The steps fell below the tolerance%s, with a gradient of length %s.%s", away, format.Digits(r.Gradient, 3), advice("Lower --tolerance, or take longer steps."))
 	}
-	return fmt.Sprintf("Out of iterations%s, with a gradient of length %s. Raise --iterations to go on.%s", away, format.Digits(r.Gradient, 3), here)
+	return fmt.Sprintf("Out of iterations%s, with a gradient of length %s. Raise --iterations to go on.%s", away, format.Digits(r.Gradient, 3), advice(""))
+}
+
+// remedy words the settings that did better, or returns "".
+func (r Search) remedy() string {
+	better, flags := r.Run.Remedy, ""
+	if better == nil {
+		return ""
+	}
+	if better.Rate != r.Run.Rate {
+		flags += " --rate " + format.Digits(better.Rate, format.Shown)
+	}
+	if r.Run.Method.UsesMomentum() && better.Momentum != r.Run.Momentum {
+		flags += " --momentum " + format.Digits(better.Momentum, format.Shown)
+	}
+	if better.Decay != cmp.Or(r.Options.Decay, 1) {
+		flags += " --decay " + format.Digits(better.Decay, format.Shown)
+	}
+	if better.Iterations > 0 {
+		return fmt.Sprintf("With%s it arrives in %s.", flags, spelling.Count(better.Iterations, "iteration"))
+	}
+	return fmt.Sprintf("With%s it gets to %s in as many iterations.", flags, format.Digits(better.Value, 7))
 }
 
 func (r Search) iterationLimit() int {
@@ -74,7 +107,7 @@ func (p Printer) Comparison(reports []Search, start []float64) {
 	if start != nil {
 		p.Printf("from %s\n", wrap(format.Point(reports[0].Variable, start, nil), 5))
 	}
-	rows := [][]string{{"method", "rate", "iterations", "value", "distance", "outcome"}}
+	rows := [][]string{{"method", "rate", "momentum", "iterations", "value", "distance", "outcome"}}
 	for _, r := range reports {
 		cell := func(x float64, count int) string {
 			if math.IsNaN(x) || r.Status == descent.Diverged && count != 6 {
@@ -86,7 +119,12 @@ func (p Printer) Comparison(reports []Search, start []float64) {
 		if r.Status == descent.Diverged && !math.IsNaN(r.Run.StableRate) {
 			outcome += "; stable below " + format.Digits(r.Run.StableRate, 4)
 		}
-		rows = append(rows, []string{string(r.Run.Method), cell(r.Run.Rate, 6), strconv.Itoa(r.Run.Iterations), cell(r.Value, 7), cell(r.Run.Distance, 2), outcome})
+		rows = append(rows, []string{string(r.Run.Method), cell(r.Run.Rate, 6), cell(r.Run.Momentum, 6), strconv.Itoa(r.Run.Iterations), cell(r.Run.Value, 7), cell(r.Run.Distance, 2), outcome})
+	}
+	if !slices.ContainsFunc(reports, func(r Search) bool { return r.Run.Method.UsesMomentum() }) {
+		for k := range rows {
+			rows[k] = slices.Delete(rows[k], 2, 3)
+		}
 	}
 	p.printTable(rows)
 }

@@ -19,6 +19,7 @@ type Search struct {
 	*descent.Result
 	Options  descent.Options
 	Fault    func(x []float64) string // says why there is no value at x
+	OddRoots bool                     // the formula has some
 	TimedOut bool                     // if it was cancelled, then by --timeout
 
 	// Each may be nil.
@@ -109,11 +110,17 @@ func (r Search) explanation() string {
 	switch r.Status {
 	case descent.Unbounded:
 		remedy := "limit " + name + " with --bounds"
-		if r.Rows != nil && r.Options.Lower == nil && slices.Min(r.At) < 0 {
+		switch isNegative := slices.Min(r.At) < 0; {
+		case r.OddRoots && isNegative:
+			remedy += ". A power such as x^(1/3) has a value for negative x too; add --bounds 0.. if nothing can be negative"
+		case r.Rows != nil && r.Options.Lower == nil && isNegative:
 			remedy += ", or add --bounds 0.. if nothing can be negative"
 		}
 		return fmt.Sprintf("As far as the search could follow it, the formula %s without limit as %s; for a %s, %s.", falls, way, goal, remedy)
 	case descent.NotAttained:
+		if r.Excluded {
+			return r.exclusion()
+		}
 		return fmt.Sprintf("As far as the search could follow it, the formula nears %s as %s but never gets there; for a %s, limit %s with --bounds.",
 			valueText(r.Minimum), way, goal, name)
 	case descent.Undefined:
@@ -175,13 +182,19 @@ func (r Search) printHeadline() {
 			label = "global " + label
 		}
 	}
+	pointless := true
 	switch {
-	case r.Status == descent.NotAttained:
+	case r.Run != nil && r.Restarts == 1 && (r.Status == descent.NotAttained || r.Status == descent.Unbounded):
+		head := label + "; last iterate  " + format.Digits(r.Run.Value, format.Shown)
+		r.Printf("%s   at %s\n", r.paint(colour, head), wrap(format.Point(r.Variable, r.At, nil), len(head)+6))
+		pointless = false
+	case r.Status == descent.NotAttained && !r.Excluded:
 		r.Printf("%s  %s\n", r.paint(colour, label), valueText(r.Minimum))
 	case r.Status == descent.Unbounded || r.Status == descent.Undefined || r.Status == descent.Infeasible || r.Status == descent.Diverged || r.At == nil:
 		r.Printf("%s\n", r.paint(colour, label))
 	default:
 		head := label + "  " + valueText(r.Minimum)
+		pointless = false
 		r.Printf("%s   at %s\n", r.paint(colour, head), wrap(format.Point(r.Variable, r.At, r.AtError), len(head)+6))
 		if len(r.At) > format.Listed {
 			r.Printf("--json lists all %d variables.\n", len(r.At))
@@ -190,7 +203,9 @@ func (r Search) printHeadline() {
 	if r.Run != nil {
 		r.Printf("%s\n", r.runLine())
 	}
-	if r.Status != descent.Optimal {
+	if pointless && r.Status != descent.Undefined && r.Status != descent.Infeasible { // those two quote a point
+		r.Printf("%s\n", sentences(r.explanation()+" "+variablesLine(r.Dim(), r.Variable)))
+	} else if r.Status != descent.Optimal {
 		r.Printf("%s\n", sentences(r.explanation()))
 	} else if note := r.remark(r.Minimum); note != "" && len(r.Minima) < 2 {
 		r.Printf("%s\n", note)

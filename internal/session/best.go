@@ -17,6 +17,7 @@ type Variables interface {
 	Dim() int
 	Variable(i int) string
 	Names() []string
+	Parser() parse.Parser
 	Find(name string, indices ...float64) (first, count int)
 }
 

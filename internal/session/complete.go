@@ -43,7 +43,7 @@ func (s *Session) Complete(line string) (head string, completions []string) {
 	case first == "" && !s.IsOpen:
 		choices = s.CommandNames()
 	case !s.IsOpen: // the shell offers files
-	case slices.Contains([]string{"load", "run", "save", "--data", "--out"}, previous) || first == "fit" && len(before) > 1 && !endsIn(previous, Operators):
+	case slices.Contains([]string{"load", "run", "save", "--data", "--out"}, previous) || first == "fit" && len(before) > 1 && !EndsIn(previous, Operators):
 		choices = s.fileNames(word)
 	default:
 		if cut := strings.LastIndexFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.' }); cut >= 0 {

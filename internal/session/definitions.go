@@ -53,7 +53,10 @@ func (s *Session) define(text parse.Span) error {
 		s.definitions = append(s.definitions, d)
 	}
 	if formula.Parameters != nil {
-		s.LastFormula = new(parse.Whole(d.name))
+		s.Last = &Problem{Text: parse.Whole(d.name)}
+	}
+	if formula.Body.Chosen && !s.keeps("json") && !s.keeps("quiet") {
+		s.ReadAs(formula.String())
 	}
 	return nil
 }
@@ -115,7 +118,7 @@ func (s *Session) rebind(name string, formula *parse.Formula) (err error) {
 // uses returns the defined names that a definition reads.
 func (s *Session) uses(name string) (names []string) {
 	if d := s.Scope.Definitions[name]; d != nil {
-		EachFreeName(d.Body, d.Parameters, func(n *parse.Node) {
+		d.Body.WalkFree(d.Parameters, func(n *parse.Node) {
 			if n.Kind == parse.Call && !slices.Contains(parse.Functions(), n.Name) || s.Scope.Definitions[n.Name] != nil {
 				names = append(names, n.Name)
 			}
@@ -160,21 +163,4 @@ func (s *Session) definitionLines() (lines []string) {
 		write(d.name)
 	}
 	return lines
-}
-
-// EachFreeName visits the names and calls in a tree that neither it nor the given list binds, and its loops over rows.
-func EachFreeName(n *parse.Node, bound []string, visit func(*parse.Node)) {
-	if (n.Kind == parse.Name || n.Kind == parse.Call) && !slices.Contains(bound, n.Name) || n.Kind == parse.Loop && len(n.Args) == 1 {
-		visit(n)
-	}
-	for k, arg := range n.Args {
-		switch last := k == len(n.Args)-1; {
-		case n.Kind == parse.Let && last:
-			EachFreeName(arg, append(bound, n.Name), visit)
-		case n.Kind == parse.Loop && len(n.Args) > 1 && (last || k == 0):
-			EachFreeName(arg, append(bound, n.Args[0].Name), visit)
-		default:
-			EachFreeName(arg, bound, visit)
-		}
-	}
 }

@@ -61,9 +61,9 @@ func fields(line string) (all []field, end int) {
 
 func nesting(r rune) int {
 	switch r {
-	case '(', '[':
+	case '(', '[', '{':
 		return 1
-	case ')', ']':
+	case ')', ']', '}':
 		return -1
 	}
 	return 0
@@ -71,7 +71,7 @@ func nesting(r rune) int {
 
 const Operators = "+-*/^=<>~,;?:×·÷−≤≥"
 
-func endsIn(text, set string) bool {
+func EndsIn(text, set string) bool {
 	r, _ := utf8.DecodeLastRuneInString(text)
 	return strings.ContainsRune(set, r)
 }
@@ -126,7 +126,7 @@ func (s *Session) words(all []field) (operands []field, options []string, err er
 		// A value goes on while it reads as one formula. What is left is an operand.
 		for ; !f.quoted && plain(k+1); k++ {
 			next := all[k+1].Text()
-			if name != "st" && !endsIn(f.Text(), Operators) && !strings.HasPrefix(next, "..") && !(strings.HasSuffix(f.Text(), " ..")) &&
+			if name != "st" && !EndsIn(f.Text(), Operators) && !strings.HasPrefix(next, "..") && !(strings.HasSuffix(f.Text(), " ..")) &&
 				(!StartsWith(next, Operators) || StartsWith(next, "-/") && len(next) > 1 && (operands == nil || next[0] == '/')) {
 				break
 			}
@@ -172,7 +172,7 @@ func (s *Session) commandWords(command *Command, all []field) ([]string, error) 
 		case command.Name == "fit" && len(operands) == 1:
 			// The last field is the file, unless the model needs it.
 			parts, _ := fields(text)
-			if n := len(parts); n > 1 && !endsIn(parts[n-2].Text(), Operators) && !slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "--data=") }) {
+			if n := len(parts); n > 1 && !EndsIn(parts[n-2].Text(), Operators) && !slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "--data=") }) {
 				words, text = append(words, text[:parts[n-2].To]), parts[n-1].Text()
 			}
 		}

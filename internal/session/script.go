@@ -60,7 +60,7 @@ func (st *statement) add(line string) {
 	line = strings.TrimRightFunc(line[:end], unicode.IsSpace)
 	if strings.TrimSpace(line) != "" {
 		line, st.forced = strings.CutSuffix(line, `\`)
-		st.hangs = endsIn(line, Operators)
+		st.hangs = EndsIn(line, Operators)
 	}
 	for _, r := range line {
 		st.depth += nesting(r)
@@ -92,7 +92,7 @@ func (s *script) continues(st *statement, line string) bool {
 	text := strings.TrimSpace(line)
 	indented := text != "" && !strings.HasPrefix(line, text)
 	if !st.unfinished() {
-		return indented && StartsWith(text, Operators+"–—")
+		return indented && (StartsWith(text, Operators+"–—") || strings.HasPrefix(text, "subject to ") || strings.HasPrefix(text, "s.t. "))
 	}
 	all, _ := fields(line)
 	return st.forced || indented || StartsWith(text, ")]") || s.isFile && text != "" && (all == nil || !s.isCommand(all[0].Text()) && !IsDefinition(line))

@@ -42,9 +42,9 @@ type Session struct {
 	Scope      autodiff.Scope
 	Folder     string // of the file being run
 
-	IsOpen      bool // it reads statements
-	LastFormula *parse.Span
-	LastFit     []string
+	IsOpen  bool     // it reads statements
+	Last    *Problem // for a command that has no formula; may be nil
+	LastFit []string
 
 	host            Host
 	in              io.Reader
@@ -56,6 +56,30 @@ type Session struct {
 	running         []string                   // the files being run, outermost first
 	saved           map[string]string          // what save last wrote to each path
 	confirm         func(question string) bool // nil without a terminal
+}
+
+// A Problem is a formula or a sentence, with the flags that were part of its statement.
+type Problem struct {
+	Text  parse.Span
+	Flags []flags.Option
+}
+
+// KeepProblem makes a text the last problem. If it was that already, it keeps the flags that the given ones do not replace.
+func (s *Session) KeepProblem(text parse.Span, given []flags.Option, again bool) {
+	p := &Problem{Text: text, Flags: slices.DeleteFunc(slices.Clone(given), func(o flags.Option) bool { return !o.StatesProblem() })}
+	if again {
+		p.Flags = append(s.Last.except(given), p.Flags...)
+	}
+	s.Last = p
+}
+
+func (p *Problem) except(given []flags.Option) []flags.Option {
+	return slices.DeleteFunc(slices.Clone(p.Flags), func(o flags.Option) bool { return o.Name != "set" && slices.ContainsFunc(given, o.SameFlag) })
+}
+
+// Carried returns the flags of the last problem that apply to a command which has some of its own, and no formula.
+func (s *Session) Carried(command string, own []flags.Option) []flags.Option {
+	return slices.DeleteFunc(s.Last.except(own), func(o flags.Option) bool { return !flags.UsedBy(s.FlagParser.Find(o.Name), command) })
 }
 
 // New returns a session that is not yet open.

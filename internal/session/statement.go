@@ -148,7 +148,7 @@ func (s *Session) state() []string {
 		line := "set --" + o.Name
 		switch parts, end := fields(o.Value); {
 		case o.Value == "":
-		case len(parts) == 1 && end == len(o.Value) && !endsIn(o.Value, Operators) || o.Name == "st" && end == len(o.Value):
+		case len(parts) == 1 && end == len(o.Value) && !EndsIn(o.Value, Operators) || o.Name == "st" && end == len(o.Value):
 			line += " " + o.Value
 		case strings.Contains(o.Value, "'"):
 			line += ` "` + o.Value + `"`

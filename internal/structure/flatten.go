@@ -227,9 +227,5 @@ func (l *flattener) reduce(n *graph.Node, factor float64) {
 		}
 		operands = pairs
 	}
-	if n.Kind == graph.Largest {
-		l.push(l.emit(op.Hold, operands[0], Form{}), factor)
-	} else {
-		l.push(l.emit(nil, operands[0], Form{}), factor)
-	}
+	l.push(l.emit(nil, operands[0], Form{}), factor)
 }

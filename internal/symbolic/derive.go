@@ -228,6 +228,8 @@ func (g *Gradient) converted(n *graph.Node) *expr {
 		return g.index(n.Loop)
 	case n.Kind == graph.Select:
 		return g.branch(g.condition(n.Args[0]), g.convert(n.Args[1]), g.convert(n.Args[2]))
+	case n.Op == op.Equal: // outside a condition, as in the slope of a maximum
+		return g.branch(g.condition(n), g.one, g.zero)
 	case n.Op == op.Add || n.Op == op.Sub:
 		return g.add(g.summands(n, false, nil)...)
 	}
@@ -242,6 +244,8 @@ func (g *Gradient) converted(n *graph.Node) *expr {
 		return g.fold("sum", g.index(n.Over), g.convert(n.Over.First), g.convert(n.Over.Last), args[0])
 	case n.Kind == graph.Product:
 		return g.fold("prod", g.index(n.Over), g.convert(n.Over.First), g.convert(n.Over.Last), args[0])
+	case n.Kind == graph.Largest:
+		return g.fold("max", g.index(n.Over), g.convert(n.Over.First), g.convert(n.Over.Last), args[0])
 	case n.Kind == graph.Others:
 		i, first, last := g.index(n.Loop), g.convert(n.Loop.First), g.convert(n.Loop.Last)
 		j := g.newIndex("j", i.span)

@@ -326,15 +326,17 @@ func (a *algebra) linear(e, i *expr) (c ratio, rest *expr) {
 	return ratio{}, nil
 }
 
-// fold sums or multiplies body over i. What does not read i goes in front of a sum.
+// fold sums or multiplies body over i, or takes its maximum. What does not read i goes in front of a sum.
 func (a *algebra) fold(name string, i, first, last, body *expr) *expr {
 	count := a.call("max", a.add(last, a.neg(first), a.one), a.zero)
 	switch {
+	case name == "max" && !body.reads(i):
+		return body
 	case name == "prod" && (!body.reads(i) || count == a.zero):
 		return a.pow(body, count)
 	case !body.reads(i) || count == a.zero:
 		return a.mul(count, body)
-	case name == "prod":
+	case name != "sum":
 		return a.intern(expr{kind: fold, name: name, args: []*expr{i, first, last, body}})
 	}
 	outside := slices.DeleteFunc(slices.Clone(body.factors()), func(f *expr) bool { return f.reads(i) })

@@ -167,7 +167,7 @@ func (p *part) reached(e *tape.Enclosure) float64 {
 
 func (p *part) holds(e *tape.Enclosure, k int) bool {
 	row := e.Output(values, 1+k)
-	return row.Flaws&interval.Gap == 0 && row.Lo >= p.limits[k].Lo && row.Hi <= p.limits[k].Hi
+	return row.Flaws&interval.Gap == 0 && row.Lo >= p.limits[k].Lo && row.Hi <= p.limits[k].Hi && !(p.strict[k] && row.Contains(0))
 }
 
 // ladderHeight is the highest derivative that is taken along an unbounded variable.

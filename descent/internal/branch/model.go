@@ -32,6 +32,7 @@ type part struct {
 	root      *graph.Node
 	rows      []*graph.Node
 	limits    []interval.Interval // of each row
+	strict    []bool              // a point on that limit proves nothing
 
 	// The Lagrangian is the objective plus each row times a multiplier, of the sign that
 	// keeps it at or below the objective wherever the rows hold. Its slope vanishes at the minimum.
@@ -63,7 +64,7 @@ func newModel(f *compiled.Function, sign float64, domain []interval.Interval) (*
 		return nil, err
 	}
 	m, walker, local := &model{n: len(domain)}, g.NewWalker(), make([]int, len(domain))
-	roots := make([]*graph.Node, len(g.Rows))
+	roots, rows := make([]*graph.Node, len(g.Rows)), f.Rows()
 	for k, row := range g.Rows {
 		roots[k] = row.Node
 	}
@@ -88,7 +89,7 @@ func newModel(f *compiled.Function, sign float64, domain []interval.Interval) (*
 			local[i], p.domain = k, append(p.domain, domain[i])
 		}
 		for k := range p.rows {
-			p.limits = append(p.limits, interval.Of(f.Rows().Range(k)))
+			p.limits, p.strict = append(p.limits, interval.Of(rows.Range(k))), append(p.strict, rows.IsStrict(k))
 		}
 		p.compile()
 		e := p.tape.NewEnclosure()

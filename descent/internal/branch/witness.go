@@ -66,7 +66,7 @@ func (p *part) witness(x []float64, state []verdict.Row) (value, radius float64)
 		e.Start(box)
 		feasible := e.Output(values, 0).Flaws&interval.Gap == 0
 		for k := range p.limits {
-			feasible = feasible && (p.holds(e, k) || slices.ContainsFunc(s.solved, func(row int) bool { return active[row] == k }))
+			feasible = feasible && (p.holds(e, k) || !p.strict[k] && slices.ContainsFunc(s.solved, func(row int) bool { return active[row] == k }))
 		}
 		if feasible {
 			for i, r := range box {

@@ -74,7 +74,7 @@ func Descend(s local.Evaluator, p *local.Point) (settled bool) {
 				s.Step[i] = 0
 			}
 		}
-		if found := bracket(s, q); !found {
+		if found := bracket(s, q); !found || isNegligible(s, q) {
 			settled = true
 			break
 		}
@@ -97,6 +97,17 @@ func Descend(s local.Evaluator, p *local.Point) (settled bool) {
 		p.Set(q)
 	}
 	return settled
+}
+
+// isNegligible reports whether the step from p to e.Trial is too short to matter. At zero, rounding never ends the descent.
+func isNegligible(e local.Evaluator, p *local.Point) bool {
+	const finest = 1e-32 // of a variable's scale: the square of the precision
+	for i, x := range p.X {
+		if math.Abs(e.Trial.X[i]-x) > finest*e.Scale[i] {
+			return false
+		}
+	}
+	return true
 }
 
 // bracket is a weak Wolfe line search along e.Step. It looks for a point, e.Trial, that is lower than p

@@ -17,6 +17,8 @@ type Rule struct {
 	step func(s *stepper)
 	// Stable returns the rate, times the greatest curvature, beyond which a quadratic diverges; nil if there is no such rate.
 	Stable func(momentum float64) float64
+	// Tuned returns the settings that are quickest on a quadratic with these extreme curvatures (Lessard, Recht and Packard, 2016); nil if none are known.
+	Tuned func(least, most float64) (rate, momentum float64)
 
 	Rated, Momentous bool // it uses the rate and the decay; it uses the momentum
 	Normalized       bool // its steps do not grow with the gradient
@@ -27,13 +29,25 @@ type Rule struct {
 
 // Rules lists the methods.
 var Rules = []Rule{
-	{Name: "gd", step: (*stepper).plain, Rated: true, Stable: func(float64) float64 { return 2 }},
-	{Name: "momentum", step: (*stepper).heavyBall, Rated: true, Momentous: true, Stable: func(m float64) float64 { return 2 * (1 + m) }},
-	{Name: "nesterov", step: (*stepper).nesterov, Rated: true, Momentous: true, Stable: func(m float64) float64 { return 2 * (1 + m) / (1 + 2*m) }},
+	{Name: "gd", step: (*stepper).plain, Rated: true, Stable: func(float64) float64 { return 2 }, Tuned: tunedPlain},
+	{Name: "momentum", step: (*stepper).heavyBall, Rated: true, Momentous: true, Stable: func(m float64) float64 { return 2 * (1 + m) }, Tuned: tunedHeavyBall},
+	{Name: "nesterov", step: (*stepper).nesterov, Rated: true, Momentous: true, Stable: func(m float64) float64 { return 2 * (1 + m) / (1 + 2*m) }, Tuned: tunedNesterov},
 	{Name: "bold-driver", step: (*stepper).plain, Rated: true, undoes: true},
 	{Name: "adam", step: (*stepper).adam, Rated: true, Momentous: true, Normalized: true},
 	{Name: lbfgsName, step: (*stepper).lbfgs},
 	{Name: "newton", step: (*stepper).newton, Undamped: true, OneLane: true},
+}
+
+func tunedPlain(least, most float64) (rate, momentum float64) { return 2 / (least + most), 0 }
+
+func tunedHeavyBall(least, most float64) (rate, momentum float64) {
+	low, high := math.Sqrt(least), math.Sqrt(most)
+	return math.Pow(2/(high+low), 2), math.Pow((high-low)/(high+low), 2)
+}
+
+func tunedNesterov(least, most float64) (rate, momentum float64) {
+	root := math.Sqrt(3*most/least + 1)
+	return 4 / (3*most + least), (root - 2) / (root + 2)
 }
 
 const lbfgsName = "lbfgs"

@@ -35,6 +35,7 @@ type Path struct {
 	Iterations  int
 	Evaluations int
 	Reversing   bool // its last two steps were opposed
+	LastRise    int  // the last iteration whose value was above the one before
 	Peak        bool // it ended higher than it had ever been
 	BlewUp      bool
 }
@@ -57,8 +58,12 @@ func FirstPoint(ctx context.Context, p *problem.Problem, seed uint64) *local.Poi
 // Follow runs a method from a start. observe may be nil.
 func Follow(ctx context.Context, p *problem.Problem, start *local.Point, settings Settings, observe func(Iterate)) Path {
 	s, path := newStepper(p, 1, settings), Path{Start: *start}
-	highest, before := math.Inf(-1), make([]float64, p.N)
+	highest, previous, before := math.Inf(-1), start.Value, make([]float64, p.N)
 	s.observe = func(it Iterate) {
+		if it.Value > previous {
+			path.LastRise = it.Iteration
+		}
+		previous = it.Value
 		path.Iterations, path.Peak, highest = it.Iteration, it.Value > highest && it.Iteration > 0, max(highest, it.Value)
 		path.Reversing = lanes.Dot(before, s.change) < 0
 		copy(before, s.change)

@@ -15,7 +15,7 @@ import (
 // Diagnose returns the verdict on the end of a path, which it leaves unpolished, and says how the run went.
 func (j Judge) Diagnose(path textbook.Path, settings textbook.Settings) (*Verdict, *Run) {
 	nan := math.NaN()
-	run := &Run{Behaviour: Unfinished, Iterations: path.Iterations, Rate: nan, Distance: nan, StableRate: nan, BestRate: nan, Condition: nan}
+	run := &Run{Behaviour: Unfinished, Iterations: path.Iterations, Value: path.End.Value, Rate: nan, Distance: nan, StableRate: nan, BestRate: nan, Condition: nan}
 	if settings.Rated {
 		run.Rate = settings.Rate
 	}
@@ -42,9 +42,8 @@ func (j Judge) Diagnose(path textbook.Path, settings textbook.Settings) (*Verdic
 	}
 
 	const (
-		barely   = 1e-9 // above the stable rate, a run still oscillates rather than diverges
-		unstable = 0.95 // of the stable rate; below that, steps that reverse die away
-		enough   = 100  // iterations, after which a run that has not arrived is crawling
+		barely = 1e-9 // above the stable rate, a run still oscillates rather than diverges
+		enough = 100  // iterations, after which a run that has not arrived is crawling
 	)
 	resting := path.Iterations < settings.Iterations
 	switch {
@@ -52,35 +51,51 @@ func (j Judge) Diagnose(path textbook.Path, settings textbook.Settings) (*Verdic
 		v.Status, v.Cause, run.Behaviour = Diverged, "", Diverging
 	case j.hasArrived(path, goal, gaps):
 		v.Status, v.Cause, run.Behaviour = Optimal, "", Converged
-		lanes.Scale(gaps, 2)
-		v.Kind, v.Free, v.AtError, v.ValueError = goal.Kind, goal.Free, gaps, max(v.ValueError, path.End.Value-goal.Value)
+		v.Kind, v.Free = goal.Kind, goal.Free
 	case resting && j.isSaddle(path, goal, v.Gradient, run.Distance):
 		run.Behaviour = Saddle
 	case goal.Status == NotAttained:
-		v = goal
+		v, goal.At, goal.AtError = goal, path.End.X, nil
 	case goal.Status == Unbounded:
 		v.Status, v.Cause, v.Escape = Unbounded, "", goal.Escape
-	case path.Reversing && settings.Rated && !(settings.Rate < unstable*run.StableRate && goal.Kind != Kink):
+	case settings.Rated && isOscillating(path, goal, settings, run):
 		run.Behaviour = Oscillating
 	case settings.Rated && (path.Iterations >= enough || resting && settings.Decay < 1):
 		run.Behaviour = Crawling
 	}
+	if settings.Rated && goal.Status == Optimal && (v.Status == Stopped && run.Behaviour != Saddle || v.Status == Diverged) {
+		least, most := newton.Extremes(j.Evaluator, j.At(bottom))
+		run.Missed = &textbook.Goal{Value: goal.Value, Enough: arrival(path, goal), Least: least, Most: most}
+	}
 	return v, run
+}
+
+// isOscillating reports whether a run is held up by going past the minimum, rather than by falling short of it.
+func isOscillating(path textbook.Path, goal *Verdict, settings textbook.Settings, run *Run) bool {
+	if settings.Momentous && settings.Momentum > 0 && 2*path.LastRise > path.Iterations { // it rings
+		return true
+	}
+	// Below the best rate, steps that reverse die away before the others do.
+	return path.Reversing && !(settings.Rate <= run.BestRate && goal.Kind != Kink)
+}
+
+// The share of each variable's length, and of the whole fall, that may be left of a
+// run that has arrived. Near a minimum, the second is about the square of the first.
+const nearPlace, nearValue = 1e-3, 1e-7
+
+// arrival returns the value below which a path is as good as at its goal.
+func arrival(path textbook.Path, goal *Verdict) float64 {
+	return goal.Value + nearValue*max(path.Start.Value-goal.Value, nearPlace*math.Abs(goal.Value))
 }
 
 // hasArrived reports whether a path ends at its goal, as far as a plot or a table would show.
 func (j Judge) hasArrived(path textbook.Path, goal *Verdict, gaps []float64) bool {
-	const (
-		place = 1e-3 // of each variable's length
-		fall  = 1e-7 // of the whole fall may be left; near a minimum that is about the square of the above
-	)
 	for i, gap := range gaps {
-		if !(gap <= place*j.Length(i, path.End.X[i])) {
+		if !(gap <= nearPlace*j.Length(i, path.End.X[i])) {
 			return false
 		}
 	}
-	whole := max(path.Start.Value-goal.Value, place*math.Abs(goal.Value))
-	return goal.Status == Optimal && path.End.Value-goal.Value <= fall*whole+safety*path.End.Noise
+	return goal.Status == Optimal && path.End.Value <= arrival(path, goal)+safety*path.End.Noise
 }
 
 // isSaddle reports whether a path that has come to rest did so where the slope vanishes, and no minimum is near.

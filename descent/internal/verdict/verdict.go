@@ -4,7 +4,10 @@
 // The types in this file are described where package descent makes them public.
 package verdict
 
-import "github.com/nadir/nadir/internal/lanes"
+import (
+	"github.com/nadir/nadir/descent/internal/textbook"
+	"github.com/nadir/nadir/internal/lanes"
+)
 
 type Status string
 
@@ -49,9 +52,10 @@ const (
 )
 
 type Run struct {
-	Behaviour                                       Behaviour
-	Iterations                                      int
-	Rate, Distance, StableRate, BestRate, Condition float64
+	Behaviour                                              Behaviour
+	Iterations                                             int
+	Rate, Value, Distance, StableRate, BestRate, Condition float64
+	Missed                                                 *textbook.Goal // nil unless other settings might reach it
 }
 
 type Escape struct {

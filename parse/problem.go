@@ -1,0 +1,190 @@
+package parse
+
+import (
+	"slices"
+
+	"github.com/nadir/nadir/parse/internal/lex"
+	"github.com/nadir/nadir/parse/internal/sentence"
+)
+
+// A Goal is what the words of a problem ask for.
+type Goal string
+
+const (
+	Unstated Goal = ""
+	Minimize Goal = "min"
+	Maximize Goal = "max"
+)
+
+// A Problem is a formula with its constraints, and whatever else a sentence says of it.
+type Problem struct {
+	Goal  Goal
+	Every bool // it asks for the local optima, and not only the best
+
+	Formula *Formula
+	Others  []*Formula // those that follow it after commas, as the curves of a picture do
+
+	// In a constraint, a [Name] that is empty stands for every variable, as after "on [0, 2]".
+	Constraints []*Node
+	Stated      int     // how many of them are the sentence's own
+	Over        []*Node // the variables, if the sentence names them
+}
+
+// Problem reads a formula, or a sentence such as "maximize xy subject to x + y = 3, x, y >= 0", with
+// any further lists of constraints. They are read together, since a name in one can explain a run of letters in another.
+func (p Parser) Problem(text Span, constraints ...Span) (_ *Problem, err error) {
+	defer restate(&err)
+	tokens, err := p.tokens(text)
+	if err != nil {
+		return nil, err
+	}
+	s, err := sentence.Read(tokens)
+	if err != nil {
+		return nil, err
+	}
+	problem := &Problem{Every: s.Every, Stated: len(s.Clauses)}
+	if s.Minimize {
+		problem.Goal = Minimize
+	} else if s.Maximize {
+		problem.Goal = Maximize
+	}
+	u := p.newUsage()
+	u.note(s.Over)
+	for _, t := range s.Over {
+		problem.Over, u.of(t.Text).bound = append(problem.Over, &Node{Kind: Name, Name: t.Text, Span: Span(t.Span)}), true
+	}
+	formulas, clauses, err := u.readAll(s.Formulas, s.Clauses, constraints)
+	if err != nil {
+		return nil, err
+	}
+	problem.Formula, problem.Others, problem.Constraints = formulas[0], formulas[1:], clauses
+	problem.Formula.Body.Chosen = problem.Formula.Body.Chosen || len(s.Formulas[0]) < len(tokens) && len(formulas) == 1
+	return problem, nil
+}
+
+// Constraint reads a chain of comparisons, such as "0 <= x + y <= 1". A family,
+// "x[i] <= x[i+1] for i in 1..9", is returned inside a [Loop] named "for", and "labor: x <= 8" inside a [Label].
+func (p Parser) Constraint(s Span) (*Node, error) {
+	list, err := p.Constraints(s)
+	if err != nil {
+		return nil, err
+	} else if len(list) != 1 {
+		return nil, s.Lacks(Constraints, "expected one constraint, and this has %d; give each on its own", len(list))
+	}
+	return list[0], nil
+}
+
+// Constraints reads a list of constraints, parted by commas, by and, or by lines. "x, y >= 0" is two, and "x in [0, 1]" a chain.
+func (p Parser) Constraints(s Span) (list []*Node, err error) {
+	defer restate(&err)
+	_, list, err = p.newUsage().readAll(nil, nil, []Span{s})
+	return list, err
+}
+
+// readAll reads formulas, clauses and further lists of constraints, with the names of all in view.
+func (u *usage) readAll(formulas []lex.Tokens, clauses []sentence.Clause, lists []Span) (read []*Formula, constraints []*Node, err error) {
+	for _, list := range lists {
+		tokens, err := u.tokens(list)
+		if err != nil {
+			return nil, nil, err
+		}
+		more, err := sentence.Clauses(tokens)
+		if err != nil {
+			return nil, nil, err
+		}
+		clauses = append(clauses, more...)
+	}
+	bodies := slices.Clone(formulas)
+	for k, tokens := range formulas {
+		f := &Formula{}
+		if bodies[k], err = u.heading(f, tokens); err != nil {
+			return nil, nil, err
+		}
+		u.note(bodies[k])
+		read = append(read, f)
+	}
+	for _, clause := range clauses {
+		u.note(clause.Relation)
+		for _, tokens := range clause.Ranges {
+			u.note(tokens)
+		}
+	}
+	if err := u.settle(); err != nil {
+		return nil, nil, err
+	}
+	var lets []*Node // those that lead a formula or a constraint hold in the constraints after it
+	for k, f := range read {
+		if f.Body, err = u.tree(bodies[k], (*converter).table); err != nil {
+			return nil, nil, err
+		}
+		lets = appendLets(lets, f.Body)
+	}
+	for _, clause := range clauses {
+		n, err := u.clause(clause)
+		if err != nil {
+			return nil, nil, err
+		}
+		constraints = append(constraints, labelled(clause.Label, withLets(lets, n)))
+		lets = appendLets(lets, n)
+	}
+	return read, constraints, nil
+}
+
+func appendLets(lets []*Node, n *Node) []*Node {
+	for ; n.Kind == Let; n = n.Args[1] {
+		lets = append(lets, n)
+	}
+	return lets
+}
+
+// withLets puts in front of a tree those of some lets that it needs.
+func withLets(lets []*Node, n *Node) *Node {
+	if len(lets) == 0 {
+		return n
+	}
+	needed, chosen := map[string]bool{}, n.Chosen
+	need := func(n *Node) { needed[n.Name] = true }
+	n.WalkFree(nil, need)
+	for _, let := range slices.Backward(lets) {
+		if needed[let.Name] {
+			delete(needed, let.Name)
+			let.Args[0].WalkFree(nil, need)
+			n = &Node{Kind: Let, Chosen: chosen, Name: let.Name, Args: []*Node{let.Args[0], n}, Span: let.Span}
+		}
+	}
+	return n
+}
+
+func labelled(label string, n *Node) *Node {
+	if label == "" {
+		return n
+	}
+	return &Node{Kind: Label, Chosen: n.Chosen, Name: label, Args: []*Node{n}, Span: n.Span}
+}
+
+// clause reads a constraint, inside a loop for each of its ranges.
+func (u *usage) clause(clause sentence.Clause) (*Node, error) {
+	body, err := u.tree(clause.Relation, (*converter).relation)
+	if err != nil {
+		return nil, err
+	}
+	// Leading lets that do not use an index stay outside, where the ranges see them.
+	inner, chosen := &body, body.Chosen
+	for (*inner).Kind == Let && !usesIndex((*inner).Args[0], clause.Ranges) {
+		inner = &(*inner).Args[1]
+	}
+	for _, tokens := range slices.Backward(clause.Ranges) {
+		if *inner, err = u.tree(tokens, family(*inner)); err != nil {
+			return nil, err
+		}
+	}
+	body.Chosen = chosen
+	return body, nil
+}
+
+func usesIndex(value *Node, ranges []lex.Tokens) (uses bool) {
+	value.WalkFree(nil, func(n *Node) {
+		uses = uses || slices.ContainsFunc(ranges, func(tokens lex.Tokens) bool { return tokens[0].Text == n.Name })
+	})
+	return uses
+}
