@@ -18,6 +18,8 @@ import (
 type Scope struct {
 	Definitions map[string]*parse.Formula // constants, tables and functions
 	Columns     map[string][]float64      // finite data of one length, for sum(body) and mean(body)
+	// Labels has the text of each column whose numbers stand for groups, counted from 1. The members of a[group] are then named by it.
+	Labels map[string][]string
 }
 
 // Set defines a constant.
@@ -119,7 +121,7 @@ func (s Scope) CompileProblem(p *parse.Problem) (*Function, error) {
 
 // Parser returns one for other formulas in the variables of f, such as claims about its derivatives.
 func (f *Function) Parser() parse.Parser {
-	p := Scope{f.compiled.Source.Definitions, f.compiled.Source.Columns}.Parser()
+	p := Scope{Definitions: f.compiled.Source.Definitions, Columns: f.compiled.Source.Columns}.Parser()
 	return parse.Parser{Defined: func(name string) parse.Meaning {
 		switch a := f.compiled.Variables.Array(name); {
 		case a == nil:

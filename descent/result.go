@@ -8,6 +8,7 @@ import (
 
 	"github.com/nadir/nadir/descent/internal/search"
 	"github.com/nadir/nadir/descent/internal/verdict"
+	"github.com/nadir/nadir/internal/compiled"
 )
 
 // A Status is the verdict on a problem.
@@ -58,6 +59,12 @@ func (m Minimum) Var(name string) float64 {
 
 // Vars returns the part of At that a name covers: for "x", every x[i] in order. It is empty if there is none.
 func (m Minimum) Vars(name string) []float64 {
+	if m.At == nil {
+		return nil
+	}
+	if i := compiled.FindLabelled(m.variables(), name); i >= 0 {
+		return m.At[i:][:1:1]
+	}
 	name, list, _ := strings.Cut(strings.TrimSuffix(name, "]"), "[")
 	var indices []float64
 	for text := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
@@ -66,9 +73,6 @@ func (m Minimum) Vars(name string) []float64 {
 			return nil
 		}
 		indices = append(indices, float64(index))
-	}
-	if m.At == nil {
-		return nil
 	}
 	first, count := m.variables().Find(name, indices...)
 	return m.At[first:][:count:count]

@@ -62,35 +62,71 @@ func (s strictness) excludes(m Minimum) bool {
 	return false
 }
 
-// lookInside follows a minimum on an excluded edge with searches that keep away from the edges. They may
-// find no point at all, or one as good, or that the minimum was cut off from the inside, as 0 is by x^2*(x - 1) > 0.
+// lookInside follows a minimum on an excluded edge with searches that keep away from the edges. They may find no point
+// at all, or one as good, or that the minimum was cut off from the inside: by a jump, or as 0 is by x^2*(x - 1) > 0.
 func (s strictness) lookInside(ctx context.Context, edge *Result) *Result {
+	if k := slices.IndexFunc(edge.Minima, func(m Minimum) bool { return !s.excludes(m) }); k >= 0 && ties(edge.Minima[k], edge.Minimum) {
+		if r := s.settle(ctx, edge, edge.Minima[k].At); !s.excludes(r.Minimum) {
+			return r
+		}
+	}
 	inside, err := s.within(ctx, edge, margins[0], edge.At, s.options.Restarts)
+	if err == nil && inside.Status == Stopped && !inside.Feasible { // so slight a conflict is not shown to be one
+		inside, err = s.within(ctx, edge, margins[1], edge.At, s.options.Restarts)
+	}
 	switch {
-	case err != nil || inside.Status == Stopped:
+	case err != nil || inside.Status != Optimal && inside.Status != Infeasible:
 		return edge
 	case inside.Status == Infeasible:
 		edge.Status = Infeasible
 		return edge
 	}
-	if limit, err := s.solve(ctx, s.f, inside.At, 1); err == nil && limit.Status == Optimal && (!s.excludes(limit.Minimum) || !ties(limit, edge)) {
-		limit.Restarts, limit.Evaluations, limit.Convex = edge.Restarts, edge.Evaluations+inside.Evaluations+limit.Evaluations, edge.Convex
-		limit.Minima = append(limit.Minima, slices.DeleteFunc(edge.Minima, func(m Minimum) bool { return m.String() == limit.Minimum.String() })...)
-		if edge = limit; edge.Kind != Flat {
-			return edge
-		}
+	if limit := s.settle(ctx, edge, inside.At); !s.excludes(limit.Minimum) || !ties(limit.Minimum, edge.Minimum) {
+		edge = limit
+	}
+	if s.f.HasJumps() && s.excludes(edge.Minimum) {
+		s.crossJump(ctx, edge, inside)
 	}
 	for _, margin := range slices.Backward(margins[1:]) {
 		if edge.Kind != Flat {
 			break
 		}
-		if inside, err := s.within(ctx, edge, margin, edge.At, 1); err == nil && inside.Status == Optimal && ties(inside, edge) && !s.holdsBack(inside) {
-			edge.At, edge.AtError, edge.Minima[0].At, edge.Minima[0].AtError = inside.At, inside.AtError, inside.At, inside.AtError
+		if inside, err := s.within(ctx, edge, margin, edge.At, 1); err == nil && inside.Status == Optimal && ties(inside.Minimum, edge.Minimum) && !s.holdsBack(inside) {
+			edge.At, edge.AtError = inside.At, inside.AtError
+			edge.Minima[0] = edge.Minimum
 			s.restate(edge)
 			break
 		}
 	}
 	return edge
+}
+
+// settle returns a search's result with the minimum that a descent from a point finds as its best, if it finds one.
+func (s strictness) settle(ctx context.Context, search *Result, start []float64) *Result {
+	r, err := s.solve(ctx, s.f, start, 1)
+	if err != nil || r.Status != Optimal {
+		return search
+	}
+	isSame := func(m Minimum) bool { return m.String() == r.Minimum.String() }
+	if k := slices.IndexFunc(search.Minima, isSame); k >= 0 {
+		r.Minimum = search.Minima[k]
+	}
+	found := *search
+	found.Minimum, found.Rows, found.Evaluations = r.Minimum, r.Rows, search.Evaluations+r.Evaluations
+	found.Minima = append([]Minimum{r.Minimum}, slices.DeleteFunc(slices.Clone(search.Minima), isSame)...)
+	return &found
+}
+
+// crossJump gives an excluded edge the value that is neared from inside, if the formula jumps there: if the gap does not shrink with the margin.
+func (s strictness) crossJump(ctx context.Context, edge, inside *Result) {
+	further, err := s.within(ctx, edge, margins[1], inside.At, 1)
+	if err != nil || further.Status != Optimal || math.Abs(inside.Value-edge.Value) <= math.Abs(further.Value-edge.Value)/2 {
+		return
+	}
+	change := (further.Value - inside.Value) * margins[0] / (margins[1] - margins[0])
+	if edge.Value, edge.ValueError = inside.Value-change, inside.ValueError+math.Abs(change)*margins[1]; change == 0 {
+		edge.Kind, edge.Free = Flat, further.Free
+	}
 }
 
 // holdsBack reports whether a tightened row keeps a result from being better, if only by less than the value can show.
@@ -141,7 +177,7 @@ func (s strictness) restate(r *Result) {
 	}
 }
 
-func ties(a, b *Result) bool {
+func ties(a, b Minimum) bool {
 	const safety = 4 // bounds on rounding are of first order only
 	return math.Abs(a.Value-b.Value) <= safety*cmp.Or(a.ValueError+b.ValueError, math.SmallestNonzeroFloat64)
 }

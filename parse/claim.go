@@ -59,8 +59,17 @@ func (p Parser) Claim(s Span, isVariable func(name string) bool) (claim Claim, e
 				return claim, heading.Errorf("a second derivative names two of the formula's variables, as in d2f/dxdy or d2f/dx2")
 			}
 		}
-	} else if strings.ContainsRune(text, '\'') || strings.ContainsRune(text, '′') {
+	} else if primes := strings.Count(text, "'") + strings.Count(text, "′") + 2*strings.Count(text, "″"); primes == 1 {
 		names = nil // f'(x)
+	} else if primes > 1 {
+		open := strings.IndexByte(text, '(')
+		if primes > 2 || open < 0 || !strings.HasSuffix(text, ")") {
+			return claim, heading.Errorf("a claim is for a first or a second derivative, and the second names its variable, as in f''(x) or d2f/dx2")
+		}
+		by := Span{s.Source, heading.From + open + 1, heading.To - 1}
+		names = []Span{by, by}
+	} else if by, found := strings.CutPrefix(strings.Replace(text, "f_", "f", 1), "f"); found && isVariable != nil && !isVariable(text) && isVariable(by) { // f_x
+		names[0].From = heading.To - len(by)
 	}
 	for _, name := range names {
 		by, err := p.Expression(name)

@@ -71,7 +71,6 @@ func builtin(name string) string {
 	return ""
 }
 
-
 // isPrimitive reports whether a name is the proper one of a function that the derivatives of others may need.
 func isPrimitive(name string) bool {
 	name = strings.ToLower(name)
@@ -106,7 +105,7 @@ func Functions() []string {
 var likelyMeant = map[string]string{
 	"piecewise": "ifelse(x < 0, a, b)", "cases": "ifelse(x < 0, a, b)", "heaviside": "ifelse(x < 0, 0, 1)", "step": "ifelse(x < 0, 0, 1)",
 	"σ": "sigmoid(x)", "sigma": "sigmoid(x)", "logistic": "sigmoid(x)", "logit": "log(x/(1 - x))", "clip": "min(max(x, a), b)", "clamp": "min(max(x, a), b)",
-	"φ": "(1 + erf(x/sqrt(2)))/2 for the normal distribution", "sinc": "sin(x)/x", "root": "x^(1/n)", "avg": "mean(...)", "average": "mean(...)",
+	"φ": "(1 + erf(x/sqrt(2)))/2 for the normal distribution", "root": "x^(1/n)", "avg": "mean(...)", "average": "mean(...)",
 	"det": "a*d - b*c for a matrix of two rows", "norm": "hypot(x, y)",
 }
 

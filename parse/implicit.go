@@ -67,7 +67,7 @@ func (r *rewriter) name(i int) (int, error) {
 		// x(x+1) is a product, but nobody writes one as f(x), g(x, y) or sine(x+1).
 		use, inside := r.seen(t.Text), r.in.Inside(i+1)
 		isQuantity := use.count > use.called || use.found || use.bound || r.meaning(t.Text) != Unknown
-		isLetter := utf8.RuneCountInString(t.Text) < 3
+		isLetter := utf8.RuneCountInString(t.Text) < 3 || isNumbered(t.Text)
 		if len(inside) == 1 || inside.Find(",") >= 0 || !isQuantity && (!isLetter || slices.Contains(functionLetters, t.Text)) {
 			return 0, unknownFunction(t, (isLetter || isQuantity || lex.IsGreek(t.Text)) && inside.Find(",") < 0)
 		}
@@ -85,6 +85,9 @@ var functionLetters = strings.Fields("f g σ φ ϕ Φ ψ ζ")
 // call writes the function at token i, and opens its argument.
 func (r *rewriter) call(i int, function string) (int, error) {
 	t := r.in[i]
+	if r.onPaper && (t.Text == "asin" || t.Text == "acos") && r.seen("a").count == 0 && r.seen("b").found {
+		return 0, t.Errorf("%s could be the inverse or a product; write arc%s or a*%[2]s", t.Text, t.Text[1:])
+	}
 	exponent, first := powerAfter(r.in, i)
 	isInverse := len(exponent) == 1 && exponent[0].Value == -1 || len(exponent) == 2 && exponent[0].Is("-") && exponent[1].Value == 1
 	switch {
@@ -211,11 +214,18 @@ func (r *rewriter) multiply(i int) error {
 	factor := t.Text
 	if t.Kind == lex.Symbol {
 		factor = "(...)"
+	} else if r.function(i) != "" {
+		factor += "(...)"
 	}
+	isAfterNumber := last.Kind == lex.Number && t.Spaced
 	isFraction := last.Kind == lex.Number && r.in.At(i-2).Is("/") && r.in.At(i-3).Kind == lex.Number && !r.in.At(i-4).Is("^", "/")
 	switch {
 	case t.NewLine:
 		return t.Errorf("an operator is missing between this line and the one before")
+	case isAfterNumber && (strings.HasSuffix(last.Text, ".") || t.Is("(") && !t.Typeset && len(r.in.Inside(i)) == 1):
+		return last.Errorf("this looks like a number or a note of a list; remove that, or write * for a product")
+	case isAfterNumber && len(r.groups) == 1 && r.in.At(i-2).IsRelation() && hasName(r.in[:i-2]) && r.in[i:].Find("<", "<=", ">", ">=") > 0:
+		return t.Errorf("a comma may be missing before this; write one between constraints, or * for a product")
 	case r.isProse(i-1, i):
 		return last.Errorf(prose, last.Text)
 	case r.isProse(i, i-1):
@@ -259,5 +269,15 @@ func (r *rewriter) isProse(i, neighbour int) bool {
 	isKnown := func(t token) bool { return r.meaning(t.Text) != Unknown || r.seen(t.Text).bound }
 	isCoefficient := neighbour < i && other.Kind == lex.Number && !r.in.At(neighbour-1).Is("^")
 	isLong := len(t.Text) > 2 || t.Says("an", "as", "at", "by", "dx", "if", "is", "of", "on", "to")
-	return isWord(other) && isLong && !(isKnown(t) && isKnown(other)) || isLong && !isCoefficient && !isKnown(t) && r.seen(t.Text).count == 1
+	switch {
+	case !isLong:
+		return false
+	case isWord(other):
+		return !isKnown(t) || !isKnown(other)
+	case isKnown(t) || r.meaning(other.Text) == Column:
+		return false
+	case isCoefficient: // unless it is a unit, as in x <= 5 hours
+		return t.Says("else") || r.hasFormula && !r.seen(t.Text).inFormula && r.in.At(neighbour-1).IsRelation() && i == len(r.in)-1
+	}
+	return r.seen(t.Text).count == 1
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/nadir/nadir/parse/internal/lex"
 )
@@ -25,14 +26,21 @@ func (p *printer) name(name string) string {
 		return name
 	case name == "pi":
 		return p.pick("", `\pi`, "math.Pi", "math.pi")
+	case p.format == LaTeX && strings.HasPrefix(name, `"`):
+		return `\text{` + latexText.Replace(strings.Trim(name, `"`)) + "}"
 	case p.format == LaTeX:
 		return latexName(name)
+	case strings.HasPrefix(name, `"`):
+		return "column_" + strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "_")
 	case p.format == Go && (gotoken.IsKeyword(name) || slices.Contains(goTaken, name)),
 		p.format == Python && slices.Contains(pythonTaken, name):
 		return name + "_"
 	}
 	return strings.ReplaceAll(name, ".", "_")
 }
+
+// latexText keeps a heading from acting as markup.
+var latexText = strings.NewReplacer(`\`, `\textbackslash{}`, "^", `\^{}`, "~", `\~{}`, "{", `\{`, "}", `\}`, "_", `\_`, "%", `\%`, "$", `\$`, "#", `\#`, "&", `\&`)
 
 // latexName writes x1 and x_max with subscripts, Greek as Greek, and words upright.
 func latexName(name string) string {

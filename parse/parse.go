@@ -71,11 +71,13 @@ func (s Span) Trim() Span {
 	return s
 }
 
-// Cut slices s around the first separator outside all brackets.
+// Cut slices s around the first separator outside all brackets and double quotes.
 func (s Span) Cut(separator string) (before, after Span, found bool) {
-	text, depth := s.Text(), 0
+	text, depth, quoted := s.Text(), 0, false
 	for i := range len(text) {
-		if depth == 0 && strings.HasPrefix(text[i:], separator) {
+		if quoted = quoted != (text[i] == '"'); quoted {
+			continue
+		} else if depth == 0 && strings.HasPrefix(text[i:], separator) {
 			return Span{s.Source, s.From, s.From + i}.Trim(), Span{s.Source, s.From + i + len(separator), s.To}.Trim(), true
 		}
 		switch text[i] {
@@ -121,13 +123,18 @@ func (p Parser) tokens(s Span) (lex.Tokens, error) {
 	if n := len(tokens); n > 1 && tokens[n-1].Is(";") {
 		tokens = tokens[:n-1]
 	}
+	if len(tokens) > 2 && tokens[0].Is("{") && tokens.IsBracketed() && tokens.Inside(0).Find(":") < 0 { // as Wikipedia wraps a formula
+		tokens = tokens.Inside(0)
+	} else if len(tokens) > 1 && tokens[0].Is("=") { // as a spreadsheet starts one
+		tokens = tokens[1:]
+	}
 	return tokens, err
 }
 
 // formulaTokens returns the tokens of a text that must be a formula alone.
 func (p Parser) formulaTokens(s Span) (lex.Tokens, error) {
 	tokens, err := p.tokens(s)
-	if end := sentence.FormulaEnd(tokens); err == nil && end < len(tokens) && !tokens[end].Is(",") {
+	if end := sentence.FormulaEnd(tokens); err == nil && end < len(tokens) && (!tokens[end].Is(",", ";") || tokens[end:].Find("<", "<=", ">", ">=") > 0) {
 		err = Span(tokens[end].Span).Lacks(Constraints, "only a formula belongs here; give what follows as a constraint")
 	}
 	return tokens, err
@@ -242,12 +249,17 @@ func (p Parser) Model(s Span) (response, model *Node, err error) {
 		return nil, nil, tokens[0].Errorf("a model has the data on the left of ~ and a formula on the right, as in y ~ a*x + b")
 	}
 	u, right := p.newUsage(), slices.Concat(lets, rest[at+1:])
+	u.model, u.onPaper = true, !slices.ContainsFunc(right, func(t token) bool { return t.Is("*") })
 	u.note(right)
-	u.model, u.lacksColumns = true, !slices.ContainsFunc(u.names, func(t token) bool { return p.meaning(t.Text) == Column })
+	u.lacksColumns = !slices.ContainsFunc(u.names, func(t token) bool { return p.meaning(t.Text) == Column })
 	if err := u.settle(); err != nil {
 		return nil, nil, err
 	}
-	if response, err = p.expression(rest[:at]); err == nil {
+	left := rest[:at]
+	if headingEnd(rest) == at && builtin(left[0].Text) == "" && p.meaning(left[0].Text) != Function { // y(t) = ...
+		left = left[:1]
+	}
+	if response, err = p.expression(left); err == nil {
 		model, err = u.tree(right, (*converter).number)
 	}
 	return response, model, err

@@ -1,7 +1,10 @@
 package parse
 
 import (
+	"cmp"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/nadir/nadir/parse/internal/lex"
 	"github.com/nadir/nadir/parse/internal/sentence"
@@ -103,6 +106,9 @@ func (u *usage) readAll(formulas []lex.Tokens, clauses []sentence.Clause, lists 
 		u.note(bodies[k])
 		read = append(read, f)
 	}
+	for _, t := range u.names {
+		u.of(t.Text).inFormula, u.hasFormula = true, true
+	}
 	for _, clause := range clauses {
 		u.note(clause.Relation)
 		for _, tokens := range clause.Ranges {
@@ -110,6 +116,9 @@ func (u *usage) readAll(formulas []lex.Tokens, clauses []sentence.Clause, lists 
 		}
 	}
 	if err := u.settle(); err != nil {
+		return nil, nil, err
+	}
+	if err := u.checkSpellings(clauses); err != nil {
 		return nil, nil, err
 	}
 	var lets []*Node // those that lead a formula or a constraint hold in the constraints after it
@@ -168,6 +177,9 @@ func (u *usage) clause(clause sentence.Clause) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if clause.Ranges == nil && body.Kind == Compare {
+		u.dropFreeIndex(body)
+	}
 	// Leading lets that do not use an index stay outside, where the ranges see them.
 	inner, chosen := &body, body.Chosen
 	for (*inner).Kind == Let && !usesIndex((*inner).Args[0], clause.Ranges) {
@@ -180,6 +192,56 @@ func (u *usage) clause(clause sentence.Clause) (*Node, error) {
 	}
 	body.Chosen = chosen
 	return body, nil
+}
+
+// dropFreeIndex makes the likes of x[i] >= 0, where no range is given for the formula's index i, a constraint on all of x.
+func (u *usage) dropFreeIndex(chain *Node) {
+	isIndex := func(n *Node) bool { return n.Kind == Name && u.seen(n.Name).index && u.meaning(n.Name) == Unknown }
+	uses := 0
+	chain.WalkFree(nil, func(n *Node) {
+		if isIndex(n) {
+			uses++
+		}
+	})
+	for k, n := range chain.Args {
+		if n.Kind == Index && len(n.Args)-1 == uses && !slices.ContainsFunc(n.Args[1:], func(n *Node) bool { return !isIndex(n) }) {
+			chain.Args[k], chain.Chosen = n.Args[0], true
+		}
+	}
+}
+
+// checkSpellings refuses a name that only constraints have, where it is surely meant for one of the formula's: θ for theta, or X for x.
+func (u *usage) checkSpellings(clauses []sentence.Clause) error {
+	skeleton := func(name string) string {
+		if r, size := utf8.DecodeRuneInString(name); r >= 'α' && r <= 'ω' {
+			name = lex.Greek[r-'α'] + name[size:]
+		}
+		return strings.ReplaceAll(name, "_", "")
+	}
+	stem := func(name string) string { return strings.ToLower(strings.TrimRight(skeleton(name), "0123456789")) }
+	isVariable := func(name string) bool { return u.parts[name] == nil && u.indicesOf(name) == nil && !u.families[name] }
+	alike, stems := map[string]string{}, map[string]string{}
+	for _, own := range slices.Backward(u.names) {
+		if len(clauses) > 0 && u.seen(own.Text).inFormula && isVariable(own.Text) {
+			alike[skeleton(own.Text)], stems[stem(own.Text)] = own.Text, own.Text
+		}
+	}
+	for _, clause := range clauses {
+		for _, t := range clause.Relation {
+			use := u.seen(t.Text)
+			if t.Kind != lex.Name || use.count == 0 || use.inFormula || use.found || use.bound || !isVariable(t.Text) || u.meaning(t.Text) != Unknown {
+				continue
+			}
+			meant := alike[skeleton(t.Text)]
+			if isLoneBound := use.count == 1 && len(clause.Relation) == 3 && clause.Relation[2].Kind == lex.Number && !isNumbered(t.Text); isLoneBound {
+				meant = cmp.Or(meant, stems[stem(t.Text)], stems[strings.TrimRight(stem(t.Text), "ijk")])
+			}
+			if meant != "" {
+				return t.Errorf("the formula has %s and no %s; spell each variable as it does", meant, t.Text)
+			}
+		}
+	}
+	return nil
 }
 
 func usesIndex(value *Node, ranges []lex.Tokens) (uses bool) {

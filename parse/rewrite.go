@@ -273,6 +273,8 @@ func (r *rewriter) operator(i int, t token) error {
 		return t.Errorf("~ belongs in the model of a fit, once, as in y ~ a*x + b")
 	case t.Is("for", "s.t.", "&"):
 		return t.Errorf("%s belongs after the whole formula or constraint; a sum is written sum(i in 1..n, x[i])", t.Text)
+	case t.Is(",") && g.role == grouping && (next.Spaced || next.Kind != lex.Number):
+		return t.Errorf("a comma separates the arguments of a function, and there is no function here")
 	case t.Is(",") && g.role == grouping:
 		return t.Errorf("a comma separates arguments; write decimals with a point, as in 1.5")
 	}

@@ -21,9 +21,12 @@ type usage struct {
 	parts    map[string][]string
 	names    []token // the first of each
 
-	defining bool // the text is a definition
-	// In a model, any letter may be a parameter in front of a function. If it names no column, in front of a column too.
-	model, lacksColumns bool
+	defining   bool // the text is a definition
+	hasFormula bool // the problem's own is among the tokens
+
+	// In a model, any letter may be a parameter in front of a function. It may be in front of a
+	// column too, if the model names none, or is written as on paper, without any sign for a product.
+	model, lacksColumns, onPaper bool
 }
 
 // A use counts the occurrences of a name.
@@ -33,7 +36,10 @@ type use struct {
 	called       int // straight before a round bracket
 	base         int // of a power
 	exponential  int // of a power whose exponent is in brackets and has a name, as that of e usually does
+	raisedToName int // of a power whose exponent has a name
+	offset       int // after a column and a minus, as the centre in x - cx is
 	bound, index bool
+	inFormula    bool // and not only in constraints
 	found        bool // as a part of a run
 }
 
@@ -78,6 +84,12 @@ func (u *usage) note(tokens lex.Tokens) {
 		if exponent := tokens.At(i + 2); next.Is("^") && (exponent.Is("-") && tokens.At(i+3).Kind == lex.Name || exponent.Opens() && hasName(tokens.Inside(i+2))) {
 			use.exponential++
 		}
+		if next.Is("^") && (tokens.At(i+2).Kind == lex.Name || use.exponential > 0) {
+			use.raisedToName++
+		}
+		if u.model && tokens.At(i-1).Is("-") && u.meaning(tokens.At(i-2).Text) == Column {
+			use.offset++
+		}
 		use.index = use.index || next.Is("in", "=") && isRange(tokens[i+2:])
 		use.bound = use.bound || use.index || t.Typeset || tokens.At(i-1).Is("let")
 		if next.Is("[") && next.Typeset {
@@ -99,16 +111,25 @@ func isRange(tokens lex.Tokens) bool {
 
 // settle splits the runs, once all the problem's tokens are noted. The parts of one may explain another.
 func (u *usage) settle() error {
+	runs := slices.DeleteFunc(slices.Clone(u.names), func(t token) bool { return u.isWhole(t.Text) })
+	slices.SortStableFunc(runs, func(a, b token) int { return len(a.Text) - len(b.Text) }) // so that xy is no part of xyz
 	for range 2 {
-		for _, t := range u.names {
-			if u.parts[t.Text] != nil || u.isWhole(t.Text) {
+		for _, t := range runs {
+			if parts := u.parts[t.Text]; parts != nil {
+				u.parts[t.Text] = nil
+				for _, part := range parts {
+					u.parts[t.Text] = append(u.parts[t.Text], u.partsOf(part)...)
+				}
 				continue
 			}
 			parts := (&splitter{usage: u, run: t.Text}).split()
 			if err := u.checkRun(t, parts); err != nil {
 				return err
 			}
-			if len(parts) > 1 {
+			if use := u.seen(t.Text); t.Text == "E" && use.base == use.count && use.raisedToName > 0 { // as Mathematica writes it
+				parts = []string{"e"}
+			}
+			if parts != nil {
 				u.parts[t.Text] = parts
 				for _, part := range parts {
 					u.of(part).found = true
@@ -125,6 +146,13 @@ func (u *usage) settle() error {
 		}
 	}
 	return nil
+}
+
+func (u *usage) partsOf(name string) []string {
+	if parts := u.parts[name]; parts != nil {
+		return parts
+	}
+	return []string{name}
 }
 
 // longestRun bounds the search for parts. No product of letters is this long.
@@ -211,7 +239,7 @@ func (s *splitter) mayBePart(part string, isLast bool) bool {
 	case isDigits(part):
 		return isPure(before) && (!isLast || before == "ln" || before == "sqrt")
 	case isPure(part) && !isLast:
-		return true
+		return part[0] != 'a' || !isPure(part[1:]) || !s.isAlone("a") // asinx
 	case s.meaning(part) == Function || builtin(part) != "" && part == strings.ToLower(part):
 		return isLast && use.applied == use.count
 	}
@@ -254,13 +282,17 @@ func (s *splitter) isConvincing() bool {
 		return strings.Count(s.run, "_") == len(s.parts) || all(s.parts, func(part string) bool { return isCoordinate(part[:1]) })
 	case all(strangers, isCoordinate) && all(others, func(name string) bool { return isCoordinate(name) || s.isCoefficient(name) }):
 		return true
-	case !s.model || len(strangers) > 1 || !isOneLetter(strangers[0]):
+	case len(s.parts) == 2 && last == "t" && s.run != "dt" && s.isCoefficient(s.parts[0]):
+		return true
+	case len(strangers) > 1 || !isOneLetter(strangers[0]) && !isNumbered(strangers[0]):
 		return false
-	case s.meaning(last) == Column:
-		return s.lacksColumns && last != s.parts[0]
 	}
 	use := s.seen(s.run)
-	return len(s.parts) == 2 && (isPure(last) || last == "e" && use.exponential == use.count)
+	if s.meaning(last) == Column {
+		isLower := strangers[0] == strings.ToLower(strangers[0]) && use.offset == 0
+		return s.model && (s.lacksColumns || isLower && (s.onPaper || use.base == use.count))
+	}
+	return len(s.parts) == 2 && (s.model || isNumbered(strangers[0])) && (isPure(last) || last == "e" && use.exponential == use.count)
 }
 
 // isCoefficient reports whether a name is a constant with no use but in runs, as a is in ax^2, and v is not in vx + vy.
@@ -294,8 +326,9 @@ func (u *usage) checkRun(t token, parts []string) error {
 		return either(parts[0] + "(" + parts[1] + ")")
 	case len(parts) > 1 && (parts[0] == "log2" || parts[0] == "log10"):
 		return t.Errorf("%s is ambiguous; write %s(%s) or log(%s*%[3]s)", t.Text, parts[0], t.Text[len(parts[0]):], parts[0][len("log"):])
-	case t.Text == "E" && use.exponential == use.count:
-		return either("Euler's number, e")
+	case t.Text == "E":
+	case parts == nil && u.onPaper && use.raisedToName == use.count && len(t.Text) == 2 && t.Text == strings.ToLower(t.Text):
+		return either(t.Text[:1] + "*" + t.Text[1:])
 	case parts == nil && use.exponential == use.count && isOneLetter(letters):
 		return either(letters + "*e")
 	case looksLikeWord(letters):
@@ -338,10 +371,7 @@ func (u *usage) spellOut(tokens lex.Tokens) lex.Tokens {
 			out = append(out, t)
 			continue
 		}
-		parts := u.parts[t.Text]
-		if parts == nil {
-			parts = []string{t.Text}
-		}
+		parts := u.partsOf(t.Text)
 		for _, part := range parts {
 			piece := t
 			if piece.To = min(t.From+len(part), t.To); len(parts) == 1 || len(t.Text) != t.To-t.From {

@@ -163,7 +163,7 @@ func (m *Model) compile() (err error) {
 		return err
 	}
 	m.Predictors, m.Probability = m.rows.Columns, p.Loss == Logistic && m.rows.isProbability()
-	scope := autodiff.Scope{Definitions: p.Definitions, Columns: maps.Clone(p.Columns)}
+	scope := autodiff.Scope{Definitions: p.Definitions, Columns: maps.Clone(p.Columns), Labels: p.Labels}
 	scope.Columns[observedName] = m.Observed
 	if p.Sigma != nil {
 		scope.Columns[sigmaName] = p.Sigma

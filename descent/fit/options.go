@@ -1,6 +1,10 @@
 package fit
 
-import "github.com/nadir/nadir/parse"
+import (
+	"maps"
+
+	"github.com/nadir/nadir/parse"
+)
 
 // An Option changes the problem that [Fit] reads from text. See [Problem] for what each means.
 type Option func(*Problem) error
@@ -57,4 +61,22 @@ func (p Problem) ConstraintParser() parse.Parser {
 		})
 	}
 	return p.Parser().With(parse.Variable, names...)
+}
+
+// WithGroups adds a column of text, so that a model can have a parameter for each group in it: a[name].
+func WithGroups(name string, groups []string) Option {
+	return func(p *Problem) error {
+		var labels []string
+		codes, column := map[string]int{}, make([]float64, len(groups))
+		for row, group := range groups {
+			if codes[group] == 0 {
+				labels = append(labels, group)
+				codes[group] = len(labels)
+			}
+			column[row] = float64(codes[group])
+		}
+		p.Columns, p.Labels = maps.Collect(maps.All(p.Columns)), maps.Collect(maps.All(p.Labels))
+		p.Columns[name], p.Labels[name] = column, labels
+		return nil
+	}
 }

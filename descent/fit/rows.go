@@ -26,7 +26,7 @@ type rowGraph struct {
 const rowBudget = 2_000_000
 
 func lowerRows(scope autodiff.Scope, roots ...*parse.Node) (*rowGraph, error) {
-	p, err := graph.Lower(graph.Source{Roots: roots, Definitions: scope.Definitions, Columns: scope.Columns}, graph.Mode{PerRow: true, Unroll: rowBudget, Budget: rowBudget})
+	p, err := graph.Lower(graph.Source{Roots: roots, Definitions: scope.Definitions, Columns: scope.Columns, Labels: scope.Labels}, graph.Mode{PerRow: true, Unroll: rowBudget, Budget: rowBudget})
 	if err != nil {
 		return nil, err
 	}

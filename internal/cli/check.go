@@ -40,7 +40,7 @@ func (c *call) check() error {
 			c.printer().ReadAs(claim.String())
 		}
 	}
-	options := autodiff.CheckOptions{Seed: c.Seed}
+	options := autodiff.CheckOptions{Seed: uint64(c.Seed)}
 	if options.Lower, options.Upper, err = c.bounds(f); err != nil {
 		return err
 	}

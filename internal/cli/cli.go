@@ -54,8 +54,8 @@ func Main() int {
 	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error to report
 	s := newSession(os.Stdin, os.Stdout, os.Stderr)
-	s.Terminal, s.ErrTerminal = term.IsTerminal(int(os.Stdout.Fd())), term.IsTerminal(int(os.Stderr.Fd()))
-	s.Colour = s.Terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	s.Terminal, s.ErrTerminal = term.IsTerminal(int(os.Stdout.Fd())), session.TakesEscapes(os.Stderr)
+	s.Colour = session.TakesEscapes(os.Stdout) && os.Getenv("NO_COLOR") == ""
 	code, err := session.ExitAnswer, error(nil)
 	if line := os.Getenv("COMP_LINE"); line != "" {
 		s.CompleteForShell(line)

@@ -40,7 +40,7 @@ func (c *call) compare() error {
 			t.Label = strings.Replace(t.Label+" momentum ", "momentum momentum", "momentum", 1) + format.Digits(*options.Momentum, 6)
 		}
 		options.Observe = t.Record
-		if f.Dim() > 2 && !c.Trace && c.OutKind() != ".csv" { // only the values are wanted
+		if f.Dim() > 2 && !c.Trace && !c.Writes(".csv") { // only the values are wanted
 			options.Observe = func(it descent.Iterate) { t.Record(descent.Iterate{Iteration: it.Iteration, Value: it.Value}) }
 		}
 		result, err := descent.Minimize(c.ctx, f, options)
@@ -62,8 +62,9 @@ func (c *call) compare() error {
 	if c.ctx.Err() != nil {
 		return c.ctx.Err()
 	}
-	if c.OutKind() == ".csv" {
-		return c.WriteFile(c.Flags.Out, func(w io.Writer) error { return report.WriteTraces(w, f.Dim(), f.Variable, traces...) })
+	c.Plot = c.Plot || !c.Flags.Quiet && c.Flags.Out == nil
+	if err := c.writeAll(".csv", func(w io.Writer) error { return report.WriteTraces(w, f.Dim(), f.Variable, traces...) }); err != nil || !c.Draws() {
+		return err
 	}
 	// The values are measured from the best that a polish reaches from any of the ends.
 	best := reports[0]
@@ -80,7 +81,6 @@ func (c *call) compare() error {
 	if err != nil {
 		return err
 	}
-	c.Plot = c.Plot || !c.Flags.Quiet && c.Flags.Out == ""
 	return c.show(func(coarse bool) plot.Figure {
 		figure := plot.Figure{Title: c.title(c.problem.Formula), Charts: []plot.Chart{picture.Convergence(traces, bottom)}}
 		if f.Dim() == 2 && !coarse {

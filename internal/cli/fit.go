@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
@@ -43,12 +44,12 @@ func (c *call) fit() error {
 	if err := c.conclude(r, err); err != nil {
 		return err
 	}
-	if r.At == nil || r.Status == descent.Undefined || r.Status == descent.Diverged || c.Flags.Out == "" && !c.Plot {
+	if r.At == nil || r.Status == descent.Undefined || r.Status == descent.Diverged || c.Flags.Out == nil && !c.Plot {
 		return nil
 	}
 	predictions, err := fitted.Model.Predict(r.At, nil)
-	if err == nil && c.OutKind() == ".csv" {
-		err = c.WriteFile(c.Flags.Out, func(w io.Writer) error { return fitted.WritePredictions(c.ctx, w, predictions) })
+	if err == nil {
+		err = c.writeAll(".csv", func(w io.Writer) error { return fitted.WritePredictions(c.ctx, w, predictions) })
 	}
 	if err != nil {
 		return err
@@ -68,7 +69,14 @@ func (c *call) model() (*fit.Model, *report.Fit, error) {
 	if c.Sigma != "" {
 		c.Column = append(slices.Clip(c.Column), sigmaName+"="+c.Sigma)
 	}
-	data := c.openData(c.args[1], text)
+	response, _, found := text.Cut("~")
+	if !found {
+		response, _, _ = text.Cut("=")
+	}
+	if strings.Contains(response.Text(), "let ") {
+		response.To = response.From
+	}
+	data := c.openData(c.args[1], []parse.Span{response}, text)
 	defer data.close()
 	p, err := c.fitProblem(text, data)
 	if err != nil {
@@ -78,11 +86,11 @@ func (c *call) model() (*fit.Model, *report.Fit, error) {
 	if c.Sigma != "" {
 		groups = append(groups, []string{sigmaName})
 	}
-	if err := data.read(c.ctx, groups...); err != nil {
+	if err := cmp.Or(data.read(c.ctx, c.indexNames(p.Response, p.Formula), groups...), c.checkOutputs()); err != nil {
 		return nil, nil, err
 	}
-	p.Scope, p.Sigma = autodiff.Scope{Definitions: c.scope.Definitions, Columns: data.columns}, data.columns[sigmaName]
-	r := &report.Fit{Response: p.Response.String(), Headings: map[string]string{}, Columns: data.columns, Skipped: data.Skipped, Weighted: c.Sigma != "", Normalize: p.Normalize}
+	p.Scope, p.Sigma = autodiff.Scope{Definitions: c.scope.Definitions, Columns: data.columns, Labels: data.labels}, data.columns[sigmaName]
+	r := &report.Fit{Response: p.Response.String(), Headings: map[string]string{}, Columns: data.columns, Labels: data.labels, Source: data.source(), Weighted: c.Sigma != "", Normalize: p.Normalize}
 	for _, name := range c.freeNames(p.Response, p.Formula) {
 		if place, found := data.places[name]; found {
 			r.Data, r.Headings[name] = append(r.Data, name), data.header[place]

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/internal/session"
+	"github.com/nadir/nadir/internal/table"
 	"github.com/nadir/nadir/parse"
 )
 
@@ -24,7 +25,7 @@ func (c *call) text(operand string) (parse.Span, error) {
 		return parse.Span{}, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(session.Decoded(file), parse.MaxLength+1))
+	content, err := io.ReadAll(io.LimitReader(table.Decoded(file), parse.MaxLength+1))
 	if err != nil {
 		return parse.Span{}, fmt.Errorf("cannot read %s: %w", name, session.Cause(err))
 	}

@@ -49,7 +49,7 @@ func (c *call) minimize() error {
 
 // searchOptions gathers the flags that steer a search, other than those of named methods.
 func (c *call) searchOptions(v session.Variables) (o descent.Options, err error) {
-	o = descent.Options{Maximize: c.maximizes(), Restarts: int(c.Restarts), All: c.All, Seed: c.Seed, Threads: int(c.Threads)}
+	o = descent.Options{Maximize: c.maximizes(), Restarts: int(c.Restarts), All: c.All, Seed: uint64(c.Seed), Threads: int(c.Threads)}
 	if o.Start, err = c.point(v, "start", c.Start); err == nil {
 		o.Lower, o.Upper, err = c.bounds(v)
 	}
@@ -129,7 +129,7 @@ func (c *call) describe(r run) report.Search {
 
 func (c *call) search(f *autodiff.Function) error {
 	r, err := c.prepare(f, func(m descent.Method) bool {
-		return c.OutKind() == ".csv" || c.Draws() && f.Dim() <= 2 && (m != descent.Auto || c.Start != nil && c.Restarts == 1)
+		return c.Writes(".csv") || c.Draws() && f.Dim() <= 2 && (m != descent.Auto || c.Start != nil && c.Restarts == 1)
 	})
 	if err != nil {
 		return err
@@ -142,13 +142,8 @@ func (c *call) search(f *autodiff.Function) error {
 	if err := c.conclude(r, err); err != nil {
 		return err
 	}
-	if c.OutKind() == ".csv" {
-		if err := c.WriteFile(c.Flags.Out, func(w io.Writer) error { return report.WriteTraces(w, f.Dim(), f.Variable, r.trace) }); err != nil {
-			return err
-		}
-	}
-	if !c.Draws() {
-		return nil
+	if err := c.writeAll(".csv", func(w io.Writer) error { return report.WriteTraces(w, f.Dim(), f.Variable, r.trace) }); err != nil || !c.Draws() {
+		return err
 	}
 	if r.Run != nil && r.Status != descent.Optimal { // show where it should have gone
 		options := r.Options

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/internal/flags"
 	"github.com/nadir/nadir/internal/picture"
 	"github.com/nadir/nadir/internal/plot"
 	"github.com/nadir/nadir/internal/report"
@@ -14,17 +16,37 @@ import (
 	"github.com/nadir/nadir/parse"
 )
 
-// This file sends pictures where the flags ask.
+// This file sends pictures and files where the flags ask.
 
-// checkOut refuses, before any work is done, a picture that cannot be made.
+// checkOut refuses, before any work is done, a file that cannot be made.
 func (c *call) checkOut() error {
-	switch {
-	case c.Flags.Out != "" && !c.DrawsFile() && (c.OutKind() != ".csv" || c.command.name == "plot"):
-		return fmt.Errorf("--out %s: the name must end in .svg or .png for a picture, or in .csv for a trace or predictions", c.Flags.Out)
-	case c.Surface && !c.DrawsFile():
+	for _, name := range c.Flags.Out {
+		if kind := flags.Kind(name); kind != ".svg" && kind != ".png" && (kind != ".csv" || c.command.name == "plot") {
+			return fmt.Errorf("--out %s: the name must end in .svg or .png for a picture, or in .csv for a trace or predictions", name)
+		}
+	}
+	if c.Surface && !c.DrawsFile() {
 		return fmt.Errorf("--surface needs a file to draw in, as in --out surface.png")
 	}
 	return nil
+}
+
+// checkOutputs refuses a file that would replace an input. It is for when all of those have been opened.
+func (c *call) checkOutputs() (err error) {
+	for _, name := range c.Flags.Out {
+		err = cmp.Or(err, c.CheckOutput(name))
+	}
+	return err
+}
+
+// writeAll writes each file of --out that is of a kind.
+func (c *call) writeAll(kind string, write func(io.Writer) error) (err error) {
+	for _, name := range c.Flags.Out {
+		if flags.Kind(name) == kind {
+			err = cmp.Or(err, c.WriteFile(name, write))
+		}
+	}
+	return err
 }
 
 // show draws a figure wherever the flags ask for one. figure gets whether it is for a terminal.
@@ -45,17 +67,13 @@ func (c *call) show(figure func(coarse bool) plot.Figure) error {
 	if c.ctx.Err() != nil { // parts of it are missing
 		return c.ctx.Err()
 	}
-	return c.WriteFile(c.Flags.Out, func(w io.Writer) error {
-		if c.OutKind() == ".svg" {
-			return f.SVG(w, c.Size.Width, c.Size.Height)
-		}
-		return f.PNG(w, c.Size.Width, c.Size.Height)
-	})
+	return cmp.Or(c.writeAll(".svg", func(w io.Writer) error { return f.SVG(w, c.Size.Width, c.Size.Height) }),
+		c.writeAll(".png", func(w io.Writer) error { return f.PNG(w, c.Size.Width, c.Size.Height) }))
 }
 
 // plot is min, with the picture as its main result.
 func (c *call) plot() error {
-	c.Plot = c.Plot || c.Flags.Out == ""
+	c.Plot = c.Plot || c.Flags.Out == nil
 	f, err := c.objective()
 	if err == nil && len(c.problem.Others) > 0 {
 		return c.plotCurves(f)

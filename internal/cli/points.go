@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/session"
 	"github.com/nadir/nadir/internal/spelling"
@@ -15,6 +16,9 @@ import (
 
 // target returns the variables that a name such as x or x[3] covers, and how specific the name is.
 func (c *call) target(v session.Variables, text parse.Span) (first, count, rank int, err error) {
+	if i := compiled.FindLabelled(v, text.Text()); i >= 0 {
+		return i, 1, 2, nil
+	}
 	n, err := v.Parser().Expression(text)
 	if err != nil {
 		return 0, 0, 0, err

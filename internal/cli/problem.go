@@ -28,9 +28,13 @@ func (c *call) problemText(more int) (parse.Span, error) {
 	case len(c.args) <= 1+more:
 		return c.text(c.args[0])
 	}
+	if c.command.name == "plot" && c.Together >= len(c.args) && !slices.ContainsFunc(c.args[1:], func(word string) bool { return isSeam("", word) }) && !isSeam(c.args[0], "") {
+		return parse.Whole(strings.Join(c.args, ", ")), nil // a curve each
+	}
 	for k, word := range c.args[1:] {
 		_, err := os.Lstat(word) // the shell puts the names of files in place of a *
-		if !isSeam(c.args[k], word) || c.Together < len(c.args) || err == nil && len(word) > 1 {
+		isTerm := len(c.args) > 2 && strings.HasPrefix(word, "-")
+		if !isSeam(c.args[k], word) && !isTerm || c.Together < len(c.args) || err == nil && len(word) > 1 {
 			return parse.Span{}, fmt.Errorf("unexpected %q after the formula; put the whole formula in quotes, as in nadir 'x^2 + y^2'", word)
 		}
 	}
@@ -95,7 +99,7 @@ func (c *call) readProblem(more int) (text parse.Span, err error) {
 	texts := append([]parse.Span{text}, lists...)
 	parser, data := c.parser().With(parse.Variable, c.givenNames(texts)...), (*dataset)(nil)
 	if c.Data != "" {
-		data = c.openData(c.Data, texts...)
+		data = c.openData(c.Data, nil, texts...)
 		defer data.close()
 		parser = data.parser(parser)
 	}
@@ -150,7 +154,7 @@ func (c *call) compile(more int) (*autodiff.Function, error) {
 	if f.Dim() > 0 {
 		c.KeepProblem(text, c.Given, len(c.args) == 0)
 	}
-	return f, nil
+	return f, c.checkOutputs()
 }
 
 // function is compile, and shows the reading if there was a choice.

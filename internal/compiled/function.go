@@ -4,6 +4,7 @@ package compiled
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/nadir/nadir/internal/graph"
@@ -212,6 +213,13 @@ func (f *Function) IsContinuous() bool {
 	})
 }
 
+// HasJumps reports whether the formula or a constraint has a branch or a step in its variables.
+func (f *Function) HasJumps() bool {
+	return slices.ContainsFunc(f.active(), func(n *graph.Node) bool {
+		return n.Kind == graph.Apply && n.Op != op.Pow && n.Op.Enclose(interval.Of(-1, 1), interval.Of(0.25, 0.5)).Flaws&interval.Jump != 0
+	})
+}
+
 // HasOddRoots reports whether the formula has a power that is real for negative numbers only because its exponent is the likes of 1/3.
 func (f *Function) HasOddRoots() bool {
 	return slices.ContainsFunc(f.active(), func(n *graph.Node) bool {
@@ -221,4 +229,22 @@ func (f *Function) HasOddRoots() bool {
 		_, _, isRoot := n.Source.OddRoot()
 		return isRoot
 	})
+}
+
+// A Namer has named variables.
+type Namer interface {
+	Variable(i int) string
+	Find(name string, indices ...float64) (first, count int)
+}
+
+// FindLabelled returns the variable with a name such as a[drug], whose index is not a number, or -1.
+func FindLabelled(v Namer, name string) int {
+	family, index, _ := strings.Cut(name, "[")
+	first, count := v.Find(family)
+	for i := first; i < first+count && strings.Trim(index, "0123456789, -]") != ""; i++ {
+		if v.Variable(i) == name {
+			return i
+		}
+	}
+	return -1
 }

@@ -17,6 +17,7 @@ import (
 type Scope struct {
 	Definitions map[string]*parse.Formula // constants, tables and functions
 	Columns     map[string][]float64      // data of one length, for sum(body) and mean(body)
+	Labels      map[string][]string       // see the public Scope
 }
 
 // Compile prepares a formula that may use the names of s.
@@ -46,7 +47,7 @@ func (s Scope) Compile(formula *parse.Formula, constraints ...*parse.Node) (*Fun
 }
 
 func (s Scope) source(formula *parse.Formula) (graph.Source, error) {
-	source := graph.Source{Roots: []*parse.Node{formula.Body}, Order: formula.Parameters, Definitions: s.Definitions, Columns: s.Columns}
+	source := graph.Source{Roots: []*parse.Node{formula.Body}, Order: formula.Parameters, Definitions: s.Definitions, Columns: s.Columns, Labels: s.Labels}
 	if d := s.Definitions[formula.Body.Name]; formula.Body.Kind == parse.Name && d != nil && source.Order == nil {
 		source.Order = d.Parameters
 	}

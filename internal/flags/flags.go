@@ -35,15 +35,18 @@ type Flags struct {
 	Iterations count    `for:"min plot compare fit" placeholder:"N" help:"The most steps of a named method (10000)"`
 	Tolerance  []string `for:"min plot compare fit" sep:"none" placeholder:"1e-6" help:"Stop a named method at a step this short, or a proof at this gap"`
 
-	Trace   bool   `for:"min plot compare fit" help:"Show each iterate"`
-	Plot    bool   `for:"min plot compare fit" help:"Draw a picture in the terminal"`
-	Surface bool   `for:"min plot" help:"Draw two variables as a surface"`
-	Out     string `for:"min plot compare fit" placeholder:"FILE" help:"Save the picture as .svg or .png, or the trace or predictions as .csv"`
-	Size    size   `for:"min plot compare fit" default:"1000x800" placeholder:"1000x800" help:"The picture's size in pixels"`
+	Trace   bool     `for:"min plot compare fit" help:"Show each iterate"`
+	Plot    bool     `for:"min plot compare fit" help:"Draw a picture in the terminal"`
+	Surface bool     `for:"min plot" help:"Draw two variables as a surface"`
+	Out     []string `for:"min plot compare fit" sep:"none" placeholder:"FILE" help:"Save the picture as .svg or .png, or the trace or predictions as .csv; repeat it for more"`
+	Size    size     `for:"min plot compare fit" default:"1000x800" placeholder:"1000x800" help:"The picture's size in pixels"`
 
 	Data      string   `placeholder:"FILE" help:"A table for sum(body) and mean(body) to run over; its columns are names"`
 	Column    []string `sep:"none" placeholder:"t='Time (s)'" help:"Give a column a name, by its heading or its number"`
 	Decimal   string   `placeholder:",|." help:"The data's decimal mark, where the file leaves it open"`
+	Dates     string   `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"The order of day and month, where the file leaves it open"`
+	Sheet     string   `placeholder:"NAME" help:"The sheet of a workbook to read"`
+	Encoding  string   `placeholder:"windows-1252" help:"The encoding of a data file that is not UTF-8 or UTF-16"`
 	Loss      string   `for:"fit" enum:"${losses}" default:"squares" placeholder:"NAME" help:"One of ${losses}"`
 	Sigma     string   `for:"fit" placeholder:"COLUMN" help:"Divide each residual by this column"`
 	Delta     []string `for:"fit" sep:"none" placeholder:"1.5" help:"The residual at which the Huber loss turns linear"`
@@ -53,7 +56,7 @@ type Flags struct {
 	Hessian bool     `for:"grad" help:"Give the second derivatives too"`
 	Format  string   `for:"grad" enum:"text,latex,go,python" default:"text" placeholder:"text|latex|go|python" help:"The language of the formulas"`
 
-	Seed    uint64  `placeholder:"N" help:"Another random sequence; a seed gives the same answer on any number of cores"`
+	Seed    seed    `placeholder:"N" help:"Another random sequence; a seed gives the same answer on any number of cores"`
 	Threads count   `placeholder:"N" help:"Use at most N cores"`
 	Timeout seconds `placeholder:"2s" help:"Stop after this long, and print the best so far"`
 	JSON    bool    `name:"json" help:"Print one JSON object, with every digit"`
@@ -79,7 +82,7 @@ func (o Option) AddsUp() bool { return o.Name == "st" || o.Name == "set" || o.Na
 
 // StatesProblem reports whether the flag is part of the question, rather than of how it is answered.
 func (o Option) StatesProblem() bool {
-	return slices.Contains([]string{"st", "bounds", "set", "data", "column", "decimal"}, o.Name)
+	return slices.Contains([]string{"st", "bounds", "set", "data", "column", "decimal", "dates", "sheet", "encoding"}, o.Name)
 }
 
 func (f *Flags) Gave(name string) bool {
@@ -95,6 +98,18 @@ func (c *count) UnmarshalText(text []byte) error {
 		return fmt.Errorf("expected a whole number from 1 up, not %q", text)
 	}
 	*c = count(x)
+	return nil
+}
+
+// A seed is a whole number in decimal; kong would read 010 as eight.
+type seed uint64
+
+func (s *seed) UnmarshalText(text []byte) error {
+	x, err := strconv.ParseUint(string(text), 10, 64)
+	if err != nil {
+		return fmt.Errorf("expected a whole number from 0 up, not %q", text)
+	}
+	*s = seed(x)
 	return nil
 }
 
@@ -137,11 +152,16 @@ func MethodNames() []string {
 	return names
 }
 
-// OutKind returns the extension of --out, in lower case.
-func (f *Flags) OutKind() string { return strings.ToLower(filepath.Ext(f.Out)) }
+// Kind returns the extension of a file's name, in lower case.
+func Kind(name string) string { return strings.ToLower(filepath.Ext(name)) }
+
+// Writes reports whether --out names a file of that kind.
+func (f *Flags) Writes(kind string) bool {
+	return slices.ContainsFunc(f.Out, func(name string) bool { return Kind(name) == kind })
+}
 
 // DrawsFile reports whether a picture is to be saved, and Draws whether one is wanted at all.
-func (f *Flags) DrawsFile() bool { return f.OutKind() == ".svg" || f.OutKind() == ".png" }
+func (f *Flags) DrawsFile() bool { return f.Writes(".svg") || f.Writes(".png") }
 func (f *Flags) Draws() bool     { return f.Plot || f.DrawsFile() }
 
 // LimitTime sets --timeout, unless it was given.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"strconv"
+	"strings"
 )
 
 // A Number is a float64 that JSON writes as null unless it is finite.
@@ -53,8 +54,13 @@ func (o ByName[T]) MarshalJSON() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Names are letters, digits and brackets, which need no escapes.
-		text = append(append(append(append(text, '"'), o.Name(i)...), `":`...), value...)
+		if name := o.Name(i); strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) { // a label from a file
+			key, _ := JSON(name)
+			text = append(text, key...)
+		} else {
+			text = append(append(append(text, '"'), name...), '"')
+		}
+		text = append(append(text, ':'), value...)
 	}
 	return append(text, '}'), nil
 }

@@ -45,7 +45,9 @@ func Digits(x float64, count int) string {
 
 // Real writes only the digits of x that its error leaves.
 func Real(x, err float64) string {
-	if math.Abs(x) <= err {
+	if math.IsInf(x, 0) {
+		return Digits(x, Shown)
+	} else if math.Abs(x) <= err {
 		return "0"
 	}
 	if sure := math.Log10(math.Abs(x) / err); sure < Shown {

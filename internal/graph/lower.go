@@ -18,6 +18,7 @@ type Source struct {
 	Order       []string      // names that come first among the variables
 	Definitions map[string]*parse.Formula
 	Columns     map[string][]float64 // data, all of one length
+	Labels      map[string][]string  // of the columns whose numbers count through some text
 }
 
 // A Mode says how a source is lowered.

@@ -124,7 +124,9 @@ func (l *lowerer) index(n *parse.Node) value {
 	v := l.value(n.Args[0], "table")
 	indices := make([]*Node, len(n.Args)-1)
 	for k, arg := range n.Args[1:] {
-		if indices[k] = l.folded(l.number(arg)); indices[k].Active {
+		if code := l.labelCode(v.family, k, arg); code > 0 {
+			indices[k] = l.Const(float64(code))
+		} else if indices[k] = l.folded(l.number(arg)); indices[k].Active {
 			l.lack(parse.Value, arg.Span, "an index cannot depend on a variable; put it in a loop, as in sum(i in 1..n, x[i]), group with round brackets, or define it")
 		}
 	}
@@ -145,7 +147,21 @@ func (l *lowerer) index(n *parse.Node) value {
 	case v.table != nil:
 		return value{node: l.read(v.table, indices, n.Span)}
 	}
-	return value{node: l.load(v.family, indices, n.Span)}
+	member := l.load(v.family, indices, n.Span)
+	for k, arg := range n.Args[1:] {
+		if a := l.variables.byName[v.family]; a != nil && l.mode.Variables == nil && arg.Kind == parse.Name && l.Labels[arg.Name] != nil {
+			a.labels[k] = l.Labels[arg.Name]
+		}
+	}
+	return value{node: member}
+}
+
+// labelCode returns the number that index k of a family stands for if it is one of its labels, as in a[drug], and otherwise 0.
+func (l *lowerer) labelCode(family string, k int, index *parse.Node) int {
+	if a := l.variables.byName[family]; a != nil && k < MaxIndices && index.Kind == parse.Name && !l.isGiven(index.Name) {
+		return 1 + slices.Index(a.labels[k], strings.Trim(index.Name, `"`))
+	}
+	return 0
 }
 
 // load reads a variable or a column.
@@ -155,7 +171,9 @@ func (l *lowerer) load(name string, indices []*Node, at parse.Span) *Node {
 		a, vector = l.variables.byName[name], Point
 	}
 	if a == nil {
-		if l.mode.Variables != nil {
+		if strings.HasPrefix(name, `"`) {
+			l.lack(parse.Data, at, "double quotes mark the heading of a column; leave them out, or give the data")
+		} else if l.mode.Variables != nil {
 			l.fail(at, "%s is not a variable of the formula", name)
 		}
 		a = &Array{Name: name, dimensions: len(indices), Span: at}

@@ -23,8 +23,9 @@ type Array struct {
 	Span   parse.Span // where it first appears
 
 	dimensions int
-	low, width [MaxIndices]int // the box that holds every index
-	cells      []int32         // the cells of the box that exist, in order; nil if all do
+	low, width [MaxIndices]int      // the box that holds every index
+	labels     [MaxIndices][]string // what an index of 1, 2, ... is called; nil if it is just a number
+	cells      []int32              // the cells of the box that exist, in order; nil if all do
 }
 
 // Dense reports whether slots are affine in the indices.
@@ -104,12 +105,16 @@ func (v *Variables) Holder(slot int) *Array {
 	return v.Arrays[sort.Search(len(v.Arrays), func(k int) bool { return v.Arrays[k].Base+v.Arrays[k].Len > slot })]
 }
 
-// Name returns that of the variable at a slot: x, x[3] or x[1,2].
+// Name returns that of the variable at a slot: x, x[3], x[1,2] or a[drug].
 func (v *Variables) Name(slot int) string {
 	a := v.Holder(slot)
 	name, separator := []byte(a.Name), byte('[')
-	for _, i := range a.Indices(slot) {
-		name, separator = strconv.AppendInt(append(name, separator), int64(i), 10), ','
+	for d, i := range a.Indices(slot) {
+		if name, separator = append(name, separator), ','; i >= 1 && i <= len(a.labels[d]) {
+			name = append(name, a.labels[d][i-1]...)
+		} else {
+			name = strconv.AppendInt(name, int64(i), 10)
+		}
 	}
 	if a.dimensions > 0 {
 		name = append(name, ']')

@@ -266,7 +266,6 @@ func binomial(x, y float64) float64 {
 	return float64(wholeSign*partSign*restSign) * lanes.ExpOf(whole-part-rest)
 }
 
-
 // binomialDoubt allows for the logarithms that cancel, and for their arguments, which are rounded and may be near poles.
 func binomialDoubt(x, y, f float64) (doubt float64) {
 	if y == math.Trunc(y) && (y <= mostFactors || x == math.Trunc(x) && x-y <= mostFactors) {

@@ -24,19 +24,20 @@ type Fit struct {
 	Data      []string             // the names in it that are columns
 	Headings  map[string]string    // of those, in the file
 	Columns   map[string][]float64 // as they were read
-	Skipped   int
+	Labels    map[string][]string  // of the columns that are text
+	Source    *Source
 	Weighted  bool
 	Normalize fit.Scaling
 }
 
 type fitJSON struct {
-	Skipped int      `json:"skipped"`
+	sourceJSON
 	Columns []string `json:"columns"`
 	Model   string   `json:"model,omitempty"` // where the library's object, lacking the point, lacks it
 }
 
 func (r Search) fitJSON() *fitJSON {
-	j := &fitJSON{Skipped: r.Fit.Skipped, Columns: r.Fit.Data}
+	j := &fitJSON{sourceJSON: r.Fit.Source.json(), Columns: r.Fit.Data}
 	if r.Quiet && r.Status == descent.Optimal {
 		j.Model = r.Fit.Equation(17)
 	}
@@ -46,7 +47,7 @@ func (r Search) fitJSON() *fitJSON {
 // columnNames lists the names that are data, each with its heading if that differs.
 func (f *Fit) columnNames() (names []string) {
 	for _, name := range f.Data {
-		if heading := f.Headings[name]; heading != name {
+		if heading := f.Headings[name]; heading != name && name[0] != '"' {
 			name += " (" + heading + ")"
 		}
 		names = append(names, name)
@@ -78,11 +79,11 @@ func (r Search) printFit() {
 			r.Printf(", R² %s\n", format.Digits(r.Fit.R2, 6))
 		}
 	}
-	skipped := ""
-	if r.Fit.Skipped > 0 {
-		skipped = fmt.Sprintf(", %d skipped for an empty cell", r.Fit.Skipped)
+	rows := append([]string{spelling.Count(r.Fit.Model.Rows, "row") + " used"}, r.Fit.Source.skips()...)
+	r.Printf("%s. Data: %s. Parameters: %s.\n", strings.Join(rows, ", "), strings.Join(r.Fit.columnNames(), ", "), strings.Join(r.Fit.Model.Names(), ", "))
+	if choices := r.Fit.Source.choices(); choices != nil {
+		r.Printf("%s\n", sentences(strings.Join(choices, " ")))
 	}
-	r.Printf("%s used%s. Data: %s. Parameters: %s.\n", spelling.Count(r.Fit.Model.Rows, "row"), skipped, strings.Join(r.Fit.columnNames(), ", "), strings.Join(r.Fit.Model.Names(), ", "))
 	if r.Fit.Model.Loss() == fit.Logistic && r.Status == descent.NotAttained && r.Fit.Accuracy == 1 {
 		r.Printf("The model separates the classes perfectly, so nothing limits its parameters.\n")
 	}
@@ -148,18 +149,10 @@ func (r Search) printParameters() {
 	r.printTable(rows)
 }
 
-// plain keeps a spreadsheet from running a heading as a formula.
-func plain(heading string) string {
-	if heading != "" && slices.Contains([]byte("=+-@"), heading[0]) {
-		return "'" + heading
-	}
-	return heading
-}
-
 // WritePredictions writes CSV, with a record for each row that was fitted. It gives up when ctx ends.
 func (f *Fit) WritePredictions(ctx context.Context, w io.Writer, predictions []float64) error {
 	m, out := f.Model, csv.NewWriter(w)
-	out.Write(append(slices.Clone(m.Predictors), plain(f.Response), "predicted", "residual"))
+	out.Write(headings(append(slices.Clone(m.Predictors), f.Response, "predicted", "residual")))
 	var record []string
 	for row, y := range m.Observed {
 		if ctx.Err() != nil {
@@ -167,7 +160,11 @@ func (f *Fit) WritePredictions(ctx context.Context, w io.Writer, predictions []f
 		}
 		record = record[:0]
 		for _, name := range m.Predictors {
-			record = append(record, csvNumber(f.Columns[name][row]))
+			if x := f.Columns[name][row]; f.Labels[name] != nil {
+				record = append(record, plain(f.Labels[name][int(x)-1]))
+			} else {
+				record = append(record, csvNumber(x))
+			}
 		}
 		out.Write(append(record, csvNumber(y), csvNumber(predictions[row]), csvNumber(y-predictions[row])))
 	}

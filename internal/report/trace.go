@@ -74,7 +74,7 @@ func WriteTraces(w io.Writer, n int, name func(int) string, traces ...*Trace) er
 			row = append(row, prefix+name(i))
 		}
 	}
-	out.Write(append(row, "rate")[skip:])
+	out.Write(headings(append(row, "rate")[skip:]))
 	for _, t := range traces {
 		for _, it := range t.Steps {
 			row = append(row[:0], t.Label, strconv.Itoa(it.Iteration))

@@ -42,10 +42,12 @@ func fields(line string) (all []field, end int) {
 			return all, i
 		case depth <= 0 && (unicode.IsSpace(r) || r == '\uFEFF' || r == '\u200B'):
 			finish(i)
-		case opens && (start < 0 || line[i-1] == '=') && strings.ContainsRune(line[next:], closing):
+		case opens && (start < 0 || line[i-1] == '=' || r == '"') && strings.ContainsRune(line[next:], closing):
 			length := strings.IndexRune(line[next:], closing)
 			skip = next + length + utf8.RuneLen(closing)
-			if start < 0 {
+			if start < 0 && r == '"' && isHeading(line[:i], line[skip:]) {
+				start = i
+			} else if start < 0 {
 				all = append(all, field{parse.Span{Source: &line, From: next, To: next + length}, true})
 			}
 		default:
@@ -57,6 +59,12 @@ func fields(line string) (all []field, end int) {
 	}
 	finish(len(line))
 	return all, len(line)
+}
+
+// isHeading reports whether a text in double quotes, with these around it, is a name within a formula.
+func isHeading(before, after string) bool {
+	next := strings.TrimLeft(after, " ")
+	return EndsIn(strings.TrimRight(before, " "), "+-*/^~") || StartsWith(next, "+*/^~=<>") || strings.HasPrefix(next, "- ")
 }
 
 func nesting(r rune) int {

@@ -65,6 +65,9 @@ func readStatement(editor *liner.State) (string, error) {
 // historyPath follows the XDG convention, except on Windows.
 func historyPath() (string, error) {
 	folder, err := os.Getenv("XDG_STATE_HOME"), error(nil)
+	if !filepath.IsAbs(folder) { // as the convention asks
+		folder = ""
+	}
 	if folder == "" && runtime.GOOS == "windows" {
 		folder, err = os.UserCacheDir()
 	} else if folder == "" {
@@ -98,9 +101,16 @@ func appendLine(path, line string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
+	}
+	last := []byte{'\n'}
+	if info, err := file.Stat(); err == nil && info.Size() > 0 {
+		file.ReadAt(last, info.Size()-1)
+	}
+	if last[0] != '\n' { // as an editor or a crash may leave it
+		line = "\n" + line
 	}
 	_, err = file.WriteString(line + "\n")
 	return errors.Join(err, file.Close())

@@ -29,7 +29,7 @@ type script struct {
 }
 
 func (s *Session) newScript(name string, r io.Reader, isFile bool) *script {
-	scanner := bufio.NewScanner(Decoded(r))
+	scanner := bufio.NewScanner(table.Decoded(r))
 	scanner.Buffer(nil, parse.MaxLength+1<<16)
 	scanner.Split(table.SplitLines)
 	return &script{name: name, scanner: scanner, isCommand: s.isCommand, isFile: isFile}
@@ -92,7 +92,7 @@ func (s *script) continues(st *statement, line string) bool {
 	text := strings.TrimSpace(line)
 	indented := text != "" && !strings.HasPrefix(line, text)
 	if !st.unfinished() {
-		return indented && (StartsWith(text, Operators+"–—") || strings.HasPrefix(text, "subject to ") || strings.HasPrefix(text, "s.t. "))
+		return indented && StartsWith(text, Operators+"–—") || strings.HasPrefix(text, "subject to ") || strings.HasPrefix(text, "s.t. ")
 	}
 	all, _ := fields(line)
 	return st.forced || indented || StartsWith(text, ")]") || s.isFile && text != "" && (all == nil || !s.isCommand(all[0].Text()) && !IsDefinition(line))

@@ -55,6 +55,7 @@ type Session struct {
 	best            *result
 	running         []string                   // the files being run, outermost first
 	saved           map[string]string          // what save last wrote to each path
+	inputs, outputs []os.FileInfo              // the files that have been read, and written
 	confirm         func(question string) bool // nil without a terminal
 }
 

@@ -2,22 +2,13 @@ package table
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
-
-func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
-
-var missing = []string{"", "na", "n/a", "#n/a", "nan", "null", "none", "nil", "<na>", "-", "--", "–", "—", "?", ".", "missing", `\n`}
-
-func isMissing(cell []byte) bool {
-	return len(cell) <= 7 && slices.ContainsFunc(missing, func(word string) bool { return strings.EqualFold(word, string(cell)) })
-}
 
 // scanPlain reads the number that text starts with, and returns its length: 0 unless it has only
 // a sign, digits, the decimal mark and an exponent. Most have so few digits that one rounding is exact.
@@ -62,14 +53,16 @@ func scanPlain(text []byte, mark byte) (x float64, length int) {
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
+const longestNumber = 400 // bytes; the digits of the largest float fit
+
 var typography = strings.NewReplacer("−", "-", "–", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", " ", "'", " ", "D+", "e+", "D-", "e-")
 
-// parse reads a whole cell, given the decimal mark. The other mark, a space or an apostrophe may part thousands.
-func parse(cell []byte, mark byte) (x float64, ok bool) {
+// parseNumber reads a whole cell, given the decimal mark. The other mark, a space or an apostrophe may part thousands.
+func parseNumber(cell []byte, mark byte) (x float64, ok bool) {
 	if x, length := scanPlain(cell, mark); length == len(cell) && length > 0 {
 		return x, true
 	}
-	if len(cell) == 0 || len(cell) > 400 || unicode.IsLetter(rune(cell[0])) && cell[0] < 0x80 {
+	if len(cell) == 0 || len(cell) > longestNumber || unicode.IsLetter(rune(cell[0])) && cell[0] < 0x80 {
 		return 0, false
 	}
 	text := strings.TrimSpace(typography.Replace(string(cell)))
@@ -87,18 +80,65 @@ func parse(cell []byte, mark byte) (x float64, ok bool) {
 	return x, length == len(text) && length > 0 && !math.IsInf(x, 0)
 }
 
-func looksNumeric(cell []byte) bool {
-	_, ok := parse(cell, '.')
-	if !ok && bytes.ContainsAny(cell, ",.") {
-		_, ok = parse(cell, ',')
-	}
-	return ok
+// An amount is a number as it is written, without what stands around it.
+type amount struct {
+	digits []byte
+	unit   string // %, a currency, or nothing
 }
 
-// markOf returns the decimal mark that a cell shows, or 0 if it reads under both or neither.
-func markOf(cell []byte) byte {
-	_, point := parse(cell, '.')
-	_, comma := parse(cell, ',')
+// currencyCodes are those that are written in letters. The symbols are known to Unicode.
+var currencyCodes = strings.Fields("USD EUR GBP CHF JPY CNY CAD AUD NZD INR SEK NOK DKK PLN CZK HUF BRL MXN ZAR R$ US$ CA$ C$ A$ NZ$ HK$ kr. kr zł Kč Fr.")
+
+// amountOf takes the unit from a cell such as 45%, -$10, 1.234,50 € or an accountant's (12.50).
+func amountOf(cell []byte) amount {
+	if len(cell) == 0 || len(cell) > longestNumber || isDigit(cell[len(cell)-1]) && (isDigit(cell[0]) || len(cell) > 1 && cell[0] == '-' && isDigit(cell[1])) {
+		return amount{digits: cell}
+	}
+	text, sign, unit := string(cell), "", ""
+	for range 2 { // the unit may be inside the sign or the brackets, or outside
+		if inner, opens := strings.CutPrefix(text, "("); opens && strings.HasSuffix(inner, ")") && sign == "" {
+			text, sign = inner[:len(inner)-1], "-"
+		} else if rest := strings.TrimLeft(text, "-−"); utf8.RuneCountInString(text[:len(text)-len(rest)]) == 1 && sign == "" {
+			text, sign = rest, "-"
+		}
+		if text = strings.TrimFunc(text, isBlank); unit == "" {
+			text, unit = cutUnit(text)
+		}
+	}
+	return amount{[]byte(sign + text), unit}
+}
+
+func cutUnit(text string) (rest, unit string) {
+	isUnit := func(unit string) bool {
+		r, size := utf8.DecodeRuneInString(unit)
+		return size == len(unit) && unicode.Is(unicode.Sc, r) || slices.Contains(currencyCodes, unit)
+	}
+	inNumber := func(r rune) bool { return unicode.IsDigit(r) || strings.ContainsRune("+-−()", r) || isBlank(r) }
+	if start := strings.IndexFunc(text, inNumber); start > 0 && isUnit(text[:start]) {
+		return strings.TrimFunc(text[start:], isBlank), text[:start]
+	}
+	rest = strings.TrimRightFunc(text, func(r rune) bool { return !inNumber(r) })
+	if unit = text[len(rest):]; unit == "%" || isUnit(unit) {
+		return strings.TrimFunc(rest, isBlank), unit
+	}
+	return text, ""
+}
+
+// value reads an amount, given the decimal mark.
+func (a amount) value(mark byte) (x float64, ok bool) {
+	if x, ok = parseNumber(a.digits, mark); ok && a.unit == "%" { // moving the point rounds once, and dividing twice
+		if exact, ok := parseNumber(append(slices.Clip(a.digits), "e-2"...), mark); ok {
+			return exact, true
+		}
+		return x / 100, true
+	}
+	return x, ok
+}
+
+// mark returns the decimal mark that an amount shows, or 0 if it reads under both or neither.
+func (a amount) mark() byte {
+	_, point := parseNumber(a.digits, '.')
+	_, comma := parseNumber(a.digits, ',')
 	switch {
 	case point == comma:
 		return 0
@@ -108,38 +148,13 @@ func markOf(cell []byte) byte {
 	return ','
 }
 
-// findMarks gives each column the first decimal mark that it shows.
-func (t *Table) findMarks() {
-	t.marks = bytes.Repeat([]byte{t.Decimal}, len(t.Names))
-	for _, record := range t.head {
-		for column, cell := range t.split(nil, record.text) {
-			if column < len(t.marks) && t.marks[column] == 0 && !isComment(record.text) {
-				t.marks[column] = markOf(cell)
-				t.mark = cmp.Or(t.mark, t.marks[column])
-			}
-		}
+func isNumber(cell []byte) bool {
+	digits := amountOf(cell).digits
+	_, ok := parseNumber(digits, '.')
+	if !ok && bytes.ContainsAny(digits, ",.") {
+		_, ok = parseNumber(digits, ',')
 	}
+	return ok
 }
 
-// number reads a cell. One such as 1,234 is settled by the rest of its column, or else by the rest of the file.
-func (t *Table) number(cell []byte, column int) (float64, error) {
-	if t.marks[column] == 0 && bytes.ContainsAny(cell, ".,") {
-		hasComma := bytes.IndexByte(cell, ',') >= 0
-		switch t.marks[column] = markOf(cell); {
-		case t.marks[column] != 0 || !looksNumeric(cell):
-		case !hasComma && t.mark != ',':
-			t.marks[column] = '.'
-		case hasComma && t.mark != 0:
-			t.marks[column] = t.mark
-		default:
-			return 0, fmt.Errorf("%s in column %s is ambiguous: it may have a decimal mark or a thousands separator; give --decimal . or --decimal ,", cell, t.Names[column])
-		}
-	}
-	if x, ok := parse(cell, cmp.Or(t.marks[column], '.')); ok {
-		return x, nil
-	}
-	if looksNumeric(cell) {
-		return 0, fmt.Errorf("%s in column %s does not fit the decimal mark %q that the column has elsewhere", cell, t.Names[column], t.marks[column])
-	}
-	return 0, fmt.Errorf("%.40q in column %s is not a number; leave the cell empty, or write NA, to skip the row", cell, t.Names[column])
-}
+func isDigit(c byte) bool { return c-'0' < 10 }

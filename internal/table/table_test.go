@@ -14,26 +14,34 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/xuri/excelize/v2"
+
 	"github.com/nadir/nadir/internal/testkit"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m, 2000) }
 
-// read returns the columns x and y, or the error, as text.
-func read(r io.Reader) string {
-	t, err := Open(r, Options{Wanted: []string{"x", "y"}})
+// load returns the columns x and y.
+func load(r io.Reader, options Options) (*Data, error) {
+	options.Wanted, options.Response = []string{"y", "a", "x"}, []string{"y"}
+	t, err := Open(r, options)
+	if err != nil {
+		return nil, err
+	}
+	x, y := slices.Index(t.Names, "x"), slices.Index(t.Names, "y")
+	if min(x, y) < 0 {
+		return nil, fmt.Errorf("columns %q", t.Names)
+	}
+	return t.Read(context.Background(), []Request{{Place: x}, {Place: y}})
+}
+
+// read returns those, or the error, as text.
+func read(r io.Reader, options Options) string {
+	d, err := load(r, options)
 	if err != nil {
 		return err.Error()
 	}
-	places := []int{slices.Index(t.Names, "x"), slices.Index(t.Names, "y")}
-	if slices.Min(places) < 0 {
-		return fmt.Sprint("columns ", t.Names)
-	}
-	d, err := t.Read(context.Background(), places)
-	if err != nil {
-		return err.Error()
-	}
-	return fmt.Sprint(d.Columns, " skipped ", d.Skipped)
+	return fmt.Sprint([][]float64{d.Columns[0].Values, d.Columns[1].Values}, " skipped ", d.Skipped(), " ", d.Columns[0].Origin)
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -51,39 +59,37 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"text":             {"x,y\n1,2\n2,3\n3,abc\n4,5\n", `line 4: "abc" in column y is not a number`},
 		"ambiguous":        {"x;y\n1;1,234\n2;2,345\n", "line 2: 1,234 in column y is ambiguous"},
 		"stray comma":      {"x,y\n1,2\n2,3,5\n3,4\n4,5\n", "line 3: expected 2 cells, and found 3"},
-		"total":            {"day,x,y\nMon,1,2\nTue,2,3\nTotal,3,5\n", "line 4 looks like a summary"},
-		"total struck out": {"day,x,y\nMon,1,2\nTue,2,3\n#Total,3,5\n", "[[1 2] [2 3]] skipped 0"},
+		"total":            {"day,x,y\nMon,1,2\nTue,2,3\nTotal,3,5\n", "[[1 2] [2 3]] skipped 1"},
+		"total struck out": {"day,x,y\nMon,1,2\nTue,2,3\n#Total,3,5\n", "[[1 2] [2 3]] skipped 1"},
+		"mean and SD":      {"id,x,y\na,1,2\nb,2,3\nSD,1,1\nMean,3,5\nc,3,4\n", "[[1 2 3] [2 3 4]] skipped 2"},
+		"states":           {"id,x,y\nSC,1,2\nSD,2,3\nTN,3,5\n", "[[1 2 3] [2 3 5]] skipped 0"},
+		"standards":        {"id,x,y\nStd 1,1,2\nStd 2,2,3\nStd 3,3,5\n", "[[1 2 3] [2 3 5]] skipped 0"},
+		"doubtful total":   {"id,x,y\nAnn,1,2\nBo,2,3\nMax,2,3\n", "line 4: this may be a summary"},
+		"garbage inside":   {"x,y\n1,2\n2,3\nabc,def\n3,4\n4,5\n5,6\n", `line 4: "abc"`},
+		"mistyped last":    {"x,y\n1,2\n2,3\n3O,4\n", `line 4: "3O"`},
+		"limit first":      {"x,y\n>5000,>9000\n1,2\n2,3\n", `line 2: ">5000"`},
+		"note inside":      {"x,y\n1,2\nlamp changed\n2,3\n", "[[1 2] [2 3]] skipped 1"},
+		"struck out":       {"x,y\n1,2\n#2,9\n#DIV/0!,1\n2,3\n", "[[1 2] [2 3]] skipped 2"},
+		"joined files":     {"x,y\n1,2\nx,y\n2,3\n", "[[1 2] [2 3]] skipped 1"},
+		"longer twin":      {"x,y\n9,9\n\nRun 2\nx,y\n1,2\n2,3\n", "[[1 2] [2 3]] skipped 0"},
+		"dittos":           {"s,x,t,y\na,1,b,2\n\",2,\",3\n\",3,c,4\n\",4,d,5\n", "[[1 2 3 4] [2 3 4 5]] skipped 0"},
+		"quotes over rows": {"x,y,s\n1,2,\"a\n2,3,b\n3,4,c\"\n", "line 2: a quote opens here and closes on line 4"},
+		"R":                {"\"x\" \"y\"\n\"1\" 1 -4\n\"2\" 2.5 1500\n\"3\" 3 0.25\n", clean},
+		"markdown":         {"| x | y |\n|---|---|\n| 1 | -4 |\n| 2.5 | 1500 |\n| 3 | 0.25 |\n", clean},
+		"aligned tabs":     {"x\ty\n1\t\t-4\n2.5\t1500\n3\t\t0.25\n", clean},
+		"amounts":          {"x;y\n100%;($4.00)\n250 %;$1,500\n300%;$0.25\n", clean},
+		"mixed units":      {"x,y\n45%,1\n12,2\n", "line 3: 12 in column x is not in the unit"},
+		"zones":            {"x,y\n2024-03-01T12:00:00+01:00,1\n2024-02-29T23:00Z,2\n", "[[0.5 0] [1 2]] skipped 0 days since 2024-02-29 23:00:00"},
+		"month first":      {"x,y\n1/2/24 6:00 PM,1\n1/13/24,2\n1/1/24,\n", "[[1.75 12] [1 2]] skipped 1 days since 2024-01-01"},
+		"open dates":       {"x,y\n1/2/2024,1\n1/3/2024,2\n", "the dates in column x, such as 1/2/2024, do not show"},
+		"no such date":     {"x,y\n2023-02-28,1\n2023-02-29,2\n", "line 3: 2023-02-29 in column x is not a date"},
+		"midnight":         {"x,y\n23:59:30,1\n0:00:15.5,2\n", "[[0 45.5] [1 2]] skipped 0 seconds since 23:59:30, past midnight"},
 		"no rows":          {"x,y\n", "there are no rows of numbers"},
 		"binary":           {"x\x00y", "this is not a text file"},
 	} {
-		if got := read(strings.NewReader(c[0])); !strings.HasPrefix(got, c[1]) {
+		if got := read(strings.NewReader(c[0]), Options{}); !strings.HasPrefix(got, c[1]) {
 			t.Errorf("%s: got %s, want %s", name, got, c[1])
 		}
-	}
-}
-
-func TestWorkbook(t *testing.T) {
-	var file bytes.Buffer
-	archive := zip.NewWriter(&file)
-	for name, content := range map[string]string{
-		"xl/workbook.xml":            `<workbook xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"><sheets><sheet name="A" sheetId="1" r:id="rId1"/></sheets></workbook>`,
-		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="rId1" Target="worksheets/sheet1.xml"/></Relationships>`,
-		"xl/styles.xml":              `<styleSheet/>`,
-		"xl/sharedStrings.xml":       `<sst><si><t>x</t></si><si><t>y</t></si></sst>`,
-		"xl/worksheets/sheet1.xml": `<worksheet><sheetData><row r="2"><c r="B2" t="s"><v>0</v></c><c r="C2" t="s"><v>1</v></c></row>
-			<row r="3"><c r="B3"><v>1.234</v></c><c r="C3"><v>2E-3</v></c></row><row r="4"><c r="C4"><v>7</v></c></row>
-			<row r="6"><c r="B6"><v>3</v></c><c r="C6"><v>4</v></c></row></sheetData></worksheet>`,
-	} {
-		part, _ := archive.Create(name)
-		io.WriteString(part, content)
-	}
-	archive.Close()
-	text, err := Workbook(&file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got, want := read(text), "[[1.234 3] [0.002 4]] skipped 1"; got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -91,14 +97,67 @@ func TestNumbersAreReadExactly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`-?[0-9]{1,12}(\.[0-9]{0,12})?(e-?[0-9]{1,2})?`).Draw(t, "number")
 		want, _ := strconv.ParseFloat(text, 64)
-		if got, ok := parse([]byte(text), '.'); !ok || got != want {
+		if got, ok := parseNumber([]byte(text), '.'); !ok || got != want {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
 }
 
+func TestWorkbook(t *testing.T) {
+	book := excelize.NewFile()
+	for _, name := range []string{"Cover", "Results", "Data"} {
+		book.NewSheet(name)
+	}
+	book.SetActiveSheet(1)
+	for name, rows := range map[string][][]any{
+		"Sheet1":  {{"x", "y"}, {9, 9}, {8, 8}},
+		"Cover":   {{"Revision", 3}},
+		"Results": {{"a", "x"}, {1, 2}, {3, 4}, {5, 6}, {7, 8}},
+		"Data":    {{}, {nil, "x", "y", nil, "slope", 2}, {nil, 45000, 1.125}, {nil, nil, 7}, {}, {nil, 45001.5, "2,5", nil, "ok"}, {nil, nil, nil, nil, "done"}},
+	} {
+		for k, row := range rows {
+			book.SetSheetRow(name, "A"+strconv.Itoa(k+1), &row)
+		}
+	}
+	book.SetSheetVisible("Sheet1", false)
+	style, _ := book.NewStyle(&excelize.Style{CustomNumFmt: new("mmmm yyyy")})
+	book.SetCellStyle("Data", "B3", "B6", style)
+	file, _ := book.WriteToBuffer()
+	for sheet, want := range map[string]string{
+		"":       "[[0 1.5] [1.125 2.5]] skipped 1 days since 2023-03-15",
+		"sheet1": "[[9 8] [9 8]] skipped 0",
+		"Other":  "there is no sheet Other",
+	} {
+		if got := read(bytes.NewReader(file.Bytes()), Options{Sheet: sheet, Decimal: ','}); !strings.HasPrefix(got, want) {
+			t.Errorf("sheet %q: got %s, want %s", sheet, got, want)
+		}
+	}
+
+	// The same workbook, with one sheet cut short, or said to be enormous.
+	whole, _ := zip.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len()))
+	for _, want := range []string{"this is not a whole .xlsx workbook", "the workbook unpacks to more than"} {
+		var damaged bytes.Buffer
+		archive := zip.NewWriter(&damaged)
+		for _, part := range whole.File {
+			if part.Name != "xl/worksheets/sheet4.xml" {
+				archive.Copy(part)
+			} else if strings.Contains(want, "whole") {
+				in, _ := part.Open()
+				out, _ := archive.Create(part.Name)
+				io.CopyN(out, in, int64(part.UncompressedSize64)-100)
+			} else {
+				archive.CreateRaw(&zip.FileHeader{Name: part.Name, Method: zip.Deflate, UncompressedSize64: 3 << 30})
+			}
+		}
+		if archive.Close(); !strings.HasPrefix(read(bytes.NewReader(damaged.Bytes()), Options{}), want) {
+			t.Errorf("got %s, want %s", read(&damaged, Options{}), want)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
-	for _, text := range []string{"x,y\n1,2\n3,4.5e3\n", "# t\nx;y;z\r\n1,5;\"a\nb\";NA\r\n", "1 2 3\n4 5 6 # c\n", "\"x\" \"y\"\n\"1\" 2 3\n", "x|y\n1.234,5|−2\n"} {
+	for _, text := range []string{"x,y\n1,2\n3,4.5e3\n", "# t\nx;y;z\r\n1,5;\"a\nb\";NA\r\n", "1 2 3\n4 5 6 # c\n", "\"x\" \"y\"\n\"1\" 2 3\n", "x|y\n1.234,5|−2\n",
+		"Gain\t4\n\nx\ty\ns\tm\n1/2/24 9:00 PM\t($5)\n13/2/24\t45%\nMean\t3\n\nt\tu\n23:59\t\"\n0:01\t\"\n"} {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
@@ -106,10 +165,11 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		d, err := table.Read(context.Background(), slices.Compact([]int{0, len(table.Names) - 1}))
+		d, err := table.Read(context.Background(), slices.Compact([]Request{{Place: 0}, {Place: len(table.Names) - 1, Groups: len(table.Names) > 2}}))
 		for k := 0; err == nil && k < len(d.Columns); k++ {
-			if len(d.Columns[k]) != d.Rows || slices.ContainsFunc(d.Columns[k], func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) || d.Rows > 0 && d.Line(d.Rows-1) < d.Rows {
-				t.Errorf("%d rows: %v", d.Rows, d.Columns[k])
+			values := d.Columns[k].Values
+			if len(values) != d.Rows || slices.ContainsFunc(values, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) || d.Rows > 0 && d.Line(d.Rows-1) < d.Rows {
+				t.Errorf("%d rows: %v", d.Rows, values)
 			}
 		}
 	})

@@ -27,7 +27,7 @@ var spellings = sync.OnceValue(func() map[string]string {
 		"in": "in", "for": "forall", "and": "land wedge", "or": "lor vee", "not": "lnot neg", "~": "sim", "∞": "infty", ":": "colon",
 		"{": "{ lbrace", "}": "} rbrace", "[": "lbrack", "]": "rbrack", "|": "vert", "l": "ell", "hbar": "hbar",
 		"abs(": "lvert", "floor(": "lfloor", "ceil(": "lceil", ")": "rvert rfloor rceil",
-		"": `, ; : ! > quad qquad displaystyle textstyle limits nolimits nonumber notag arg ( ) [ ] ` +
+		"": `, ; : ! > quad qquad displaystyle textstyle limits nolimits nonumber notag arg boxed ( ) [ ] ` +
 			`big Big bigg Bigg bigl Bigl biggl Biggl bigr Bigr biggr Biggr`,
 	} {
 		for command := range strings.FieldsSeq(commands) {
@@ -235,9 +235,18 @@ func (s *scanner) words(at Span) {
 	s.spaced = s.last().Kind != Name
 }
 
+// acceptScript passes the sign of a subscript or a limit, if that comes next. Before braces it may follow a space.
+func (s *scanner) acceptScript(sign string) bool {
+	s.accept(`\limits`)
+	if rest := strings.TrimLeft(s.rest(), " "); strings.HasPrefix(rest, sign+"{") {
+		s.From = s.To - len(rest)
+	}
+	return s.accept(sign)
+}
+
 // subscript reads one, if it follows the name just read. A plain one joins the name; any other is an index.
 func (s *scanner) subscript() {
-	if s.accept(`\limits`); !s.accept("_") {
+	if !s.acceptScript("_") {
 		return
 	}
 	name := s.last()
@@ -258,9 +267,9 @@ func (s *scanner) subscript() {
 func (s *scanner) bigOperator(sign string, at Span) {
 	var below, above Tokens
 	for range 2 {
-		if s.accept(`\limits`); s.accept("_") {
+		if s.acceptScript("_") {
 			below = s.script(at)
-		} else if s.accept("^") {
+		} else if s.acceptScript("^") {
 			above = s.script(at)
 		}
 	}

@@ -29,7 +29,6 @@ var refusals = map[rune]string{
 	'%':  "write mod(a, b) for a remainder, or /100 for a percentage",
 	'.':  "write a range as 1..n, and a product with *",
 	'\'': "leave out quotes and primes",
-	'"':  "leave out quotes",
 	'±':  "write + or -, and solve each on its own",
 	'∫':  "there are no integrals; write the integral's value, or a sum",
 }
@@ -144,11 +143,13 @@ func (s *scanner) item() {
 		s.name()
 	case r == '\\':
 		s.command()
+	case r == '"' || r == '“':
+		s.quoted(size)
 	case r == '&' && s.aligned:
 		s.emit(Token{Text: "&", Span: s.take(size)})
 	case strings.HasPrefix(rest, "...") || r == '…':
 		s.ellipsis(s.take(3))
-	case (r == '.' || r == '?') && strings.TrimFunc(rest[1:], IsBlank) == "": // the end of a sentence
+	case (r == '.' || r == '?') && strings.Trim(strings.Replace(rest[1:], `\]`, "", 1), " \t\r\n$}") == "": // the end of a sentence
 		s.From++
 	case r < utf8.RuneSelf || !s.decoration(r, size):
 		s.symbol(r, size)
@@ -161,6 +162,13 @@ func (s *scanner) number() {
 		s.fail(err)
 	} else if s.last().Is("^") && strings.Contains((*s.Source)[t.From:t.To], "_") {
 		s.fail(t.Errorf("a subscript comes before the power, as in x_1^2"))
+	}
+	for _, separator := range []string{"{,}", `\,`} { // of thousands, in LaTeX
+		for strings.HasPrefix(s.rest(), separator) && prefix(s.rest()[len(separator):], among("0123456789")) == 3 && !strings.ContainsAny(t.Text, ".eE") {
+			t.Text += s.rest()[len(separator):][:3]
+			t.Value, _ = strconv.ParseFloat(t.Text, 64)
+			t.To, t.Chosen = s.take(len(separator)+3).To, true
+		}
 	}
 	s.emit(t)
 }
@@ -227,7 +235,20 @@ func (s *scanner) ellipsis(at Span) {
 	if n := len(s.tokens); s.tokens.At(n-3).Is(",") && s.tokens[n-2].Kind == Number && s.tokens.At(n-4).Kind == Number && s.tokens[n-2].Value == s.tokens[n-4].Value+1 {
 		s.tokens = s.tokens[:n-2] // 1, 2, ..., n
 	}
-	s.tokens[len(s.tokens)-1].Text = ".."
+	last := &s.tokens[len(s.tokens)-1]
+	last.Text, last.Typeset = "..", true
+}
+
+// quoted reads a column's heading. It keeps its quotes, so that it is like no other name.
+func (s *scanner) quoted(opening int) {
+	rest := s.rest()[opening:]
+	length := strings.IndexAny(rest, "\"”\n")
+	if length < 1 || rest[length] == '\n' {
+		s.fail(s.take(opening).Errorf(`double quotes go in a pair around a column's heading, as in "Time (s)"`))
+		return
+	}
+	_, closing := utf8.DecodeRuneInString(rest[length:])
+	s.emit(Token{Kind: Name, Typeset: true, Text: `"` + rest[:length] + `"`, Span: s.take(opening + length + closing)})
 }
 
 // modules are the qualifiers dropped from pasted code, as in np.exp(x).
@@ -268,7 +289,7 @@ func (s *scanner) name() {
 	case "let", "in", "for", "and", "or", "not":
 		t.Kind = Symbol
 	case "Pi", "PI":
-		t.Text = "pi"
+		t.Text, t.Chosen = "pi", true
 	case "inf", "Inf", "Infinity", "infinity":
 		t.Kind, t.Text = Symbol, "∞"
 	case "nan", "NaN":
@@ -281,6 +302,10 @@ func (s *scanner) name() {
 	}
 	if rest[0] == '_' && !s.spaced && s.last().EndsOperand() {
 		s.fail(t.Errorf("a subscript comes straight after its name, as in x_1^2"))
+	}
+	if last := s.last(); last.Typeset && last.Text == "Delta" && t.Kind == Name { // \Delta x
+		s.tokens, s.spaced = s.tokens[:len(s.tokens)-1], last.Spaced
+		t.Text, t.From, t.Typeset, t.Chosen = "Δ"+t.Text, last.From, true, true
 	}
 	s.emit(t)
 	s.subscript()

@@ -42,7 +42,12 @@ type piece struct {
 
 // read takes a list of clauses, which may end in the bare names of the variables if that is allowed.
 func (r *clauseReader) read(tokens lex.Tokens, mayName bool) error {
-	for _, p := range pieces(tokens) {
+	all := pieces(tokens)
+	isBullet := func(p piece) bool { return p.At(0).Is("-") && p.At(0).NewLine && p.At(1).Spaced }
+	if len(all) > 1 && !slices.ContainsFunc(all, func(p piece) bool { return !isBullet(p) }) {
+		return all[0].At(0).Errorf("these dashes may be those of a list; remove them, or write a minus close to its term")
+	}
+	for _, p := range all {
 		if len(p.Tokens) == 0 {
 			return p.after.Errorf("expected a constraint after this, such as x >= 0")
 		}
@@ -133,6 +138,9 @@ func (r *clauseReader) readPiece(p piece) error {
 		for k := r.latest; k < len(r.clauses); k++ {
 			r.clauses[k].Ranges = append(slices.Clip(r.clauses[k].Ranges), tokens)
 		}
+		return nil
+	}
+	if len(tokens) == 1 && p.after.Is("for") && len(r.clauses) > 0 && isIndex(tokens[0].Text, r.clauses[len(r.clauses)-1].Relation) { // for all i
 		return nil
 	}
 	if isVariable(tokens) {
@@ -236,6 +244,9 @@ func interval(tokens lex.Tokens) (before, subject, after lex.Tokens, err error) 
 	if word.Says("from") && rest.At(1).Is("=") { // from x = 0 to 2
 		subject, rest = rest[:1], rest[2:]
 	}
+	if end := rest.After(0); rest.At(0).Is("[") && (rest.At(end).Is("^") || rest.At(end).Kind == lex.Raised) && len(rest) <= end+2 && !word.Is("=") { // [0, 1]^2
+		rest = rest[:end]
+	}
 	var ends []lex.Tokens
 	relations := [2]string{"<=", "<="}
 	switch {
@@ -251,7 +262,9 @@ func interval(tokens lex.Tokens) (before, subject, after lex.Tokens, err error) 
 			}
 		}
 	default:
-		ends = rest.Split("..")
+		if ends = rest.Split(".."); len(ends) == 2 && rest[len(ends[0])].Typeset {
+			return nil, nil, nil, rest[len(ends[0])].Errorf("a variable takes every number in a range, and not only whole ones; write an interval such as [1, 5]")
+		}
 	}
 	if len(ends) != 2 && word.Is("in") {
 		return nil, nil, nil, word.Errorf("expected an interval after this, such as [0, 2]")

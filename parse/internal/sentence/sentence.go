@@ -108,8 +108,12 @@ func (s *Sentence) readGoal(tokens lex.Tokens) (rest, below lex.Tokens, err erro
 		}
 		return parts[0], below, nil
 	}
-	if skip("value", "values"); skip("of") {
+	skip("value", "values")
+	if skip("of"); tokens.At(at).Says("the") {
 		skip("the", "function")
+	}
+	if tokens.At(at).Kind == lex.Name && tokens.At(at+1).Is(":") { // a label
+		at++
 	}
 	skip(":")
 	return tokens[at:], below, nil
@@ -142,8 +146,14 @@ func phraseAt(tokens lex.Tokens, i int) int {
 
 // FormulaEnd returns where the formula at the start of some tokens ends.
 func FormulaEnd(tokens lex.Tokens) int {
+	lets := 0 // that await their semicolon
 	for i, t := range tokens.Outer() {
-		if tokens.At(i-1).EndsOperand() && (t.Is(",") || phraseAt(tokens, i) > 0 || startsInterval(tokens, i) || isRestriction(tokens, i)) {
+		if t.Is("let") {
+			lets++
+		} else if t.Is(";") {
+			lets--
+		}
+		if tokens.At(i-1).EndsOperand() && (t.Is(",") || t.Is(";") && lets == -1 && hasRelation(tokens[i:]) || phraseAt(tokens, i) > 0 || startsInterval(tokens, i) || isRestriction(tokens, i)) {
 			return i
 		}
 	}
@@ -169,6 +179,8 @@ func isFurtherFormula(rest, first lex.Tokens) bool {
 	switch {
 	case len(tokens) == 0 || tokens.IsBracketed() && tokens.Inside(0).Find(",") >= 0:
 		return false
+	case tokens[0].Text == "y" && tokens.At(1).Is("=") && !slices.ContainsFunc(first, func(t lex.Token) bool { return strings.Contains(t.Text, "y") || t.Is("=") }):
+		return true
 	case hasRelation(tokens):
 		heading := tokens.Find("=")
 		return heading > 0 && first.At(heading).Is("=") && (heading == 1 && tokens[0].Text == first[0].Text || heading > 1 && tokens[1:heading].IsBracketed() && tokens[2].Text == first[2].Text)
