@@ -13,6 +13,7 @@ import (
 type CheckOptions struct {
 	Lower, Upper []float64 // each nil, or with an entry for each variable
 	Seed         uint64
+	Float32      bool // the Go code that is checked works in that precision
 }
 
 // A Verdict is the judgement of one claim.
@@ -25,14 +26,14 @@ type Verdict struct {
 
 // A Mistake is a counterexample to a claim.
 type Mistake struct {
-	Variable      int // for a family, the member
-	At            []float64
+	Variable      int         // for a family, the member
+	At            []float64   // nil if the claim has the wrong shape, which the hint then gives
 	Claimed, True float64     // Claimed is NaN if the claim has no value there
-	Derivative    *parse.Node // the true one
+	Derivative    *parse.Node // the true one: for a whole vector or matrix in its notation, where possible, and otherwise by Variable
 	Hint          string      // what may have gone wrong, or ""
 }
 
-// Check judges hand-derived formulas, each on its own. Unless all are second derivatives, they must cover every variable.
+// Check judges hand-derived formulas, each on its own. Variables without a claim are sampled too.
 // It has no tolerance: both sides are enclosed in intervals, so an alarm is never false. It stops early if ctx ends.
 func (f *Function) Check(ctx context.Context, claims []parse.Claim, options CheckOptions) ([]Verdict, error) {
 	if err := options.check(f.Dim()); err != nil {
@@ -41,14 +42,22 @@ func (f *Function) Check(ctx context.Context, claims []parse.Claim, options Chec
 	return verdicts(check.Claims(ctx, f.compiled, claims, check.Options(options)))
 }
 
-// CheckFunc judges a Go function that stores the gradient at x, with a verdict
-// for each variable. Its rounding cannot be bounded from outside, so it is
-// allowed a thousand times that of the formula, and the scatter that it shows between neighbouring points.
+// CheckFunc judges a Go function that stores the gradient at x, with a verdict for each variable. Its rounding cannot be bounded
+// from outside, so it is allowed a wide margin on that of the formula, and the scatter that it shows between neighbouring points.
 func (f *Function) CheckFunc(gradient func(gradient, x []float64), options CheckOptions) ([]Verdict, error) {
 	if err := options.check(f.Dim()); err != nil {
 		return nil, err
 	}
 	return verdicts(check.Func(f.compiled, gradient, check.Options(options)))
+}
+
+// CheckGradient judges a Go function of n variables that stores its gradient and returns its value, with no formula.
+// It compares each partial derivative with extrapolated differences of the values, so an alarm is very likely right, but not certain.
+func CheckGradient(f func(gradient, x []float64) float64, n int, options CheckOptions) ([]Verdict, error) {
+	if err := options.check(n); err != nil {
+		return nil, err
+	}
+	return verdicts(check.Differences(f, n, check.Options(options)), nil)
 }
 
 func (o CheckOptions) check(n int) error {

@@ -8,6 +8,7 @@
 package autodiff
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/internal/compiled"
@@ -20,6 +21,8 @@ type Scope struct {
 	Columns     map[string][]float64      // finite data of one length, for sum(body) and mean(body)
 	// Labels has the text of each column whose numbers stand for groups, counted from 1. The members of a[group] are then named by it.
 	Labels map[string][]string
+	// Shapes has those of the variables that are vectors or matrices. One that follows from the others need not be given.
+	Shapes map[string]Shape
 }
 
 // Set defines a constant.
@@ -37,6 +40,10 @@ func (s Scope) Parser() parse.Parser {
 		switch d := s.Definitions[name]; {
 		case d == nil && isColumn:
 			return parse.Column
+		case d == nil && s.Shapes[name].Size() > 1, d != nil && d.Body.Kind == parse.List:
+			return parse.Matrix
+		case d == nil && s.Shapes[name].Size() == 1:
+			return parse.Variable
 		case d == nil:
 			return parse.Unknown
 		case d.Parameters == nil:
@@ -122,10 +129,15 @@ func (s Scope) CompileProblem(p *parse.Problem) (*Function, error) {
 // Parser returns one for other formulas in the variables of f, such as claims about its derivatives.
 func (f *Function) Parser() parse.Parser {
 	p := Scope{Definitions: f.compiled.Source.Definitions, Columns: f.compiled.Source.Columns}.Parser()
+	lets := f.compiled.Lets()
 	return parse.Parser{Defined: func(name string) parse.Meaning {
 		switch a := f.compiled.Variables.Array(name); {
+		case slices.ContainsFunc(lets, func(let *parse.Node) bool { return let.Name == name }):
+			return parse.Constant
 		case a == nil:
 			return p.Defined(name)
+		case f.compiled.Source.Sizes[name] != nil:
+			return parse.Matrix
 		case a.Dimensions() > 0:
 			return parse.Family
 		}

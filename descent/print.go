@@ -10,7 +10,7 @@ import (
 
 // String returns the value and the point, with the digits that are real.
 func (m Minimum) String() string {
-	return format.Value(m.Value, m.ValueError) + " at " + format.Point(m.Variable, m.At, m.AtError)
+	return format.Value(m.Value, m.ValueError) + " at " + format.Point(m, m.At, m.AtError)
 }
 
 // String returns the verdict in one line, such as "optimal: 2 at x = 1, y = 1".

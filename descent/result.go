@@ -81,6 +81,9 @@ func (m Minimum) Vars(name string) []float64 {
 // Variable returns the name of entry i of At.
 func (m Minimum) Variable(i int) string { return m.variables().Variable(i) }
 
+// ShapeOf returns that of a vector or a matrix, whose [Minimum.Vars] are in order row by row. Anything else is 1 by 1.
+func (m Minimum) ShapeOf(name string) (rows, columns int) { return m.variables().ShapeOf(name) }
+
 func (m Minimum) variables() names {
 	if m.names == nil {
 		return numbered(len(m.At))

@@ -19,6 +19,7 @@ import (
 type names interface {
 	Dim() int
 	Variable(i int) string
+	ShapeOf(name string) (rows, columns int)
 	Find(name string, indices ...float64) (first, count int)
 }
 
@@ -124,8 +125,9 @@ func addedRows(c Constraints, own *compiled.Function, box problem.BlackBox) (_ p
 // numbered names that many variables as the entries of a Go slice.
 type numbered int
 
-func (n numbered) Dim() int              { return int(n) }
-func (n numbered) Variable(i int) string { return "x[" + strconv.Itoa(i) + "]" }
+func (n numbered) Dim() int                           { return int(n) }
+func (n numbered) Variable(i int) string              { return "x[" + strconv.Itoa(i) + "]" }
+func (n numbered) ShapeOf(string) (rows, columns int) { return 1, 1 }
 
 func (n numbered) Find(name string, indices ...float64) (first, count int) {
 	switch {

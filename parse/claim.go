@@ -60,7 +60,10 @@ func (p Parser) Claim(s Span, isVariable func(name string) bool) (claim Claim, e
 			}
 		}
 	} else if primes := strings.Count(text, "'") + strings.Count(text, "′") + 2*strings.Count(text, "″"); primes == 1 {
-		names = nil // f'(x)
+		names = nil // f', or f'(x)
+		if open := strings.IndexByte(text, '('); open >= 0 && isVariable != nil && isVariable(strings.Trim(text[open:], "()")) {
+			names = []Span{{s.Source, heading.From + open + 1, heading.To - 1}}
+		}
 	} else if primes > 1 {
 		open := strings.IndexByte(text, '(')
 		if primes > 2 || open < 0 || !strings.HasSuffix(text, ")") {

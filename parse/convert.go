@@ -105,12 +105,12 @@ func (c *converter) number(n ast.Node) *Node {
 		switch n.Operator {
 		case "+", "-":
 			return c.sum(n)
-		case "*":
-			return c.node(Mul, n, c.number(n.Left), c.number(n.Right))
-		case "/":
-			return c.node(Div, n, c.number(n.Left), c.number(n.Right))
-		case "^":
-			return c.node(Pow, n, c.number(n.Left), c.number(n.Right))
+		case "*", "/", "^":
+			operation := c.node([]Kind{Mul, Div, Pow}[strings.Index("*/^", n.Operator)], n, c.number(n.Left), c.number(n.Right))
+			if t.Variant != 0 {
+				operation.Name = string(t.Variant)
+			}
+			return operation
 		case "<=":
 			if t.Is("==") {
 				return c.equation(n)
@@ -132,7 +132,7 @@ func (c *converter) number(n ast.Node) *Node {
 		if len(n.Nodes) == 1 {
 			return c.number(n.Nodes[0])
 		}
-		return c.fail(n, "square brackets make a table; group with round ones")
+		return c.table(n)
 	default:
 		return c.fail(n, "square brackets hold a whole number, as in x[i + 1]; a range is summed with sum(i in 1..n, x[i])")
 	}
@@ -190,19 +190,18 @@ func (c *converter) index(n *ast.MemberNode) *Node {
 	switch sign := c.token(n.Property); {
 	case sign.Is("!"):
 		return reword("factorial", c.number(n.Node), Span(sign.Span))
+	case sign.Is("'", "_"):
+		return c.matrixPostfix(sign, n)
 	case sign.Is("°"):
 		radians := c.node(Mul, n.Property, c.number(n.Node), &Node{Kind: Name, Name: "pi", Span: Span(sign.Span)})
 		return c.node(Div, n.Property, radians, Literal(180))
 	}
 	base := c.table(n.Node)
-	switch base.Kind {
-	case Name, List:
-		return &Node{Kind: Index, Args: []*Node{base, c.number(n.Property)}, Span: base.Span}
-	case Index:
-		base.Args = append(base.Args, c.number(n.Property))
-		return base
+	if base.Kind != Index {
+		base = &Node{Kind: Index, Args: []*Node{base}, Span: base.Span}
 	}
-	return c.fail(n, "only a name takes an index; for a product, write *(...)")
+	base.Args = append(base.Args, c.number(n.Property))
+	return base
 }
 
 func (c *converter) call(n *ast.CallNode) *Node {
@@ -212,6 +211,12 @@ func (c *converter) call(n *ast.CallNode) *Node {
 	isExtreme := name == "min" || name == "max"
 	switch primitive := op.Named(name); {
 	case c.meaning(name) == Function:
+	case c.insideDoubleBars(n) != nil:
+		call.Name, args = "norm", []ast.Node{c.insideDoubleBars(n)}
+	case IsMatrixFunction(name):
+		return c.matrixCall(call, n.Callee, args)
+	case name == "transpose" && len(args) == 1:
+		call.Kind, call.Name = Transpose, ""
 	case name == casesName:
 		return c.cases(n.Callee, args)
 	case name == "ifelse" && len(args) == 3:

@@ -15,7 +15,7 @@ var aliases = map[string]string{
 	"arcsinh": "asinh", "arccosh": "acosh", "arctanh": "atanh", "arsinh": "asinh", "arcosh": "acosh", "artanh": "atanh",
 	"arcsec": "asec", "arccsc": "acsc", "cosec": "csc", "fabs": "abs", "sgn": "sign", "ceiling": "ceil",
 	"power": "pow", "minimum": "min", "maximum": "max", "gammaln": "lgamma", "expit": "sigmoid", "comb": "binomial", "ncr": "binomial",
-	"if": "ifelse", "where": "ifelse",
+	"if": "ifelse", "where": "ifelse", "tr": "trace", "identity": "eye",
 }
 
 // A Rewording is a function of x that is read as a formula in the primitives.
@@ -65,7 +65,7 @@ func builtin(name string) string {
 		return proper
 	}
 	base, hasBase := strings.CutPrefix(name, "log_")
-	if op.Named(name) != nil || isReduction(name) || name == "ifelse" || rewording(name) != "" || hasBase && isDigits(base) {
+	if op.Named(name) != nil || isReduction(name) || name == "ifelse" || rewording(name) != "" || IsMatrixFunction(name) || name == "transpose" || hasBase && isDigits(base) {
 		return name
 	}
 	return ""
@@ -79,7 +79,8 @@ func isPrimitive(name string) bool {
 
 // nouns are the functions whose names are also those of quantities, as in min + (max - min)/2.
 var nouns = strings.Fields("min max minimum maximum mean sum prod sign floor ceil ceiling round square factorial binomial comb mod pow power " +
-	"gamma Γ sec lg if ifelse where hypot")
+	"gamma Γ sec lg if ifelse where hypot " +
+	"norm dot tr trace diag eye identity ones det logdet inv softmax logsumexp transpose")
 
 // isPure reports whether a name, as spelled, can only be that of a function. Such a one needs no brackets.
 func isPure(name string) bool {
@@ -97,6 +98,9 @@ func Functions() []string {
 	for _, r := range rewordings {
 		names = append(names, r.Name)
 	}
+	for _, f := range matrixFunctions {
+		names = append(names, f.Name)
+	}
 	slices.Sort(names)
 	return names
 }
@@ -106,7 +110,7 @@ var likelyMeant = map[string]string{
 	"piecewise": "ifelse(x < 0, a, b)", "cases": "ifelse(x < 0, a, b)", "heaviside": "ifelse(x < 0, 0, 1)", "step": "ifelse(x < 0, 0, 1)",
 	"σ": "sigmoid(x)", "sigma": "sigmoid(x)", "logistic": "sigmoid(x)", "logit": "log(x/(1 - x))", "clip": "min(max(x, a), b)", "clamp": "min(max(x, a), b)",
 	"φ": "(1 + erf(x/sqrt(2)))/2 for the normal distribution", "root": "x^(1/n)", "avg": "mean(...)", "average": "mean(...)",
-	"det": "a*d - b*c for a matrix of two rows", "norm": "hypot(x, y)",
+	"outer": "u*v'", "solve": "inv(A)*b", "zeros": "0",
 }
 
 // unknownFunction is the fault of a name that is written as a call. Only a short or a known name is likely to be a factor.

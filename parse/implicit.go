@@ -45,7 +45,7 @@ func (r *rewriter) function(i int) string {
 	}
 	_, end := powerAfter(r.in, i)
 	switch following := r.in.At(end); {
-	case following.Is("(") && (meaning == Unknown || meaning == Function || !following.Typeset && (meaning != Constant || isPrimitive(t.Text))):
+	case following.Is("(") && (meaning == Unknown || meaning == Function || !following.Typeset && (meaning != Constant && meaning != Matrix || isPrimitive(t.Text))):
 		return function
 	case meaning != Unknown || r.seen(t.Text).bound && !t.Typeset:
 		return ""
@@ -63,7 +63,7 @@ func (r *rewriter) name(i int) (int, error) {
 		return r.call(i, function)
 	}
 	t, next := r.in[i], r.in.At(i+1)
-	if next.Is("(") && !next.Typeset && t.Text != "pi" && !t.Chosen && r.meaning(t.Text) != Constant {
+	if next.Is("(") && !next.Typeset && t.Text != "pi" && !t.Chosen && r.meaning(t.Text) != Constant && r.meaning(t.Text) != Matrix && !r.isTranspose(i) {
 		// x(x+1) is a product, but nobody writes one as f(x), g(x, y) or sine(x+1).
 		use, inside := r.seen(t.Text), r.in.Inside(i+1)
 		isQuantity := use.count > use.called || use.found || use.bound || r.meaning(t.Text) != Unknown
@@ -77,6 +77,12 @@ func (r *rewriter) name(i int) (int, error) {
 	r.write("v", t)
 	r.after = true
 	return i, nil
+}
+
+// isTranspose reports whether token i may be the T of A^T.
+func (r *rewriter) isTranspose(i int) bool {
+	base := r.in.At(i - 2)
+	return r.in[i].Text == "T" && r.in.At(i-1).Is("^") && base.Kind != lex.Number && base.Text != "e"
 }
 
 // functionLetters are those that stand for functions more often than for numbers.
@@ -107,7 +113,7 @@ func (r *rewriter) call(i int, function string) (int, error) {
 		err = r.open(first, arguments)
 	case !following.StartsOperand() && !following.Is("-") || following.Is("|") && r.isInBars() && !r.in.At(first+1).StartsOperand():
 		return 0, t.Errorf("%s is a function, and needs an argument, as in %[1]s(x); for a variable, choose another name", t.Text)
-	case !isPure(strings.ToLower(t.Text)) && !slices.Contains([]string{"sec", "lg", "sign", "floor", "ceil", "round"}, t.Text) && !strings.HasPrefix(function, "log_"):
+	case !isPure(strings.ToLower(t.Text)) && !slices.Contains([]string{"sec", "lg", "sign", "floor", "ceil", "round", "det", "logdet", "tr", "trace"}, t.Text) && !strings.HasPrefix(function, "log_"):
 		return 0, t.Errorf("write %s(...) to call the function, or %[1]s*... for a product", t.Text)
 	default:
 		r.writeName(function, t)
@@ -147,7 +153,7 @@ func (r *rewriter) opensInnerBars(i int) bool {
 func (r *rewriter) endBareGroups(i int) error {
 	for r.after && r.top().role >= bareArgument {
 		t := r.in.At(i)
-		goesOn, err := t.Is("^", "!", "°") || t.Kind == lex.Raised || t.Is("[") && r.in[i-1].Kind == lex.Name, error(nil)
+		goesOn, err := t.Is("^", "!", "°", "'") || t.Kind == lex.Raised || t.Is("[") && r.in[i-1].Kind == lex.Name, error(nil)
 		switch {
 		case goesOn:
 		case t.Is("|") && r.isInBars():
@@ -240,7 +246,7 @@ func (r *rewriter) multiply(i int) error {
 		return t.Errorf("a product after a division is ambiguous; write a/(b*%s) or (a/b)*%[1]s", factor)
 	case g.rooted && !t.Spaced:
 		return t.Errorf("a product after √ is ambiguous; write √(a*%s) or √(a)*%[1]s", factor)
-	case g.base != nil && !t.Spaced && !t.Typeset && !last.Typeset && !last.Is(")", "}") && (last.Kind != lex.Number || g.base.Kind == lex.Number || g.base.Text == "e"):
+	case g.base != nil && !r.isTranspose(i-1) && !t.Spaced && !t.Typeset && !last.Typeset && !last.Is(")", "}") && (last.Kind != lex.Number || g.base.Kind == lex.Number || g.base.Text == "e"):
 		base := g.base.Text
 		if g.base.Kind == lex.Symbol {
 			base = "a"

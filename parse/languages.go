@@ -15,26 +15,28 @@ import (
 
 var (
 	// Names that the printed code itself needs, or that the language reserves.
-	goTaken     = strings.Fields("math mathext float64 int max min total _")
-	pythonTaken = strings.Fields("math scipy sum abs min max range int round lambda as assert async await break class continue def del " +
+	goTaken     = strings.Fields("math mathext float64 int max min total")
+	pythonTaken = strings.Fields("math np scipy float sum abs min max range int round lambda as assert async await break class continue def del " +
 		"elif else except finally from global if import is nonlocal pass raise return try while with yield True False None")
 )
 
 func (p *printer) name(name string) string {
-	switch {
+	switch stem := strings.TrimRight(name, "_"); { // lambda_ gains an underscore too, so that it is not lambda's
 	case p.format == Text:
 		return name
 	case name == "pi":
-		return p.pick("", `\pi`, "math.Pi", "math.pi")
+		return p.pick("", `\pi`, "math.Pi", p.module()+".pi")
 	case p.format == LaTeX && strings.HasPrefix(name, `"`):
 		return `\text{` + latexText.Replace(strings.Trim(name, `"`)) + "}"
 	case p.format == LaTeX:
 		return latexName(name)
 	case strings.HasPrefix(name, `"`):
 		return "column_" + strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "_")
-	case p.format == Go && (gotoken.IsKeyword(name) || slices.Contains(goTaken, name)),
-		p.format == Python && slices.Contains(pythonTaken, name):
+	case p.format == Go && (gotoken.IsKeyword(stem) || slices.Contains(goTaken, stem) || stem == ""),
+		p.format >= Python && slices.Contains(pythonTaken, stem):
 		return name + "_"
+	case p.format == NumPy && strings.HasPrefix(name, "["):
+		return "np.array(" + name + ")"
 	}
 	return strings.ReplaceAll(name, ".", "_")
 }
@@ -161,7 +163,7 @@ func (p *printer) list(n *Node) {
 }
 
 func (p *printer) let(n *Node) {
-	if p.format == Python {
+	if p.format >= Python {
 		p.template("(lambda "+p.name(n.Name)+": {y})({x})", n.Args)
 		return
 	}
@@ -169,10 +171,17 @@ func (p *printer) let(n *Node) {
 	for ; n.Kind == Let; n = n.Args[1] {
 		lets = append(lets, n)
 	}
+	if p.format == LaTeX { // with the lets first, an equation before them would seem to go on
+		p.print(n, orLevel)
+		for k, let := range lets {
+			p.template([]string{`, \quad \text{where } `, `, \; `}[min(k, 1)]+p.name(let.Name)+" = {x}", let.Args)
+		}
+		return
+	}
 	p.WriteString(p.pick("", "", "func() float64 { ", ""))
 	for _, let := range lets {
 		name := p.name(let.Name)
-		p.template(p.pick("let "+name+" = {x}; ", name+` = {x}, \quad `, name+" := {x}; ", ""), let.Args)
+		p.template(p.pick("let "+name+" = {x}; ", "", name+" := {x}; ", ""), let.Args)
 	}
 	p.template(p.pick("{x}", "{x}", "return {x} }()", ""), []*Node{n})
 }
@@ -180,7 +189,7 @@ func (p *printer) let(n *Node) {
 func (p *printer) loop(n *Node) {
 	body := n.Args[len(n.Args)-1:]
 	if len(n.Args) == 1 {
-		p.template(p.pick(n.Name, `\operatorname{`+n.Name+"}", n.Name, n.Name)+"({x})", body)
+		p.template(p.pick(n.Name, `\operatorname{`+n.Name+"}", n.Name, strings.TrimPrefix(p.module()+"."+n.Name, "math."))+"({x})", body)
 		return
 	}
 	index, first, last := p.name(n.Args[0].Name), n.Args[1], n.Args[2]

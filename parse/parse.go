@@ -22,6 +22,7 @@ const (
 	Function
 	Variable // in use outside the text, as in a start or a bound
 	Family   // an indexed variable, so that x_1 is x[1]
+	Matrix   // a vector or a matrix, so that Ax is a product
 	Column   // of the data
 )
 

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -18,6 +19,7 @@ const (
 	LaTeX                // for math mode
 	Go                   // a float64 expression; x[1] is x[0]
 	Python               // an expression that needs "import math"; x[1] is x[0]
+	NumPy                // the same for arrays, with "import numpy as np"; a vector has one dimension
 )
 
 // Literal returns the tree of a number.
@@ -69,13 +71,21 @@ type printer struct {
 
 // pick returns the spelling for the printer's format.
 func (p *printer) pick(text, latex, golang, python string) string {
-	return [...]string{text, latex, golang, python}[p.format]
+	return [...]string{text, latex, golang, python}[min(p.format, Python)]
+}
+
+// module returns the name of the one that has Python's functions.
+func (p *printer) module() string {
+	if p.format == NumPy {
+		return "np"
+	}
+	return "math"
 }
 
 func (p *printer) level(n *Node) int {
 	switch n.Kind {
 	case Let:
-		if p.format == Text || p.format == LaTeX {
+		if p.format <= LaTeX {
 			return loosest
 		}
 	case Or:
@@ -123,10 +133,14 @@ func (p *printer) print(n *Node, level int) {
 	case Neg:
 		p.WriteString("-")
 		p.operand(n.Args[0], productLevel)
+	case Transpose:
+		p.transpose(n)
 	case Mul:
 		p.product(n)
 	case Div:
-		if p.format == LaTeX {
+		if n.Name != "" {
+			p.matrixOperator(n)
+		} else if p.format == LaTeX {
 			p.template(`\frac{{x}}{{y}}`, n.Args)
 		} else {
 			p.print(n.Args[0], productLevel)
@@ -224,12 +238,23 @@ func (p *printer) sum(terms []*Node) {
 }
 
 func (p *printer) product(n *Node) {
+	if n.Name != "" {
+		p.matrixOperator(n)
+		return
+	}
 	p.print(n.Args[0], productLevel)
-	first := n.Args[1]
-	for first.Kind == Pow {
+	first, last := n.Args[1], n.Args[0]
+	for first.Kind == Pow || first.Kind == Index {
 		first = first.Args[0]
 	}
-	if first.Kind == Number {
+	for last.Kind == Mul || last.Kind == Neg {
+		last = last.Args[len(last.Args)-1]
+	}
+	// LaTeX would run two numbers together, or a word and its neighbour.
+	isWord := func(n *Node) bool {
+		return p.format == LaTeX && n.Kind == Name && strings.HasPrefix(latexName(n.Name), `\mathrm`)
+	}
+	if first.Kind == Number || isWord(last) || isWord(first) && last.Kind != Number {
 		p.WriteString(p.pick("*", ` \cdot `, "*", "*"))
 	} else {
 		p.WriteString(p.pick("*", " ", "*", "*"))
@@ -241,7 +266,7 @@ func (p *printer) power(n *Node) {
 	if numerator, _, ok := n.OddRoot(); ok && p.format >= Go { // their powers have no real roots
 		size := p.pick("", "", "math.Pow(math.Abs({x}), {y})", "abs({x})**({y})")
 		if numerator%2 != 0 {
-			size = p.pick("", "", "math.Copysign(", "math.copysign(") + size + ", {x})"
+			size = p.pick("", "", "math.Copysign(", p.module()+".copysign(") + size + ", {x})"
 		}
 		p.template(size, n.Args)
 		return
@@ -250,17 +275,28 @@ func (p *printer) power(n *Node) {
 		p.template("math.Pow({x}, {y})", n.Args)
 		return
 	}
-	p.print(n.Args[0], atomLevel)
+	if base := n.Args[0]; p.format == LaTeX && base.Kind == Transpose {
+		p.template(`\left({x}\right)`, n.Args)
+	} else {
+		p.print(base, atomLevel)
+	}
 	if p.format == LaTeX {
-		p.template("^{{y}}", n.Args)
+		p.template("^{"+strings.Repeat(`\odot `, len(n.Name))+"{y}}", n.Args)
 		return
 	}
-	p.WriteString(p.pick("^", "", "", "**"))
+	p.WriteString(p.pick(n.Name+"^", "", "", "**"))
 	p.print(n.Args[1], atomLevel)
 }
 
 func (p *printer) call(n *Node) {
 	o := op.Named(n.Name)
+	if f := matrixFunction(n.Name); f != nil && (p.format == LaTeX || p.format == NumPy) {
+		p.matrixCall(n, f)
+		return
+	} else if n.Name == "norm" && len(n.Args) == 2 && math.IsInf(n.Args[1].Value, 1) {
+		p.template("norm({x}, inf)", n.Args)
+		return
+	}
 	if o == nil || p.format == Text {
 		p.WriteString(p.name(n.Name) + "(")
 		p.join(n.Args, ", ", orLevel)
@@ -272,8 +308,11 @@ func (p *printer) call(n *Node) {
 		args = []*Node{{Kind: Call, Name: n.Name, Args: args[:last]}, args[last]}
 	}
 	spelled := p.pick("", o.LaTeX, o.Go, o.Python)
-	if spelled == "" {
-		spelled = p.pick("", `\operatorname{`+o.Name+"}", "math."+strings.ToUpper(o.Name[:1])+o.Name[1:], "math."+o.Name)
+	if p.format == NumPy {
+		spelled = o.NumPy
+	}
+	if !strings.Contains(spelled, "{x}") {
+		spelled = cmp.Or(spelled, p.pick("", `\operatorname{`+o.Name+"}", "math."+strings.ToUpper(o.Name[:1])+o.Name[1:], p.module()+"."+o.Name))
 		spelled += [...]string{"({x})", "({x}, {y})"}[o.Arity()-1]
 	}
 	if p.format == LaTeX && strings.HasSuffix(spelled, ")") {

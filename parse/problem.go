@@ -133,7 +133,7 @@ func (u *usage) readAll(formulas []lex.Tokens, clauses []sentence.Clause, lists 
 		if err != nil {
 			return nil, nil, err
 		}
-		constraints = append(constraints, labelled(clause.Label, withLets(lets, n)))
+		constraints = append(constraints, labelled(clause.Label, WithLets(lets, n)))
 		lets = appendLets(lets, n)
 	}
 	return read, constraints, nil
@@ -146,8 +146,8 @@ func appendLets(lets []*Node, n *Node) []*Node {
 	return lets
 }
 
-// withLets puts in front of a tree those of some lets that it needs.
-func withLets(lets []*Node, n *Node) *Node {
+// WithLets puts in front of a tree those of some lets that it needs.
+func WithLets(lets []*Node, n *Node) *Node {
 	if len(lets) == 0 {
 		return n
 	}

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"math"
 	"slices"
 
 	"github.com/nadir/nadir/parse/internal/lex"
@@ -115,10 +116,14 @@ func (r *rewriter) step(i int) (int, error) {
 		return i + 1, r.operator(i, t.As("or"))
 	case t.Closes() || t.Is("|") && r.after && inBars && !r.opensInnerBars(i):
 		return i, r.close(t)
-	case t.Is("[") && r.after && (r.in[i-1].Kind == lex.Name || r.in[i-1].Is("]") && r.out[len(r.out)-1].Is("]")):
+	case t.Is("[") && r.after && (r.in[i-1].Kind == lex.Name || r.in[i-1].Is("]") && r.out[len(r.out)-1].Is("]") || r.isIndex(i)):
 		return i, r.open(i, indices)
-	case r.after && (t.Kind == lex.Raised || t.Is("!", "°")):
+	case r.after && (t.Kind == lex.Raised || t.Is("!", "°", "'", "_")):
 		return i, r.postfix(i)
+	case t.Is("∞") && next.Is(")") && r.in.At(i-1).Is(",") && r.in.At(r.top().start-2).Text == "norm":
+		r.write("v", token{Kind: lex.Number, Value: math.Inf(1), Span: t.Span})
+		r.after = true
+		return i, nil
 	case t.StartsOperand():
 		if r.after {
 			if err := r.multiply(i); err != nil {
@@ -128,6 +133,12 @@ func (r *rewriter) step(i int) (int, error) {
 		return r.operand(i)
 	}
 	return i, r.operator(i, t)
+}
+
+// isIndex reports whether the square bracket at i, after a round one, holds indices and is not a factor: (A*x)[i].
+func (r *rewriter) isIndex(i int) bool {
+	inside := r.in.Inside(i)
+	return r.in[i-1].Is(")") && !r.in[i].Spaced && (len(inside) == 1 || inside.Find(",") >= 0)
 }
 
 func closer(opener token) string {
@@ -189,7 +200,7 @@ func (r *rewriter) writePower(exponent token) {
 	r.write("v", exponent)
 }
 
-// postfix writes a superscript, a factorial or a degree sign. For expr, which has no such operators, the last two are indices.
+// postfix writes a superscript, or a sign such as ! or '. For expr, which has no such operators, those are indices.
 func (r *rewriter) postfix(i int) error {
 	t, last, next := r.in[i], r.in[i-1], r.in.At(i+1)
 	switch {
@@ -197,7 +208,7 @@ func (r *rewriter) postfix(i int) error {
 		return next.Errorf("a power of a power is ambiguous; write (x^2)^3 or x^(2^3)")
 	case t.Kind == lex.Raised:
 		r.writePower(t)
-	case last.Is("!") || last.Kind == lex.Raised:
+	case t.Is("'") && (r.top().base != nil || last.Kind == lex.Number) || last.Is("!") || last.Kind == lex.Raised:
 		return t.Errorf("this %s is ambiguous; put what it applies to in brackets", t.Text)
 	default:
 		r.write("[", t)
@@ -224,7 +235,7 @@ func (r *rewriter) operand(i int) (int, error) {
 	case t.Is("["):
 		return i, r.open(i, entries)
 	case t.Is("|"):
-		r.writeName("abs", t)
+		r.write("v", token{Kind: lex.Name, Text: "abs", Variant: '|', Span: t.Span})
 		return i, r.open(i, grouping)
 	case t.Is("∑", "∏"):
 		r.writeName(map[string]string{"∑": "sum", "∏": "prod"}[t.Text], t)
@@ -263,6 +274,8 @@ func (r *rewriter) operator(i int, t token) error {
 		return t.Errorf("let starts a formula; end what comes before with ; or put the let in brackets")
 	case !r.after && t.Is("/") && r.in.At(i-1).Is("/"):
 		return t.Errorf("unexpected //; write floor(a/b) to divide and round down, or # for a comment")
+	case !r.after && t.Is("'"):
+		return t.Errorf("leave out quotes; a prime follows a matrix, as its transpose")
 	case !r.after && t.Is("!"):
 		return t.Errorf("! follows a number, as a factorial; a negation is written not(...)")
 	case !r.after && !prefix:

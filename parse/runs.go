@@ -37,6 +37,7 @@ type use struct {
 	base         int // of a power
 	exponential  int // of a power whose exponent is in brackets and has a name, as that of e usually does
 	raisedToName int // of a power whose exponent has a name
+	raised       int // straight after ^, and not on e or a number
 	offset       int // after a column and a minus, as the centre in x - cx is
 	bound, index bool
 	inFormula    bool // and not only in constraints
@@ -86,6 +87,9 @@ func (u *usage) note(tokens lex.Tokens) {
 		}
 		if next.Is("^") && (tokens.At(i+2).Kind == lex.Name || use.exponential > 0) {
 			use.raisedToName++
+		}
+		if base := tokens.At(i - 2); tokens.At(i-1).Is("^") && base.Kind != lex.Number && base.Text != "e" {
+			use.raised++
 		}
 		if u.model && tokens.At(i-1).Is("-") && u.meaning(tokens.At(i-2).Text) == Column {
 			use.offset++
@@ -256,15 +260,17 @@ func isNumbered(name string) bool {
 // isConvincing judges the parts that the problem does not use alone. Some are too common in their place to be in doubt.
 func (s *splitter) isConvincing() bool {
 	var strangers, others []string
-	inArgument := false
+	inArgument, hasMatrix := false, false
 	for k, part := range s.parts {
 		_, indices := s.subscripts(part)
 		switch {
 		case isPure(part):
 			inArgument = true
 		case part == "pi" || part == "e" || isDigits(part) || s.areIndices(indices) || s.meaning(part) == Function || builtin(part) != "":
+		case k == 0 && part == "T" && s.seen(s.run).raised == s.seen(s.run).count: // x^TAx
+			hasMatrix = hasMatrix || len(s.parts) > 2
 		case s.isAlone(part):
-			others = append(others, part)
+			others, hasMatrix = append(others, part), hasMatrix || s.meaning(part) == Matrix && part != strings.ToLower(part)
 		case inArgument && (isCoordinate(part) || slices.Contains([]string{"t", "θ", "theta"}, part) && !slices.Contains(words, s.run)):
 		case k > 0 && s.parts[k-1] == "pi" && (part == "r" || part == "R"):
 		default:
@@ -276,7 +282,7 @@ func (s *splitter) isConvincing() bool {
 	}
 	last := s.parts[len(s.parts)-1]
 	switch {
-	case strangers == nil:
+	case strangers == nil || hasMatrix && len(strangers) == 1 && isOneLetter(strangers[0]) && strangers[0] != "d":
 		return true
 	case all(s.parts, isNumbered): // x1x2 and a_1b_2, but not h2o2
 		return strings.Count(s.run, "_") == len(s.parts) || all(s.parts, func(part string) bool { return isCoordinate(part[:1]) })
@@ -301,7 +307,7 @@ func (s *splitter) isCoefficient(name string) bool {
 	for _, axis := range "xyz" {
 		components += min(s.seen(name+string(axis)).count, 1)
 	}
-	return s.meaning(name) == Constant && s.seen(name).count == 0 && components < 2
+	return (s.meaning(name) == Constant || s.meaning(name) == Matrix) && s.seen(name).count == 0 && components < 2
 }
 
 // words are those that a function and a letter spell.

@@ -20,24 +20,25 @@ import (
 type Kind uint8
 
 const (
-	Number  Kind = iota // Value; Name is its spelling, if it was typed
-	Name                // Name
-	Add                 // the terms; a subtracted one is a Neg
-	Neg                 // the operand
-	Mul                 // two factors
-	Div                 // numerator, denominator
-	Pow                 // base, exponent
-	Call                // the arguments of function Name
-	Index               // the indexed name or list, then the indices
-	List                // the entries
-	Let                 // the value of Name, then the body
-	Loop                // Name is sum, prod, mean, min, max or for: index, first, last, body; over data rows, the body alone
-	If                  // condition, then, otherwise
-	Compare             // the operands of a chain; Name has the relations between them, separated by spaces
-	And                 // two conditions
-	Or                  // two conditions
-	Not                 // a condition
-	Label               // the constraint that Name labels
+	Number    Kind = iota // Value; Name is its spelling, if it was typed
+	Name                  // Name
+	Add                   // the terms; a subtracted one is a Neg
+	Neg                   // the operand
+	Mul                   // two factors; for this, Div and Pow, Name may be [Entrywise] or the like
+	Div                   // numerator, denominator
+	Pow                   // base, exponent
+	Call                  // the arguments of function Name
+	Index                 // the indexed name or list, then the indices
+	List                  // the entries
+	Let                   // the value of Name, then the body
+	Loop                  // Name is sum, prod, mean, min, max or for: index, first, last, body; over data rows, the body alone
+	If                    // condition, then, otherwise
+	Compare               // the operands of a chain; Name has the relations between them, separated by spaces
+	And                   // two conditions
+	Or                    // two conditions
+	Not                   // a condition
+	Transpose             // the operand
+	Label                 // the constraint that Name labels
 )
 
 // A Node is a formula or a part of one.
@@ -110,6 +111,7 @@ type Formula struct {
 	Name       string   // empty without a heading
 	Parameters []string // nil unless the heading lists them
 	Body       *Node
+	Numbers    *Numbers // for the definition of a table that is too large to be a tree; Body is then an empty list
 }
 
 // A Span is a range of bytes in a source text.
@@ -151,6 +153,7 @@ type Lack string
 const (
 	Value       Lack = "value"       // a definition of a name
 	Data        Lack = "data"        // columns to run over
+	Shape       Lack = "shape"       // the size of a vector or a matrix
 	Constraints Lack = "constraints" // a condition belongs among them
 )
 

@@ -19,6 +19,7 @@ import (
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/matrix"
 	"github.com/nadir/nadir/internal/spelling"
 	"github.com/nadir/nadir/parse"
 )
@@ -44,6 +45,7 @@ type Model struct {
 	Probability bool      // under Logistic, the formula is the probability itself and not its log-odds
 
 	problem Problem
+	written *parse.Node // its formula, with any matrix notation
 	rows    *rowGraph
 
 	scales   map[string]scale // under Problem.Normalize
@@ -55,7 +57,7 @@ func (m *Model) Loss() Loss { return m.problem.Loss }
 
 // String returns the model as it was read.
 func (m *Model) String() string {
-	return m.problem.Response.String() + " ~ " + m.problem.Formula.String()
+	return m.problem.Response.String() + " ~ " + m.written.String()
 }
 
 // A RowError is a fault in one row of the data, counted from 0.
@@ -99,7 +101,14 @@ func Compile(p Problem) (*Model, error) {
 	case p.Sigma != nil && len(p.Sigma) != rows:
 		return nil, fmt.Errorf("sigma has %s, and the columns have %d", spelling.Count(len(p.Sigma), "row"), rows)
 	}
-	m := &Model{problem: p, Rows: rows}
+	m := &Model{problem: p, written: p.Formula, Rows: rows}
+	if c := compiled.Scope(p.Scope).Context(); c.IsNeeded(p.Formula) {
+		read, err := matrix.Read(c, p.Formula, true, p.Constraints)
+		if err != nil {
+			return nil, err
+		}
+		m.problem.Formula, m.problem.Shapes = read.Tree(read.Formula), read.Shapes
+	}
 	responses, err := m.readResponse()
 	if err == nil && p.Normalize != "" {
 		err = m.normalize(responses)
@@ -163,7 +172,7 @@ func (m *Model) compile() (err error) {
 		return err
 	}
 	m.Predictors, m.Probability = m.rows.Columns, p.Loss == Logistic && m.rows.isProbability()
-	scope := autodiff.Scope{Definitions: p.Definitions, Columns: maps.Clone(p.Columns), Labels: p.Labels}
+	scope := autodiff.Scope{Definitions: p.Definitions, Columns: maps.Clone(p.Columns), Labels: p.Labels, Shapes: p.Shapes}
 	scope.Columns[observedName] = m.Observed
 	if p.Sigma != nil {
 		scope.Columns[sigmaName] = p.Sigma

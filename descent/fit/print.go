@@ -41,7 +41,7 @@ func (r Result) Equation(digits int) string {
 		}
 		return filled.WithTidySigns()
 	}
-	return m.problem.Response.String() + " = " + fill(m.problem.Formula).String()
+	return m.problem.Response.String() + " = " + fill(m.written).String()
 }
 
 // StandardError returns the standard error of a parameter such as "k", or NaN if it has none.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/lanes"
@@ -26,7 +27,7 @@ type rowGraph struct {
 const rowBudget = 2_000_000
 
 func lowerRows(scope autodiff.Scope, roots ...*parse.Node) (*rowGraph, error) {
-	p, err := graph.Lower(graph.Source{Roots: roots, Definitions: scope.Definitions, Columns: scope.Columns, Labels: scope.Labels}, graph.Mode{PerRow: true, Unroll: rowBudget, Budget: rowBudget})
+	p, err := graph.Lower(graph.Source{Roots: roots, Definitions: scope.Definitions, Columns: scope.Columns, Labels: scope.Labels, Sizes: compiled.Sizes(scope.Shapes)}, graph.Mode{PerRow: true, Unroll: rowBudget, Budget: rowBudget})
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/format"
@@ -23,6 +24,7 @@ type (
 	Options struct {
 		Lower, Upper []float64
 		Seed         uint64
+		Float32      bool
 	}
 	Verdict struct {
 		By      []string
@@ -47,10 +49,10 @@ type checker struct {
 	f        *compiled.Function
 	subjects []subject
 	truths   map[int]*truth // by subject.after
-	// claims calls visit with each claimed partial derivative at a point.
-	claims func(x []float64, box []interval.Interval, visit func(claimed, interval.Interval))
-	box    []interval.Interval
-	points [][]float64 // some that are in the domain
+	claims   claimant
+	sharp    float64 // the relative width below which a comparison counts
+	box      []interval.Interval
+	points   [][]float64 // some that are in the domain
 }
 
 // A truth encloses a function's value and gradient.
@@ -62,23 +64,22 @@ type truth struct {
 	partials []interval.Interval
 }
 
-func newTruth(f *compiled.Function) (*truth, error) {
+func newTruth(f *compiled.Function, in graph.Arithmetic[interval.Interval]) (*truth, error) {
 	p, err := graph.Lower(f.Source, graph.Mode{Exact: true, Variables: f.Variables})
 	if err != nil {
 		return nil, err
 	}
 	terms := p.Gradient(p.Rows[0].Node)
-	return &truth{f, p.NewEncloser(), p.Rows[0].Node, terms, make([]interval.Interval, f.Dim())}, nil
+	return &truth{f, graph.NewEvaluator(p.Graph, in), p.Rows[0].Node, terms, make([]interval.Interval, f.Dim())}, nil
 }
 
-// Claims judges hand-derived formulas, each on its own. Unless all are second
-// derivatives, they must cover every variable. It stops early if ctx ends.
+// Claims judges hand-derived formulas, each on its own. It stops early if ctx ends.
 func Claims(ctx context.Context, f *compiled.Function, claims []parse.Claim, options Options) ([]Verdict, error) {
 	subjects, err := findSubjects(f, claims)
 	if err != nil {
 		return nil, err
 	}
-	p, roots, err := lowerClaims(f, subjects)
+	claimed, p, misfits, err := lowerClaims(f, subjects)
 	if err != nil {
 		return nil, err
 	}
@@ -86,90 +87,28 @@ func Claims(ctx context.Context, f *compiled.Function, claims []parse.Claim, opt
 	if err != nil {
 		return nil, err
 	}
-	e, own := p.NewEncloser(), map[int]bool{}
-	for _, s := range subjects {
-		own[s.slot] = own[s.slot] || s.after < 0
-	}
-	c.claims = func(_ []float64, box []interval.Interval, visit func(claimed, interval.Interval)) {
-		e.Move(box)
-		for _, row := range p.Rows {
-			root := roots[row.Root]
-			e.Each(row.Loop, func() bool {
-				if slot := subjects[root.subject].array.Base + e.Position(row.Loop); row.Loop == nil {
-					visit(root, e.Of(row.Node))
-				} else if !own[slot] {
-					visit(claimed{root.subject, slot}, e.Of(row.Node))
-				}
-				return true
-			})
+	c.claims = claimed
+	verdicts, inMatrixForm := c.run(ctx, options, landmarks(p)), sync.OnceValue(f.InMatrixForm)
+	for k, s := range subjects {
+		v := &verdicts[k]
+		if misfits[k] != "" {
+			first, _ := s.members()
+			v.Mistake = &Mistake{Variable: first, Claimed: math.NaN(), True: math.NaN()}
 		}
-	}
-	verdicts := c.run(ctx, options, landmarks(p))
-	for k, v := range verdicts {
-		if m := v.Mistake; m != nil && ctx.Err() == nil {
-			if claim, err := f.Sibling(subjects[k].formulaAt(m.Variable)); err == nil {
-				m.Hint = c.hint(subjects[k], m, claim.Value)
-			}
+		if v.Mistake == nil || ctx.Err() != nil {
+			continue
 		}
+		if s.isWhole || s.array.Dimensions() == 0 && s.after < 0 {
+			v.Mistake.Derivative = inMatrixForm().By[s.array.Name]
+		}
+		c.explain(k, v.Mistake, misfits[k])
 	}
 	return verdicts, nil
-}
-
-// Func judges a Go function that stores the gradient at x, with a verdict
-// for each variable. Its rounding cannot be bounded from outside, so it is
-// allowed a thousand times that of the formula, and the scatter that it shows between neighbouring points.
-func Func(f *compiled.Function, gradient func(gradient, x []float64), options Options) ([]Verdict, error) {
-	subjects := make([]subject, f.Dim())
-	for i := range subjects {
-		subjects[i] = subject{array: f.Variables.Holder(i), slot: i, after: -1}
-	}
-	c, err := newChecker(f, subjects)
-	if err != nil {
-		return nil, err
-	}
-	near, out, ranges := make([]float64, f.Dim()), make([]float64, f.Dim()), make([]interval.Interval, f.Dim())
-	c.claims = func(x []float64, _ []interval.Interval, visit func(claimed, interval.Interval)) {
-		for k := range 8 {
-			for i := range x {
-				near[i] = x[i] * (1 + float64(k*k*(1-2*((i+k)%2)))*0x1p-52)
-			}
-			clear(out)
-			gradient(out, near)
-			for i, g := range out {
-				if k == 0 {
-					ranges[i] = interval.Point(g)
-				}
-				ranges[i] = ranges[i].Hull(interval.Point(g))
-			}
-		}
-		for i, r := range ranges {
-			slack := 4*r.Width() + 1e3*c.truths[-1].partials[i].Width() + 1e-14*r.Size()
-			if r = interval.Of(r.Lo-slack, r.Hi+slack); !(r.Width() < math.Inf(1)) && !isModest(x) {
-				r = interval.All // probably an overflow
-			}
-			visit(claimed{i, i}, r)
-		}
-	}
-	verdicts := c.run(context.Background(), options, nil)
-	for k, v := range verdicts {
-		if v.Mistake != nil {
-			v.Mistake.Hint = c.hint(subjects[k], v.Mistake, func(x []float64) float64 {
-				clear(out)
-				gradient(out, slices.Clone(x))
-				return out[k]
-			})
-		}
-	}
-	return verdicts, nil
-}
-
-func isModest(x []float64) bool {
-	return !slices.ContainsFunc(x, func(x float64) bool { return math.Abs(x) > 5 || math.Abs(x) < 0.1 })
 }
 
 func newChecker(f *compiled.Function, subjects []subject) (c *checker, err error) {
-	c = &checker{f: f, subjects: subjects, truths: map[int]*truth{}, box: make([]interval.Interval, f.Dim())}
-	if c.truths[-1], err = newTruth(f); err != nil {
+	c = &checker{f: f, sharp: double.sharp, subjects: subjects, truths: map[int]*truth{}, box: make([]interval.Interval, f.Dim())}
+	if c.truths[-1], err = newTruth(f, graph.Intervals{}); err != nil {
 		return nil, err
 	}
 	for _, s := range subjects {
@@ -178,7 +117,7 @@ func newChecker(f *compiled.Function, subjects []subject) (c *checker, err error
 		}
 		partial, err := f.Sibling(cmp.Or(derivative(f, s.after), parse.Literal(math.NaN())))
 		if err == nil {
-			c.truths[s.after], err = newTruth(partial)
+			c.truths[s.after], err = newTruth(partial, graph.Intervals{})
 		}
 		if err != nil {
 			return nil, err
@@ -187,12 +126,17 @@ func newChecker(f *compiled.Function, subjects []subject) (c *checker, err error
 	return c, nil
 }
 
-// compare calls visit with each claimed value at x, wherever the function is smooth there. It reports whether x is in the domain.
-func (c *checker) compare(x []float64, visit func(at claimed, got, want interval.Interval, scale float64)) bool {
-	// A box, though only an ulp wide, shows a kink or an edge that passes through the point.
+// enclose puts the box around x. Though only an ulp wide, it shows a kink or an edge that passes through the point.
+func (c *checker) enclose(x []float64) []interval.Interval {
 	for i, x := range x {
 		c.box[i] = interval.Around(x)
 	}
+	return c.box
+}
+
+// compare calls visit with each claimed value at x, wherever the function is smooth there. It reports whether x is in the domain.
+func (c *checker) compare(x []float64, visit func(at place, got, want interval.Interval, scale float64)) bool {
+	c.enclose(x)
 	sizes := map[int]float64{}
 	for after, t := range c.truths {
 		t.Move(c.box)
@@ -205,7 +149,7 @@ func (c *checker) compare(x []float64, visit func(at claimed, got, want interval
 		t.Gradient(t.partials, t.terms)
 	}
 	size := sizes[-1]
-	c.claims(x, c.box, func(at claimed, got interval.Interval) {
+	c.claims(x, c.box, func(at place, got interval.Interval) {
 		after := c.subjects[at.subject].after
 		if after >= 0 && !c.truths[-1].partials[after].Continuous() {
 			return
@@ -231,9 +175,9 @@ func (c *checker) run(ctx context.Context, options Options, marks []float64) []V
 	}
 	for try, valid := 0, 0; valid < wanted && try < 25*wanted && ctx.Err() == nil; try++ {
 		x := draw.point(try, c.points)
-		inside := c.compare(x, func(at claimed, got, want interval.Interval, scale float64) {
+		inside := c.compare(x, func(at place, got, want interval.Interval, scale float64) {
 			count := &counts[at.subject][(at.slot-c.subjects[at.subject].array.Base)%len(counts[at.subject])]
-			if *count = max(*count, 0); got.Width()+want.Width() <= 1e-9*scale {
+			if *count = max(*count, 0); got.Width()+want.Width() <= c.sharp*scale {
 				*count++
 			}
 			if v := &verdicts[at.subject]; !got.Meets(want) && (v.Mistake == nil || !isPlain(v.Mistake) && isPlain(mistake(at, nil, got, want))) {
@@ -256,13 +200,12 @@ func (c *checker) run(ctx context.Context, options Options, marks []float64) []V
 		}
 		if v.By = append(v.By, s.name(f)); v.Mistake != nil && ctx.Err() == nil {
 			c.simplify(k, v.Mistake, draw)
-			v.Mistake.Derivative = derivative(c.truths[s.after].f, v.Mistake.Variable)
 		}
 	}
 	return verdicts
 }
 
-func mistake(at claimed, x []float64, got, want interval.Interval) *Mistake {
+func mistake(at place, x []float64, got, want interval.Interval) *Mistake {
 	middle := func(r interval.Interval) float64 {
 		if r.Contains(0) {
 			return 0
@@ -277,22 +220,28 @@ func isPlain(m *Mistake) bool {
 	return !(math.Abs(m.Claimed-m.True) < 0.01*math.Abs(m.True)) && math.Abs(m.True) < 1e9 && math.Abs(m.True)+math.Abs(m.Claimed) > 1e-9
 }
 
-// simplify moves a counterexample to rounder numbers, one variable at a time.
+// simplify moves a counterexample to rounder numbers: all at once, and then one variable at a time.
 func (c *checker) simplify(subject int, m *Mistake, draw *sampler) {
-	for i := range min(len(m.At), 12) {
+	const few, tries, costliest = 12, 20, 100_000
+	moveTo := func(x []float64) (moved bool) {
+		c.compare(x, func(at place, got, want interval.Interval, _ float64) {
+			if other := mistake(at, x, got, want); at == (place{subject, m.Variable}) && !got.Meets(want) && (isPlain(other) || !isPlain(m)) {
+				*m, moved = *other, true
+			}
+		})
+		return moved
+	}
+	if c.f.Cost(1) > costliest {
+		return
+	}
+	for try := 0; len(m.At) > few && try < tries; try++ {
+		if x := draw.wholePoint(try); x != nil && moveTo(x) {
+			return
+		}
+	}
+	for i := range min(len(m.At), few) {
 		for _, round := range []float64{1, 2, -1, 3, -2, 0.5, -0.5, 10, -10, math.Round(m.At[i]), format.Round(m.At[i], 1)} {
-			if round == m.At[i] || c.f.Cost(1) > 100_000 {
-				break
-			}
-			x, found := slices.Clone(m.At), false
-			if x[i] = round; draw.allows(i, round) {
-				c.compare(x, func(at claimed, got, want interval.Interval, _ float64) {
-					if other := mistake(at, x, got, want); at == (claimed{subject, m.Variable}) && !got.Meets(want) && (isPlain(other) || !isPlain(m)) {
-						*m, found = *other, true
-					}
-				})
-			}
-			if found {
+			if round == m.At[i] || draw.allows(i, round) && moveTo(slices.Replace(slices.Clone(m.At), i, i+1, round)) {
 				break
 			}
 		}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,30 +20,31 @@ type subject struct {
 	slot    int      // the variable, or -1 for a family
 	indices []string // of a family
 	after   int      // for a second derivative, the variable that comes first; otherwise -1
+	isWhole bool     // the claim is for a vector or a matrix at once, without indices
 }
 
 func (s subject) name(f *compiled.Function) string {
-	if s.slot < 0 {
+	switch {
+	case s.isWhole:
+		return s.array.Name
+	case s.slot < 0:
 		return s.array.Name + "[" + strings.Join(s.indices, ",") + "]"
 	}
 	return f.Variable(s.slot)
 }
 
-// formulaAt returns the claim for one member of a family.
-func (s subject) formulaAt(slot int) *parse.Node {
-	formula := s.Formula
-	for d, name := range s.indices {
-		formula = &parse.Node{Kind: parse.Let, Name: name, Args: []*parse.Node{parse.Literal(float64(s.array.Indices(slot)[d])), formula}}
+// members returns the variables that the claim is about.
+func (s subject) members() (first, count int) {
+	if s.slot < 0 {
+		return s.array.Base, s.array.Len
 	}
-	return formula
+	return s.slot, 1
 }
 
 func findSubjects(f *compiled.Function, claims []parse.Claim) (subjects []subject, err error) {
-	variables := f.Variables
 	if claims, err = label(f, claims); err != nil {
 		return nil, err
 	}
-	covered, firsts := make([]bool, f.Dim()), 0
 	for _, claim := range claims {
 		s := subject{Claim: claim, after: -1}
 		for k, by := range claim.By {
@@ -59,20 +61,17 @@ func findSubjects(f *compiled.Function, claims []parse.Claim) (subjects []subjec
 		if slices.ContainsFunc(subjects, func(t subject) bool { return t.array == s.array && t.slot == s.slot && t.after == s.after }) {
 			return nil, claim.Span.Errorf("there are two claims for %s", claim.By[0])
 		}
-		if subjects = append(subjects, s); s.after < 0 {
-			firsts++
-			for i := range s.array.Len {
-				covered[s.array.Base+i] = covered[s.array.Base+i] || s.slot < 0 || s.slot == s.array.Base+i
-			}
-		}
-	}
-	if slot := slices.Index(covered, false); slot >= 0 && (firsts > 0 || len(claims) == 0) {
-		return nil, parse.Span{}.Lacks(parse.Value, "there is no claim for %s; give one for each of %s, as in '%[1]s=...', or define it", variables.Name(slot), spelling.List(f.Names()))
+		s.isWhole = s.slot < 0 && claim.By[0].Kind == parse.Name && f.Notation(claim.Formula) != nil
+		claim.Formula.WalkFree(nil, func(n *parse.Node) {
+			s.isWhole = s.isWhole && !(slices.Contains(s.indices, n.Name) && f.Variables.Array(n.Name) == nil && f.Source.Definitions[n.Name] == nil &&
+				!slices.ContainsFunc(f.Lets(), func(let *parse.Node) bool { return let.Name == n.Name }))
+		})
+		subjects = append(subjects, s)
 	}
 	return subjects, nil
 }
 
-// label gives the claims that have no heading the variables in order, or the families.
+// label gives the claims that have no heading the variables in order, or the families. That takes a claim for each.
 func label(f *compiled.Function, claims []parse.Claim) ([]parse.Claim, error) {
 	claims, variables := slices.Clone(claims), f.Variables
 	firsts := 0
@@ -81,16 +80,21 @@ func label(f *compiled.Function, claims []parse.Claim) ([]parse.Claim, error) {
 			firsts++
 		}
 	}
+	if len(claims) == 0 {
+		return nil, fmt.Errorf("there is no claim; give one for any of %s, as in '%s=...'", spelling.List(f.Names()), f.Names()[0])
+	}
 	for k, claim := range claims {
 		switch {
 		case claim.By != nil:
 			continue
 		case k >= f.Dim():
 			return nil, claim.Span.Errorf("this claim is one too many: the formula has %s (%s)", spelling.Count(f.Dim(), "variable"), spelling.List(f.Names()))
+		case firsts < f.Dim() && firsts != len(variables.Arrays):
+			return nil, claim.Span.Errorf("say which of %s this claim is for, as in '%s=...'", spelling.List(f.Names()), f.Names()[len(f.Names())-1])
 		}
 		a := variables.Holder(k)
 		by := []*parse.Node{{Kind: parse.Name, Name: a.Name}}
-		if firsts == len(variables.Arrays) && firsts < f.Dim() && k < firsts {
+		if firsts < f.Dim() && k < firsts {
 			by[0].Name = variables.Arrays[k].Name
 		} else {
 			for _, i := range a.Indices(k) {
@@ -140,59 +144,4 @@ func locate(f *compiled.Function, s *subject, by *parse.Node) error {
 		return unknown
 	}
 	return nil
-}
-
-// A claimed value is a root of the claims' graph: for one variable, or for a range of them.
-type claimed struct{ subject, slot int }
-
-// lowerClaims compiles the claims. A member's own claim takes the place of its family's.
-func lowerClaims(f *compiled.Function, subjects []subject) (*graph.Problem, []claimed, error) {
-	source, roots := f.Source, []claimed(nil)
-	source.Roots = nil
-	add := func(formula *parse.Node, root claimed) {
-		source.Roots, roots = append(source.Roots, formula), append(roots, root)
-	}
-	for k, s := range subjects {
-		if s.slot >= 0 {
-			add(s.Formula, claimed{k, s.slot})
-			continue
-		}
-		var own []int
-		for _, other := range subjects {
-			if other.array == s.array && other.slot >= 0 && other.after < 0 {
-				own = append(own, other.slot)
-			}
-		}
-		if !s.array.Dense() || s.array.Len <= 1000 {
-			for slot := s.array.Base; slot < s.array.Base+s.array.Len; slot++ {
-				if !slices.Contains(own, slot) {
-					add(s.formulaAt(slot), claimed{k, slot})
-				}
-			}
-			continue
-		}
-		add(s.overFamily(own), claimed{k, -1})
-	}
-	p, err := graph.Lower(source, graph.Mode{Exact: true, Variables: f.Variables})
-	return p, roots, err
-}
-
-// overFamily returns the claim as a loop over its family, in which the given members have 0.
-func (s subject) overFamily(except []int) *parse.Node {
-	node := func(kind parse.Kind, name string, args ...*parse.Node) *parse.Node {
-		return &parse.Node{Kind: kind, Name: name, Args: args}
-	}
-	formula := s.Formula
-	for _, slot := range except {
-		here := node(parse.Compare, "==", parse.Literal(0), parse.Literal(0))
-		for d, i := range s.array.Indices(slot) {
-			here = node(parse.And, "", here, node(parse.Compare, "==", node(parse.Name, s.indices[d]), parse.Literal(float64(i))))
-		}
-		formula = node(parse.If, "", here, parse.Literal(0), formula)
-	}
-	for d, name := range slices.Backward(s.indices) {
-		first, last := s.array.Range(d)
-		formula = node(parse.Loop, "for", node(parse.Name, name), parse.Literal(float64(first)), parse.Literal(float64(last)), formula)
-	}
-	return formula
 }

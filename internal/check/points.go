@@ -108,3 +108,14 @@ func (s *sampler) inside(i int, distance float64) float64 {
 		return min(max(lower*(1-t)+upper*t, lower), upper)
 	}
 }
+
+// wholePoint draws small whole numbers, positive ones on every other try. It returns nil if the bounds allow none.
+func (s *sampler) wholePoint(try int) []float64 {
+	x := make([]float64, s.n)
+	for i := range x {
+		if x[i] = []float64{1, 2, -1, 0}[s.random.IntN(2+2*(1-try%2))]; !s.allows(i, x[i]) {
+			return nil
+		}
+	}
+	return x
+}

@@ -31,11 +31,12 @@ type call struct {
 	ctx     context.Context
 	command *command
 	args    []string
-	scope   autodiff.Scope // the session's, with --set applied
-	isBare  bool           // no command was named
-	carried []flags.Option // the flags of the session's last problem, if the command takes that up
-	claimed []string       // the letters that the claims of check use alone
-	problem *parse.Problem // once it has been read
+	scope   autodiff.Scope  // the session's, with --set applied
+	isBare  bool            // no command was named
+	carried []flags.Option  // the flags of the session's last problem, if the command takes that up
+	claimed []string        // the letters that the claims of check use alone
+	problem *parse.Problem  // once it has been read
+	array   *autodiff.Array // its formula, if that is a vector or a matrix
 	code    int
 }
 
@@ -182,6 +183,8 @@ func (c *call) dispatch() error {
 		return c.help()
 	}
 	if err := errors.Join(c.checkOut(), c.applySet()); err != nil {
+		return err
+	} else if err := c.applyShapes(); err != nil {
 		return err
 	}
 	return c.command.run(c)

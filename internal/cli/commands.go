@@ -27,11 +27,13 @@ nadir min 'sum(i in 1..n, (x[i] - i)^2)' --set n=100 --bounds 0..50`, (*call).mi
 		{"max", "FORMULA", "Find the maximum", `nadir max 'x*(10 - x)'`, (*call).minimize},
 		{"grad", "FORMULA", "Show the derivatives, and their values at a point", `nadir grad 'x^2*sin(y)'
 nadir grad 'x^2*sin(y)' --at x=1,y=pi/2 --hessian
-nadir grad 'sum(i in 1..9, (x[i+1] - x[i])^2)' --format python`, (*call).grad},
+nadir grad 'sum(i in 1..9, (x[i+1] - x[i])^2)' --format python
+nadir grad '||A*x - b||^2' --shape A=5x3 --wrt x`, (*call).grad},
 		{"eval", "FORMULA", "Work out the value at a point", `nadir eval 'x^2*sin(y)' --at x=3,y=pi/2`, (*call).eval},
 		{"check", "FORMULA CLAIM...", "Judge derivatives worked out by hand", `nadir check 'x^2*sin(y)' '2x*sin(y)' 'x^2*cos(y)'
 nadir check 'x^3*y' 'df/dy=x^3' 'df/dx=3x^2*y' 'd2f/dxdy=3x^2'
-nadir check 'sum(i in 1..5, x[i]^2)' 'x[k]=2x[k]'`, (*call).check},
+nadir check 'sum(i in 1..5, x[i]^2)' 'x[k]=2x[k]'
+nadir check '||A*x - b||^2' "x = 2*A'*(A*x - b)" --shape A=5x3`, (*call).check},
 		{"fit", "'y ~ MODEL' FILE", "Fit a model's parameters to data", `nadir fit 'y ~ a*exp(-b*x) + c' decay.csv --plot
 nadir fit 'passed ~ a + b*hours' exams.xlsx --loss logistic
 nadir fit 'v ~ g*t' drop.csv --column t='Time (s)' --sigma dv`, (*call).fit},

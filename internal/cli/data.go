@@ -69,13 +69,22 @@ func (d *dataset) close() {
 	}
 }
 
-// tableOptions reads the flags about data, and notes in d the columns that they name.
-func (c *call) tableOptions(d *dataset, response, texts []parse.Span) (table.Options, error) {
+// fileOptions reads the flags that say how a file was saved.
+func (c *call) fileOptions() (table.Options, error) {
 	o := table.Options{Dates: table.Order(c.Dates), Encoding: c.Encoding, Sheet: c.Sheet}
 	if c.Decimal != "" && c.Decimal != "." && c.Decimal != "," {
 		return o, fmt.Errorf("--decimal is . or , and not %q", c.Decimal)
 	} else if c.Decimal != "" {
 		o.Decimal = c.Decimal[0]
+	}
+	return o, nil
+}
+
+// tableOptions reads the flags about data, and notes in d the columns that they name.
+func (c *call) tableOptions(d *dataset, response, texts []parse.Span) (table.Options, error) {
+	o, err := c.fileOptions()
+	if err != nil {
+		return o, err
 	}
 	for _, value := range c.Column {
 		name, column, found := strings.Cut(value, "=")

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/report"
 	"github.com/nadir/nadir/internal/session"
+	"github.com/nadir/nadir/internal/spelling"
 	"github.com/nadir/nadir/parse"
 )
 
@@ -36,8 +38,7 @@ func (c *call) eval() error {
 	if err != nil {
 		return err
 	}
-	c.printValue(f, x)
-	return nil
+	return c.printValue(f, x)
 }
 
 // Limits on second derivatives, in variables.
@@ -54,8 +55,44 @@ func (c *call) valueAt(f *autodiff.Function, x []float64) report.Value {
 	return v
 }
 
-func (c *call) printValue(f *autodiff.Function, x []float64) {
-	c.printer().Evaluation(f, c.valueAt(f, x))
+func (c *call) printValue(f *autodiff.Function, x []float64) (err error) {
+	v := c.valueAt(f, x)
+	if c.array != nil && v.Fault == "" {
+		v.Shape = c.array.Shape
+		if v.Entries, err = c.array.Values(x); err != nil {
+			return err
+		}
+	}
+	c.printer().Evaluation(f, v)
+	return nil
+}
+
+// wanted returns the variables of --wrt, or all.
+func (c *call) wanted(f *autodiff.Function) (names []string, places []int, err error) {
+	for _, name := range c.Wrt {
+		if _, count := f.Find(strings.TrimSpace(name)); count == 0 {
+			return nil, nil, fmt.Errorf("--wrt: there is no variable %s; the formula has %s", name, spelling.List(f.Names()))
+		}
+	}
+	for _, name := range f.Names() {
+		if c.Wrt == nil || slices.ContainsFunc(c.Wrt, func(given string) bool { return strings.TrimSpace(given) == name }) {
+			first, count := f.Find(name)
+			for k := range count {
+				places = append(places, first+k)
+			}
+			names = append(names, name)
+		}
+	}
+	return names, places, nil
+}
+
+// language returns that of --format. Python's matrices are NumPy's.
+func (c *call) language(f *autodiff.Function) parse.Format {
+	language := parse.Format(slices.Index([]string{"text", "latex", "go", "python", "numpy"}, c.Format))
+	if language == parse.Python && len(compiled.Of(f).Source.Sizes) > 0 {
+		return parse.NumPy
+	}
+	return language
 }
 
 func (c *call) grad() error {
@@ -63,43 +100,84 @@ func (c *call) grad() error {
 	if err != nil {
 		return err
 	}
-	r := report.Gradient{Printer: c.printer(), Function: f, Language: parse.Format(max(0, slices.Index([]string{"text", "latex", "go", "python"}, c.Format)))}
-	switch n := f.Dim(); {
+	names, places, err := c.wanted(f)
+	r, entries := report.Gradient{Printer: c.printer(), Function: f, Language: c.language(f), Places: places}, []*autodiff.Function{f}
+	switch n := len(places); {
+	case err != nil:
 	case n == 0:
-		return errors.New("the formula has no variables, so it has no gradient")
+		err = errors.New("the formula has no variables, so it has no gradient")
+	case c.Hessian && c.array != nil:
+		err = fmt.Errorf("--hessian takes a formula that is one number, and this is %s", c.array.Shape)
 	case c.Hessian && (n > hessianValues || n > hessianFormulas && c.At == nil):
-		return fmt.Errorf("--hessian gives formulas for up to %d variables and, with --at, values for up to %d; this formula has %d", hessianFormulas, hessianValues, n)
-	case c.At != nil:
-		if r.At, err = c.at(f); err != nil {
-			return err
-		}
-		r.Height, r.Slopes, r.Errors = c.valueAt(f, r.At), filled(n, math.NaN()), make([]float64, n)
-		if r.Height.Fault == "" {
-			f.Gradient(r.Slopes, r.At)
-			compiled.Of(f).GradientErrors()(r.Errors, r.At)
-		}
-		if r.Height.Fault == "" && c.Hessian {
-			r.Hessian = f.Hessian(r.At)
-		}
+		err = fmt.Errorf("--hessian gives formulas for up to %d variables and, with --at, values for up to %d; this formula has %d", hessianFormulas, hessianValues, n)
+	case c.array != nil:
+		r.Height.Shape = c.array.Shape
+		entries, err = c.array.Entries()
 	}
-	formulas, err := f.Formulas(r.Language)
+	if err == nil && c.At != nil {
+		err = c.slopes(&r, entries)
+	}
 	if err != nil {
 		return err
 	}
-	r.First = formulas.Gradient()
-	if c.Hessian && f.Dim() <= hessianFormulas {
-		if r.Second, err = secondDerivatives(formulas, f.Dim(), r.Language); err != nil {
+	for _, entry := range entries {
+		formulas, err := entry.Formulas(r.Language)
+		if err != nil {
 			return err
+		}
+		first := formulas.Gradient(names...)
+		if r.First = append(r.First, first); r.Language == parse.NumPy {
+			r.Lets = formulas.Lets(first)
+		}
+		if c.Hessian && len(places) <= hessianFormulas {
+			if r.Second, err = secondDerivatives(formulas, places, r.Language); err != nil {
+				return err
+			}
 		}
 	}
 	r.Print()
 	return nil
 }
 
-// secondDerivatives returns the upper triangle of the Hessian.
-func secondDerivatives(first *autodiff.Formulas, n int, language parse.Format) ([][]*parse.Node, error) {
-	rows := make([][]*parse.Node, n)
-	for i := range rows {
+// slopes works out, at the point of --at, the derivatives of the entries of a formula.
+func (c *call) slopes(r *report.Gradient, entries []*autodiff.Function) (err error) {
+	if r.At, err = c.at(r.Function); err != nil {
+		return err
+	}
+	shape, n := r.Height.Shape, r.Dim()
+	wanted := func(all []float64) (list []float64) {
+		for _, i := range r.Places {
+			list = append(list, all[i])
+		}
+		return list
+	}
+	r.Height = c.valueAt(r.Function, r.At)
+	for _, entry := range entries {
+		slopes, errs := filled(n, math.NaN()), make([]float64, n)
+		if r.Height.Fault == "" {
+			r.Height.Entries = append(r.Height.Entries, entry.Gradient(slopes, r.At))
+			compiled.Of(entry).GradientErrors()(errs, r.At)
+		}
+		r.Slopes, r.Errors = append(r.Slopes, wanted(slopes)), append(r.Errors, wanted(errs))
+	}
+	if r.Height.Shape = shape; r.Height.Fault == "" && c.Hessian {
+		product, unit := make([]float64, n), make([]float64, n)
+		for k, i := range r.Places {
+			unit[i] = 1
+			r.HessianProduct(product, r.At, unit)
+			unit[i], r.Hessian = 0, append(r.Hessian, wanted(product))
+			for j := range k {
+				r.Hessian[k][j] = r.Hessian[j][k] // equal but for rounding
+			}
+		}
+	}
+	return nil
+}
+
+// secondDerivatives returns the upper triangle of the Hessian in some variables.
+func secondDerivatives(first *autodiff.Formulas, places []int, language parse.Format) ([][]*parse.Node, error) {
+	rows := make([][]*parse.Node, len(places))
+	for k, i := range places {
 		partial, err := first.Partial(i)
 		if err != nil {
 			return nil, err
@@ -108,8 +186,8 @@ func secondDerivatives(first *autodiff.Formulas, n int, language parse.Format) (
 		if err != nil {
 			return nil, err
 		}
-		for k := i; k < n; k++ {
-			rows[i] = append(rows[i], second.By(k))
+		for _, j := range places[k:] {
+			rows[k] = append(rows[k], second.By(j))
 		}
 	}
 	return rows, nil

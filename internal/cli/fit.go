@@ -89,7 +89,7 @@ func (c *call) model() (*fit.Model, *report.Fit, error) {
 	if err := cmp.Or(data.read(c.ctx, c.indexNames(p.Response, p.Formula), groups...), c.checkOutputs()); err != nil {
 		return nil, nil, err
 	}
-	p.Scope, p.Sigma = autodiff.Scope{Definitions: c.scope.Definitions, Columns: data.columns, Labels: data.labels}, data.columns[sigmaName]
+	p.Scope, p.Sigma = autodiff.Scope{Definitions: c.scope.Definitions, Columns: data.columns, Labels: data.labels, Shapes: c.scope.Shapes}, data.columns[sigmaName]
 	r := &report.Fit{Response: p.Response.String(), Headings: map[string]string{}, Columns: data.columns, Labels: data.labels, Source: data.source(), Weighted: c.Sigma != "", Normalize: p.Normalize}
 	for _, name := range c.freeNames(p.Response, p.Formula) {
 		if place, found := data.places[name]; found {

@@ -34,6 +34,7 @@ const formulaHelp = `Formulas:
   Branches      ifelse(x > 0, a, b)   x > 0 ? a : b   and  or  not(...)
   Names         let r = x^2 + y^2; r + sin(r)
   Tables        let A = [[1, 2], [3, 4]]; A[1,2]*x
+  Matrices      A*x  A'  x .* y  ||A x - b||  trace(A)     --shape A=5x3  --set b=@b.csv
   Loops         sum(i in 1..n, x[i]^2)   prod(...)   mean(...)   min(...)   max(...)
 Every other name is a variable. @FILE reads a formula from a file, and - from standard input.
 `
@@ -103,7 +104,7 @@ func (c *call) helpTopic(topic string) error {
 		}
 		table.Flush()
 		c.Printf("\nMore: help TOPIC, for %s.\n", spelling.List(slices.DeleteFunc(helpTopics(), func(t string) bool { return t == "session" || t == "help" })))
-	case topic == "functions" || op.Named(topic) != nil || slices.ContainsFunc(parse.Rewordings(), func(r parse.Rewording) bool { return r.Name == topic }):
+	case topic == "functions" || op.Named(topic) != nil || parse.IsMatrixFunction(topic) || slices.ContainsFunc(parse.Rewordings(), func(r parse.Rewording) bool { return r.Name == topic }):
 		table := tabwriter.NewWriter(c.Printer.Out, 0, 0, 2, ' ', 0)
 		for _, o := range op.Table {
 			if o.Help != "" && (topic == "functions" || topic == o.Name) {
@@ -113,6 +114,11 @@ func (c *call) helpTopic(topic string) error {
 		for _, r := range parse.Rewordings() {
 			if topic == "functions" || topic == r.Name {
 				fmt.Fprintf(table, "%s(x)\t%s\n", r.Name, r.Formula)
+			}
+		}
+		for _, f := range parse.MatrixFunctions() {
+			if topic == "functions" || topic == f.Name {
+				fmt.Fprintf(table, "%s(%s)\t%s\n", f.Name, f.Arguments, f.Help)
 			}
 		}
 		table.Flush()

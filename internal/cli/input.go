@@ -58,8 +58,12 @@ func (c *call) applySet() error {
 	if len(c.Set) > 0 {
 		c.scope.Definitions = maps.Collect(maps.All(c.scope.Definitions))
 	}
+	options, err := c.fileOptions()
+	if err != nil {
+		return err
+	}
 	for _, item := range items(c.Set) {
-		definition, err := c.parser().Formula(item)
+		definition, err := c.ReadDefinition(c.ctx, c.parser(), item, options)
 		if err != nil {
 			nameFlag("set", &err)
 			return err

@@ -23,8 +23,7 @@ func (c *call) bare() error {
 		c.St = nil
 		if f, err := c.compile(0); err == nil && f.Dim() == 0 {
 			c.showReading(f)
-			c.printValue(f, nil)
-			return nil
+			return c.printValue(f, nil)
 		}
 		c.St = kept
 	}
@@ -33,8 +32,7 @@ func (c *call) bare() error {
 		return err
 	}
 	if f.Dim() == 0 {
-		c.printValue(f, nil)
-		return nil
+		return c.printValue(f, nil)
 	}
 	return c.search(f)
 }

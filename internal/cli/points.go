@@ -70,9 +70,10 @@ func (c *call) assignments(v session.Variables, flag string, values []string) ([
 			return nil, err
 		}
 		// A list gives each member of a family its own value.
-		if text := value.Text(); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") && (flag != "bounds" || strings.Contains(text, "..")) {
-			entries := parse.Span{Source: value.Source, From: value.From + 1, To: value.To - 1}.Split(",")
-			if len(entries) != a.count {
+		if entries, shape := listed(value); entries != nil && (flag != "bounds" || strings.Contains(value.Text(), "..")) {
+			if rows, columns := v.ShapeOf(name.Text()); !shape.IsVector() && rows*columns > 1 && (shape.Rows != rows || shape.Size() != len(entries)) {
+				return nil, value.Errorf("%s is %dx%d, and this list is not", name.Text(), rows, columns)
+			} else if len(entries) != a.count {
 				return nil, value.Errorf("%s has %s, and this list has %d", name.Text(), spelling.Count(a.count, "member"), len(entries))
 			}
 			for k, entry := range entries {

@@ -109,6 +109,7 @@ func (c *call) readProblem(more int) (text parse.Span, err error) {
 		}
 		return text, err
 	}
+	c.shapeFromLists(c.bodies()...)
 	if err := c.heedSentence(); err != nil || data == nil {
 		return text, err
 	}
@@ -144,7 +145,7 @@ func (c *call) compile(more int) (*autodiff.Function, error) {
 	if c.command.name == "plot" && len(problem.Others) > 0 { // the sum of the curves has the variables of all
 		problem.Formula, problem.Others = &parse.Formula{Body: &parse.Node{Kind: parse.Add, Args: c.bodies()}}, nil
 	}
-	f, err := c.scope.CompileProblem(&problem)
+	f, err := c.compileProblem(&problem)
 	if err != nil {
 		return nil, err
 	}
@@ -155,6 +156,24 @@ func (c *call) compile(more int) (*autodiff.Function, error) {
 		c.KeepProblem(text, c.Given, len(c.args) == 0)
 	}
 	return f, c.checkOutputs()
+}
+
+// compileProblem allows a formula that is no number where that can be worked out or differentiated. The function is then its sum.
+func (c *call) compileProblem(p *parse.Problem) (*autodiff.Function, error) {
+	if name := c.command.name; name != "eval" && name != "grad" && !c.isBare || len(p.Constraints)+len(p.Others)+len(p.Over) > 0 {
+		return c.scope.CompileProblem(p)
+	}
+	array, err := c.scope.CompileArray(p.Formula)
+	switch {
+	case err != nil:
+		return nil, err
+	case array.Shape.Size() == 1:
+	case c.isBare && array.Sum.Dim() > 0:
+		return c.scope.CompileProblem(p) // for its fault
+	default:
+		c.array = array
+	}
+	return array.Sum, nil
 }
 
 // function is compile, and shows the reading if there was a choice.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/interval"
+	"github.com/nadir/nadir/internal/matrix"
 	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/symbolic"
 	"github.com/nadir/nadir/internal/tape"
@@ -19,9 +20,11 @@ import (
 type Function struct {
 	Source      graph.Source
 	Variables   *graph.Variables
-	Constraints []*parse.Node // as they were stated; the source has each link of a chain apart
+	Constraints []*parse.Node   // as they were stated; the source has each link of a chain apart
+	Matrix      *matrix.Problem // nil unless it has that notation
 
-	active func() []*graph.Node // those that depend on the variables
+	written []*parse.Node        // the source's roots, before any was written out
+	active  func() []*graph.Node // those that depend on the variables
 
 	mutex    sync.Mutex
 	looped   *graph.Problem
@@ -66,7 +69,7 @@ func newFunction(source graph.Source, variables *graph.Variables) (*Function, er
 	if err != nil {
 		return nil, err
 	}
-	f := &Function{Source: source, Variables: looped.Variables, looped: looped, rolled: looped, programs: map[programKey]tape.Program{}}
+	f := &Function{Source: source, written: source.Roots, Variables: looped.Variables, looped: looped, rolled: looped, programs: map[programKey]tape.Program{}}
 	f.active = sync.OnceValue(func() []*graph.Node {
 		var roots []*graph.Node
 		for _, row := range looped.Rows {
@@ -83,7 +86,7 @@ func newFunction(source graph.Source, variables *graph.Variables) (*Function, er
 }
 
 // String returns the formula as it was read.
-func (f *Function) String() string { return f.Source.Roots[0].String() }
+func (f *Function) String() string { return f.written[0].String() }
 
 // Dim returns the number of variables.
 func (f *Function) Dim() int { return f.Variables.Len() }

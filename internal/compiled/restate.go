@@ -10,7 +10,7 @@ import (
 // This file rewrites constraints.
 
 // spread replaces each constraint on every variable, or on a whole family, by those on the members.
-func (s Scope) spread(formula *parse.Formula, constraints []*parse.Node) (all []*parse.Node, err error) {
+func (s Scope) spread(formula *parse.Formula, constraints []*parse.Node, hasMatrices bool) (all []*parse.Node, err error) {
 	if len(constraints) == 0 {
 		return nil, nil
 	}
@@ -18,7 +18,7 @@ func (s Scope) spread(formula *parse.Formula, constraints []*parse.Node) (all []
 	for _, tree := range append(slices.Clip(constraints), formula.Body) {
 		tree.Walk(func(n *parse.Node) bool {
 			if n.Kind == parse.Index && n.Args[0].Kind == parse.Name {
-				indexed[n.Args[0].Name] = true
+				indexed[n.Args[0].Name] = !hasMatrices // which have a meaning of their own for that
 			}
 			return true
 		})

@@ -47,7 +47,7 @@ func links(n *parse.Node) (all []*parse.Node) {
 // checkConstraints refuses a constraint in which no member has a variable.
 func (f *Function) checkConstraints() error {
 	for _, row := range f.looped.Rows[1:] {
-		if link := comparison(f.Source.Roots[row.Root]); !row.Node.Active {
+		if link := comparison(f.written[row.Root]); !row.Node.Active {
 			return link.Span.Errorf("the constraint %s has no variables, so no point can change whether it holds", link)
 		}
 	}
@@ -108,7 +108,7 @@ func (c *Rows) Texts() []string {
 	c.each(func(k int, row graph.Row, w *graph.Walker) {
 		root, members := c.f.Source.Roots[row.Root], []string(nil)
 		if printed[row.Root] == "" {
-			printed[row.Root] = strings.Replace(comparison(root).String(), " == ", " = ", 1)
+			printed[row.Root] = strings.Replace(comparison(c.f.written[row.Root]).String(), " == ", " = ", 1)
 		}
 		for n := root; n.Kind != parse.Compare; n = n.Args[len(n.Args)-1] {
 			if n.Kind == parse.Loop {

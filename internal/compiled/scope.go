@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/matrix"
 	"github.com/nadir/nadir/internal/spelling"
 	"github.com/nadir/nadir/parse"
 )
@@ -18,25 +19,42 @@ type Scope struct {
 	Definitions map[string]*parse.Formula // constants, tables and functions
 	Columns     map[string][]float64      // data of one length, for sum(body) and mean(body)
 	Labels      map[string][]string       // see the public Scope
+	Shapes      map[string]matrix.Shape
 }
 
 // Compile prepares a formula that may use the names of s.
 func (s Scope) Compile(formula *parse.Formula, constraints ...*parse.Node) (*Function, error) {
+	return s.compile(formula, true, constraints)
+}
+
+// CompileAny also takes a formula that is a vector or a matrix. The function's value is then the sum of its [Function.Entries].
+func (s Scope) CompileAny(formula *parse.Formula) (*Function, error) {
+	return s.compile(formula, false, nil)
+}
+
+func (s Scope) compile(formula *parse.Formula, isNumber bool, constraints []*parse.Node) (*Function, error) {
 	source, err := s.source(formula)
 	if err != nil {
 		return nil, err
 	}
-	if constraints, err = s.spread(formula, constraints); err != nil {
+	hasMatrices := s.Context(source.Order...).IsNeeded(append([]*parse.Node{formula.Body}, constraints...)...)
+	if constraints, err = s.spread(formula, constraints, hasMatrices); err != nil {
 		return nil, err
 	}
 	for _, constraint := range constraints {
 		source.Roots = append(source.Roots, links(constraint)...)
 	}
+	written, problem := source.Roots, (*matrix.Problem)(nil)
+	if hasMatrices {
+		if problem, err = s.writeOut(&source, isNumber); err != nil {
+			return nil, err
+		}
+	}
 	f, err := newFunction(source, nil)
 	if err != nil {
 		return nil, err
 	}
-	f.Constraints = constraints
+	f.Constraints, f.written, f.Matrix = constraints, written, problem
 	if a := f.Variables.Array(formula.Name); a != nil && formula.Parameters == nil {
 		return nil, formula.Body.Span.Errorf("%s is on both sides of =; to solve a = b, minimize (a - b)^2", formula.Name)
 	}
@@ -47,7 +65,7 @@ func (s Scope) Compile(formula *parse.Formula, constraints ...*parse.Node) (*Fun
 }
 
 func (s Scope) source(formula *parse.Formula) (graph.Source, error) {
-	source := graph.Source{Roots: []*parse.Node{formula.Body}, Order: formula.Parameters, Definitions: s.Definitions, Columns: s.Columns, Labels: s.Labels}
+	source := graph.Source{Roots: []*parse.Node{formula.Body}, Order: formula.Parameters, Definitions: s.Definitions, Columns: s.Columns, Labels: s.Labels, Sizes: Sizes(s.Shapes)}
 	if d := s.Definitions[formula.Body.Name]; formula.Body.Kind == parse.Name && d != nil && source.Order == nil {
 		source.Order = d.Parameters
 	}
@@ -86,6 +104,17 @@ func (s Scope) CheckColumns(names []string) error {
 
 // Constant returns the value of a formula that has no variables.
 func (s Scope) Constant(n *parse.Node) (float64, error) {
+	if c := s.Context(); len(n.Args) > 0 && c.IsNeeded(n) {
+		p, err := matrix.Read(c, n, true, nil)
+		if err != nil {
+			return 0, err
+		}
+		n = p.Tree(p.Formula)
+	}
+	return s.scalarConstant(n)
+}
+
+func (s Scope) scalarConstant(n *parse.Node) (float64, error) {
 	if n.Kind == parse.Number {
 		return n.Value, nil
 	} else if n.Kind == parse.Neg && n.Args[0].Kind == parse.Number {

@@ -22,7 +22,8 @@ type Flags struct {
 	Start    []string `for:"min plot compare fit" sep:"none" placeholder:"x=1,y=2" help:"The first start; x=0 covers every x[i], and a bare 1,2 goes by variable order"`
 	Bounds   []string `for:"min plot compare fit check" sep:"none" placeholder:"x=0..1,y=0.." help:"Hard bounds; a bare -5..5 covers every variable"`
 	St       []string `for:"min plot fit" sep:"none" placeholder:"'x+y <= 1'" help:"A constraint, with <=, >= or =; repeat it for more"`
-	Set      []string `sep:"none" placeholder:"a=3" help:"Give names a value"`
+	Set      []string `sep:"none" placeholder:"a=3" help:"Give names a value; A=@a.csv reads a matrix"`
+	Shape    []string `sep:"none" placeholder:"A=5x3,x=3" help:"The sizes of vectors and matrices, where they do not follow from the rest"`
 
 	Restarts count `for:"min plot fit" placeholder:"N" help:"Make exactly N descents; 1 is a purely local run"`
 	All      bool  `for:"min plot fit" help:"Search for, and list, every local minimum"`
@@ -53,8 +54,9 @@ type Flags struct {
 	Normalize string   `for:"fit" enum:",minmax,zscore" default:"" placeholder:"minmax|zscore" help:"Rescale the predictors first"`
 
 	At      []string `for:"eval grad" sep:"none" placeholder:"x=1,y=2" help:"The point, in the forms of --start"`
+	Wrt     []string `for:"grad" placeholder:"w,b" help:"Differentiate by these variables only"`
 	Hessian bool     `for:"grad" help:"Give the second derivatives too"`
-	Format  string   `for:"grad" enum:"text,latex,go,python" default:"text" placeholder:"text|latex|go|python" help:"The language of the formulas"`
+	Format  string   `for:"grad" enum:"text,latex,go,python,numpy" default:"text" placeholder:"NAME" help:"The language of the formulas: text, latex, go, python or numpy"`
 
 	Seed    seed    `placeholder:"N" help:"Another random sequence; a seed gives the same answer on any number of cores"`
 	Threads count   `placeholder:"N" help:"Use at most N cores"`
@@ -78,11 +80,13 @@ func (o Option) Word() string { return strings.TrimSuffix("--"+o.Name+"="+o.Valu
 func (o Option) SameFlag(other Option) bool { return o.Name == other.Name }
 
 // AddsUp reports whether the flag joins a kept one of its name, rather than replacing it.
-func (o Option) AddsUp() bool { return o.Name == "st" || o.Name == "set" || o.Name == "column" }
+func (o Option) AddsUp() bool {
+	return slices.Contains([]string{"st", "set", "shape", "column"}, o.Name)
+}
 
 // StatesProblem reports whether the flag is part of the question, rather than of how it is answered.
 func (o Option) StatesProblem() bool {
-	return slices.Contains([]string{"st", "bounds", "set", "data", "column", "decimal", "dates", "sheet", "encoding"}, o.Name)
+	return slices.Contains([]string{"st", "bounds", "set", "shape", "data", "column", "decimal", "dates", "sheet", "encoding"}, o.Name)
 }
 
 func (f *Flags) Gave(name string) bool {

@@ -59,29 +59,6 @@ func Real(x, err float64) string {
 // Value writes a function's value. Its error bound is of first order only, so it gets a margin.
 func Value(x, bound float64) string { return Real(x, 4*bound) }
 
-// Listed is the most variables that text lists in full.
-const Listed = 40
-
-// Point writes "x = 1, y = 2". errs may be nil.
-func Point(name func(i int) string, x, errs []float64) string {
-	var parts []string
-	for i := 0; i < len(x); i++ {
-		if len(x) > Listed && i == 5 {
-			parts, i = append(parts, "..."), len(x)-2
-		}
-		parts = append(parts, name(i)+" = "+Coordinate(x, errs, i))
-	}
-	return strings.Join(parts, ", ")
-}
-
-// Coordinate writes the real digits of x[i]. errs may be nil.
-func Coordinate(x, errs []float64, i int) string {
-	if errs == nil {
-		return Real(x[i], 0)
-	}
-	return Real(x[i], errs[i])
-}
-
 // Outward writes x with that many digits, rounded down or up, so that the text is a bound too.
 func Outward(x float64, count int, up bool) string {
 	const tiny = 1e-290 // below this, a relative step may underflow

@@ -18,6 +18,7 @@ type Source struct {
 	Order       []string      // names that come first among the variables
 	Definitions map[string]*parse.Formula
 	Columns     map[string][]float64 // data, all of one length
+	Sizes       map[string][]int     // of the variables whose members all exist, from 1 to these in each index
 	Labels      map[string][]string  // of the columns whose numbers count through some text
 }
 
@@ -40,6 +41,7 @@ var ErrBudget = errors.New("the formula is too large to write out term by term")
 // nil, it stands for one in each iteration.
 type Row struct {
 	Root     int
+	Entry    int    // in a root that is a list
 	Node     *Node  // for a constraint, the left side minus the right
 	Relation string // empty for a formula
 	Label    string
@@ -83,6 +85,7 @@ type lowerer struct {
 	mode      Mode
 	variables *Variables
 	columns   map[string]*Array
+	tables    map[string]*Array // of the definitions that are plain numbers
 	walker    *Walker
 
 	scope     scope
@@ -121,7 +124,7 @@ func Lower(source Source, mode Mode) (p *Problem, err error) {
 			p, err = nil, f.error
 		}
 	}()
-	l := &lowerer{Graph: New(), Source: source, mode: mode, variables: mode.Variables, columns: map[string]*Array{},
+	l := &lowerer{Graph: New(), Source: source, mode: mode, variables: mode.Variables, columns: map[string]*Array{}, tables: map[string]*Array{},
 		scope: scope{}, calls: map[string]value{}, logs: map[*Node]*Node{}}
 	l.walker, l.exact = l.NewWalker(), mode.Exact
 	if l.variables == nil {
@@ -152,6 +155,11 @@ func (l *lowerer) rows(n *parse.Node, row Row, rows *[]Row) {
 	case n.Kind == parse.Let:
 		defer l.let(n)()
 		l.rows(n.Args[1], row, rows)
+	case n.Kind == parse.List: // the entries of a vector or a matrix, which share their lets
+		for k, entry := range n.Args {
+			row.Entry = k
+			l.rows(entry, row, rows)
+		}
 	case n.Kind == parse.Label:
 		row.Label = n.Name
 		l.rows(n.Args[0], row, rows)

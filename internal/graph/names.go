@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -56,7 +57,12 @@ func (l *lowerer) lookUp(n *parse.Node) value {
 		}
 		return bound[len(bound)-1]
 	}
-	if d := l.Definitions[n.Name]; d != nil {
+	if d := l.Definitions[n.Name]; d != nil && d.Numbers != nil {
+		if t := d.Numbers; l.tables[n.Name] == nil {
+			l.tables[n.Name] = &Array{Name: n.Name, Values: t.Values, dimensions: min(t.Columns, 2), low: [MaxIndices]int{1, 1}, width: [MaxIndices]int{t.Rows, t.Columns}}
+		}
+		return value{family: n.Name}
+	} else if d != nil {
 		return l.call(n, d)
 	}
 	if column, ok := l.Columns[n.Name]; ok {
@@ -166,7 +172,7 @@ func (l *lowerer) labelCode(family string, k int, index *parse.Node) int {
 
 // load reads a variable or a column.
 func (l *lowerer) load(name string, indices []*Node, at parse.Span) *Node {
-	a, vector := l.columns[name], Data
+	a, vector := cmp.Or(l.columns[name], l.tables[name]), Data
 	if a == nil {
 		a, vector = l.variables.byName[name], Point
 	}
@@ -177,10 +183,13 @@ func (l *lowerer) load(name string, indices []*Node, at parse.Span) *Node {
 			l.fail(at, "%s is not a variable of the formula", name)
 		}
 		a = &Array{Name: name, dimensions: len(indices), Span: at}
+		if lengths := l.Sizes[name]; lengths != nil {
+			a.declare(lengths)
+		}
 		l.variables.Arrays, l.variables.byName[name] = append(l.variables.Arrays, a), a
 	}
 	if a.dimensions != len(indices) {
-		l.fail(at, "%s is used both with %d and with %d indices; rename one of them", name, a.dimensions, len(indices))
+		l.fail(at, "%s is used both with %d and with %d indices; rename one of them, or give it a shape", name, a.dimensions, len(indices))
 	}
 	return l.refer(a, vector, indices, at)
 }
@@ -192,10 +201,10 @@ func (l *lowerer) refer(a *Array, vector Vector, indices []*Node, at parse.Span)
 	n := l.intern(k)
 	switch r := (reference{n, l.guards, at}); {
 	case len(indices) == 0 || l.Len() == before && l.mode.Budget > 0 && n.Loop == nil && vector == Point:
-	case vector == Point && l.mode.Variables == nil:
+	case vector == Point && l.mode.Variables == nil && l.Sizes[a.Name] == nil:
 		l.references = append(l.references, r)
-	case vector == Data && n.Loop == nil && indices[0].Kind == Const && len(indices) == 1 && a.slot([MaxIndices]float64{indices[0].Value()}) >= 0:
-		return l.datum(a.Values[a.slot([MaxIndices]float64{indices[0].Value()})])
+	case vector == Data && a.fixedSlot(indices) >= 0:
+		return l.datum(a.Values[a.fixedSlot(indices)])
 	default:
 		l.unchecked = append(l.unchecked, r)
 	}

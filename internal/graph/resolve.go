@@ -112,7 +112,9 @@ func (l *lowerer) resolve(listed []string) {
 	}
 	total := 0
 	for _, a := range l.variables.Arrays {
-		if a.Len = 1; a.dimensions > 0 {
+		if a.dimensions == 0 {
+			a.Len = 1
+		} else if l.Sizes[a.Name] == nil {
 			l.gather(a, uses[a])
 		}
 		if total += a.Len; total > MaxVariables {

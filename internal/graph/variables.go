@@ -69,6 +69,25 @@ func (a *Array) slot(at [MaxIndices]float64) int {
 	return a.Base + cell
 }
 
+// fixedSlot returns the slot at some indices if they are constants, and otherwise -1.
+func (a *Array) fixedSlot(indices []*Node) int {
+	var at [MaxIndices]float64
+	for k, index := range indices {
+		if at[k] = index.Value(); index.Kind != Const {
+			return -1
+		}
+	}
+	return a.slot(at)
+}
+
+// declare gives a family every member from 1 to some lengths.
+func (a *Array) declare(lengths []int) {
+	a.dimensions, a.Len = len(lengths), 1
+	for k, length := range lengths {
+		a.low[k], a.width[k], a.Len = 1, length, a.Len*length
+	}
+}
+
 // Indices returns those of the entry at a slot.
 func (a *Array) Indices(slot int) []int {
 	cell := slot - a.Base

@@ -30,8 +30,8 @@ type Op struct {
 	Help string // empty for an operator
 
 	// How other languages write it, with {x} and {y} for the arguments, where
-	// that is not math.Name, math.name and \operatorname{name}.
-	Go, Python, LaTeX string
+	// that is not math.Name, math.name, np.name and \operatorname{name}. A bare name takes them in order.
+	Go, Python, NumPy, LaTeX string
 }
 
 // Arity returns the number of arguments.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -41,14 +42,16 @@ func (p Printer) checkJSON(f *autodiff.Function, verdicts []autodiff.Verdict) (r
 	for _, v := range verdicts {
 		p := partialJSON{Variable: strings.Join(v.By, ","), Right: v.Right, Checked: v.Right || v.Mistake != nil, Points: v.Points}
 		if m := v.Mistake; m != nil {
-			p.Counterexample, p.Claimed, p.True = format.Name(f.Variable, m.At), new(format.Number(m.Claimed)), new(format.Number(m.True))
+			if m.At != nil {
+				p.Counterexample, p.Claimed, p.True = format.Name(f.Variable, m.At), new(format.Number(m.Claimed)), new(format.Number(m.True))
+			}
 			if m.Derivative != nil {
 				p.Derivative = new(m.Derivative.String())
 			}
 			if m.Hint != "" {
 				p.Hint = &m.Hint
 			}
-			if len(v.By) == 1 && f.Variable(m.Variable) != v.By[0] {
+			if m.At != nil && len(v.By) == 1 && f.Variable(m.Variable) != v.By[0] {
 				p.Member = f.Variable(m.Variable)
 			}
 		}
@@ -60,10 +63,10 @@ func (p Printer) checkJSON(f *autodiff.Function, verdicts []autodiff.Verdict) (r
 func (p Printer) printVerdicts(f *autodiff.Function, verdicts []autodiff.Verdict, stopped bool) {
 	width := 0
 	for _, v := range verdicts {
-		width = max(width, utf8.RuneCountInString(label(parse.Text, v.By...)))
+		width = max(width, utf8.RuneCountInString(label(parse.Text, "f", v.By...)))
 	}
 	for _, v := range verdicts {
-		p.Printf("%-*s  ", width, label(parse.Text, v.By...))
+		p.Printf("%-*s  ", width, label(parse.Text, "f", v.By...))
 		switch m := v.Mistake; {
 		case v.Right:
 			p.Printf("%s\n", p.paint(green, "right"))
@@ -74,20 +77,38 @@ func (p Printer) printVerdicts(f *autodiff.Function, verdicts []autodiff.Verdict
 		case p.Quiet:
 			p.Printf("%s\n", p.paint(red, "WRONG"))
 		default:
-			shown, member, indent := 4, "", strings.Repeat(" ", width+10)
-			for shown < 17 && format.Digits(m.Claimed, shown-1) == format.Digits(m.True, shown-1) {
-				shown++
-			}
-			if len(v.By) == 1 && f.Variable(m.Variable) != v.By[0] {
-				member = "for " + f.Variable(m.Variable) + " "
-			}
-			p.Printf("%s   %sat %s: yours %s, true %s\n", p.paint(red, "WRONG"), member, wrap(format.Point(f.Variable, m.At, nil), len(indent)), format.Digits(m.Claimed, shown), format.Digits(m.True, shown))
-			if m.Derivative != nil {
-				p.Printf("%strue derivative: %s\n", indent, m.Derivative)
-			}
-			if m.Hint != "" {
-				p.Printf("%shint: %s\n", indent, m.Hint)
-			}
+			indent := width + len("  WRONG   ")
+			p.Printf("%s   %s\n", p.paint(red, "WRONG"), strings.Join(mistakeLines(f, v, indent), "\n"+strings.Repeat(" ", indent)))
 		}
 	}
+}
+
+// mistakeLines leads with the counterexample, unless the claim is for a whole vector or matrix: then the formula says more.
+func mistakeLines(f *autodiff.Function, v autodiff.Verdict, indent int) (lines []string) {
+	m := v.Mistake
+	if m.Derivative != nil {
+		lines = append(lines, "true derivative: "+m.Derivative.String())
+	}
+	if m.Hint != "" {
+		lines = append(lines, "hint: "+m.Hint)
+	}
+	if m.At == nil {
+		return lines
+	}
+	shown, member, point := 4, "", format.Point(f, m.At, nil)
+	for shown < 17 && format.Digits(m.Claimed, shown-1) == format.Digits(m.True, shown-1) {
+		shown++
+	}
+	if len(v.By) == 1 && f.Variable(m.Variable) != v.By[0] {
+		member = "for " + f.Variable(m.Variable) + " "
+	}
+	const mostLines = 3
+	if point = wrap(point, indent+len(member+"at ")); len(m.At) > format.Listed || strings.Count(point, "\n") >= mostLines {
+		point = "a point that --json gives"
+	}
+	example := fmt.Sprintf("%sat %s: yours %s, true %s", member, point, format.Digits(m.Claimed, shown), format.Digits(m.True, shown))
+	if member != "" && !strings.Contains(v.By[0], "[") {
+		return append(lines, example)
+	}
+	return append([]string{example}, lines...)
 }

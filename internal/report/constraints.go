@@ -33,10 +33,10 @@ func (r Search) conflict() string {
 	}
 	if worst == 0 {
 		return fmt.Sprintf("The search found no point that meets %s; only their edges meet, at %s, and < and > leave those out. Write <= or >= to allow them.",
-			what, format.Point(r.Variable, r.At, r.AtError))
+			what, format.Point(r, r.At, r.AtError))
 	}
 	return fmt.Sprintf("The search found no point that meets %s; the least violation was %s, at %s. Check the constraints, or loosen one.",
-		what, format.Digits(worst, 4), format.Point(r.Variable, r.At, roughly(r.At, 1e-5)))
+		what, format.Digits(worst, 4), format.Point(r, r.At, roughly(r.At, 1e-5)))
 }
 
 // exclusion names the strict constraints on whose edge the optimum would be.
@@ -48,7 +48,7 @@ func (r Search) exclusion() string {
 		}
 	}
 	return fmt.Sprintf("The formula nears %s towards %s, which is ruled out by %s; for a %s, write <= or >= to allow the edge.",
-		valueText(r.Minimum), format.Point(r.Variable, r.At, r.AtError), cmp.Or(spelling.List(texts), "a strict inequality"), r.words("minimum", "maximum"))
+		valueText(r.Minimum), format.Point(r, r.At, r.AtError), cmp.Or(spelling.List(texts), "a strict inequality"), r.words("minimum", "maximum"))
 }
 
 // roughly returns errors that are a share of the largest coordinate.

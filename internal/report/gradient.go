@@ -1,6 +1,9 @@
 package report
 
 import (
+	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/autodiff"
@@ -14,6 +17,39 @@ import (
 type Value struct {
 	Value, Error float64
 	Fault        string // why it has none, or ""
+
+	Shape   autodiff.Shape // of a vector or a matrix, whose Value is the sum of its Entries; otherwise zero
+	Entries []float64
+}
+
+func (v Value) isNumber() bool { return v.Shape.Size() == 0 || v.Fault != "" }
+
+func (v Value) text(column int) string {
+	if v.isNumber() {
+		return format.Real(v.Value, v.Error)
+	}
+	return wrap(format.Matrix(v.Shape.Rows, v.Shape.Columns, false, func(k int) string { return format.Digits(v.Entries[k], format.Shown) }), column)
+}
+
+// MarshalJSON writes a number, a list, or a list of rows.
+func (v Value) MarshalJSON() ([]byte, error) {
+	if v.isNumber() {
+		return json.Marshal(format.Number(v.Value))
+	} else if v.Shape.Columns == 1 {
+		return json.Marshal(format.Numbers(v.Entries))
+	}
+	return json.Marshal(slices.Collect(slices.Chunk(format.Numbers(v.Entries), v.Shape.Columns)))
+}
+
+// entryName returns f, or the likes of f[2].
+func (v Value) entryName(k int) string {
+	switch {
+	case v.Shape.Size() == 0:
+		return "f"
+	case v.Shape.Columns == 1:
+		return fmt.Sprintf("f[%d]", k+1)
+	}
+	return fmt.Sprintf("f[%d,%d]", k/v.Shape.Columns+1, k%v.Shape.Columns+1)
 }
 
 // Evaluation reports a value.
@@ -21,14 +57,14 @@ func (p Printer) Evaluation(f *autodiff.Function, v Value) {
 	switch {
 	case p.JSON:
 		p.Object(format.JSON(struct {
-			Value   format.Number `json:"value"`
-			Message string        `json:"message,omitempty"`
+			Value   Value  `json:"value"`
+			Message string `json:"message,omitempty"`
 			format.Reading
-		}{format.Number(v.Value), v.Fault, p.reading(f)}))
+		}{v, v.Fault, p.reading(f)}))
 	case v.Fault != "":
 		p.Printf("%s: %s\n", p.paint(red, "undefined"), v.Fault)
 	default:
-		p.Printf("%s\n", format.Real(v.Value, v.Error))
+		p.Printf("%s\n", v.text(0))
 	}
 }
 
@@ -37,13 +73,16 @@ type Gradient struct {
 	Printer
 	*autodiff.Function
 	Language parse.Format
-	First    []autodiff.Derivative
-	Second   [][]*parse.Node // row i starts at the diagonal
+	Places   []int                   // the variables that were asked for; the rest is by these
+	Lets     []*parse.Formula        // that the code of First needs
+	First    [][]autodiff.Derivative // for each entry of the formula
+	Second   [][]*parse.Node         // row i starts at the diagonal
 
 	// The rest is for a point, if At is not nil.
-	At, Slopes, Errors []float64
-	Height             Value
-	Hessian            [][]float64
+	At             []float64
+	Height         Value
+	Slopes, Errors [][]float64 // for each entry
+	Hessian        [][]float64
 }
 
 // Print writes the report.
@@ -55,80 +94,107 @@ func (r Gradient) Print() {
 	}
 }
 
+func (r Gradient) by(k int) string { return r.Variable(r.Places[k]) }
+
 type gradientJSON struct {
-	Formulas       format.ByName[format.Text] `json:"formulas"`
-	SecondFormulas [][]string                 `json:"hessian_formulas,omitempty"`
-	Value          *format.Number             `json:"value,omitempty"`
-	Gradient       *format.Named              `json:"gradient,omitempty"`
-	Hessian        [][]format.Number          `json:"hessian,omitempty"`
-	Message        string                     `json:"message,omitempty"`
+	Lets           *format.ByName[format.Text]  `json:"lets,omitempty"`
+	Formulas       *format.ByName[format.Text]  `json:"formulas,omitempty"`
+	EntryFormulas  []format.ByName[format.Text] `json:"jacobian_formulas,omitempty"`
+	SecondFormulas [][]string                   `json:"hessian_formulas,omitempty"`
+	Value          *Value                       `json:"value,omitempty"`
+	Gradient       *format.Named                `json:"gradient,omitempty"`
+	Jacobian       [][]format.Number            `json:"jacobian,omitempty"`
+	Hessian        [][]format.Number            `json:"hessian,omitempty"`
+	Message        string                       `json:"message,omitempty"`
 	format.Reading
 }
 
 func (r Gradient) json() gradientJSON {
-	j := gradientJSON{Reading: r.reading(r.Function), Message: r.Height.Fault, Formulas: format.ByName[format.Text]{Len: len(r.First), Name: func(i int) string { return r.First[i].By },
-		Value: func(i int) format.Text { return format.Text(r.First[i].Formula.Print(r.Language)) }}}
+	j := gradientJSON{Reading: r.reading(r.Function), Message: r.Height.Fault}
+	if r.Lets != nil {
+		j.Lets = &format.ByName[format.Text]{Len: len(r.Lets), Name: func(i int) string { return r.code(r.Lets[i].Name) },
+			Value: func(i int) format.Text { return format.Text(r.Lets[i].Body.Print(r.Language)) }}
+	}
+	for _, first := range r.First {
+		j.EntryFormulas = append(j.EntryFormulas, format.ByName[format.Text]{Len: len(first), Name: func(i int) string { return first[i].By },
+			Value: func(i int) format.Text { return format.Text(first[i].Formula.Print(r.Language)) }})
+	}
 	for i := range r.Second {
 		j.SecondFormulas = append(j.SecondFormulas, nil)
 		for k := range r.Second {
 			j.SecondFormulas[i] = append(j.SecondFormulas[i], r.Second[min(i, k)][max(i, k)-min(i, k)].Print(r.Language))
 		}
 	}
-	if r.At != nil {
-		j.Value, j.Gradient = new(format.Number(r.Height.Value)), format.Name(r.Variable, r.Slopes)
+	for _, row := range r.Slopes {
+		j.Value, j.Jacobian = &r.Height, append(j.Jacobian, format.Numbers(row))
 	}
 	for _, row := range r.Hessian {
 		j.Hessian = append(j.Hessian, format.Numbers(row))
 	}
+	if len(r.First) == 1 {
+		j.Formulas, j.EntryFormulas, j.Jacobian = &j.EntryFormulas[0], nil, nil
+		if r.At != nil {
+			j.Gradient = format.Name(r.by, r.Slopes[0])
+		}
+	}
 	return j
 }
 
-// label writes the left side of a derivative by one variable or two.
-func label(language parse.Format, by ...string) string {
-	twice := len(by) == 2 && by[0] == by[1]
+func (r Gradient) code(name string) string {
+	return (&parse.Node{Kind: parse.Name, Name: name}).Print(r.Language)
+}
+
+// label writes the left side of a derivative of f, or of one of its entries, by one variable or two.
+func label(language parse.Format, f string, by ...string) string {
+	twice, order := len(by) == 2 && by[0] == by[1], []string{"d", "d2"}[len(by)-1]
 	switch language {
 	case parse.Text:
 		if twice {
-			return "d2f/d" + by[0] + "^2"
+			return order + f + "/d" + by[0] + "^2"
 		}
-		return []string{"df/d", "d2f/d"}[len(by)-1] + strings.Join(by, "d")
+		return order + f + "/d" + strings.Join(by, "d")
 	case parse.LaTeX:
-		var below []string
-		for _, name := range by {
+		var names []string
+		for _, name := range append([]string{f}, by...) {
 			tree, _ := parse.Parser{Defined: func(string) parse.Meaning { return parse.Variable }}.Expression(parse.Whole(name))
-			below = append(below, `\partial `+tree.Print(language))
+			names = append(names, tree.Print(language))
 		}
 		if twice {
-			below = []string{`\partial {` + strings.TrimPrefix(below[0], `\partial `) + "}^2"}
+			names = []string{names[0], "{" + names[1] + "}^2"}
 		}
-		return []string{`\frac{\partial f}{`, `\frac{\partial^2 f}{`}[len(by)-1] + strings.Join(below, `\,`) + "}"
+		return []string{`\frac{\partial `, `\frac{\partial^2 `}[len(by)-1] + names[0] + `}{\partial ` + strings.Join(names[1:], `\,\partial `) + "}"
 	}
-	return []string{"df_d", "d2f_d"}[len(by)-1] + strings.NewReplacer("[", "_", ",", "_", "]", "", "-", "m").Replace(strings.Join(by, "_d"))
+	return strings.NewReplacer("[", "_", ",", "_", "]", "", "-", "m").Replace(order + f + "_d" + strings.Join(by, "_d"))
 }
 
 func (r Gradient) print() {
-	line := func(formula *parse.Node, by ...string) {
+	line := func(left string, formula *parse.Node) {
 		equals := " = "
 		if r.Language == parse.Go {
 			equals = " := "
 		}
 		if !r.Quiet {
-			r.Printf("%s%s", r.paint(bold, label(r.Language, by...)), equals)
+			r.Printf("%s%s", r.paint(bold, left), equals)
 		}
 		r.Printf("%s\n", formula.Print(r.Language))
 	}
 	if r.Quiet && r.At != nil {
-		for _, g := range r.Slopes {
+		for _, g := range slices.Concat(r.Slopes...) {
 			r.Printf("%s\n", format.Digits(g, format.Shown))
 		}
 		return
 	}
-	for _, d := range r.First {
-		line(d.Formula, d.By)
+	for _, let := range r.Lets {
+		r.Printf("%s = %s\n", r.code(let.Name), let.Body.Print(r.Language))
+	}
+	for k, first := range r.First {
+		for _, d := range first {
+			line(label(r.Language, r.Height.entryName(k), d.By), d.Formula)
+		}
 	}
 	for i, row := range r.Second {
 		for k, formula := range row {
-			line(formula, r.Variable(i), r.Variable(i+k))
+			line(label(r.Language, "f", r.by(i), r.by(i+k)), formula)
 		}
 	}
 	if r.At != nil {
@@ -137,25 +203,48 @@ func (r Gradient) print() {
 }
 
 func (r Gradient) printValues() {
-	r.Printf("\nat %s\n", wrap(format.Point(r.Variable, r.At, nil), 3))
+	r.Printf("\nat %s\n", wrap(format.Point(r, r.At, nil), len("at ")))
 	if r.Height.Fault != "" {
 		r.Printf("%s: %s\n", r.paint(red, "undefined"), r.Height.Fault)
 		return
 	}
-	r.Printf("value  %s\n", format.Real(r.Height.Value, r.Height.Error))
-	rows := [][]string{{"", "gradient"}}
-	for i := range min(len(r.At), format.Listed) {
-		row := []string{r.Variable(i), format.Coordinate(r.Slopes, r.Errors, i)}
-		for k := 0; r.Hessian != nil && k < min(len(r.At), format.Listed); k++ {
-			row = append(row, format.Digits(r.Hessian[i][k], format.Shown))
-			if i == 0 {
-				rows[0] = append(rows[0], "d/d"+r.Variable(k))
+	r.Printf("value  %s\n", r.Height.text(len("value  ")))
+	shown, rows := min(len(r.Places), format.Listed), [][]string{{""}}
+	byEach := func(row int, entry func(k int) string) {
+		for k := range shown {
+			if rows[row] = append(rows[row], entry(k)); row == 1 {
+				rows[0] = append(rows[0], "d/d"+r.by(k))
 			}
 		}
-		rows = append(rows, row)
+	}
+	switch {
+	case len(r.Slopes) > 1:
+		for i, slopes := range r.Slopes {
+			rows = append(rows, []string{r.Height.entryName(i)})
+			byEach(i+1, func(k int) string { return format.Coordinate(slopes, r.Errors[i], k) })
+		}
+	case r.Hessian == nil && r.hasShapes():
+		r.Printf("gradient  %s\n", wrap(format.Point(wanted{r}, r.Slopes[0], r.Errors[0]), len("gradient  ")))
+		rows = nil
+	default:
+		rows[0] = append(rows[0], "gradient")
+		for i := range shown {
+			if rows = append(rows, []string{r.by(i), format.Coordinate(r.Slopes[0], r.Errors[0], i)}); r.Hessian != nil {
+				byEach(i+1, func(k int) string { return format.Digits(r.Hessian[i][k], format.Shown) })
+			}
+		}
 	}
 	r.printTable(rows)
-	if len(r.At) > format.Listed {
-		r.Printf("--json lists all %d variables.\n", len(r.At))
+	if len(r.Places) > format.Listed {
+		r.Printf("--json lists all %d variables.\n", len(r.Places))
 	}
 }
+
+func (r Gradient) hasShapes() bool {
+	return slices.ContainsFunc(r.Names(), func(name string) bool { rows, columns := r.ShapeOf(name); return rows*columns > 1 })
+}
+
+// wanted names only the variables that were asked for.
+type wanted struct{ Gradient }
+
+func (w wanted) Variable(k int) string { return w.by(k) }

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"github.com/nadir/nadir/parse"
 )
 
 // A Printer writes reports.
@@ -54,22 +56,6 @@ func (p Printer) Window() (columns, rows int) {
 		return max(columns, 40), rows
 	}
 	return 80, 30
-}
-
-// wrap breaks a list at its commas, for lines that start at a column.
-func wrap(list string, column int) string {
-	var text strings.Builder
-	at := column
-	for k, part := range strings.SplitAfter(list, ", ") {
-		size := utf8.RuneCountInString(part)
-		if k > 0 && at+size > lineWidth {
-			text.WriteString("\n" + strings.Repeat(" ", column))
-			at = column
-		}
-		text.WriteString(part)
-		at += size
-	}
-	return strings.ReplaceAll(text.String(), ", \n", ",\n")
 }
 
 // sentences starts a new line after each sentence or clause that the next would take past the width.
@@ -119,4 +105,33 @@ func (p Printer) paint(colour, text string) string {
 		return text
 	}
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
+}
+
+// wrap breaks a list at its commas, for lines that start at a column. A matrix gets a line for each row, unless it fits on one.
+func wrap(list string, column int) string {
+	var text strings.Builder
+	at := column
+	for k, item := range parse.Whole(list).Split(",") {
+		part, before := item.Text(), ", "
+		size, open := utf8.RuneCountInString(part), strings.IndexByte(part, '[')
+		isList := strings.HasSuffix(part, "]") && (open == 0 || strings.Contains(part, "= ["))
+		isTall := isList && strings.Contains(part, "[[") && column+size > lineWidth
+		if k == 0 {
+			before = ""
+		} else if at += len(before); at+size+len(before) > lineWidth || isTall {
+			before, at = ",\n"+strings.Repeat(" ", column), column
+		}
+		if inner := at + utf8.RuneCountInString(part[:open+1]); isTall {
+			var rows []string
+			for _, row := range parse.Whole(part[open+1 : len(part)-1]).Split(",") {
+				rows = append(rows, wrap(row.Text(), inner))
+			}
+			part, size = part[:open+1]+strings.Join(rows, ",\n"+strings.Repeat(" ", inner))+"]", lineWidth
+		} else if isList && at+size > lineWidth {
+			part = part[:open+1] + wrap(part[open+1:len(part)-1], inner) + "]"
+		}
+		text.WriteString(before + part)
+		at += size
+	}
+	return text.String()
 }

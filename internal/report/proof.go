@@ -36,7 +36,7 @@ func (r Search) obstacle() string {
 	case prove.Unbounded:
 		return fmt.Sprintf("Nothing could be shown for very large %s; give it bounds, as in --bounds %[1]s=-100..100.", r.Variable(p.Variable))
 	case prove.Precision:
-		return fmt.Sprintf("A pole, a jump or rounding is in the way near %s; leave that out of --bounds, or raise --tolerance.", format.Point(r.Variable, p.Near, roughly(p.Near, 1e-7)))
+		return fmt.Sprintf("A pole, a jump or rounding is in the way near %s; leave that out of --bounds, or raise --tolerance.", format.Point(r, p.Near, roughly(p.Near, 1e-7)))
 	case prove.Falling:
 		return "There seems to be no " + r.words("minimum.", "maximum.")
 	}

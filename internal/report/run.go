@@ -105,7 +105,7 @@ func (p Printer) Comparison(reports []Search, start []float64) {
 		return
 	}
 	if start != nil {
-		p.Printf("from %s\n", wrap(format.Point(reports[0].Variable, start, nil), 5))
+		p.Printf("from %s\n", wrap(format.Point(reports[0], start, nil), 5))
 	}
 	rows := [][]string{{"method", "rate", "momentum", "iterations", "value", "distance", "outcome"}}
 	for _, r := range reports {

@@ -135,7 +135,7 @@ func (r Search) explanation() string {
 		if r.Fault(rounded) == "" || r.Options.Start != nil {
 			rounded = r.At
 		}
-		return where + format.Point(r.Variable, rounded, nil) + ", " + r.Fault(rounded) + "; check the formula, or give a --start where it has one."
+		return where + format.Point(r, rounded, nil) + ", " + r.Fault(rounded) + "; check the formula, or give a --start where it has one."
 	case descent.Infeasible:
 		return r.conflict()
 	case descent.Diverged:
@@ -186,7 +186,7 @@ func (r Search) printHeadline() {
 	switch {
 	case r.Run != nil && r.Restarts == 1 && (r.Status == descent.NotAttained || r.Status == descent.Unbounded):
 		head := label + "; last iterate  " + format.Digits(r.Run.Value, format.Shown)
-		r.Printf("%s   at %s\n", r.paint(colour, head), wrap(format.Point(r.Variable, r.At, nil), len(head)+6))
+		r.Printf("%s   at %s\n", r.paint(colour, head), wrap(format.Point(r, r.At, nil), len(head)+6))
 		pointless = false
 	case r.Status == descent.NotAttained && !r.Excluded:
 		r.Printf("%s  %s\n", r.paint(colour, label), valueText(r.Minimum))
@@ -195,7 +195,7 @@ func (r Search) printHeadline() {
 	default:
 		head := label + "  " + valueText(r.Minimum)
 		pointless = false
-		r.Printf("%s   at %s\n", r.paint(colour, head), wrap(format.Point(r.Variable, r.At, r.AtError), len(head)+6))
+		r.Printf("%s   at %s\n", r.paint(colour, head), wrap(format.Point(r, r.At, r.AtError), len(head)+6))
 		if len(r.At) > format.Listed {
 			r.Printf("--json lists all %d variables.\n", len(r.At))
 		}

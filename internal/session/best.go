@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/nadir/nadir/descent"
@@ -17,6 +18,7 @@ type Variables interface {
 	Dim() int
 	Variable(i int) string
 	Names() []string
+	ShapeOf(name string) (rows, columns int)
 	Parser() parse.Parser
 	Find(name string, indices ...float64) (first, count int)
 }
@@ -40,12 +42,21 @@ func (s *Session) Remember(v Variables, m descent.Minimum) {
 	s.Scope.Set("best", m.Value)
 	for _, name := range v.Names() {
 		first, count := v.Find(name)
+		_, columns := v.ShapeOf(name)
+		isVector := v.Variable(first) == name+"[1]" && v.Variable(first+count-1) == fmt.Sprintf("%s[%d]", name, count)
 		if v.Variable(first) == name {
 			s.Scope.Set("best."+name, m.At[first])
-		} else if v.Variable(first) == name+"[1]" && v.Variable(first+count-1) == fmt.Sprintf("%s[%d]", name, count) && count <= 100_000 {
+		} else if (isVector || columns > 1) && count <= 100_000 {
 			list := &parse.Node{Kind: parse.List}
-			for _, x := range m.At[first:][:count] {
-				list.Args = append(list.Args, parse.Literal(x))
+			for row := range slices.Chunk(m.At[first:][:count], columns) {
+				entries := &parse.Node{Kind: parse.List}
+				for _, x := range row {
+					entries.Args = append(entries.Args, parse.Literal(x))
+				}
+				if columns == 1 {
+					entries = entries.Args[0]
+				}
+				list.Args = append(list.Args, entries)
 			}
 			s.Scope.Definitions["best."+name] = &parse.Formula{Name: "best." + name, Body: list}
 		}

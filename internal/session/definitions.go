@@ -1,11 +1,13 @@
 package session
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/internal/table"
 	"github.com/nadir/nadir/parse"
 )
 
@@ -16,7 +18,7 @@ type definition struct{ name, text string }
 
 // define adds or replaces a definition. If it fails, nothing has changed.
 func (s *Session) define(text parse.Span) error {
-	formula, err := s.Scope.Parser().Formula(text)
+	formula, err := s.ReadDefinition(context.Background(), s.Scope.Parser(), text, table.Options{})
 	switch {
 	case err != nil:
 		return err
@@ -90,7 +92,7 @@ func (s *Session) rebind(name string, formula *parse.Formula) (err error) {
 	put(name, formula)
 	used := slices.Contains(s.uses(name), name)
 	for _, d := range s.definitions {
-		if d.name == name || !strings.Contains(d.text, name) {
+		if d.name == name || !strings.Contains(d.text, name) || all[d.name].Numbers != nil {
 			continue
 		}
 		used = true

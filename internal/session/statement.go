@@ -163,7 +163,7 @@ func (s *Session) state() []string {
 func (s *Session) list([]field) (int, error) {
 	lines := s.state()
 	if s.best != nil {
-		lines = append(lines, fmt.Sprintf("# best = %s at %s", format.Value(s.best.Value, s.best.ValueError), format.Point(s.best.Variable, s.best.At, s.best.AtError)))
+		lines = append(lines, fmt.Sprintf("# best = %s at %s", format.Value(s.best.Value, s.best.ValueError), format.Point(s.best, s.best.At, s.best.AtError)))
 	}
 	if s.wantsJSON("") {
 		s.Object(format.JSON(struct {

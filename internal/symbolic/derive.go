@@ -13,7 +13,7 @@ import (
 
 // A Gradient gives the partial derivatives of a problem's first row as formulas. It is not safe for concurrent use.
 type Gradient struct {
-	NumberRows bool // write sums over the data with an index, as code must
+	ForCode bool // write sums over the data with an index, and count from 1 in a family that has members below that
 
 	*algebra
 	problem *graph.Problem
@@ -112,7 +112,7 @@ func (g *Gradient) partial(terms []graph.Term, at []*expr) *parse.Node {
 	for k, term := range terms {
 		parts[k] = g.contribution(term, at)
 	}
-	return g.write(g.tidy(g.add(parts...), g.tidied), at)
+	return g.write(g.polish(g.add(parts...)), at)
 }
 
 // A level is a loop around a term.
@@ -219,7 +219,7 @@ func (g *Gradient) convert(n *graph.Node) *expr {
 func (g *Gradient) converted(n *graph.Node) *expr {
 	switch {
 	case n.Kind == graph.Const && n.Rounded && math.Abs(n.Value()) == math.Pi:
-		return g.mul(g.decimal(n.Value()/math.Pi), g.intern(expr{kind: constant, name: "pi"}))
+		return g.mul(g.decimal(n.Value()/math.Pi), g.Pi())
 	case n.Kind == graph.Const && n.Rounded && math.Abs(n.Value()) == math.E:
 		return g.mul(g.decimal(n.Value()/math.E), g.call("exp", g.one))
 	case n.Kind == graph.Const:
@@ -252,18 +252,12 @@ func (g *Gradient) converted(n *graph.Node) *expr {
 		return g.fold("prod", j, first, last, g.branch(g.relate("==", j, i), g.one, g.substitute(args[0], i, j)))
 	}
 	switch n.Op {
-	case op.Neg:
-		return g.neg(args[0])
 	case op.Mul:
 		return g.seal(g.mul(args...))
 	case op.Chain:
 		return g.seal(g.chain(args[0], args[1]))
-	case op.Div:
-		return g.mul(args[0], g.pow(args[1], g.minusOne))
-	case op.Pow:
-		return g.pow(args[0], g.add(args[1]))
 	}
-	return g.call(n.Op.Name, args...)
+	return g.Apply(n.Op, args...)
 }
 
 // seal makes a long product a single factor, which the product rule's terms can then share.

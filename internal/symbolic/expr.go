@@ -153,7 +153,7 @@ func (e *expr) measure() {
 		e.fragile = e.fragile || e.flat && !(e.args[1].kind == number && e.args[1].value.Sign() > 0)
 	case call:
 		e.fragile = e.fragile || e.name == "log" && e.flat
-		if o := op.Named(e.name); o.Arity() == 1 {
+		if o := op.Named(e.name); o != nil && o.Arity() == 1 {
 			e.partial = e.partial || math.IsNaN(o.Value(-2.5, 0))
 		}
 		e.flat = e.flat || slices.Contains([]string{"sign", "floor", "ceil", "min", "max"}, e.name)

@@ -155,13 +155,20 @@ func (w *writer) entry(e *expr) *parse.Node {
 	if len(e.args) == 0 || e.args[0].kind == index && w.names[e.args[0]] == "" {
 		return name
 	}
-	return node(parse.Index, "", append([]*parse.Node{name}, w.trees(e.args)...)...)
+	member := node(parse.Index, "", name)
+	for d, index := range e.args {
+		if first, _ := e.array.Range(d); w.ForCode && first < 1 {
+			index = w.add(index, w.integer(int64(1-first)))
+		}
+		member.Args = append(member.Args, w.tree(index))
+	}
+	return member
 }
 
 func (w *writer) loop(e *expr) *parse.Node {
 	i, name := e.args[0], ""
 	outer, shadows := w.names[i]
-	if i.name != "" || w.NumberRows || e.free != nil || needsNumber(e.args[3], i, map[*expr]bool{}) {
+	if i.name != "" || w.ForCode || e.free != nil || needsNumber(e.args[3], i, map[*expr]bool{}) {
 		name = w.unused(w.inScope, i.name, "i", "j")
 	}
 	ends := w.trees(e.args[1:3])

@@ -25,7 +25,7 @@ var spellings = sync.OnceValue(func() map[string]string {
 	for text, commands := range map[string]string{
 		"*": "cdot times ast", "/": "div", "<=": "le leq leqslant leqq", ">=": "ge geq geqslant geqq", "<": "lt", ">": "gt", "!=": "ne neq",
 		"in": "in", "for": "forall", "and": "land wedge", "or": "lor vee", "not": "lnot neg", "~": "sim", "∞": "infty", ":": "colon",
-		"{": "{ lbrace", "}": "} rbrace", "[": "lbrack", "]": "rbrack", "|": "vert", "l": "ell", "hbar": "hbar",
+		"{": "{ lbrace", "}": "} rbrace", "[": "lbrack", "]": "rbrack", "|": "vert", "||": "| Vert lVert rVert", ".*": "odot", "./": "oslash", "l": "ell", "hbar": "hbar",
 		"abs(": "lvert", "floor(": "lfloor", "ceil(": "lceil", ")": "rvert rfloor rceil",
 		"": `, ; : ! > quad qquad displaystyle textstyle limits nolimits nonumber notag arg boxed ( ) [ ] ` +
 			`big Big bigg Bigg bigl Bigl biggl Biggl bigr Bigr biggr Biggr`,
@@ -109,7 +109,7 @@ func (s *scanner) structure(name string, at Span) {
 			s.tokens = s.tokens[:len(s.tokens)-1]
 			s.spell(at, "°")
 		} else {
-			s.fail(at.Errorf(`\circ is read only as degrees, as in 30^\circ`))
+			s.spell(at, ".*")
 		}
 	case "begin":
 		s.environment(at)

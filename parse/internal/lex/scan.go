@@ -1,6 +1,7 @@
 package lex
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ var symbols = [][2]string{
 	{"**", "^"}, {"<=", "<="}, {">=", ">="}, {"=<", "<="}, {"=>", ">="}, {"==", "=="}, {"!=", "!="}, {"&&", "and"}, {"..", ".."},
 	{"+", "+"}, {"-", "-"}, {"*", "*"}, {"/", "/"}, {"^", "^"}, {"(", "("}, {")", ")"}, {"[", "["}, {"]", "]"}, {"{", "{"}, {"}", "}"},
 	{",", ","}, {";", ";"}, {"?", "?"}, {":", ":"}, {"<", "<"}, {">", ">"}, {"=", "="}, {"|", "|"}, {"~", "~"}, {"!", "!"}, {"&", "and"},
-	{".*", "*"}, {"./", "/"}, {".^", "^"},
+	{".*", ".*"}, {"./", "./"}, {".^", ".^"}, {"⊙", ".*"}, {"∘", ".*"}, {"⊘", "./"}, {"@", "@*"}, {".T", "'"}, {".'", "'"}, {"'", "'"}, {"’", "'"}, {"′", "'"}, {"ᵀ", "'"},
 	{"−", "-"}, {"–", "-"}, {"—", "-"}, {"‐", "-"}, {"‑", "-"}, {"×", "*"}, {"·", "*"}, {"⋅", "*"}, {"∙", "*"}, {"∗", "*"},
 	{"÷", "/"}, {"∕", "/"}, {"⁄", "/"}, {"ˆ", "^"}, {"≤", "<="}, {"⩽", "<="}, {"≦", "<="}, {"≥", ">="}, {"⩾", ">="}, {"≧", ">="}, {"≠", "!="},
 	{"√", "√"}, {"∛", "∛"}, {"∈", "in"}, {"∀", "for"}, {"∣", "|"}, {"∼", "~"}, {"°", "°"}, {"∞", "∞"}, {"∧", "and"}, {"∨", "or"},
@@ -26,11 +27,10 @@ var symbols = [][2]string{
 
 // refusals says how to write what a character usually means.
 var refusals = map[rune]string{
-	'%':  "write mod(a, b) for a remainder, or /100 for a percentage",
-	'.':  "write a range as 1..n, and a product with *",
-	'\'': "leave out quotes and primes",
-	'±':  "write + or -, and solve each on its own",
-	'∫':  "there are no integrals; write the integral's value, or a sum",
+	'%': "write mod(a, b) for a remainder, or /100 for a percentage",
+	'.': "write a range as 1..n, and a product with *",
+	'±': "write + or -, and solve each on its own",
+	'∫': "there are no integrals; write the integral's value, or a sum",
 }
 
 const (
@@ -139,6 +139,9 @@ func (s *scanner) item() {
 		s.realLine(s.take(size))
 	case r == '∑' || r == '∏' || strings.HasPrefix(rest, "Σ_"):
 		s.bigOperator(strings.Replace(string(r), "Σ", "∑", 1), s.take(size))
+	case r == '_' && !s.spaced && s.last().Is("|"):
+		s.order()
+	case r == '^' && s.transpose():
 	case isLetter(r):
 		s.name()
 	case r == '\\':
@@ -176,7 +179,11 @@ func (s *scanner) number() {
 func (s *scanner) symbol(r rune, size int) {
 	for _, spelling := range symbols {
 		if strings.HasPrefix(s.rest(), spelling[0]) {
-			s.emit(Token{Text: spelling[1], Span: s.take(len(spelling[0]))})
+			t := Token{Text: spelling[1], Span: s.take(len(spelling[0]))}
+			if len(t.Text) == 2 && (t.Text[0] == '@' || t.Text[0] == '.' && t.Text[1] != '.') {
+				t.Variant, t.Text = t.Text[0], t.Text[1:]
+			}
+			s.emit(t)
 			return
 		}
 	}
@@ -207,8 +214,10 @@ func (s *scanner) decoration(r rune, size int) bool {
 		s.fail(s.take(size).Errorf(mixedNumber))
 	case strings.ContainsRune(fractions, r):
 		s.spell(s.take(size), "("+norm.NFKC.String(string(r))+")")
-	case strings.ContainsRune("⌊⌋⌈⌉", r):
-		s.spell(s.take(size), map[rune]string{'⌊': "floor(", '⌈': "ceil(", '⌋': ")", '⌉': ")"}[r])
+	case (r == '₁' || r == '₂') && s.last().Is("|"):
+		s.emit(Token{Text: "_", Value: float64(r - '₀'), Span: s.take(size)})
+	case strings.ContainsRune("⌊⌋⌈⌉‖∥", r):
+		s.spell(s.take(size), map[rune]string{'‖': "||", '∥': "||", '⌊': "floor(", '⌈': "ceil(", '⌋': ")", '⌉': ")"}[r])
 	default:
 		return false
 	}
@@ -239,6 +248,38 @@ func (s *scanner) ellipsis(at Span) {
 	last.Text, last.Typeset = "..", true
 }
 
+// transpose reads the ways in which LaTeX raises one, and reports whether one comes next.
+func (s *scanner) transpose() bool {
+	if next := s.rest()[:min(len(s.rest()), len(`^{-\`))]; !strings.ContainsAny(next, `\⊤`) {
+		return false
+	}
+	for _, mark := range []string{`\top`, `\intercal`, `\mathsf{T}`, `\mathrm{T}`, `\mathsf T`, `\mathrm T`, `\prime`, "⊤"} {
+		for power, form := range map[float64]string{0: "^" + mark, 1: "^{" + mark + "}", -1: "^{-" + mark + "}"} {
+			if strings.HasPrefix(s.rest(), form) {
+				s.emit(Token{Text: "'", Value: power, Chosen: true, Span: s.take(len(form))})
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// order reads the subscript of a norm, as the value of an underscore.
+func (s *scanner) order() {
+	t := Token{Text: "_", Value: math.Inf(1), Span: s.take(1)}
+	if !s.accept("inf") {
+		switch sub := s.script(t.Span); {
+		case len(sub) == 1 && sub[0].Kind == Number:
+			t.Value = sub[0].Value
+		case len(sub) == 1 && sub[0].Text == "F":
+			t.Value = 2
+		case len(sub) != 1 || !sub[0].Is("∞"):
+			s.fail(t.Errorf("the subscript of a norm is a number, inf or F"))
+		}
+	}
+	s.emit(t)
+}
+
 // quoted reads a column's heading. It keeps its quotes, so that it is like no other name.
 func (s *scanner) quoted(opening int) {
 	rest := s.rest()[opening:]
@@ -261,11 +302,15 @@ func inName(r rune) bool {
 func (s *scanner) name() {
 	rest := s.rest()
 	start, end := 0, prefix(rest, inName)
-	if after, dotted := strings.CutPrefix(rest[end:], "."); dotted && prefix(after, isLetter) > 0 {
+	if after, dotted := strings.CutPrefix(rest[end:], "."); dotted && prefix(after, isLetter) > 0 && (after[:prefix(after, inName)] != "T" || rest[:end] == "best") {
 		first := rest[:end]
+		if inner, found := strings.CutPrefix(after, "linalg."); found {
+			after, end = inner, end+len("linalg.")
+			first, start = "np", end+1
+		}
 		switch end += 1 + prefix(after, inName); {
 		case slices.Contains(modules, first):
-			start = len(first) + 1
+			start = max(start, len(first)+1)
 		case s.isDefined(rest[:end]):
 		case first == "best":
 			s.fail(s.take(end).Errorf("%s is not a variable of the last result", rest[:end]))

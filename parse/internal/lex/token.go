@@ -47,6 +47,7 @@ type Token struct {
 	// begin and end. Such a name is never split, and such a bracket was not typed as one.
 	Typeset bool
 	Chosen  bool  // it rests on a choice between readings, which the user should see
+	Variant byte  // of an operator: . for entry by entry, @ for the matrix product, | for the abs of bars
 	Reach   int32 // for an opening bracket, how many tokens on it closes; see [Match]
 	Text    string
 	Value   float64
@@ -73,7 +74,7 @@ func (t Token) StartsOperand() bool {
 }
 
 func (t Token) EndsOperand() bool {
-	return t.Kind != Symbol || t.Closes() || t.Is("|", "!", "°", "∞")
+	return t.Kind != Symbol || t.Closes() || t.Is("|", "!", "°", "∞", "'", "_")
 }
 
 // As returns a symbol that takes the place of t in messages.

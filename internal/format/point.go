@@ -1,0 +1,64 @@
+package format
+
+import "strings"
+
+// Listed is the most variables that text lists in full.
+const Listed = 40
+
+// Variables name the entries of a point.
+type Variables interface {
+	Variable(i int) string
+	ShapeOf(name string) (rows, columns int)
+}
+
+// Point writes "x = 1, v = [2, 3]". errs may be nil.
+func Point(v Variables, x, errs []float64) string {
+	var starts []int
+	for i := 0; i < len(x); {
+		rows, columns := v.ShapeOf(family(v.Variable(i)))
+		starts, i = append(starts, i), i+rows*columns
+	}
+	return list(len(starts), len(starts) > Listed, func(k int) string {
+		name, i := v.Variable(starts[k]), starts[k]
+		rows, columns := v.ShapeOf(family(name))
+		if rows*columns == 1 {
+			return name + " = " + Coordinate(x, errs, i)
+		}
+		return family(name) + " = " + Matrix(rows, columns, len(x) > Listed, func(k int) string { return Coordinate(x, errs, i+k) })
+	})
+}
+
+func family(member string) string {
+	name, _, _ := strings.Cut(member, "[")
+	return name
+}
+
+// Matrix writes a list of rows, or of the entries if there is one column. If brief, it leaves out the middle of long lists.
+func Matrix(rows, columns int, brief bool, entry func(k int) string) string {
+	return "[" + list(rows, brief, func(i int) string {
+		if columns == 1 {
+			return entry(i)
+		}
+		return "[" + list(columns, brief, func(j int) string { return entry(i*columns + j) }) + "]"
+	}) + "]"
+}
+
+func list(count int, brief bool, item func(k int) string) string {
+	const head, tail = 5, 2
+	var parts []string
+	for k := 0; k < count; k++ {
+		if brief && k == head && count > head+tail+1 {
+			parts, k = append(parts, "..."), count-tail
+		}
+		parts = append(parts, item(k))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Coordinate writes the real digits of x[i]. errs may be nil.
+func Coordinate(x, errs []float64, i int) string {
+	if errs == nil {
+		return Real(x[i], 0)
+	}
+	return Real(x[i], errs[i])
+}

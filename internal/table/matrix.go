@@ -1,0 +1,44 @@
+package table
+
+import (
+	"context"
+	"fmt"
+)
+
+// A Matrix is all the numbers of a table, row by row.
+type Matrix struct {
+	Rows, Columns int
+	Values        []float64
+	Account
+}
+
+// Matrix reads every column but those at the left that name the rows. No row may be left out, since the others would move up.
+func (t *Table) Matrix(ctx context.Context) (*Matrix, error) {
+	first := t.columns()[0]
+	if first == 0 && t.width > 1 && t.Names[0] == "" && t.Names[1] != "" { // the numbers of the rows, as pandas and R write them
+		first = 1
+	}
+	var requests []Request
+	for place := first; place < t.width; place++ {
+		requests = append(requests, Request{Place: place})
+	}
+	d, err := t.Read(ctx, requests)
+	if err != nil {
+		return nil, err
+	}
+	for _, skip := range d.Skips {
+		if skip.Reason == Missing {
+			return nil, fmt.Errorf("line %d has an empty cell, and a matrix needs a number in each", skip.Line)
+		}
+	}
+	m := &Matrix{d.Rows, len(requests), make([]float64, d.Rows*len(requests)), d.Account}
+	const block = 64 // rows; they stay in the cache while their columns are filled in
+	for top := 0; top < d.Rows; top += block {
+		for j, column := range d.Columns {
+			for i, x := range column.Values[top:min(top+block, d.Rows)] {
+				m.Values[(top+i)*m.Columns+j] = x
+			}
+		}
+	}
+	return m, nil
+}
