@@ -121,7 +121,8 @@ func TestSharedTermsStayShared(t *testing.T) {
 
 func TestPrintedCodeComputesTheGradient(t *testing.T) {
 	texts := append([]string{"x^y*abs(x - y)/2 + max(x, y)^2", "ifelse(x > 1 and y < 9, sqrt(x), x^2)*erf(y) + mod(x, y)",
-		"let u = exp(-(x^2 + y^2)/2)*cos(x^2 + y^2); u*x + softplus(x)*atan2(y, x)"}, families[:9]...)
+		"let u = exp(-(x^2 + y^2)/2)*cos(x^2 + y^2); u*x + softplus(x)*atan2(y, x)",
+		"w[0]^2 + 3*w[1]*w[0]", "sum(i in -1..2, (i + 3)*w[i]^2*w[1 - i])", "lambda*lambda_^2 + sigmoid(lambda)"}, families[:9]...)
 	var want []float64
 	var golang, python strings.Builder
 	for _, text := range texts {
@@ -137,7 +138,7 @@ func TestPrintedCodeComputesTheGradient(t *testing.T) {
 			}
 			if joined := strings.Join(list, ", "); f.Variable(first) == name {
 				fmt.Fprintf(&golang, "%s := %s; _ = %[1]s\n", name, joined)
-				fmt.Fprintf(&python, "%s = %s\n", name, joined)
+				fmt.Fprintf(&python, "%s = %s\n", strings.Replace(name, "lambda", "lambda_", 1), joined)
 			} else {
 				fmt.Fprintf(&golang, "%s := []float64{%s}; _ = %[1]s\n", name, joined)
 				fmt.Fprintf(&python, "%s = [%s]\n", name, joined)
@@ -146,10 +147,14 @@ func TestPrintedCodeComputesTheGradient(t *testing.T) {
 		f.Gradient(gradient, x)
 		want = append(want, gradient...)
 		for _, d := range formulas(t, f, parse.Go) {
-			name, _, _ := strings.Cut(d.By, "[")
-			_, count := f.Find(name)
-			fmt.Fprintf(&golang, "for k := 1.0; k <= %d; k++ { println(%s) }\n", count, d.Formula.Print(parse.Go))
-			fmt.Fprintf(&python, "for k in range(1, %d): print(%s)\n", count+1, d.Formula.Print(parse.Python))
+			lowest, count := 1, 1
+			if name, isFamily := strings.CutSuffix(d.By, "[k]"); isFamily {
+				first, members := f.Find(name)
+				fmt.Sscanf(f.Variable(first), name+"[%d]", &lowest)
+				count = members
+			}
+			fmt.Fprintf(&golang, "for k := %d.0; k < %d; k++ { println(%s) }\n", lowest, lowest+count, d.Formula.Print(parse.Go))
+			fmt.Fprintf(&python, "for k in range(%d, %d): print(%s)\n", lowest, lowest+count, d.Formula.Print(parse.Python))
 		}
 		golang.WriteString("}\n")
 	}
@@ -187,4 +192,45 @@ func TestCheckFuncAllowsForRounding(t *testing.T) {
 	if err != nil || !verdicts[0].Right || verdicts[1].Mistake == nil || !strings.Contains(verdicts[1].Mistake.Hint, "chain-rule factor x") {
 		t.Errorf("got %+v and %+v", verdicts[0].Mistake, verdicts[1].Mistake)
 	}
+}
+
+// neuron stores the gradient of the formula in TestCodeIsJudgedInItsPrecision, as people write it, and returns the value.
+func neuron[T float32 | float64](slip T) func(g, v []float64) float64 {
+	return func(g, v []float64) float64 {
+		w, x := T(v[0]), T(v[1])
+		t, s := T(math.Tanh(float64(w*x))), 1/(1+T(math.Exp(float64(-x))))
+		g[0], g[1] = float64(x*(1-t*t)), float64(w*(1-t*t)+slip*s*(1-s))
+		return float64(t + s)
+	}
+}
+
+func TestCodeIsJudgedInItsPrecision(t *testing.T) {
+	f := testkit.Compile(t, "tanh(w*x) + sigmoid(x)")
+	for _, c := range []struct {
+		code           func(g, x []float64) float64
+		float32, right bool
+	}{{neuron[float64](1), false, true}, {neuron[float64](1.001), false, false}, {neuron[float32](1), true, true}, {neuron[float32](1.2), true, false}} {
+		for seed := range uint64(20) {
+			options := CheckOptions{Float32: c.float32, Seed: seed}
+			byFormula, _ := f.CheckFunc(func(g, x []float64) { c.code(g, x) }, options)
+			byValues, _ := CheckGradient(c.code, 2, options)
+			for _, v := range [][]Verdict{byFormula, byValues} {
+				if !v[0].Right || v[1].Right != c.right || (v[1].Mistake == nil) != c.right {
+					t.Fatalf("%+v, seed %d: got %+v, %+v, %+v", c, seed, v, v[0].Mistake, v[1].Mistake)
+				}
+			}
+		}
+	}
+}
+
+func TestDifferencesRaiseNoFalseAlarm(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f := testkit.Compile(t, testkit.Formula(3).Draw(t, "formula"))
+		verdicts, _ := CheckGradient(f.Gradient, f.Dim(), CheckOptions{})
+		for _, v := range verdicts {
+			if v.Mistake != nil {
+				t.Fatalf("%s by %s: %+v", f, v.By, *v.Mistake)
+			}
+		}
+	})
 }

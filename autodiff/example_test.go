@@ -53,3 +53,23 @@ func ExampleFunction_Dual() {
 	fmt.Printf("%+v\n", f.Dual([]autodiff.Dual{{Value: 3}, {Value: 2, Slope: 1}}))
 	// Output: {Value:72 Slope:108}
 }
+
+// Without a formula, a function's own values are the judge.
+func ExampleCheckGradient() {
+	verdicts, _ := autodiff.CheckGradient(func(gradient, x []float64) float64 {
+		gradient[0] = x[0] * x[0]
+		return x[0] * x[0] * x[0]
+	}, 1, autodiff.CheckOptions{})
+	fmt.Println(verdicts[0].Mistake.Hint)
+	// Output: yours is off by a constant factor: multiply it by 3
+}
+
+// The shapes of x and b follow from that of A.
+func ExampleScope_SetMatrix() {
+	var scope autodiff.Scope
+	scope.SetMatrix("A", 3, 2, []float64{1, 2, 3, 4, 5, 6})
+	f, _ := scope.CompileText("||A*x - b||^2")
+	formulas, _ := f.Formulas(parse.Text)
+	fmt.Println(f.Dim(), formulas.Gradient("x")[0].Formula)
+	// Output: 5 2*A'*(A*x - b)
+}

@@ -105,7 +105,11 @@ func (c *converter) matrixPostfix(sign token, n *ast.MemberNode) *Node {
 // matrixOperator prints a product or a quotient that has a name.
 func (p *printer) matrixOperator(n *Node) {
 	if n.Name == OuterProduct && p.format == NumPy {
-		p.template("np.outer({x}, {y})", n.Args)
+		row := n.Args[1]
+		if row.Kind == Transpose {
+			row = row.Args[0]
+		}
+		p.template("np.outer({x}, {y})", []*Node{n.Args[0], row})
 		return
 	}
 	// Where kinds of product meet, brackets save the reader from having to know that they bind alike.

@@ -154,21 +154,27 @@ func Differences(f func(gradient, x []float64) float64, n int, options Options) 
 
 // slope estimates that of f at x, where it has some value, by extrapolating central differences (Ridders, 1982).
 func (p precision) slope(x, value float64, f func(float64) float64) interval.Interval {
-	const halvings, safety = 10, 10
+	const halvings, safety = 20, 10
 	best, previous := interval.All, []float64(nil)
 	h := math.Ldexp(1, math.Ilogb(max(math.Abs(x), 0.1))-3) // a power of two, so that the steps are exact
 	for range halvings {
 		above, below := f(x+h), f(x-h)
-		row, rounding := []float64{(above - below) / (2 * h)}, p.epsilon*max(math.Abs(above), math.Abs(below), math.Abs(value))/h
+		row, estimate, doubt := []float64{(above - below) / (2 * h)}, 0.0, math.Inf(1)
+		rounding := p.epsilon * (max(math.Abs(above), math.Abs(below), math.Abs(value)) + math.Abs(x*row[0])) / h
 		for k, coarse := range previous {
-			finer := row[k] + (row[k]-coarse)/(math.Ldexp(1, 2*k+2)-1)
-			if estimate := widened(interval.Point(finer), safety*(math.Abs(finer-coarse)+rounding)); estimate.Width() < best.Width() {
-				best = estimate
+			if row = append(row, row[k]+(row[k]-coarse)/(math.Ldexp(1, 2*k+2)-1)); math.Abs(row[k+1]-coarse) < doubt {
+				estimate, doubt = row[k+1], math.Abs(row[k+1]-coarse)
 			}
-			row = append(row, finer)
+		}
+		// Long steps can agree by chance on a function that varies within them, so shorter ones overrule them.
+		finer := widened(interval.Point(estimate), safety*(doubt+rounding))
+		if finer.Width() < best.Width() || !finer.Meets(best) || doubt > best.Width()+p.margin*rounding {
+			best = finer
 		}
 		if previous, h = row, h/2; !lanes.Finite(row[0]) {
-			previous = nil
+			best, previous = interval.All, nil
+		} else if doubt < rounding && len(row) > 3 {
+			break
 		}
 	}
 	return best

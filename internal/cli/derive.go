@@ -68,22 +68,23 @@ func (c *call) printValue(f *autodiff.Function, x []float64) (err error) {
 }
 
 // wanted returns the variables of --wrt, or all.
-func (c *call) wanted(f *autodiff.Function) (names []string, places []int, err error) {
-	for _, name := range c.Wrt {
-		if _, count := f.Find(strings.TrimSpace(name)); count == 0 {
-			return nil, nil, fmt.Errorf("--wrt: there is no variable %s; the formula has %s", name, spelling.List(f.Names()))
+func (c *call) wanted(f *autodiff.Function) (places []int, err error) {
+	names := f.Names()
+	if c.Wrt != nil {
+		names = c.Wrt
+	}
+	for k, name := range names {
+		names[k] = strings.TrimSpace(name)
+		first, count := f.Find(names[k])
+		if count == 0 && c.Wrt != nil {
+			return nil, fmt.Errorf("--wrt: there is no variable %s; the formula has %s", name, spelling.List(f.Names()))
+		}
+		for i := range count {
+			places = append(places, first+i)
 		}
 	}
-	for _, name := range f.Names() {
-		if c.Wrt == nil || slices.ContainsFunc(c.Wrt, func(given string) bool { return strings.TrimSpace(given) == name }) {
-			first, count := f.Find(name)
-			for k := range count {
-				places = append(places, first+k)
-			}
-			names = append(names, name)
-		}
-	}
-	return names, places, nil
+	slices.Sort(places)
+	return slices.Compact(places), nil
 }
 
 // language returns that of --format. Python's matrices are NumPy's.
@@ -100,7 +101,7 @@ func (c *call) grad() error {
 	if err != nil {
 		return err
 	}
-	names, places, err := c.wanted(f)
+	places, err := c.wanted(f)
 	r, entries := report.Gradient{Printer: c.printer(), Function: f, Language: c.language(f), Places: places}, []*autodiff.Function{f}
 	switch n := len(places); {
 	case err != nil:
@@ -122,10 +123,15 @@ func (c *call) grad() error {
 	}
 	for _, entry := range entries {
 		formulas, err := entry.Formulas(r.Language)
-		if err != nil {
+		if errors.Is(err, compiled.ErrTooLong) && c.At != nil {
+			r.First = append(r.First, nil)
+			continue
+		} else if errors.Is(err, compiled.ErrTooLong) {
+			return fmt.Errorf("%w, or ask for values alone with --at", err)
+		} else if err != nil {
 			return err
 		}
-		first := formulas.Gradient(names...)
+		first := formulas.Gradient(c.Wrt...)
 		if r.First = append(r.First, first); r.Language == parse.NumPy {
 			r.Lets = formulas.Lets(first)
 		}

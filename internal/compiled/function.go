@@ -3,6 +3,7 @@
 package compiled
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -184,8 +185,17 @@ func (f *Function) WithObjective(formula *parse.Node) (*Function, error) {
 	return newFunction(source, f.Variables)
 }
 
+// mostSymbolic is the number of operations past which derivatives are not written: each takes 2 kB, and nobody reads them.
+const mostSymbolic = 200_000
+
+// ErrTooLong is the fault of a formula that is past that.
+var ErrTooLong = fmt.Errorf("derivatives are written for formulas of up to %d operations; write repeated terms as a sum", mostSymbolic)
+
 // Symbolic prepares to write the derivatives of f as formulas.
 func (f *Function) Symbolic() (*symbolic.Gradient, error) {
+	if f.looped.Len() > mostSymbolic {
+		return nil, ErrTooLong
+	}
 	p, err := graph.Lower(f.Source, graph.Mode{Literal: true, Exact: true, Roots: true, Variables: f.Variables})
 	if err != nil {
 		return nil, err

@@ -166,7 +166,7 @@ func (f *Function) agrees(formula *parse.Node, x, want []float64) bool {
 	} else {
 		got, err = f.valuesOf(x, f.Matrix.Entries(e))
 	}
-	return err == nil && slices.EqualFunc(got, want, func(a, b float64) bool { return !(math.Abs(a-b) > tolerance*largest) })
+	return err == nil && slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) <= tolerance*largest || !lanes.Finite(largest) })
 }
 
 // EntryValues returns the entries of the formula at x, row by row.

@@ -31,6 +31,9 @@ func (b *builder) infer() {
 			level = 0
 		}
 	}
+	for name, v := range b.variables {
+		v.isGuess = v.isGuess || v.isMatrix && v.Shape == Scalar && b.Shapes[name] != Scalar
+	}
 	for _, e := range b.all {
 		b.requireShape(e)
 	}

@@ -76,7 +76,7 @@ func (s *shaper) ofForm(f Form) shape {
 		} else if t.Factor == 0 && term.bend != 0 { // only its domain counts
 			continue
 		}
-		sum = shape{sum.bend & term.bend, sum.logConvex && term.logConvex, min(sum.degree, term.degree)}
+		sum = sum.plus(term)
 		if _, _, ok := s.factors(t.Of); ok {
 			products = true
 		} else {
@@ -207,12 +207,25 @@ func (s *shaper) ofNode(n *Node) shape {
 	if whole := n.Args[0].enclose(s.ranges); x.IsEmpty() || whole.Lo < x.Lo && args[0].bend&op.Concave == 0 && args[0].degree == 0 || whole.Hi > x.Hi && args[0].bend&op.Convex == 0 {
 		return shape{}
 	}
-	result := shape{bend: n.Op.BendOver(x, y)}
-	for k := 0; k < n.Op.Arity() && result.bend != 0; k++ {
+	result := s.trends.composed(n.Op, n.exponent(), args, x, y)
+	switch { // entropy, and products of roots as of Cobb and Douglas
+	case n.Op != op.Mul || result.logConvex:
+	case s.isLogOf(n.Args[0], n.Args[1]) || s.isLogOf(n.Args[1], n.Args[0]):
+		result.bend = op.Convex
+	case s.concavePower(n.Args[0])+s.concavePower(n.Args[1]) <= 1:
+		result.bend = op.Concave
+	}
+	return result
+}
+
+// composed returns the shape of a primitive of arguments that have some shapes and ranges. If it is a constant power, that is p.
+func (t trendFinder) composed(o *op.Op, p float64, args [2]shape, x, y interval.Interval) shape {
+	result := shape{bend: o.BendOver(x, y)}
+	for k := 0; k < o.Arity() && result.bend != 0; k++ {
 		if args[k].bend == op.Affine {
 			continue
 		}
-		switch trend := s.trends.of(n.Op, x, y)[k]; {
+		switch trend := t.of(o, x, y)[k]; {
 		case trend&rising != 0:
 			result.bend &= args[k].bend
 		case trend&falling != 0:
@@ -221,33 +234,28 @@ func (s *shaper) ofNode(n *Node) shape {
 			result.bend = 0
 		}
 	}
-	return s.special(n, result, args, x, y)
-}
-
-// special adds what the rules of composition miss: norms, sums of exponentials, entropy and perspectives.
-func (s *shaper) special(n *Node, result shape, args [2]shape, x, y interval.Interval) shape {
-	p := n.exponent()
-	switch {
-	case n.Op == op.Exp:
+	switch { // what those rules miss: sums of exponentials, norms and perspectives
+	case o == op.Exp:
 		result.logConvex = result.bend == op.Convex
-	case n.Op == op.Log && args[0].logConvex:
+	case o == op.Log && args[0].logConvex:
 		result.bend |= op.Convex
-	case n.Op == op.Mul && args[0].logConvex && args[1].logConvex, p > 0 && args[0].logConvex:
+	case o == op.Mul && args[0].logConvex && args[1].logConvex, p > 0 && args[0].logConvex:
 		result.bend, result.logConvex = op.Convex, true
 	case p > 0 && p*args[0].degree >= 1:
 		result.bend, result.degree = op.Convex, p*args[0].degree
 	case p >= 1 && result.bend == op.Convex:
 		result.degree = p
-	case n.Op == op.Abs && result.bend == op.Convex:
+	case o == op.Abs && result.bend == op.Convex:
 		result.degree = 1
-	case n.Op == op.Mul && (s.isLogOf(n.Args[0], n.Args[1]) || s.isLogOf(n.Args[1], n.Args[0])):
+	case o == op.Div && args[0].degree >= 2 && args[1].bend&op.Concave != 0 && y.Lo >= 0:
 		result.bend = op.Convex
-	case n.Op == op.Div && args[0].degree >= 2 && args[1].bend&op.Concave != 0 && y.Lo >= 0:
-		result.bend = op.Convex
-	case n.Op == op.Mul && s.concavePower(n.Args[0])+s.concavePower(n.Args[1]) <= 1: // as of Cobb and Douglas
-		result.bend = op.Concave
 	}
 	return result
+}
+
+// plus returns the shape of a sum.
+func (s shape) plus(other shape) shape {
+	return shape{s.bend & other.bend, s.logConvex && other.logConvex, min(s.degree, other.degree)}
 }
 
 // isLogOf reports whether one form is the logarithm of a positive multiple of another, which is linear.

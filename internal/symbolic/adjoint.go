@@ -145,7 +145,7 @@ func (b *backpropagation) called(e *matrix.Expr, args []*expr) *expr {
 	case "prod", "min", "max":
 		return b.beyond()
 	default:
-		if args[0] = b.full(args[0], shape); shape == matrix.Scalar || e.Name == "norm" && e.Order() != 1 && e.Order() != 2 {
+		if args[0] = b.full(args[0], shape); b.shapeOf(args[0]) == matrix.Scalar || e.Name == "norm" && e.Order() != 1 && e.Order() != 2 {
 			return b.beyond()
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nadir/nadir/descent/internal/local"
+	"github.com/nadir/nadir/descent/internal/random"
+	"github.com/nadir/nadir/internal/lanes"
 )
 
 // dense is the curvature as a matrix.
@@ -18,10 +20,11 @@ type dense struct {
 	hessian, factor, work []float64
 	unit                  []float64
 	moving, subset        []int
+	formed                []bool // the rows of the Hessian that have been worked out
 }
 
 func newDense(n int) *dense {
-	return &dense{hessian: make([]float64, n*n), factor: make([]float64, n*n), work: make([]float64, n), unit: make([]float64, n)}
+	return &dense{hessian: make([]float64, n*n), factor: make([]float64, n*n), work: make([]float64, n), unit: make([]float64, n), formed: make([]bool, n)}
 }
 
 func (d *dense) Units() []float64 { return d.unit }
@@ -31,15 +34,19 @@ func (d *dense) Norm(gradient []float64) float64 { return scaledNorm(d.unit, gra
 func (d *dense) row(i int) []float64 { return d.hessian[i*d.s.N:][:d.s.N] }
 
 func (d *dense) Update(s local.Evaluator, p *local.Point) {
-	d.s = s
+	if d.s = s; !s.Costly || !d.stillHolds(p) {
+		d.forget()
+	}
 	clear(d.work)
 	for i := range s.N {
-		clear(d.row(i))
-		if !s.Held(p, i) {
+		if s.Held(p, i) {
+			clear(d.row(i))
+		} else if !d.formed[i] {
 			d.work[i] = 1
 			s.Product(d.row(i), p.X, d.work)
 			d.work[i] = 0
 		}
+		d.formed[i] = !s.Held(p, i)
 		d.unit[i] = unitOf(s, p, i, d.row(i)[i])
 	}
 	d.moving = d.moving[:0]
@@ -61,6 +68,27 @@ func (d *dense) Update(s local.Evaluator, p *local.Point) {
 			d.moving = append(d.moving, i)
 		}
 	}
+}
+
+// stillHolds reports whether the rows that were formed are those at p too, as they are for a quadratic. One product in a random direction shows that.
+func (d *dense) stillHolds(p *local.Point) bool {
+	const rounding = 1e-12 // of a long sum; far below Softness
+	if !slices.Contains(d.formed, true) {
+		return false
+	}
+	r, product := random.Fixed(), make([]float64, d.s.N)
+	for i, unit := range d.unit {
+		if d.work[i] = r.Signed(0.5, 1) * unit; d.formed[i] && unit == 0 {
+			return false
+		}
+	}
+	d.s.Product(product, p.X, d.work)
+	for i, formed := range d.formed {
+		if formed && !(math.Abs(product[i]-lanes.Dot(d.row(i), d.work))*d.unit[i] <= rounding) {
+			return false
+		}
+	}
+	return true
 }
 
 func (d *dense) scaled(i, k int) float64 {
@@ -168,4 +196,4 @@ func (d *dense) solveIndefinite(step []float64, p *local.Point) bool {
 	return true
 }
 
-func (d *dense) forget() {}
+func (d *dense) forget() { clear(d.formed) }

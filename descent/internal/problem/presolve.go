@@ -13,10 +13,11 @@ import (
 
 // Presolved returns the problem with what its formulas show. once says that only a single descent is wanted.
 func (p *Problem) Presolved(ctx context.Context, once bool) *Problem {
-	if !p.isWorthModelling(once) {
-		return p
-	}
 	q := *p
+	if !p.isWorthModelling(once) {
+		q.Convex = p.Formula != nil && p.Rows == nil && p.Regression == nil && !p.Formula.HasKinks() && structure.IsConvexInLoops(p.Formula.Graph(), p.Sign)
+		return &q
+	}
 	lower, upper := p.Limits()
 	q.Model = structure.Flatten(ctx, p.Formula, p.Sign, lower, upper, func(row int) bool { return !p.IsBound[row] })
 	if q.Model == nil {

@@ -65,7 +65,7 @@ func (a *assisted) leap(end local.Endpoint, legs int) (_ local.Endpoint, settled
 	if a.solver == nil {
 		a.solver = new(newton.New(a.ctx, a.problem))
 	}
-	a.solver.Begin(2 * legs * a.stretch)
+	a.solver.Begin(2*legs*a.stretch + min(a.problem.N, problem.Dense)) // and one Hessian
 	p := a.solver.At(end.X)
 	settled = a.solver.Descend(p, steps*legs)
 	return local.Endpoint{X: p.X, Value: p.Value, Slack: 4 * p.Noise}, settled

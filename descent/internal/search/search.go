@@ -79,7 +79,7 @@ func (s *Search) Explore() {
 // solveOnce makes a single solve from the first start, where that is all that is wanted or needed. It reports whether that gave a verdict.
 func (s *Search) solveOnce() (solved bool) {
 	p := s.problem
-	lifted := p.Rows != nil || p.Convex && (p.Model.HasKinks() || p.Model.IsLinear())
+	lifted := p.Rows != nil || p.Convex && p.Model != nil && (p.Model.HasKinks() || p.Model.IsLinear())
 	if !lifted && s.Restarts == 0 {
 		s.restarter.restart(1, false)
 		s.settler.settle(1)
