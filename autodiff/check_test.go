@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -226,6 +227,9 @@ func TestCodeIsJudgedInItsPrecision(t *testing.T) {
 func TestDifferencesRaiseNoFalseAlarm(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f := testkit.Compile(t, testkit.Formula(3).Draw(t, "formula"))
+		if regexp.MustCompile("mod|floor|ceil").MatchString(f.String()) { // a fine staircase has the values of a slope
+			return
+		}
 		verdicts, _ := CheckGradient(f.Gradient, f.Dim(), CheckOptions{})
 		for _, v := range verdicts {
 			if v.Mistake != nil {

@@ -64,7 +64,7 @@ func drawSample(t *rapid.T, rows, columns, depth int) sample {
 		a := inner(columns, rows)
 		return sample{"(" + a.text + ")'", mat.DenseCopyOf(a.value.T())}
 	case choice == 1:
-		return inner(rows, columns).with(" - ", inner(rows, columns), (*mat.Dense).Sub)
+		return inner(rows, columns).with(" - ", inner(rows, columns).each("%s/3", func(x float64) float64 { return x / 3 }), (*mat.Dense).Sub)
 	case choice == 2:
 		return inner(rows, columns).with(" .* ", inner(rows, columns), (*mat.Dense).MulElem)
 	case choice == 3:

@@ -167,7 +167,7 @@ func (p precision) slope(x, value float64, f func(float64) float64) interval.Int
 			}
 		}
 		// Long steps can agree by chance on a function that varies within them, so shorter ones overrule them.
-		finer := widened(interval.Point(estimate), safety*(doubt+rounding))
+		finer := widened(interval.Point(estimate), safety*doubt+p.margin*rounding+math.Sqrt(p.epsilon)*math.Abs(estimate))
 		if finer.Width() < best.Width() || !finer.Meets(best) || doubt > best.Width()+p.margin*rounding {
 			best = finer
 		}

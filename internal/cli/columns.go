@@ -105,7 +105,10 @@ func (d *dataset) match(groups [][]string) error {
 		if err := find(name, column, func(a, b string) bool { return a == b }); err != nil {
 			return err
 		}
-		if number, _ := strconv.Atoi(column); given && !used(name) && number >= 1 && number <= len(d.header) {
+		number, _ := strconv.Atoi(column)
+		if isPlace := given && name[0] != '"' && number >= 1 && number <= len(d.header); isPlace && used(name) && d.places[name] != number-1 {
+			return fmt.Errorf("%s is the heading of column %d, and the number of another; to pick by heading, write \"%[1]s\" in the formula", column, d.places[name]+1)
+		} else if isPlace {
 			d.places[name] = number - 1
 		} else if given && !used(name) {
 			return fmt.Errorf("there is no column %q; %s", column, d.listing())

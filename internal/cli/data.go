@@ -72,7 +72,9 @@ func (d *dataset) close() {
 // fileOptions reads the flags that say how a file was saved.
 func (c *call) fileOptions() (table.Options, error) {
 	o := table.Options{Dates: table.Order(c.Dates), Encoding: c.Encoding, Sheet: c.Sheet}
-	if c.Decimal != "" && c.Decimal != "." && c.Decimal != "," {
+	if !slices.Contains([]table.Order{"", table.DayFirst, table.MonthFirst, table.YearFirst}, o.Dates) {
+		return o, fmt.Errorf("--dates is dmy, mdy or ymd, and not %q", c.Dates)
+	} else if c.Decimal != "" && c.Decimal != "." && c.Decimal != "," {
 		return o, fmt.Errorf("--decimal is . or , and not %q", c.Decimal)
 	} else if c.Decimal != "" {
 		o.Decimal = c.Decimal[0]

@@ -99,6 +99,8 @@ func (c *call) model() (*fit.Model, *report.Fit, error) {
 	model, err := fit.Compile(p)
 	if fault, ok := errors.AsType[*fit.RowError](err); ok {
 		err = fmt.Errorf("%s: line %d: %s", data.file, data.Line(fault.Row), fault.Message)
+	} else if err != nil {
+		c.printer().DataNotes(data.file, r.Source) // they may be why there are too few rows
 	}
 	if err == nil && slices.ContainsFunc(append(p.Constraints, p.Response, p.Formula), func(n *parse.Node) bool { return n.Chosen }) {
 		c.printer().ReadAs(model.String(), p.Constraints...)

@@ -45,7 +45,7 @@ type Flags struct {
 	Data      string   `placeholder:"FILE" help:"A table for sum(body) and mean(body) to run over; its columns are names"`
 	Column    []string `sep:"none" placeholder:"t='Time (s)'" help:"Give a column a name, by its heading or its number"`
 	Decimal   string   `placeholder:",|." help:"The data's decimal mark, where the file leaves it open"`
-	Dates     string   `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"The order of day and month, where the file leaves it open"`
+	Dates     string   `placeholder:"dmy|mdy|ymd" help:"The order of day, month and year, where the file leaves it open"`
 	Sheet     string   `placeholder:"NAME" help:"The sheet of a workbook to read"`
 	Encoding  string   `placeholder:"windows-1252" help:"The encoding of a data file that is not UTF-8 or UTF-16"`
 	Loss      string   `for:"fit" enum:"${losses}" default:"squares" placeholder:"NAME" help:"One of ${losses}"`

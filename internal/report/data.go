@@ -23,11 +23,12 @@ type sourceJSON struct {
 	Skipped int               `json:"skipped"`
 	Sheet   string            `json:"sheet,omitempty"`
 	Lines   [2]int            `json:"lines"`
+	Unread  int               `json:"unread_from,omitempty"`
 	Origins map[string]string `json:"origins,omitempty"`
 }
 
 func (s *Source) json() sourceJSON {
-	return sourceJSON{s.Skipped(), s.Sheet, [2]int{s.First, s.Last}, s.Origins}
+	return sourceJSON{s.Skipped(), s.Sheet, [2]int{s.First, s.Last}, s.Rest, s.Origins}
 }
 
 // unit is what the file's own program calls a line.
@@ -61,6 +62,8 @@ func (s *Source) choices() (sentences []string) {
 	}
 	if s.Rivals > 0 {
 		sentences = append(sentences, "The same columns are in "+spelling.Count(s.Rivals, "other table")+", which was not read.")
+	} else if s.Rest > 0 {
+		sentences = append(sentences, fmt.Sprintf("The rows from %s %d on seem to be another table, and were not read.", s.unit(), s.Rest))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Origins)) {
 		sentences = append(sentences, name+" is in "+s.Origins[name]+".")

@@ -42,7 +42,7 @@ func TestEveryRowIsAccountedFor(t *testing.T) {
 				case "missing":
 					cells[pick(t, "column", "x", "y")], x = pick(t, "sign", "", "NA", "#DIV/0!"), 0
 				case "total":
-					cells[header[0]], x = pick(t, "label", "Subtotal", "Mean", "TOTAL:"), 0
+					cells[header[0]], x = []string{"Subtotal", "Mean", "TOTAL:"}[(k+count)%3], 0
 				case "note":
 					cells["note"] = pick(t, "note", `"`, `said "hi`, `"open`, `5" pipe`, `"a, b"`, "\"two\nlines\"", "")
 				case "id":

@@ -10,7 +10,7 @@ import (
 
 // This file says what a cell seems to be, before it is known which column it is in.
 
-var missing = []string{"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nil", "<na>", "nd", "n.d.", "missing", `\n`, "-", "--", "---", "–", "—", "?", ".",
+var missing = []string{"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nil", "<na>", "nd", "n.d.", "missing", `\n`, "-", "--", "---", "–", "—", "?", ".", "..", "***", "****",
 	"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 
 func isMissing(cell []byte) bool {
@@ -50,7 +50,8 @@ func isProse(cell []byte) bool {
 			letters++
 		}
 	}
-	return digits == 0 || letters > 2 || letters > digits
+	isName := cell[0] >= 'A' && cell[0] <= 'Z' && cell[0] != 'I' && cell[0] != 'O' // as the well A1 is; those two look like digits
+	return digits == 0 || letters > 2 || letters > digits || isName
 }
 
 // commentMark returns the length of the mark that a text starts with, or 0.
@@ -77,7 +78,8 @@ var summaries = func() map[string]summary {
 	all := map[string]summary{}
 	for sureness, labels := range map[summary]string{
 		surely: "total totals subtotal subtotals sum mean means average averages avg median stdev stddev variance " +
-			"summe gesamt insgesamt zwischensumme mittelwert durchschnitt moyenne somme promedio suma totale totaal gemiddelde",
+			"summe gesamt insgesamt zwischensumme mittelwert durchschnitt moyenne somme promedio suma totale totaal gemiddelde " +
+			"ergebnis gesamtergebnis итого всего среднее 合計 合计 总计 平均",
 		maybe: "sd std se sem cv rsd min max minimum maximum count n range var mode overall all slope intercept standard",
 	} {
 		for label := range strings.FieldsSeq(labels) {
@@ -113,3 +115,6 @@ func summaryOf(label []byte) summary {
 	}
 	return noSummary
 }
+
+// isGap reports whether a cell is a sign of a missing value, and not just empty.
+func isGap(cell []byte) bool { return len(cell) > 0 && isMissing(cell) }

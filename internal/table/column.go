@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 )
@@ -41,10 +42,13 @@ type columnReader struct {
 	kind       kind
 	mark       byte // the column's decimal mark, or 0 while it is not known
 	fileMark   byte // the one that any column shows
+	isGrouped  bool // a point may part thousands, though nothing shows that
 	unit       string
 	takesPlain bool // the cells so far are numbers without a unit, so a plain one needs no checks
 	hasUnit    bool // unit is known
 
+	order    Order // that was given
+	short    shortYears
 	excluded [2]bool    // the orders that some date does not fit
 	earliest [2]float64 // in each order
 	open     string     // the first date that the order changes
@@ -91,7 +95,7 @@ func (c *columnReader) number(cell []byte) (float64, error) {
 		hasComma := bytes.IndexByte(a.digits, ',') >= 0
 		switch c.mark = a.mark(); {
 		case c.mark != 0 || !isNumber(cell):
-		case a.unit == "$" || a.unit == "£" || a.unit == "" && !hasComma && c.fileMark != ',' || a.unit == "%" && !hasComma:
+		case a.unit == "$" || a.unit == "£" || a.unit == "" && !hasComma && c.fileMark != ',' && !c.isGrouped || a.unit == "%" && !hasComma:
 			c.mark = '.'
 		case c.fileMark != 0 && (hasComma || a.unit != ""):
 			c.mark = c.fileMark
@@ -118,7 +122,8 @@ func (c *columnReader) number(cell []byte) (float64, error) {
 }
 
 func (c *columnReader) date(cell []byte) ([2]float64, error) {
-	seconds, ok := parseDate(cell)
+	seconds, ok := parseDate(cell, c.order == YearFirst)
+	c.short.note(cell)
 	if ok[0] && ok[1] && seconds[0] != seconds[1] && c.open == "" {
 		c.open = string(cell)
 	}
@@ -159,9 +164,14 @@ func (c *columnReader) finish(values, swapped []float64) (Column, error) {
 		return column, nil
 	case c.open != "" && !c.excluded[0] && !c.excluded[1]:
 		return column, fmt.Errorf("the dates in column %s, such as %s, do not show which is the day and which the month; give --dates dmy or --dates mdy", c.name, c.open)
+	case c.order == "" && c.short.startsAlike && c.short.endsVary:
+		return column, fmt.Errorf("the dates in column %s, such as %s, do not show which is the year; give --dates ymd, dmy or mdy", c.name, c.short.first)
 	default:
 		if c.excluded[0] {
 			order, column.Values = 1, swapped
+		}
+		if c.short.first != "" && slices.Max(column.Values)-c.earliest[order] > shortYearsSpan {
+			return column, fmt.Errorf("the dates in column %s, such as %s, do not show their centuries; write the years in full", c.name, c.short.first)
 		}
 		unit, column.Origin = secondsPerDay, "days since "+formatDate(c.earliest[order])
 	}

@@ -26,9 +26,10 @@ func (r record) cell(column int) []byte {
 type cursor struct {
 	line int // the last that was read
 
-	sheet *sheet // or else:
-	chunk *chunk
-	at    int
+	sheet  *sheet // or else:
+	chunk  *chunk
+	at     int
+	passed []byte // the last line, if it went by the quick path
 	dialect
 }
 

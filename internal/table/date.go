@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ type Order string
 const (
 	DayFirst   Order = "dmy"
 	MonthFirst Order = "mdy"
+	YearFirst  Order = "ymd"
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -97,14 +99,13 @@ func parseClock(text []byte) (seconds float64, ok bool) {
 
 // The layouts of a date: those that leave no doubt, and those of each order. All separators have become dashes.
 var (
-	clearLayouts = []string{"2006-1-2", "2-Jan-2006", "2-January-2006", "Jan-2-2006", "January-2-2006", "2-Jan-06", "2006-01", "Jan-2006", "January-2006"}
+	clearLayouts = []string{"2006-1-2", "2006-Jan-2", "2-Jan-2006", "2-January-2006", "Jan-2-2006", "January-2-2006", "2-Jan-06", "2006-01", "Jan-2006", "January-2006"}
 	orderLayouts = [2][]string{{"2-1-2006", "2-1-06"}, {"1-2-2006", "1-2-06"}}
-	orders       = [2]Order{DayFirst, MonthFirst}
 	dashes       = strings.NewReplacer(", ", "-", ". ", "-", "/", "-", ".", "-", " ", "-", "Sept ", "Sep-")
 )
 
 // parseDate reads a date with any time of day, as seconds since 1970, in each of the two orders. ok says in which it is valid.
-func parseDate(cell []byte) (seconds [2]float64, ok [2]bool) {
+func parseDate(cell []byte, isYearFirst bool) (seconds [2]float64, ok [2]bool) {
 	text, clock := string(cell), 0.0
 	if colon := strings.IndexByte(text, ':'); colon >= 0 {
 		start := strings.LastIndexAny(text[:colon], " T") + 1
@@ -134,7 +135,10 @@ func parseDate(cell []byte) (seconds [2]float64, ok [2]bool) {
 		}
 		return 0, false
 	}
-	if len(text) > 2 && !strings.Contains(text[:3], "-") || strings.Trim(text, "0123456789-") != "" {
+	if isYearFirst {
+		seconds[0], ok[0] = read(append([]string{"06-1-2"}, clearLayouts...))
+		return [2]float64{seconds[0], seconds[0]}, [2]bool{ok[0], ok[0]}
+	} else if len(text) > 2 && !strings.Contains(text[:3], "-") || strings.Trim(text, "0123456789-") != "" {
 		seconds[0], ok[0] = read(clearLayouts)
 		return [2]float64{seconds[0], seconds[0]}, [2]bool{ok[0], ok[0]}
 	}
@@ -142,6 +146,26 @@ func parseDate(cell []byte) (seconds [2]float64, ok [2]bool) {
 		seconds[k], ok[k] = read(layouts)
 	}
 	return seconds, ok
+}
+
+// shortYears follows the dates of a column that have three short numbers, such as 24-03-01.
+type shortYears struct {
+	first                 string
+	startsAlike, endsVary bool // if both, the year is probably the one at the start
+}
+
+// shortYearsSpan is the most seconds between such dates. Their years run from 1969 to 2068, so more means that some have the wrong century.
+const shortYearsSpan = 60 * 365 * secondsPerDay
+
+func (s *shortYears) note(cell []byte) {
+	day, _, _ := bytes.Cut(cell, []byte(" "))
+	if n := len(day); n < len("1-1-24") || n > len("24-03-01") || isDigit(day[n-3]) || isDigit(day[1]) && isDigit(day[2]) {
+		return
+	} else if s.first == "" {
+		s.first, s.startsAlike = string(day), isDigit(day[1])
+	}
+	s.startsAlike = s.startsAlike && s.first[:2] == string(day[:2])
+	s.endsVary = s.endsVary || !strings.HasSuffix(s.first, string(day[len(day)-2:]))
 }
 
 func formatDate(seconds float64) string {
@@ -153,11 +177,11 @@ func formatClock(seconds float64) string {
 	return fmt.Sprintf("%02d:%s", hours, time.UnixMilli(int64(1000*seconds)).UTC().Format("04:05.999"))
 }
 
-// unwrapMidnight adds a day to the clock times after each midnight, if that makes them a log that runs forwards.
+// unwrapMidnight adds a day to the clock times after midnight, if that makes them a log that runs forwards. Times that come round again may be another series.
 func unwrapMidnight(seconds []float64) (unwrapped bool) {
-	for k := 1; k < len(seconds); k++ {
-		step := seconds[k] - seconds[k-1]
-		if step < 0 && step > -secondsPerDay/2 || step > secondsPerDay/2 || seconds[k] > secondsPerDay {
+	for k, span := 1, 0.0; k < len(seconds); k++ {
+		step := math.Mod(seconds[k]-seconds[k-1]+secondsPerDay, secondsPerDay)
+		if span += step; step > secondsPerDay/2 || span >= secondsPerDay || seconds[k] > secondsPerDay {
 			return false
 		}
 	}

@@ -39,6 +39,7 @@ func (r *reading) readPlain() (isPlain, isWhole bool) {
 		}
 		if c := text[at]; column == len(r.byColumn)-1 && (c == '\n' || c == '\r') && gaps < len(r.keys) {
 			r.pass(at)
+			r.passed = text[:at]
 			return true, gaps == 0
 		} else if c != delimiter && (delimiter != spaces || c != '\t') || delimiter == single {
 			break

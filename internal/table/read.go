@@ -1,11 +1,14 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"sort"
+	"strconv"
 
 	"github.com/nadir/nadir/internal/lanes"
 )
@@ -25,6 +28,7 @@ type Account struct {
 	First, Last int    // the lines of the table's rows
 	IsPart      bool   // the file has more than the table and comments, so the lines were a choice
 	Rivals      int    // other tables that hold the same columns
+	Rest        int    // the line where rows go on that seem to be another table's, or 0
 	Skips       []Skip
 }
 
@@ -113,7 +117,10 @@ func (t *Table) newReading(requests []Request) *reading {
 	for k, request := range requests {
 		reader := &columnReader{Request: request, name: cmp.Or(t.Names[request.Place], fmt.Sprint(request.Place+1)), sheet: t.start.sheet,
 			mark: cmp.Or(t.options.Decimal, marks[request.Place]), fileMark: fileMark, codes: map[string]int{}}
-		reader.excluded = [2]bool{t.options.Dates == orders[1], t.options.Dates == orders[0]}
+		if reader.order = t.options.Dates; fileMark == 0 && t.mayHaveThousands(request.Place) {
+			reader.isGrouped = true
+		}
+		reader.excluded = [2]bool{reader.order == MonthFirst, reader.order == DayFirst}
 		if r.readers, r.byColumn[request.Place] = append(r.readers, reader), k; !request.Groups && !t.isWordy(request.Place) {
 			keys = append(keys, request.Place)
 		}
@@ -123,8 +130,32 @@ func (t *Table) newReading(requests []Request) *reading {
 		keys = t.keys()
 	}
 	r.walker = newWalker(t.start, t.shape, keys)
-	r.resumes = t.sample[0].line
+	r.resumes, r.categories = t.sample[0].line, t.categories(requests)
 	return r
+}
+
+// categories returns the labels that recur in a column of groups, or three times running in any other.
+func (b block) categories(requests []Request) map[string]bool {
+	found := map[string]bool{}
+	for column := range b.width {
+		seen, isGroups := map[string]bool{}, slices.Contains(requests, Request{column, true})
+		for k, r := range b.sample {
+			if label := r.cell(column); !b.holdsValues(column) && summaryOf(label) != noSummary {
+				isThird := k > 1 && bytes.Equal(label, b.sample[k-1].cell(column)) && bytes.Equal(label, b.sample[k-2].cell(column))
+				found[string(label)] = found[string(label)] || isThird || isGroups && seen[string(label)]
+				seen[string(label)] = true
+			}
+		}
+	}
+	return found
+}
+
+// mayHaveThousands reports whether a column between semicolons has numbers such as 700, so that its 1.100 may be a thousand and more.
+func (b block) mayHaveThousands(column int) bool {
+	return b.start.delimiter == ';' && slices.ContainsFunc(b.sample, func(r record) bool {
+		n, err := strconv.Atoi(string(r.cell(column)))
+		return err == nil && n >= 100
+	})
 }
 
 // isWordy reports whether a column starts with words, such as yes and no. Its cells then say nothing of where the table ends.
@@ -194,9 +225,9 @@ func (r *reading) account(s step) error {
 	return nil
 }
 
-// isWord reports whether a sign of a missing value could also be a group, as none is of a treatment.
+// isWord reports whether a sign of a missing value could also be a group, as none is of a treatment, ND of states and - of a test.
 func isWord(cell []byte) bool {
-	return len(cell) == len("none") && cell[0]|0x20 == 'n' && cell[1] == 'o'
+	return slices.Contains([]string{"none", "None", "nil", "ND", "-"}, string(cell))
 }
 
 func (r *reading) keep(line int) {
@@ -225,14 +256,34 @@ func (r *reading) finish() (*Data, error) {
 	if r.sheet != nil {
 		r.Sheet = r.sheet.name
 	}
+	var columns [][]float64
+	for k := range r.readers {
+		columns = append(columns, r.stores[k].all())
+	}
+	if r.Rest = r.rest; r.endsWithSums(columns) {
+		r.Rows--
+		r.skip(Summary, r.previous)
+	}
 	for k, reader := range r.readers {
-		column, err := reader.finish(r.stores[k].all(), r.stores[len(r.readers)+k].all())
+		column, err := reader.finish(columns[k][:r.Rows], r.stores[len(r.readers)+k].all())
 		if err != nil {
 			return nil, err
 		}
 		r.Columns = append(r.Columns, column)
 	}
 	return &r.Data, nil
+}
+
+// endsWithSums reports whether the last row has the sum of each column, whatever its label.
+func (r *reading) endsWithSums(columns [][]float64) bool {
+	const fewest, rounding = 5, 1e-9 // rows, since 1 + 2 is 3
+	for k, column := range columns {
+		last := len(column) - 1
+		if last+1 < fewest || r.readers[k].kind != number || !(math.Abs(lanes.Sum(column[:last])-column[last]) < rounding*math.Abs(column[last])) {
+			return false
+		}
+	}
+	return len(columns) > 1
 }
 
 // A store holds a column in blocks, since growing by copies would take more memory.

@@ -19,6 +19,7 @@ type shape struct {
 	width   int
 	numeric []bool   // for each column, whether it holds values
 	header  [][]byte // nil if there is none
+	trend   trend
 }
 
 func (s *shape) holdsValues(column int) bool { return column < len(s.numeric) && s.numeric[column] }
@@ -104,7 +105,11 @@ func (s surveyor) bestDialect(start cursor, delimiters []byte, lines int) (best 
 	}
 	score := func(b block) float64 {
 		const headed = 0.4 // a header that fits is worth more than some columns of text cost
+		const lone = 0.8   // a line such as 1,5 is one number too, so any slip in typing would make that the purer reading
 		likeness := b.purity()
+		if b.width == 1 {
+			likeness *= lone
+		}
 		if b.fits {
 			likeness += headed
 		}
@@ -157,15 +162,16 @@ func (s surveyor) survey(c cursor, lines int) (best block, ended bool) {
 		if isRow = isRow && slices.ContainsFunc(r.cells, isValue); isRow && (sample == nil || r.line > sample[len(sample)-1].line) {
 			rows, sample = shapeFrom(before)
 		}
-		if !isRow || !rows.admits(r, c.delimiter) {
+		if !isRow || !rows.admits(r, c.delimiter) || s.isNumberedHeader(r, c) {
 			if len(r.cells) > 0 {
 				const farthest = 40 // lines from a header to its rows
 				above = append(above[max(len(above)-farthest, 0):], placed{r, c})
 			}
 			continue
 		}
-		b := s.headed(block{shape: rows, start: before, hasPreamble: hasPreamble}, above)
-		b.sample = slices.DeleteFunc(sample, func(other record) bool { return other.line < r.line })
+		sample = slices.DeleteFunc(sample, func(other record) bool { return other.line < r.line })
+		b := s.headed(block{shape: rows, start: before, sample: sample, hasPreamble: hasPreamble}, above)
+		b.trend = trendOf(sample, b.keys())
 		end := b.measure(lines, r.line)
 		switch {
 		case best.shape == nil || b.matches > best.matches:
@@ -202,12 +208,14 @@ func (b *block) measure(lines, firstRow int) cursor {
 		lines = min(lines, firstRow+glance)
 	}
 	for b.isOpen = true; w.line < lines; b.rows++ {
-		if w.started && !w.afterGap && w.skipPlain() {
+		if w.started && !w.afterGap && w.holdsValues(0) && w.skipPlain() {
 			continue
 		}
-		if _, ok := w.step(); !ok {
+		if s, ok := w.step(); !ok {
 			b.isOpen = false
 			break
+		} else if s.skip == Note {
+			b.rows--
 		}
 	}
 	return w.cursor
@@ -225,6 +233,7 @@ func (c *cursor) skipPlain() bool {
 	isPlain := length > 0 && length < len(rest) && (rest[length] == '\n' || rest[length] == '\r') && isDigit(rest[length-1])
 	if isPlain {
 		c.pass(length)
+		c.passed = rest[:length]
 	}
 	return isPlain
 }
@@ -300,16 +309,18 @@ func (s surveyor) headed(b block, above []placed) block {
 	b.shape = &rows
 	for k := len(above) - 1; k >= 0 && between <= mostUnits; k-- {
 		r := above[k]
-		cells, isComment := b.headings(r.record)
+		cells, isComment := b.headings(r.record, s.Wanted)
 		names := make([]string, len(cells))
 		for column, cell := range cells {
 			names[column] = Heading(string(cell))
 		}
-		words := len(slices.DeleteFunc(slices.Clone(cells), func(cell []byte) bool { return len(cell) == 0 || isValue(cell) }))
+		isNumbered := s.isNumberedHeader(r.record, r.after)
+		words := len(slices.DeleteFunc(slices.Clone(cells), func(cell []byte) bool { return len(cell) == 0 || isValue(cell) && !isNumbered }))
 		matches, fits := s.matchesOf(names), len(cells) == rows.width || len(cells) > rows.width && b.start.delimiter != spaces && b.start.delimiter != single
 		isAdjacent := chosen == k+1 && (chosen == len(above) || above[chosen].line == r.last+1 && b.fits && b.matches == 0)
-		isTitle := b.start.delimiter == single && bytes.ContainsAny(r.text, ",;\t ")
-		if matches > b.matches && (fits || b.start.delimiter != spaces) || matches == b.matches && isAdjacent && fits && !isComment && !isTitle && 2*words > len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })) {
+		isTitle := rows.width == 1 && bytes.ContainsAny(r.text, ",;\t ")
+		isMisfit := b.start.delimiter == spaces && !fits && (rows.width <= 2 || matches < named || isComment || k < len(above)-1) // any other is an error later
+		if matches > b.matches && !isMisfit || matches == b.matches && isAdjacent && fits && !isComment && !isTitle && 2*words > len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })) {
 			chosen, b.matches, b.fits, b.names, rows.header = k, matches, fits, names, cells
 		}
 		if !isComment && (!slices.ContainsFunc(cells, isValue) || summaryOf(cells[0]) == noSummary) {
@@ -336,7 +347,10 @@ func (s surveyor) headed(b block, above []placed) block {
 func isUnits(r record, s *shape) bool {
 	return slices.ContainsFunc(r.cells, func(cell []byte) bool { return !isMissing(cell) || bytes.HasPrefix(cell, []byte("--")) }) &&
 		!slices.ContainsFunc(s.columns(), func(column int) bool {
-			return isValue(bytes.TrimLeft(r.cell(column), "<>=≤≥~ ")) && string(r.cell(column)) != "1"
+			cell := bytes.TrimLeft(r.cell(column), "<>=≤≥~ ")
+			isFactor := string(cell) == "1" || bytes.HasPrefix(cell, []byte("1/")) || bytes.HasPrefix(cell, []byte("10^"))
+			return len(cell) < len(r.cell(column)) && r.cell(column)[0] != '=' && !bytes.HasSuffix(cell, []byte(">")) || bytes.EqualFold(cell, []byte("nd")) ||
+				!isFactor && (isValue(cell) || len(cell) > 0 && isDigit(cell[0]) && !isProse(cell))
 		}) &&
 		(s.width > 1 || isProse(r.cell(0)))
 }
@@ -344,9 +358,9 @@ func isUnits(r record, s *shape) bool {
 var wideGap = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s\s+|\t`) })
 
 // headings reads a record as the header of a block.
-func (b block) headings(r record) (cells [][]byte, isComment bool) {
+func (b block) headings(r record, wanted []string) (cells [][]byte, isComment bool) {
 	cells, d := r.cells, b.start.dialect
-	if mark := commentMark(r.cell(0)); mark > 0 && r.text != nil && (len(cells[0]) > mark || d.delimiter == spaces && len(cells) != b.width) {
+	if mark := commentMark(r.cell(0)); mark > 0 && r.text != nil && !slices.Contains(wanted, string(cells[0])) && (len(cells[0]) > mark || d.delimiter == spaces && len(cells) != b.width) {
 		r.text, isComment = bytes.TrimLeft(r.text, "#%/ \t"), true
 		cells = trim(d.split(r.text))
 	}
@@ -363,10 +377,49 @@ func (b block) headings(r record) (cells [][]byte, isComment bool) {
 			cells = cells[1:]
 		}
 	}
-	if len(cells) == b.width-1 && len(b.columns()) > 0 && (bytes.HasPrefix(r.text, []byte(`"`)) || r.text != nil && !b.holdsValues(0)) && b.startsWithLabel() {
-		cells = slices.Insert(slices.Clone(cells), 0, nil) // as R writes it, with no name for the names of the rows
+	if len(cells) == b.width-1 && len(b.columns()) > 0 && r.text != nil && (b.countsRows() || (r.text[0] == '"' || !b.holdsValues(0)) && b.startsWithLabel()) {
+		cells = slices.Insert(slices.Clone(cells), 0, nil) // as R and pandas write it, with no name for the names of the rows
 	}
 	return cells, isComment
+}
+
+// countsRows reports whether the first column numbers the rows, beside at least two others.
+func (b block) countsRows() bool {
+	first, _ := strconv.Atoi(string(b.sample[0].cell(0)))
+	for k, r := range b.sample[:min(len(b.sample), 5)] {
+		if string(r.cell(0)) != strconv.Itoa(first+k) {
+			return false
+		}
+	}
+	return first <= 1 && b.width > 2
+}
+
+// isNumberedHeader reports whether a record, which has a place after it, names columns by numbers: those that are wanted, years, or pandas's 0, 1, 2.
+func (s surveyor) isNumberedHeader(r record, after cursor) bool {
+	const firstYear, lastYear = 1800, 2200
+	counted := func(r record) (first, count int) { // the run of whole numbers that ends it
+		for _, cell := range slices.Backward(r.cells) {
+			n, err := strconv.Atoi(string(cell))
+			if err != nil || count > 0 && n != first-1 {
+				break
+			}
+			first, count = n, count+1
+		}
+		return first, count
+	}
+	first, count := counted(r)
+	if count < 2 || slices.ContainsFunc(r.cells[:len(r.cells)-count], isValue) {
+		return false
+	}
+	next, ok := after.next()
+	if _, following := counted(next); !ok || following == count {
+		return false
+	}
+	hasWhole := slices.ContainsFunc(next.cells, func(cell []byte) bool { return !bytes.ContainsAny(cell, ".,") })
+	return first >= firstYear && first <= lastYear || first == 0 && (len(r.cells[0]) == 0 || count > 2 && !hasWhole) ||
+		slices.ContainsFunc(r.cells, func(cell []byte) bool {
+			return slices.Contains(s.Response, string(cell)) || len(cell) > 3 && slices.Contains(s.Wanted, string(cell))
+		})
 }
 
 // startsWithLabel reports whether the block's first row starts with text or a quote.

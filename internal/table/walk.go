@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode"
 )
 
 // This file decides what each record from the start of a table is, and where the table ends.
@@ -37,13 +38,18 @@ const (
 type walker struct {
 	cursor
 	*shape
-	keys     []int // the columns that must hold values, in order
-	right    int   // the end of the table's columns; notes may lie beyond
-	surveys  bool  // any header ends the table, so that the next can be found
-	started  bool  // a row has been met
-	afterGap bool
-	afterSum bool
-	resumes  int // the line up to which the table is known to go on
+	keys        []int           // the columns that must hold values, in order
+	left, right int             // the table's columns; notes may lie beyond
+	categories  map[string]bool // labels that could be a summary's, but name groups
+	last        record          // the last row
+	count       int             // of those that were walked
+	surveys     bool            // any header ends the table, so that the next can be found
+	started     bool            // a row has been met
+	afterGap    bool
+	afterSum    bool
+	rest        int // the first line of rows that were taken for another table's
+	resumes     int // the line up to which the table is known to go on
+	bridged     int // the same, across words that look like a header
 }
 
 func newWalker(start cursor, s *shape, keys []int) *walker {
@@ -53,21 +59,33 @@ func newWalker(start cursor, s *shape, keys []int) *walker {
 		for w.right = w.keys[len(w.keys)-1] + 1; w.right < len(s.header) && len(s.header[w.right]) > 0; {
 			w.right++
 		}
+		for w.left = w.keys[0]; w.left > 0 && w.left < len(s.header) && len(s.header[w.left]) > 0; { // and one more, for labels
+			w.left--
+		}
+		if !slices.ContainsFunc(s.header[:min(w.left, len(s.header))], isProse) {
+			w.left = 0
+		}
 	}
 	return w
 }
 
 // labelOf returns the surest sign of a summary among the cells up to the first key.
 func (w *walker) labelOf(r record) (sureness summary) {
-	for _, cell := range r.cells[:min(w.keys[0]+1, len(r.cells))] {
-		sureness = max(sureness, summaryOf(cell))
+	for column := w.left; column <= w.keys[0]; column++ {
+		if cell := r.cell(column); !w.categories[string(cell)] {
+			sureness = max(sureness, summaryOf(cell))
+		}
 	}
 	return sureness
 }
 
+func (w *walker) own(r record) [][]byte {
+	return r.cells[min(w.left, len(r.cells)):min(w.right, len(r.cells))]
+}
+
 func (w *walker) roleOf(r record, afterGap bool) role {
-	own := r.cells[:min(w.right, len(r.cells))]
-	filled, values, prose := 0, 0, 0
+	own := w.own(r)
+	filled, values, prose, slips := 0, 0, 0, 0
 	for _, cell := range own {
 		filled += min(len(cell), 1)
 	}
@@ -76,27 +94,29 @@ func (w *walker) roleOf(r record, afterGap bool) role {
 			values++
 		} else if isProse(cell) {
 			prose++
+		} else if values > 0 && !isMissing(cell) {
+			slips++
 		}
 	}
-	first := r.cell(0)
+	first := r.cell(w.left)
 	switch mark := commentMark(first); {
-	case filled == 0:
+	case filled == 0 || values == 0 && len(r.text) > len("--,--") && isRule(r) && !slices.ContainsFunc(own, isGap):
 		return blank
 	case values < len(w.keys) && slices.EqualFunc(r.cells, w.header, bytes.Equal):
 		return heading
 	case mark == 0 || isMissing(first):
 	case w.sheet == nil && (len(r.cells) > w.width+1 || values == 0 && !isValue(bytes.TrimSpace(first[mark:]))):
 		return comment
-	case w.holdsValues(0) || bytes.HasPrefix(first[mark:], []byte(" ")) || summaryOf(first[mark:]) == surely: // and not an id such as #12
+	case w.holdsValues(w.left) || bytes.HasPrefix(first[mark:], []byte(" ")) || summaryOf(first[mark:]) == surely: // and not an id such as #12
 		return struckOut
 	}
-	isNote := filled == 1 && values == 0 && (afterGap || bytes.ContainsAny(bytes.Join(own, nil), ":=") || bytes.Count(bytes.Join(own, nil), []byte(" ")) > 1)
+	isNote := filled == 1 && values == 0 && (afterGap || w.surveys && !w.holdsValues(0) || bytes.ContainsAny(bytes.Join(own, nil), ":=") || bytes.Count(bytes.Join(own, nil), []byte(" ")) > 1)
 	switch {
-	case values > 0 && w.labelOf(r) != noSummary:
+	case values > 0 && (w.labelOf(r) != noSummary || w.afterSum && !isValue(r.cell(w.keys[0])) && !isMissing(r.cell(w.keys[0]))):
 		return total
 	case isProse(r.cell(w.keys[0])) || prose > 0 && values == 0 || isNote && w.right > 1:
 		return stranger
-	case afterGap && (values < len(w.keys) || w.checkWidth(r) != nil), w.delimiter == spaces && prose > 0 && w.checkWidth(r) != nil:
+	case afterGap && (values+slips < len(w.keys) || w.checkWidth(r) != nil), w.delimiter == spaces && prose > 0 && w.checkWidth(r) != nil:
 		return stranger
 	}
 	return row
@@ -125,6 +145,9 @@ type step struct {
 
 // step returns the next row, and false at the end of the table, where it stays.
 func (w *walker) step() (step, bool) {
+	if w.passed != nil {
+		w.last, w.passed, w.count = record{cells: trim(w.split(w.passed))}, nil, w.count+2
+	}
 	for {
 		before := w.cursor
 		r, ok := w.next()
@@ -150,8 +173,10 @@ func (w *walker) step() (step, bool) {
 			s.skip = Note // it is hard against the table, and has values; what follows may too
 		case role == heading:
 			s.skip = Repeated
-		case role == stranger && w.isAside(r):
+		case role == stranger && w.isAside(r), r.line < w.bridged && bytes.IndexFunc(r.cell(w.left), unicode.IsLetter) == 0:
 			s.skip = Note
+		case role == row:
+			w.last, w.count = r, w.count+1
 		}
 		if s.skip == "" && s.fault == nil {
 			s.fault = w.checkWidth(r)
@@ -176,7 +201,7 @@ func (w *walker) isAside(r record) bool {
 	if w.delimiter == spaces {
 		return len(r.cells) != w.width && isProse(r.cells[0])
 	}
-	own := slices.DeleteFunc(slices.Clone(r.cells[:min(w.right, len(r.cells))]), func(cell []byte) bool { return len(cell) == 0 })
+	own := slices.DeleteFunc(slices.Clone(w.own(r)), func(cell []byte) bool { return len(cell) == 0 })
 	return len(own) == 1 && isProse(own[0]) && w.right > 1
 }
 
@@ -189,24 +214,33 @@ func (w *walker) isHeaderLike(r record) bool {
 }
 
 // goesOn looks past a record that is no row, and reports whether more rows of this table follow.
-// They are another's if a header comes first, and that is set off by a gap or a title.
+// After a gap or a title, a sorted column decides that. Without one, they are another's if a header comes first.
 func (w *walker) goesOn(first record, firstRole role) bool {
 	const farthest = 100 // records; a longer interruption ends any table
+	const near = 3       // steps of the sorted column
 	ahead, r, role := w.cursor, first, firstRole
-	isSetOff, hasHeader := w.afterGap, false
+	isSetOff, hasTitle, hasHeader, isOther, isRepeated := w.afterGap, false, false, false, false
 	for range farthest {
-		switch {
+		switch steps := w.trend.steps(w.last, r); {
 		case role == heading:
-			hasHeader = hasHeader || isSetOff
+			hasHeader, isRepeated = hasHeader || hasTitle, true
 		case role == stranger && w.isHeaderLike(r):
-			hasHeader, isSetOff = hasHeader || isSetOff || w.surveys, true
-		case role == row && (hasHeader || w.surveys && isValue(r.cell(0)) && !w.holdsValues(0)): // settings, and then data
+			isSure := len(r.cells) == w.width && w.width > 2 || len(w.header) > 0 && bytes.Equal(r.cells[0], w.header[0])
+			hasHeader, isOther = hasHeader || isSetOff || w.surveys, isOther || isSure && isSetOff
+			isSetOff, hasTitle = true, true
+		case role == row && w.surveys && (isValue(r.cell(0)) && !w.holdsValues(0) || w.header == nil && w.count < 2): // settings, and then data
+			return false
+		case role == row && w.checkWidth(r) == nil && w.isFull(r, 0) && steps > 0 && steps <= near && !isOther:
+			w.resumes, w.bridged = r.line, r.line
+			return true
+		case role == row && (hasHeader || w.afterGap && hasTitle && !isRepeated && steps < 0):
+			w.rest = r.line
 			return false
 		case role == row && w.checkWidth(r) == nil && w.isFull(r, 0):
 			w.resumes = r.line
 			return true
 		case role == blank || role == stranger && w.isAside(r):
-			isSetOff = true
+			isSetOff, hasTitle = true, hasTitle || role == stranger && !isRule(r)
 		}
 		var ok bool
 		if r, ok = ahead.next(); !ok {
@@ -215,6 +249,11 @@ func (w *walker) goesOn(first record, firstRole role) bool {
 		role = w.roleOf(r, false)
 	}
 	return false
+}
+
+// isRule reports whether a record is a line drawn with dashes or the like.
+func isRule(r record) bool {
+	return !bytes.ContainsFunc(bytes.Join(r.cells, nil), func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
 var errMaybeSummary = errors.New("this may be a summary of the other rows, and not data; delete it or put # in front, or else change its label")
