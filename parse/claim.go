@@ -37,6 +37,11 @@ var typesetHeading = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\$?\s*\\[dt]?frac\s*\{\s*(?:d|\\partial)\s*(\^\{?2\}?)?[^{}]*\}\s*\{\s*(?:d|\\partial)\s*(.*?)\s*\}$`)
 })
 
+// shortHeading matches the likes of f_x, dW, grad_w and ∇_x f. Its group is the variable.
+var shortHeading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:df_d|f|d|grad|∇|\\nabla)_?\{?([\pL\w]+)\}?(?:\s+\pL+)?$`)
+})
+
 // Claim reads "2x", "x = 2x", "df/dx = 2x", "x[k] = 2x[k]", "d2f/dxdy = 0" or "d2f/dx2 = 2".
 // isVariable settles where the names below the line begin and end.
 func (p Parser) Claim(s Span, isVariable func(name string) bool) (claim Claim, err error) {
@@ -71,8 +76,8 @@ func (p Parser) Claim(s Span, isVariable func(name string) bool) (claim Claim, e
 		}
 		by := Span{s.Source, heading.From + open + 1, heading.To - 1}
 		names = []Span{by, by}
-	} else if by, found := strings.CutPrefix(strings.Replace(text, "f_", "f", 1), "f"); found && isVariable != nil && !isVariable(text) && isVariable(by) { // f_x
-		names[0].From = heading.To - len(by)
+	} else if short := shortHeading().FindStringSubmatchIndex(text); short != nil && isVariable != nil && !isVariable(text) && isVariable(text[short[2]:short[3]]) {
+		names[0] = Span{s.Source, heading.From + short[2], heading.From + short[3]}
 	}
 	for _, name := range names {
 		by, err := p.Expression(name)

@@ -21,6 +21,8 @@ type converter struct {
 	*rewriter
 	err   error
 	depth int
+
+	hasMatrices, isNumPy bool // in such code, operators work entry by entry
 }
 
 // maxChain bounds the depth of a tree, which every later step recurses through.
@@ -45,6 +47,9 @@ func (u *usage) tree(tokens lex.Tokens, root func(*converter, ast.Node) *Node) (
 		return nil, at.Errorf("the formula breaks off here; a branch is written c ? a : b, and a name let r = x^2; r + 1")
 	} else if err != nil {
 		return nil, err
+	}
+	for _, t := range c.in {
+		c.hasMatrices, c.isNumPy = c.hasMatrices || t.Variant == '@' || t.Kind == lex.Name && c.meaning(t.Text) == Matrix, c.isNumPy || t.Variant == 'n'
 	}
 	n := root(c, tree.Node)
 	n.Chosen = c.chosen
@@ -107,8 +112,10 @@ func (c *converter) number(n ast.Node) *Node {
 			return c.sum(n)
 		case "*", "/", "^":
 			operation := c.node([]Kind{Mul, Div, Pow}[strings.Index("*/^", n.Operator)], n, c.number(n.Left), c.number(n.Right))
-			if t.Variant != 0 {
+			if t.Variant == '.' || t.Variant == '@' {
 				operation.Name = string(t.Variant)
+			} else if c.hasMatrices && (c.isNumPy && operation.Args[0].Kind != Number && operation.Args[1].Kind != Number || Span(t.Span).Text() == "**") {
+				operation.Name = Entrywise
 			}
 			return operation
 		case "<=":
@@ -213,6 +220,8 @@ func (c *converter) call(n *ast.CallNode) *Node {
 	case c.meaning(name) == Function:
 	case c.insideDoubleBars(n) != nil:
 		call.Name, args = "norm", []ast.Node{c.insideDoubleBars(n)}
+	case name == "dot" && len(args) == 2 && c.token(n.Callee).Variant == 'n':
+		call.Kind, call.Name = Mul, ArrayProduct
 	case IsMatrixFunction(name):
 		return c.matrixCall(call, n.Callee, args)
 	case name == "transpose" && len(args) == 1:

@@ -75,14 +75,21 @@ func (r *rewriter) name(i int) (int, error) {
 		return 0, unknownFunction(t, true)
 	}
 	r.write("v", t)
-	r.after = true
+	if r.after = true; r.meaning(t.Text) == Matrix && next.Is("(") && !next.Spaced && r.areIndices(r.in.Inside(i+1)) { // x(1), as MATLAB has it
+		r.chosen = true
+		return i + 1, r.open(i+1, indices)
+	}
 	return i, nil
+}
+
+func (r *rewriter) areIndices(list lex.Tokens) bool {
+	return list.Find(",") >= 0 || len(list) == 1 && (list[0].Kind == lex.Number || list[0].Kind == lex.Name && r.seen(list[0].Text).bound && r.meaning(list[0].Text) != Matrix && strings.Contains("ijk", list[0].Text))
 }
 
 // isTranspose reports whether token i may be the T of A^T.
 func (r *rewriter) isTranspose(i int) bool {
 	base := r.in.At(i - 2)
-	return r.in[i].Text == "T" && r.in.At(i-1).Is("^") && base.Kind != lex.Number && base.Text != "e"
+	return r.in[i].Text == "T" && r.in.At(i-1).Is("^") && (base.Kind != lex.Number || base.Value == 1) && base.Text != "e"
 }
 
 // functionLetters are those that stand for functions more often than for numbers.

@@ -14,7 +14,8 @@ import (
 // The names of a [Mul], a [Div] or a [Pow] that say which kind it is. Without one, the shapes decide.
 const (
 	Entrywise     = "."
-	MatrixProduct = "@"
+	MatrixProduct = "*"
+	ArrayProduct  = "@" // the same, but as in NumPy a vector in front is a row
 	OuterProduct  = "outer" // a column times a row, which only code for arrays needs to know
 )
 
@@ -96,7 +97,7 @@ func (c *converter) matrixPostfix(sign token, n *ast.MemberNode) *Node {
 		return c.node(Transpose, n.Property, base)
 	case base.Name != "norm":
 		return c.fail(n.Property, "only a name or a norm takes a subscript, as in ||x||_1")
-	case sign.Value != 2:
+	case sign.Value != 0:
 		base.Args = append(base.Args, &Node{Kind: Number, Value: sign.Value, Span: Span(sign.Span)})
 	}
 	return base
@@ -119,6 +120,8 @@ func (p *printer) matrixOperator(n *Node) {
 	}
 	p.print(n.Args[0], level)
 	switch {
+	case n.Name == ArrayProduct:
+		p.WriteString(p.pick(" @ ", " ", "*", " @ "))
 	case n.Name != Entrywise:
 		p.WriteString(p.pick("*", " ", "*", " @ "))
 	case n.Kind == Mul:

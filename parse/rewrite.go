@@ -64,7 +64,7 @@ func (r *rewriter) write(text string, t token) {
 
 // writeName writes a placeholder for a name, which stands where a token does.
 func (r *rewriter) writeName(name string, at token) {
-	r.write("v", token{Kind: lex.Name, Text: name, Span: at.Span})
+	r.write("v", token{Kind: lex.Name, Text: name, Variant: at.Variant, Span: at.Span})
 }
 
 // tokenAt returns the token that was written at an offset of the text.
@@ -208,7 +208,7 @@ func (r *rewriter) postfix(i int) error {
 		return next.Errorf("a power of a power is ambiguous; write (x^2)^3 or x^(2^3)")
 	case t.Kind == lex.Raised:
 		r.writePower(t)
-	case t.Is("'") && (r.top().base != nil || last.Kind == lex.Number) || last.Is("!") || last.Kind == lex.Raised:
+	case t.Is("'") && (r.top().base != nil || last.Kind == lex.Number && last.Value != 1) || last.Is("!") || last.Kind == lex.Raised:
 		return t.Errorf("this %s is ambiguous; put what it applies to in brackets", t.Text)
 	default:
 		r.write("[", t)

@@ -36,14 +36,14 @@ func (s subject) read(f *compiled.Function, claim *parse.Node) (tree *parse.Node
 	if p = f.Notation(tree); p == nil {
 		return tree, nil, nil, nil
 	}
-	e, err = p.Other(tree)
-	if fault, ok := errors.AsType[*matrix.Mismatch](err); ok {
-		cause, _, _ := strings.Cut(fault.Fault.Message, ";")
-		err = misfit("the shapes in yours do not fit: " + cause)
-	}
 	want := matrix.Scalar
 	if s.isWhole {
 		want = p.Shapes[s.array.Name]
+	}
+	e, err = p.Other(tree, want)
+	if fault, ok := errors.AsType[*matrix.Mismatch](err); ok {
+		cause, _, _ := strings.Cut(fault.Fault.Message, ";")
+		err = misfit("the shapes in yours do not fit: " + cause)
 	}
 	if err == nil && e.Shape != want && e.Shape != matrix.Scalar {
 		err = misfit(fmt.Sprintf("yours is %s, and the derivative by %s is %s", e.Shape, s.name(f), want))

@@ -101,7 +101,7 @@ func repairs(claim *parse.Node, shapeOf func(*parse.Node) matrix.Shape) (all []r
 		switch {
 		case s.Kind == parse.Mul && s.Name == parse.Entrywise:
 			add("a product should be that of matrices", node(parse.Mul, parse.MatrixProduct, s.Args...))
-		case s.Kind == parse.Mul && s.Name == parse.MatrixProduct:
+		case s.Kind == parse.Mul && s.Name != "":
 			const disorder = "the factors are in the wrong order"
 			if left := s.Args[0]; left.Kind == parse.Mul {
 				add(disorder, node(parse.Mul, s.Name, node(parse.Mul, left.Name, left.Args[0], s.Args[1]), left.Args[1]))
@@ -110,9 +110,9 @@ func repairs(claim *parse.Node, shapeOf func(*parse.Node) matrix.Shape) (all []r
 			add("a product should be entry by entry", node(parse.Mul, parse.Entrywise, s.Args...))
 		case (s.Kind == parse.Pow || s.Kind == parse.Div) && s.Name == "" && shape != matrix.Scalar:
 			add("a power or a quotient should be entry by entry", node(s.Kind, parse.Entrywise, s.Args...))
-		case s.Kind == parse.Name && shape.Rows > 1 && shape.Rows == shape.Columns:
+		case (s.Kind == parse.Name || s.Kind == parse.Call) && shape.Rows > 1 && shape.Rows == shape.Columns:
 			half := node(parse.Div, "", node(parse.Add, "", s.Node, transposed), parse.Literal(2))
-			last = append(last, repair{"yours holds only if " + s.Name + " is symmetric", s.with(half)})
+			last = append(last, repair{"yours holds only if " + s.String() + " is symmetric", s.with(half)})
 		}
 	}
 	return append(all, last...)

@@ -54,6 +54,7 @@ func (c *checker) explain(k int, m *Mistake, fault misfit) {
 		func() string { return h.lacking(m, truth, indices) },
 		h.surplus,
 		func() string { return h.difference(m) },
+		h.isNumber,
 	} {
 		if m.Hint = guess(); m.Hint != "" {
 			return
@@ -187,7 +188,7 @@ func (h *hinter) lacking(m *Mistake, truth *parse.Node, indices []string) string
 		return ""
 	}
 	for factor, without := range factorsOf(truth) {
-		if h.subject.slot < 0 && h.agree(h.values(without, indices), h.claim) { // for one variable, the chain rule says more
+		if h.subject.slot < 0 && factor.Kind != parse.Number && h.agree(h.values(without, indices), h.claim) { // otherwise what follows says more
 			return fmt.Sprintf("the factor %s is missing", factor)
 		}
 	}
@@ -223,7 +224,7 @@ func (h *hinter) matrixSlip() string {
 		return ""
 	}
 	shapeOf := func(part *parse.Node) matrix.Shape { // unknown for a part that does not fit together, or uses the claim's own lets
-		if e, err := h.f.Notation(claim).Other(parse.WithLets(h.f.Lets(), part)); err == nil {
+		if e, err := h.f.Notation(claim).Other(parse.WithLets(h.f.Lets(), part), matrix.Shape{}); err == nil {
 			return e.Shape
 		}
 		return matrix.Shape{}
@@ -231,6 +232,16 @@ func (h *hinter) matrixSlip() string {
 	for _, r := range repairs(claim, shapeOf) {
 		if h.agree(h.values(r.claim, nil), h.truth) {
 			return fmt.Sprintf("%s: write %s", r.slip, r.claim)
+		}
+	}
+	return ""
+}
+
+// isNumber points out a claim that is one number, for a variable that is not.
+func (h *hinter) isNumber() string {
+	if s := h.subject; s.isWhole {
+		if _, p, e, err := s.read(h.f, s.Formula); err == nil && e.Shape == matrix.Scalar {
+			return fmt.Sprintf("yours is 1x1, and the derivative by %s is %s", s.array.Name, p.Shapes[s.array.Name])
 		}
 	}
 	return ""

@@ -129,7 +129,7 @@ func (c *call) openSession() (code int, err error) {
 // printer returns the session's, as the flags set it.
 func (c *call) printer() report.Printer {
 	p := c.Printer
-	p.JSON, p.Quiet = c.Flags.JSON, c.Flags.Quiet
+	p.JSON, p.Quiet, p.IsCode = c.Flags.JSON, c.Flags.Quiet, c.Format != "text"
 	return p
 }
 

@@ -131,11 +131,9 @@ func (c *call) point(v session.Variables, flag string, values []string) (x []flo
 		}
 	}
 	for _, a := range all {
-		value, err := c.constant(a.value)
-		if err != nil {
+		if err := c.fill(x[a.first:][:a.count], a.value); err != nil {
 			return nil, err
 		}
-		lanes.Fill(x[a.first:][:a.count], value)
 	}
 	return x, nil
 }
@@ -150,25 +148,23 @@ func (c *call) bounds(v session.Variables) (lower, upper []float64, err error) {
 	lower, upper = filled(v.Dim(), math.Inf(-1)), filled(v.Dim(), math.Inf(1))
 	for _, a := range all {
 		from, to, found := a.value.Cut("..")
-		if text := a.value.Text(); strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
+		if text := a.value.Text(); !found && strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
 			from, to, found = parse.Span{Source: a.value.Source, From: a.value.From + 1, To: a.value.To - 1}.Cut(",")
 		}
 		if !found || strings.HasPrefix(to.Text(), ".") {
 			return nil, nil, a.value.Errorf("expected a range such as 0..1, [0, 1], 0.. or ..1")
 		}
-		ends := [2]float64{math.Inf(-1), math.Inf(1)}
+		ends := [2][]float64{lower[a.first:][:a.count], upper[a.first:][:a.count]}
 		for k, end := range []parse.Span{from, to} {
-			if !slices.Contains([]string{"", "inf", "infinity", "∞"}, strings.TrimLeft(strings.ToLower(end.Text()), []string{"-−", "+"}[k])) {
-				if ends[k], err = c.constant(end); err != nil {
-					return nil, nil, err
-				}
+			if slices.Contains([]string{"", "inf", "infinity", "∞"}, strings.TrimLeft(strings.ToLower(end.Text()), []string{"-−", "+"}[k])) {
+				lanes.Fill(ends[k], math.Inf(2*k-1))
+			} else if err := c.fill(ends[k], end); err != nil {
+				return nil, nil, err
 			}
 		}
-		if ends[0] > ends[1] {
+		if !slices.EqualFunc(ends[0], ends[1], func(lower, upper float64) bool { return lower <= upper }) {
 			return nil, nil, a.value.Errorf("the lower bound is above the upper; write %s..%s", to.Text(), from.Text())
 		}
-		lanes.Fill(lower[a.first:][:a.count], ends[0])
-		lanes.Fill(upper[a.first:][:a.count], ends[1])
 	}
 	return lower, upper, nil
 }

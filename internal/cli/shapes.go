@@ -7,7 +7,11 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/autodiff"
+	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/matrix"
+	"github.com/nadir/nadir/internal/spelling"
 	"github.com/nadir/nadir/parse"
 )
 
@@ -30,6 +34,11 @@ func (c *call) applyShapes() (err error) {
 				return item.Errorf("a size is a whole number from 1 up, as in x=3 or A=5x3")
 			}
 		}
+		if c.scope.Definitions[names[0]] != nil {
+			if _, shape, err := c.constants(name); err == nil && (float64(shape.Rows) != lengths[0] || float64(shape.Columns) != lengths[1]) {
+				return item.Errorf("%s has a value, which is %s", names[0], shape)
+			}
+		}
 		if lengths[0]*lengths[1] > graph.MaxVariables {
 			return item.Errorf("this has more than %d entries, which is the limit", graph.MaxVariables)
 		}
@@ -40,7 +49,7 @@ func (c *call) applyShapes() (err error) {
 
 // listed returns the entries of a list, or of a list of rows, and its shape. They are nil if text is neither.
 func listed(text parse.Span) (entries []parse.Span, shape autodiff.Shape) {
-	if !strings.HasPrefix(text.Text(), "[") || !strings.HasSuffix(text.Text(), "]") {
+	if !strings.HasPrefix(text.Text(), "[") || !strings.HasSuffix(text.Text(), "]") || len(text.Split("..")) > 1 {
 		return nil, shape
 	}
 	for _, row := range (parse.Span{Source: text.Source, From: text.From + 1, To: text.To - 1}).Split(",") {
@@ -76,4 +85,36 @@ func (c *call) shapeFromLists(trees ...*parse.Node) {
 		}
 		tree.Walk(visit)
 	}
+}
+
+// constants returns the entries of a formula that has no variables, and may be a vector or a matrix.
+func (c *call) constants(text parse.Span) (values []float64, shape autodiff.Shape, err error) {
+	n, err := c.parser().Expression(text)
+	if err != nil || !compiled.Scope(c.scope).Context().IsNeeded(n) {
+		x, err := c.constant(text)
+		return []float64{x}, matrix.Scalar, err
+	}
+	array, err := c.scope.CompileArray(&parse.Formula{Body: n})
+	if err != nil {
+		return nil, shape, err
+	} else if array.Sum.Dim() > 0 {
+		return nil, shape, text.Errorf("%s has no value; numbers are needed here", array.Sum.Names()[0])
+	}
+	values, err = array.Values(nil)
+	return values, array.Shape, err
+}
+
+// fill gives some variables the value of a text: one number for all, or one each.
+func (c *call) fill(x []float64, text parse.Span) error {
+	values, _, err := c.constants(text)
+	switch {
+	case err != nil:
+		return err
+	case len(values) == 1:
+		lanes.Fill(x, values[0])
+	case len(values) != len(x):
+		return text.Errorf("this has %d entries, for %s", len(values), spelling.Count(len(x), "variable"))
+	}
+	copy(x, values)
+	return nil
 }

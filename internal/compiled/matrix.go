@@ -155,7 +155,7 @@ func (f *Function) InMatrixForm() (form symbolic.MatrixForm) {
 func (f *Function) agrees(formula *parse.Node, x, want []float64) bool {
 	const tolerance = 1e-6 // of the largest entry; an inverse loses digits
 	const large = 20_000   // operations; the entries of a gradient can each cost as much as the formula
-	e, err := f.Matrix.Other(formula)
+	e, err := f.Matrix.Other(formula, matrix.Shape{})
 	if err != nil || e.Size() != len(want) && e.Size() != 1 {
 		return false
 	}

@@ -46,7 +46,7 @@ func (c Context) IsNeeded(trees ...*parse.Node) (needed bool) {
 		case n.Kind == parse.Call:
 			needed = needed || parse.IsMatrixFunction(n.Name)
 		default:
-			needed = needed || n.Kind == parse.Transpose || n.Kind == parse.List || n.Kind == parse.Mul && n.Name == parse.MatrixProduct ||
+			needed = needed || n.Kind == parse.Transpose || n.Kind == parse.List || n.Kind == parse.Mul && n.Name == parse.ArrayProduct ||
 				n.Kind == parse.Mul && hasPowerT(n.Args[0]) && c.isTFree(trees)
 		}
 		return !needed
@@ -57,9 +57,16 @@ func (c Context) IsNeeded(trees ...*parse.Node) (needed bool) {
 	return needed
 }
 
-// isPowerT reports whether a tree has the form of A^T.
+// isPowerT reports whether a tree has the form of A^T, A^-T or 1^T.
 func isPowerT(n *parse.Node) bool {
-	return n.Kind == parse.Pow && n.Args[1].Kind == parse.Name && n.Args[1].Name == "T" && n.Args[0].Kind != parse.Number && n.Args[0].Name != "e"
+	if n.Kind != parse.Pow {
+		return false
+	}
+	base, exponent := n.Args[0], n.Args[1]
+	if exponent.Kind == parse.Neg && isCapital(base.Name) {
+		exponent = exponent.Args[0]
+	}
+	return exponent.Kind == parse.Name && exponent.Name == "T" && (base.Kind != parse.Number || base.Value == 1) && base.Name != "e"
 }
 
 // hasPowerT reports whether a factor ends with one.
@@ -92,6 +99,8 @@ type builder struct {
 	all         []*Expr // arguments before their users
 	numbers     []*Expr // those that must be numbers
 	objective   *Expr   // the same, but with a fault of its own; may be nil
+	other       *Expr   // a formula that has the shape wanted, where its parts leave that open; may be nil
+	wanted      Shape
 	scope       map[string]*Expr
 	variables   map[string]*Expr
 	definitions map[string]*Expr
@@ -149,7 +158,7 @@ func (b *builder) build(n *parse.Node) *Expr {
 		b.indexed[e.Args[0]], b.numbers = true, append(b.numbers, e.Args[1:]...)
 		return e
 	case n.Kind == parse.Transpose || isPowerT(n) && b.isTFree:
-		return b.whole(Transpose, n, b.build(n.Args[0]))
+		return b.transpose(n)
 	case n.Kind == parse.Mul && n.Name != parse.Entrywise:
 		return b.add(Product, n, b.each(n.Args)...)
 	case n.Kind == parse.Loop && len(n.Args) == 1:
@@ -166,6 +175,20 @@ func (b *builder) build(n *parse.Node) *Expr {
 		return b.whole(Call, n, b.each(n.Args)...)
 	}
 	return b.add(Entrywise, n, b.each(n.Args)...)
+}
+
+func (b *builder) transpose(n *parse.Node) *Expr {
+	base := b.build(n.Args[0])
+	switch {
+	case base.Op == Leaf && base.Source.Value == 1: // as many ones as its place needs
+		base = b.add(Call, &parse.Node{Name: "ones", Span: n.Span})
+		base.Columns = 1
+	case base.Op == Leaf && base.Name == "e":
+		fail(base.Source, "e is Euler's number here; write ones(n) for a vector of ones, or choose another name")
+	case n.Kind == parse.Pow && n.Args[1].Kind == parse.Neg:
+		base = b.whole(Call, &parse.Node{Kind: parse.Call, Name: "inv", Span: n.Span}, base)
+	}
+	return b.whole(Transpose, n, base)
 }
 
 // whole adds an operation whose first argument is meant as a vector or a matrix.

@@ -51,7 +51,8 @@ func (w *writer) call(e *Expr, i, j *parse.Node) *parse.Node {
 	case "logsumexp":
 		return of("log")(w.over("sum", arg, of("exp")))
 	case "softmax":
-		return node(parse.Div, "", of("exp")(w.entry(arg, i, j)), w.shared(part{e, normalizer}, func() *parse.Node { return w.over("sum", arg, of("exp")) }))
+		total := w.shared(part{e, normalizer}, func() *parse.Node { return of("log")(w.over("sum", arg, of("exp"))) }) // which is lowered so as not to overflow
+		return of("exp")(node(parse.Add, "", w.entry(arg, i, j), node(parse.Neg, "", total)))
 	case "det":
 		return w.minors(arg, -1)(1<<arg.Rows - 1)
 	case "logdet":

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -17,10 +18,13 @@ import (
 func (b *builder) infer() {
 	for _, v := range b.variables {
 		if b.isClosed && !v.isKnown() {
-			v.Shape = Scalar // it is no variable of the problem, which a later step reports
+			if _, isKnown := b.Shapes[v.Name]; !isKnown && !b.indexed[v] {
+				fail(v.Source, "%s is not a variable of the formula", v.Name)
+			}
+			v.Shape = Scalar
 		}
 	}
-	conventions := []func(*Expr) bool{b.matrixTakesVector, b.capitalIsMatrix, b.termsAreAlike, b.factorIsNumber, b.lowerCaseIsVector, b.restAreNumbers}
+	conventions := []func(*Expr) bool{b.matrixTakesVector, b.capitalIsMatrix, b.termsAreAlike, b.factorIsNumber, b.lowerCaseIsVector, b.restAreNumbers, b.otherIsAsWanted}
 	for level := 0; level < len(conventions); {
 		b.propagate()
 		changed := false
@@ -32,6 +36,9 @@ func (b *builder) infer() {
 		}
 	}
 	for name, v := range b.variables {
+		if family := strings.TrimRight(name, "_0123456789"); v.isGuess && b.variables[family] != nil && b.variables[family].Size() > 1 && !strings.HasSuffix(name, "0") {
+			fail(v.Source, "%s is no member of %s; write %[2]s[%s], or give it a shape of its own", name, family, strings.Trim(name[len(family):], "_"))
+		}
 		v.isGuess = v.isGuess || v.isMatrix && v.Shape == Scalar && b.Shapes[name] != Scalar
 	}
 	for _, e := range b.all {
@@ -152,6 +159,9 @@ func applyProduct(e *Expr) bool {
 		return equate(e, right, false)
 	case right.Shape == Scalar:
 		return equate(e, left, false)
+	case e.Source.Name == parse.ArrayProduct && left.Columns == 1 && left.Rows > 1 && right.Rows > 1: // x @ y, as NumPy has it
+		e.Args[0] = &Expr{Op: Transpose, Args: []*Expr{left}, Shape: left.Transposed(), Source: e.Source}
+		return true
 	case left.isShaped() && right.isShaped():
 		changes := []bool{e.fill(Shape{left.Rows, right.Columns}), left.fill(Shape{e.Rows, right.Rows}), right.fill(Shape{left.Columns, e.Columns})}
 		return slices.Contains(changes, true)
@@ -187,7 +197,7 @@ func applyCall(e *Expr) bool {
 
 // matrixTakesVector: what follows a matrix or a row is no number.
 func (b *builder) matrixTakesVector(e *Expr) bool {
-	return e.Op == Product && (e.Args[0].Columns > 1 || e.Args[0].Op == Transpose && e.Args[0].Columns == 0 || e.Source.Name == parse.MatrixProduct) && e.Args[1].mark()
+	return e.Op == Product && (e.Args[0].Columns > 1 || e.Args[0].Op == Transpose && e.Args[0].Columns == 0 || e.Source.Name == parse.ArrayProduct) && e.Args[1].mark()
 }
 
 func isCapital(name string) bool {
@@ -204,7 +214,10 @@ func (b *builder) capitalIsMatrix(e *Expr) bool {
 	for (last.Op == Product || last.Op == Entrywise && last.Source.Kind == parse.Neg) && !last.isShaped() {
 		last = last.Args[len(last.Args)-1]
 	}
-	return last.Op == Variable && (isCapital(last.Name) || e.Source.Name == parse.MatrixProduct) && (last.mark() || last.Shape != Scalar && (e.Args[0].mark() || e.Args[1].mark()))
+	if right := e.Args[1].table(); last.Op == Variable && !last.isShaped() && !last.isKnown() && right.Op == Table && right.Columns == 1 && e.Source.Name == "" && isCapital(last.Name) {
+		ask(last, Shape{right.Rows, right.Rows})
+	}
+	return last.Op == Variable && (isCapital(last.Name) || e.Source.Name == parse.ArrayProduct) && (last.mark() || last.Shape != Scalar && (e.Args[0].mark() || e.Args[1].mark()))
 }
 
 // termsAreAlike: what is added to a vector, compared with it or combined with it entry by entry is one too.
@@ -217,12 +230,24 @@ func (b *builder) termsAreAlike(e *Expr) (changed bool) {
 		args = args[:1]
 	}
 	for _, arg := range args {
-		if v := arg.unsigned(); v.Op == Variable && !v.isShaped() && !v.isKnown() && len(args) > 2 && slices.ContainsFunc(args, func(other *Expr) bool { return other.unsigned().table().Op == Table }) {
-			panic(failure{v.Source.Span.Lacks(parse.Shape, "%s could be one number, as an intercept is, or have %d entries; give it the shape %[1]s=1 or %[1]s=%[2]d", v.Name, max(e.Rows, e.Columns))})
+		if v := arg.unsigned(); v.Op == Variable && !v.isShaped() && !v.isKnown() && b.mayBeParameter(v, e) {
+			ask(v, e.Shape)
 		}
 		changed = !arg.isKnown() && arg.fill(e.Shape) || changed
 	}
 	return changed
+}
+
+// mayBeParameter reports whether a variable in an entrywise expression is as likely to be one number, as a mean or an intercept is beside data.
+func (b *builder) mayBeParameter(v, e *Expr) bool {
+	isResidual := len(e.Args) == 2 && e.Source.Kind == parse.Add && e.isMatrix // as in ||A*x - b||
+	isVectorName := len(v.Name) == 1 && strings.Contains("uvwxyz", v.Name) || isCapital(v.Name) && e.Columns > 1
+	return !isResidual && !isVectorName && slices.ContainsFunc(b.all, func(e *Expr) bool { return e.Op == Table })
+}
+
+// ask refuses a variable that could be a number, or have a shape.
+func ask(v *Expr, s Shape) {
+	panic(failure{v.Source.Span.Lacks(parse.Shape, "%s could be one number, or be %s; give it the shape %[1]s=1 or %[1]s=%[3]s", v.Name, s, strings.TrimSuffix(s.String(), "x1"))})
 }
 
 func (e *Expr) unsigned() *Expr {
@@ -257,12 +282,14 @@ func (b *builder) lowerCaseIsVector(e *Expr) bool {
 
 func (b *builder) restAreNumbers(e *Expr) bool { return e.Op == Variable && !e.isShaped() && e.guess() }
 
+func (b *builder) otherIsAsWanted(e *Expr) bool { return e == b.other && e.fill(b.wanted) }
+
 // requireShape refuses a variable that is used as a vector or a matrix, and whose size nothing gives.
 func (b *builder) requireShape(e *Expr) {
 	lacking := e
 	switch {
-	case e.Op == Call && e.Name == "eye" && !e.isKnown():
-		fail(e.Source, "the size of I does not follow from its place; write eye(3) or the like")
+	case e.Op == Call && len(e.Args) == 0 && !e.isKnown():
+		fail(e.Source, "the size of this does not follow from its place; write %s(3) or the like", e.Name)
 	case e.Op == Transpose || e.Op == Call && len(e.Args) > 0 && (e.Source.Kind != parse.Loop || b.Columns == nil):
 		if lacking = e.Args[0].firstGuess(map[*Expr]bool{}); e.Args[0].Shape != Scalar || lacking == nil {
 			return
@@ -339,7 +366,9 @@ func (b *builder) verifyEntrywise(e *Expr) {
 	case n.Name == parse.Entrywise:
 	case n.Kind == parse.Div && last.Shape != Scalar && (isSquare || e.Args[0].Shape != Scalar):
 		mismatch(n, "cannot divide %s by %s; write ./ to divide entry by entry, or multiply by inv(...)", e.Args[0].Shape, last.Shape)
-	case n.Kind == parse.Pow && isSquare:
+	case n.Name == "abs" && isSquare && n.Span.Source != nil && !strings.Contains(n.Span.Text(), "abs"):
+		fail(n, "bars around a square matrix are ambiguous; write det(...) or abs(...)")
+	case n.Kind == parse.Pow && isSquare && (n.Span.Source == nil || !strings.ContainsAny(n.Span.Text(), "*w") && !strings.Contains(n.Span.Text(), "square")): // not **, pow or square
 		b.matrixPower(e)
 	}
 }
@@ -372,6 +401,8 @@ func verifyCall(e *Expr) {
 		mismatch(e.Source, "%s takes a square matrix, and this is %s", e.Name, arg.Shape)
 	case slices.Contains([]string{"det", "logdet", "inv"}, e.Name) && arg.Rows > MaxSquare:
 		fail(e.Source, "%s takes a matrix of up to %d rows, which is the limit, and this is %s", e.Name, MaxSquare, arg.Shape)
+	case e.Name == "dot" && !arg.IsVector():
+		fail(e.Source, "dot takes vectors; for matrices write A*B, or sum(A .* B)")
 	case e.Name == "dot" && arg.Shape != e.Args[1].Shape:
 		mismatch(e.Source, "dot takes two of one shape, and these are %s and %s", arg.Shape, e.Args[1].Shape)
 	case e.Name == "softmax" && !arg.IsVector():

@@ -119,13 +119,14 @@ func (e *Expr) Total() *Expr {
 	return &Expr{Op: Call, Name: "sum", Args: []*Expr{e}, Shape: Scalar, Source: e.Source}
 }
 
-// Other reads another formula in the variables of p, such as a claimed derivative.
-func (p *Problem) Other(tree *parse.Node) (e *Expr, err error) {
+// Other reads another formula in the variables of p, such as a claimed derivative. One like I takes the shape that is wanted.
+func (p *Problem) Other(tree *parse.Node, wanted Shape) (e *Expr, err error) {
 	defer catch(&err)
 	c := p.context
 	c.Shapes = p.Shapes
 	b := newBuilder(c, []*parse.Node{tree})
-	e, b.isClosed = b.build(tree), true
+	e = b.build(tree)
+	b.isClosed, b.other, b.wanted = true, e, wanted
 	b.infer()
 	maps.Copy(p.taken, b.taken)
 	return e, nil

@@ -20,6 +20,7 @@ type Printer struct {
 	Terminal, ErrTerminal bool // whether each stream is one
 	Colour                bool
 	JSON, Quiet           bool
+	IsCode                bool // the report is to be pasted, so remarks go to standard error
 }
 
 // An Output is a stream that may be buffered. A failure to write shows at its last Flush.

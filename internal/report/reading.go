@@ -26,7 +26,9 @@ func (p Printer) ReadAs(formula string, constraints ...*parse.Node) {
 
 // Remark writes a labelled line above a report in text.
 func (p Printer) Remark(label, text string) {
-	if !p.JSON && !p.Quiet {
+	if p.IsCode && !p.JSON && !p.Quiet {
+		p.Note("%s  %s", label, text)
+	} else if !p.JSON && !p.Quiet {
 		p.Printf("%s  %s\n", p.paint(dim, label), text)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/interval"
@@ -289,7 +290,7 @@ func (g *Gradient) nameOf(n *graph.Node) string {
 		return n.Array.Name
 	}
 	if g.tables[n.Array] == "" {
-		g.tables[n.Array] = g.unused(func(string) bool { return false }, n.Array.Name, "table")
+		g.tables[n.Array] = g.unused(func(string) bool { return false }, strings.ReplaceAll(n.Array.Name, " ", ""), "table")
 		g.taken[g.tables[n.Array]] = true
 	}
 	return g.tables[n.Array]

@@ -85,7 +85,8 @@ func (m *matrices) split(e *expr, s matrix.Shape) (scale, rest *expr) {
 			others = append(others, factor)
 		}
 	}
-	return m.mul(scales...), m.full(m.mul(others...), s)
+	rest = m.mul(others...)
+	return m.mul(append(scales, m.number(rest.coefficient()))...), m.full(m.scaled(whole(1), rest.factors()), s)
 }
 
 func links(e *expr) []*expr {

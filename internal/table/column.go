@@ -170,7 +170,7 @@ func (c *columnReader) finish(values, swapped []float64) (Column, error) {
 		if c.excluded[0] {
 			order, column.Values = 1, swapped
 		}
-		if c.short.first != "" && slices.Max(column.Values)-c.earliest[order] > shortYearsSpan {
+		if c.short.first != "" && len(values) > 0 && slices.Max(column.Values)-c.earliest[order] > shortYearsSpan {
 			return column, fmt.Errorf("the dates in column %s, such as %s, do not show their centuries; write the years in full", c.name, c.short.first)
 		}
 		unit, column.Origin = secondsPerDay, "days since "+formatDate(c.earliest[order])

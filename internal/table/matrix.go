@@ -15,8 +15,12 @@ type Matrix struct {
 // Matrix reads every column but those at the left that name the rows. No row may be left out, since the others would move up.
 func (t *Table) Matrix(ctx context.Context) (*Matrix, error) {
 	first := t.columns()[0]
-	if first == 0 && t.width > 1 && t.Names[0] == "" && t.Names[1] != "" { // the numbers of the rows, as pandas and R write them
+	isIndex := t.Names[0] == "" && t.Names[t.width-1] != "" || t.Names[0] == "Unnamed: 0" // as pandas and R write it
+	if cell := t.sample[0].cell(0); first == 0 && t.width > 1 && (isIndex || looksDated(cell) && !isNumber(cell)) {
 		first = 1
+	}
+	if t.header == nil && t.hasPreamble { // with no header to show where the rows start, the line above may be a broken one
+		return nil, fmt.Errorf("what lies above line %d is no header, and no row of numbers; mend it, or put # in front", t.sample[0].line)
 	}
 	var requests []Request
 	for place := first; place < t.width; place++ {

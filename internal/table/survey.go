@@ -315,7 +315,7 @@ func (s surveyor) headed(b block, above []placed) block {
 			names[column] = Heading(string(cell))
 		}
 		isNumbered := s.isNumberedHeader(r.record, r.after)
-		words := len(slices.DeleteFunc(slices.Clone(cells), func(cell []byte) bool { return len(cell) == 0 || isValue(cell) && !isNumbered }))
+		words := len(slices.DeleteFunc(slices.Clone(cells), func(cell []byte) bool { return isMissing(cell) || isValue(cell) && !isNumbered }))
 		matches, fits := s.matchesOf(names), len(cells) == rows.width || len(cells) > rows.width && b.start.delimiter != spaces && b.start.delimiter != single
 		isAdjacent := chosen == k+1 && (chosen == len(above) || above[chosen].line == r.last+1 && b.fits && b.matches == 0)
 		isTitle := rows.width == 1 && bytes.ContainsAny(r.text, ",;\t ")

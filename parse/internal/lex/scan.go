@@ -2,9 +2,11 @@ package lex
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -142,6 +144,7 @@ func (s *scanner) item() {
 	case r == '_' && !s.spaced && s.last().Is("|"):
 		s.order()
 	case r == '^' && s.transpose():
+	case r == '[' && (s.spaced || !s.last().EndsOperand()) && s.spacedRows():
 	case isLetter(r):
 		s.name()
 	case r == '\\':
@@ -161,6 +164,9 @@ func (s *scanner) item() {
 
 func (s *scanner) number() {
 	t, err := LeadingNumber(s.Span)
+	if after := (*s.Source)[t.To:s.To]; err == nil && (*s.Source)[t.To-1] == '.' && prefix(after, among("*/^")) == 1 { // A.^2.*B
+		t.Text, t.To = strings.TrimSuffix(t.Text, "."), t.To-1
+	}
 	if s.From = t.To; err != nil {
 		s.fail(err)
 	} else if s.last().Is("^") && strings.Contains((*s.Source)[t.From:t.To], "_") {
@@ -264,7 +270,33 @@ func (s *scanner) transpose() bool {
 	return false
 }
 
-// order reads the subscript of a norm, as the value of an underscore.
+var spacedRow = sync.OnceValue(func() *regexp.Regexp {
+	const number = `[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`
+	return regexp.MustCompile(`^\[\s*` + number + `((\s*[,;]\s*|\s+)` + number + `)+\s*\]$`)
+})
+
+// spacedRows reads a table of numbers as MATLAB writes it, [1 -2; 3 4], and reports whether one comes next.
+func (s *scanner) spacedRows() bool {
+	rest := s.rest()
+	text := rest[:min(1+prefix(rest[1:], among("0123456789.eE+-,; \t"))+1, len(rest))]
+	if strings.Contains(text, ",") && !strings.Contains(text, ";") || !spacedRow().MatchString(text) {
+		return false
+	}
+	var rows []string
+	for row := range strings.SplitSeq(strings.Trim(text, "[]"), ";") {
+		rows = append(rows, strings.Join(strings.FieldsFunc(row, among(", \t")), ","))
+	}
+	spelled, at := "["+rows[0]+"]", s.take(len(text))
+	if len(rows) > 1 && strings.Contains(rows[0], ",") {
+		spelled = "[[" + strings.Join(rows, "],[") + "]]"
+	} else if len(rows) > 1 {
+		spelled = "[" + strings.Join(rows, ",") + "]"
+	}
+	s.spell(at, spelled)
+	return true
+}
+
+// order reads the subscript of a norm, as the value of an underscore; 0 for Frobenius's.
 func (s *scanner) order() {
 	t := Token{Text: "_", Value: math.Inf(1), Span: s.take(1)}
 	if !s.accept("inf") {
@@ -272,7 +304,7 @@ func (s *scanner) order() {
 		case len(sub) == 1 && sub[0].Kind == Number:
 			t.Value = sub[0].Value
 		case len(sub) == 1 && sub[0].Text == "F":
-			t.Value = 2
+			t.Value = 0
 		case len(sub) != 1 || !sub[0].Is("∞"):
 			s.fail(t.Errorf("the subscript of a norm is a number, inf or F"))
 		}
@@ -326,6 +358,9 @@ func (s *scanner) name() {
 		end = len("min")
 	}
 	t := Token{Kind: Name, Text: norm.NFKC.String(rest[start:end]), Span: s.take(end)} // folds look-alikes: 𝑥, ℯ, µ, x₁
+	if start > 0 && strings.ContainsRune("njt", rune(rest[0])) {                       // NumPy, or a library like it
+		t.Variant = 'n'
+	}
 	if lowered := prefix(s.rest(), among(subscripts)); lowered > 0 {
 		t.Text += "_" + norm.NFKC.String(s.rest()[:lowered])
 		t.To = s.take(lowered).To
