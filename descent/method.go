@@ -28,20 +28,26 @@ const (
 	Nesterov        Method = "nesterov"
 	BoldDriver      Method = "bold-driver"
 	Adam            Method = "adam"
+	SGD             Method = "sgd" // only for a fit
 )
 
 func (m Method) rule() *textbook.Rule { return textbook.Named(string(m)) }
 
-// Methods lists all but [Auto].
+// Methods lists those for any function: all but [Auto] and [SGD].
 func Methods() (all []Method) {
 	for _, r := range textbook.Rules {
-		all = append(all, Method(r.Name))
+		if !r.Stochastic {
+			all = append(all, Method(r.Name))
+		}
 	}
 	return all
 }
 
 // UsesRate reports whether the method has a learning rate.
 func (m Method) UsesRate() bool { return m.rule() != nil && m.rule().Rated }
+
+// UsesBatches reports whether the method can take a fit's rows a few at a time.
+func (m Method) UsesBatches() bool { return m.UsesRate() && m != BoldDriver }
 
 // UsesMomentum reports whether the method uses Options.Momentum.
 func (m Method) UsesMomentum() bool { return m.rule() != nil && m.rule().Momentous }
@@ -56,13 +62,27 @@ type Textbook struct {
 	Decay      float64  // multiplies the rate after each step; 0 means 1
 	Iterations int      // 0 means DefaultIterations
 	Tolerance  float64  // stop at a change in x shorter than this; 0 means near the rounding, and less than 0 never
+	// Batch is how many of a fit's rows each step takes, in a shuffled order. 0 means all, or for SGD one.
+	// An iteration is then an epoch: a pass over all the rows, of which there are DefaultEpochs unless Iterations says.
+	Batch int
 
 	// Observe, if not nil, sees each iterate of the descent from the first start. It must copy what it keeps.
 	Observe func(Iterate)
 }
 
-// DefaultIterations limits a named method, unless its settings do.
-const DefaultIterations = 10_000
+// These limit a named method, unless its settings do.
+const DefaultIterations, DefaultEpochs = 10_000, 100
+
+// IsBatched reports whether the settings take rows a few at a time.
+func (t Textbook) IsBatched() bool { return t.Batch > 0 || t.Method == SGD }
+
+// Limit returns the most iterations that the settings allow.
+func (t Textbook) Limit() int {
+	if t.IsBatched() {
+		return cmp.Or(t.Iterations, DefaultEpochs)
+	}
+	return cmp.Or(t.Iterations, DefaultIterations)
+}
 
 // An Iterate is a point on the path of a descent. Iteration 0 is the start.
 type Iterate struct {
@@ -112,6 +132,8 @@ func (t Textbook) Chosen() Method {
 	switch {
 	case t.Method == Auto && t.Momentum != nil:
 		return Momentum
+	case t.Method == Auto && t.Batch != 0:
+		return SGD
 	case t.Method == Auto && t.Rate != 0:
 		return GradientDescent
 	}
@@ -121,7 +143,7 @@ func (t Textbook) Chosen() Method {
 func (t Textbook) settings() textbook.Settings {
 	const usualMomentum = 0.9
 	return textbook.Settings{Rule: t.Method.rule(), Rate: t.Rate, Momentum: *cmp.Or(t.Momentum, new(usualMomentum)),
-		Decay: cmp.Or(t.Decay, 1), Iterations: cmp.Or(t.Iterations, DefaultIterations), Tolerance: t.Tolerance}
+		Decay: cmp.Or(t.Decay, 1), Iterations: t.Limit(), Tolerance: t.Tolerance}
 }
 
 func (t Textbook) check() error {
@@ -136,6 +158,8 @@ func (t Textbook) check() error {
 		return errors.New("the decay, the iterations and the tolerance are for a named method; set Textbook.Method")
 	case !t.Method.UsesRate() && (t.Rate != 0 || t.Decay != 0):
 		return fmt.Errorf("the method %s has no rate and no decay", t.Method)
+	case t.Batch < 0 || t.Batch > 0 && !t.Method.UsesBatches():
+		return fmt.Errorf("the method %s cannot take batches of %d", t.Method, t.Batch)
 	case !t.Method.UsesMomentum() && t.Momentum != nil:
 		return fmt.Errorf("the method %s has no momentum", t.Method)
 	}
@@ -162,6 +186,11 @@ func runMethod(ctx context.Context, p *problem.Problem, l labels, options Option
 		return nil, fmt.Errorf("the method %s takes only bounds as constraints, and cannot list every minimum", options.Method)
 	}
 	findings, settings := search.Findings{Descents: 1, Evaluations: 1}, options.settings()
+	if data, hasRows := p.Objective.(batched); options.IsBatched() && (!hasRows || options.Restarts > 1) {
+		return nil, errors.New("sgd and batches are for a fit, and make one run")
+	} else if options.IsBatched() {
+		settings.Epochs = data.Batches(max(options.Batch, 1))
+	}
 	start := textbook.FirstPoint(ctx, p, options.Seed)
 	if !lanes.Finite(start.Value) {
 		findings.Best.Verdict = verdict.Verdict{Status: verdict.Undefined, Value: math.NaN(), At: start.X}

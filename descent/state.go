@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/descent/internal/textbook"
 	"github.com/nadir/nadir/internal/compiled"
 )
 
@@ -45,6 +46,13 @@ type fitted interface {
 	problem.Regression
 }
 
+// A batched one is that for a named method.
+type batched interface {
+	compiled.Holder
+	problem.Objective
+	Batches(size int) textbook.Epochs
+}
+
 func state(f Objective, o Options) (s problem.Statement, l labels, err error) {
 	if f == nil {
 		return s, l, errors.New("the objective is nil")
@@ -56,10 +64,9 @@ func state(f Objective, o Options) (s problem.Statement, l labels, err error) {
 	case *compiled.Function:
 		s.Formula, s.Objective = f, f
 	case fitted:
+		s.Formula, s.Objective, s.Regression = compiled.Of(f), f, f
+	case batched:
 		s.Formula, s.Objective = compiled.Of(f), f
-		if o.Method == Auto {
-			s.Regression = f
-		}
 	}
 	// A type that embeds a formula may have changed its gradient, but it keeps its names and its constraints.
 	own := formulaOf(f)

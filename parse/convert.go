@@ -226,6 +226,9 @@ func (c *converter) call(n *ast.CallNode) *Node {
 		return c.matrixCall(call, n.Callee, args)
 	case name == "transpose" && len(args) == 1:
 		call.Kind, call.Name = Transpose, ""
+	case name == Voigt && len(args) != 3:
+		return c.fail(n.Callee, "voigt takes 3 arguments, as in voigt(x, sigma, gamma)")
+	case name == Voigt:
 	case name == casesName:
 		return c.cases(n.Callee, args)
 	case name == "ifelse" && len(args) == 3:

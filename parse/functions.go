@@ -14,7 +14,7 @@ var aliases = map[string]string{
 	"ln": "log", "lg": "log10", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "arctan2": "atan2",
 	"arcsinh": "asinh", "arccosh": "acosh", "arctanh": "atanh", "arsinh": "asinh", "arcosh": "acosh", "artanh": "atanh",
 	"arcsec": "asec", "arccsc": "acsc", "cosec": "csc", "fabs": "abs", "sgn": "sign", "ceiling": "ceil",
-	"power": "pow", "minimum": "min", "maximum": "max", "gammaln": "lgamma", "expit": "sigmoid", "comb": "binomial", "ncr": "binomial",
+	"voigt_profile": Voigt, "power": "pow", "minimum": "min", "maximum": "max", "gammaln": "lgamma", "expit": "sigmoid", "comb": "binomial", "ncr": "binomial",
 	"if": "ifelse", "where": "ifelse", "tr": "trace", "identity": "eye",
 }
 
@@ -51,6 +51,22 @@ func reword(name string, argument *Node, at Span) *Node {
 	return formula.Body
 }
 
+// Voigt is the one function that stays a call in a tree, though it is no primitive: its formula is not one to read.
+const Voigt = "voigt"
+
+// VoigtFormula returns a call of that in terms of the primitives. The tiny term lets sigma be 0, and changes nothing else.
+func VoigtFormula(call *Node) *Node {
+	formula, _ := Parse(strings.ReplaceAll("wofz_re(x/W, g/W)/(sqrt(pi)*W)", "W", "sqrt(2*s^2 + 1e-40*g^2)"))
+	formula.Body.Walk(func(n *Node) bool {
+		k := slices.Index([]string{"x", "s", "g"}, n.Name)
+		if n.Span = call.Span; k >= 0 {
+			*n = *call.Args[k]
+		}
+		return k < 0
+	})
+	return formula.Body
+}
+
 func isReduction(name string) bool { return name == "sum" || name == "prod" || name == "mean" }
 
 // builtin returns the proper name of the function that a call to name means, or "".
@@ -65,7 +81,7 @@ func builtin(name string) string {
 		return proper
 	}
 	base, hasBase := strings.CutPrefix(name, "log_")
-	if op.Named(name) != nil || isReduction(name) || name == "ifelse" || rewording(name) != "" || IsMatrixFunction(name) || name == "transpose" || hasBase && isDigits(base) {
+	if op.Named(name) != nil || isReduction(name) || name == "ifelse" || rewording(name) != "" || IsMatrixFunction(name) || name == "transpose" || name == Voigt || hasBase && isDigits(base) {
 		return name
 	}
 	return ""
@@ -80,7 +96,7 @@ func isPrimitive(name string) bool {
 // nouns are the functions whose names are also those of quantities, as in min + (max - min)/2.
 var nouns = strings.Fields("min max minimum maximum mean sum prod sign floor ceil ceiling round square factorial binomial comb mod pow power " +
 	"gamma Γ sec lg if ifelse where hypot " +
-	"norm dot tr trace diag eye identity ones det logdet inv softmax logsumexp transpose")
+	"norm dot tr trace diag eye identity ones det logdet inv softmax logsumexp transpose voigt wofz_re wofz_im")
 
 // isPure reports whether a name, as spelled, can only be that of a function. Such a one needs no brackets.
 func isPure(name string) bool {
@@ -89,7 +105,7 @@ func isPure(name string) bool {
 
 // Functions returns the names of the built-in functions, sorted.
 func Functions() []string {
-	names := []string{"sum", "prod", "mean", "ifelse", "ln"}
+	names := []string{Voigt, "sum", "prod", "mean", "ifelse", "ln"}
 	for _, o := range op.Table {
 		if o.Help != "" {
 			names = append(names, o.Name)

@@ -41,6 +41,9 @@ func (p *printer) name(name string) string {
 	return strings.ReplaceAll(name, ".", "_")
 }
 
+// LaTeXText returns a text as LaTeX must have it outside formulas.
+func LaTeXText(text string) string { return latexText.Replace(text) }
+
 // latexText keeps a heading from acting as markup.
 var latexText = strings.NewReplacer(`\`, `\textbackslash{}`, "^", `\^{}`, "~", `\~{}`, "{", `\{`, "}", `\}`, "_", `\_`, "%", `\%`, "$", `\$`, "#", `\#`, "&", `\&`)
 

@@ -15,7 +15,7 @@ import (
 const (
 	Entrywise     = "."
 	MatrixProduct = "*"
-	ArrayProduct  = "@" // the same, but as in NumPy a vector in front is a row
+	ArrayProduct  = "@"     // the same, but as in NumPy a vector in front is a row
 	OuterProduct  = "outer" // a column times a row, which only code for arrays needs to know
 )
 

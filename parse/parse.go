@@ -228,6 +228,18 @@ func (p Parser) Expression(s Span) (_ *Node, err error) {
 	return p.expression(tokens)
 }
 
+// Condition reads one, such as "dose > 0 and day < 3".
+func (p Parser) Condition(s Span) (_ *Node, err error) {
+	defer restate(&err)
+	tokens, err := p.tokens(s)
+	if err != nil {
+		return nil, err
+	}
+	u := p.newUsage()
+	u.note(tokens)
+	return u.tree(tokens, (*converter).condition)
+}
+
 func (p Parser) expression(tokens lex.Tokens) (*Node, error) {
 	u := p.newUsage()
 	u.note(tokens)

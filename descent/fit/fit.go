@@ -32,8 +32,14 @@ type Problem struct {
 	Constraints []*parse.Node
 	Loss        Loss      // the zero value is Squares
 	Sigma       []float64 // the uncertainty of each row's response, by which its residual is divided; may be nil
-	Delta       float64   // the residual at which Huber turns from squares to absolute; 0 takes it from the data
-	Normalize   Scaling   // if not empty, the parameters are those for rescaled predictors; see [Result.Original]
+	// SigmaFormula, if not nil, gives Sigma from the columns. A prediction can then have a sigma of its own.
+	SigmaFormula  *parse.Node
+	AbsoluteSigma bool      // the errors take the sigmas at face value, and not only as relative weights
+	Trials        []float64 // under Logistic, how many each row's response is a share of; may be nil
+	Delta         float64   // the residual at which Huber turns from squares to absolute; 0 takes it from the data
+	Normalize     Scaling   // if not empty, the parameters are those for rescaled predictors; see [Result.Original]
+
+	origin []int // of each row, if some were left out
 }
 
 // A Model is a compiled problem. As a function it is the loss, of the parameters.
@@ -41,15 +47,27 @@ type Model struct {
 	*autodiff.Function
 	Rows        int
 	Predictors  []string  // the columns that the formula reads
+	Groups      []string  // those of them that pick parameters, as in a[group]
 	Observed    []float64 // the response in each row
 	Probability bool      // under Logistic, the formula is the probability itself and not its log-odds
 
-	problem Problem
-	written *parse.Node // its formula, with any matrix notation
-	rows    *rowGraph
+	problem  Problem
+	written  *parse.Node // its formula, with any matrix notation
+	rows     *rowGraph
+	weights  []float64 // of the rows in the loss; may be nil
+	isSample bool
 
 	scales   map[string]scale // under Problem.Normalize
 	unscaled map[string][]float64
+}
+
+// Problem returns the one that was compiled, with its sigmas worked out.
+func (m *Model) Problem() Problem {
+	p := m.problem
+	if p.Formula = m.written; m.unscaled != nil {
+		p.Columns = m.unscaled
+	}
+	return p
 }
 
 // Loss returns the one that is minimized.
@@ -69,15 +87,26 @@ type RowError struct {
 func (e *RowError) Error() string { return fmt.Sprintf("row %d: %s", e.Row+1, e.Message) }
 
 // Fit fits a model such as "y ~ a*exp(-b*x)" to columns of data: by least squares, unless an option says otherwise.
-func Fit(ctx context.Context, model string, columns map[string][]float64, options descent.Options, with ...Option) (_ *Result, err error) {
-	p := Problem{Scope: autodiff.Scope{Columns: columns}}
-	p.Response, p.Formula, err = p.Parser().Model(parse.Whole(model))
-	for _, option := range with {
-		err = cmp.Or(err, option(&p))
-	}
+func Fit(ctx context.Context, model string, columns map[string][]float64, options descent.Options, with ...Option) (*Result, error) {
+	p, err := Read(model, columns, with...)
 	if err != nil {
 		return nil, err
 	}
+	return p.Fit(ctx, options)
+}
+
+// Read returns the problem of [Fit]. Its options apply in order.
+func Read(model string, columns map[string][]float64, with ...Option) (p Problem, err error) {
+	p.Columns = columns
+	p.Response, p.Formula, err = p.Parser().Model(parse.Whole(model))
+	for k := 0; k < len(with) && err == nil; k++ {
+		err = with[k](&p)
+	}
+	return p, err
+}
+
+// Fit compiles the problem, and fits it.
+func (p Problem) Fit(ctx context.Context, options descent.Options) (*Result, error) {
 	m, err := Compile(p)
 	if err != nil {
 		return nil, err
@@ -100,8 +129,16 @@ func Compile(p Problem) (*Model, error) {
 		return nil, errors.New("the data has no rows")
 	case p.Sigma != nil && len(p.Sigma) != rows:
 		return nil, fmt.Errorf("sigma has %s, and the columns have %d", spelling.Count(len(p.Sigma), "row"), rows)
+	case p.Trials != nil && (p.Loss != Logistic || len(p.Trials) != rows):
+		return nil, errors.New("trials are for the logistic loss, and each row needs its number of them")
+	case p.AbsoluteSigma && (p.Loss != Squares || p.Sigma == nil && p.SigmaFormula == nil):
+		return nil, errors.New("absolute sigmas need sigmas, and the loss of squares")
+	case p.SigmaFormula != nil:
+		if p.Sigma, err = p.Column(p.SigmaFormula); err != nil {
+			return nil, err
+		}
 	}
-	m := &Model{problem: p, written: p.Formula, Rows: rows}
+	m := &Model{problem: p, written: p.Formula, Rows: rows, weights: p.Trials}
 	if c := compiled.Scope(p.Scope).Context(); c.IsNeeded(p.Formula) {
 		read, err := matrix.Read(c, p.Formula, true, p.Constraints)
 		if err != nil {
@@ -116,6 +153,7 @@ func Compile(p Problem) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.Probability = p.Loss == Logistic && m.isProbability(limits{})
 	if err := m.compile(); err != nil {
 		return nil, err
 	}
@@ -149,14 +187,21 @@ func (m *Model) readResponse() (columns []string, err error) {
 		m.Observed = g.values(n, nil)
 	}
 	rule := p.Loss.rule()
+	fault := func(row int, format string, args ...any) error {
+		return &RowError{p.Row(row), fmt.Sprintf(format, args...)}
+	}
 	for row, y := range m.Observed {
 		switch {
 		case !lanes.Finite(y):
-			return nil, &RowError{row, fmt.Sprintf("%s has no value", p.Response)}
+			return nil, fault(row, "%s has no value", p.Response)
 		case y < rule.least || y > rule.most:
-			return nil, &RowError{row, fmt.Sprintf("%s is %g, and the %s loss needs %s", p.Response, y, p.Loss, rule.needs)}
+			return nil, fault(row, "%s is %g, and the %s loss needs %s", p.Response, y, p.Loss, rule.needs)
+		case p.Trials != nil && !(p.Trials[row] > 0 && p.Trials[row] < inf):
+			return nil, fault(row, "there are %g trials, and must be some", p.Trials[row])
+		case p.Sigma != nil && p.Sigma[row] == 0:
+			return nil, fault(row, "sigma is 0, and must be above that; for counts, leave sigma out and take the poisson loss")
 		case p.Sigma != nil && !(p.Sigma[row] > 0 && p.Sigma[row] < math.Inf(1)):
-			return nil, &RowError{row, fmt.Sprintf("sigma is %g, and must be above 0", p.Sigma[row])}
+			return nil, fault(row, "sigma is %g, and must be above 0", p.Sigma[row])
 		}
 	}
 	if p.Sigma != nil && rule.likelihood {
@@ -171,11 +216,14 @@ func (m *Model) compile() (err error) {
 	if m.rows, err = lowerRows(p.Scope, p.Formula); err != nil {
 		return err
 	}
-	m.Predictors, m.Probability = m.rows.Columns, p.Loss == Logistic && m.rows.isProbability()
+	m.Predictors, m.Groups = m.rows.Columns, m.rows.groups()
 	scope := autodiff.Scope{Definitions: p.Definitions, Columns: maps.Clone(p.Columns), Labels: p.Labels, Shapes: p.Shapes}
 	scope.Columns[observedName] = m.Observed
 	if p.Sigma != nil {
 		scope.Columns[sigmaName] = p.Sigma
+	}
+	if m.weights != nil {
+		scope.Columns[weightName] = m.weights
 	}
 	trees := m.lossTrees()
 	if m.rows, err = lowerRows(scope, trees...); err != nil {
@@ -198,33 +246,4 @@ func (m *Model) variant(change func(*Problem)) (*Model, error) {
 	other := *m
 	change(&other.problem)
 	return &other, other.compile()
-}
-
-// Predict returns the model's prediction for each row of some columns, which must include [Model.Predictors].
-// With nil it takes the data that is being fitted. Under [Logistic] it is a probability.
-func (m *Model) Predict(parameters []float64, columns map[string][]float64) ([]float64, error) {
-	if len(parameters) != m.Dim() {
-		return nil, fmt.Errorf("the model has %s, and %d were given", spelling.Count(m.Dim(), "parameter"), len(parameters))
-	}
-	if columns == nil {
-		return m.predictions(parameters), nil
-	}
-	// A mean of a column in the formula must stay that of the fitted data, so the graph is kept, and only fed anew.
-	rows := -1
-	for _, name := range m.Predictors {
-		if rows >= 0 && len(columns[name]) != rows || columns[name] == nil {
-			return nil, fmt.Errorf("the column %s is missing, or differs in length", name)
-		}
-		rows = len(columns[name])
-	}
-	other := *m.rows
-	other.count, other.replaced = rows, m.scaled(columns)
-	if len(other.gathers) > 0 {
-		return nil, errors.New("a model that looks up entries by the data predicts only the fitted rows")
-	}
-	return other.values(other.Rows[predictionRoot].Node, parameters), nil
-}
-
-func (m *Model) predictions(parameters []float64) []float64 {
-	return m.rows.values(m.rows.Rows[predictionRoot].Node, parameters)
 }

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -20,7 +21,9 @@ import (
 type guesser struct {
 	*rowGraph
 	observed []float64
-	walks    sync.Pool
+	limits
+	waves []wave
+	walks sync.Pool
 }
 
 // A probe is a node's values in a few rows.
@@ -36,22 +39,32 @@ type walk struct {
 	known   []bool
 }
 
-func newGuesser(g *rowGraph, observed []float64) *guesser {
-	return &guesser{rowGraph: g, observed: observed}
-}
-
-func (g *guesser) Guess(x []float64, uniform func() float64) {
+func (g *guesser) newWalk(x []float64, uniform func() float64) *walk {
 	w, _ := g.walks.Get().(*walk)
 	if size := g.Rows[modelRoot].Node.ID + 1; w == nil {
 		w = &walk{guesser: g, values: make([]probe, size), known: make([]bool, size)}
 	}
-	defer g.walks.Put(w)
 	w.x, w.uniform = x, uniform
 	clear(w.known)
+	return w
+}
+
+func (g *guesser) Guess(x []float64, uniform func() float64) {
+	const striking = 8 // rows, of which the first is half the time the most unusual: a peak should be put there
+	var open []bool
+	for i := 0; i < len(x) && g.waves != nil; i++ {
+		open = append(open, math.IsNaN(x[i]))
+	}
+	w := g.newWalk(x, uniform)
 	var response probe
 	for k := range w.rows {
 		w.rows[k] = int(uniform() * float64(g.count))
 		response[k] = g.observed[w.rows[k]]
+	}
+	for k, seeks := 0, uniform() < 0.5; seeks && k < striking; k++ {
+		if row := int(uniform() * float64(g.count)); math.Abs(g.observed[row]-response[1]) > math.Abs(response[0]-response[1]) {
+			w.rows[0], response[0] = row, g.observed[row]
+		}
 	}
 	w.aim(g.Rows[modelRoot].Node, response[0]+response.spread()*(uniform()-0.5))
 	for i := range x {
@@ -59,6 +72,25 @@ func (g *guesser) Guess(x []float64, uniform func() float64) {
 			x[i] = w.about(1, 1)
 		}
 	}
+	g.walks.Put(w)
+	if g.waves != nil {
+		g.propose(x, open, uniform)
+	}
+}
+
+// guessed returns a whole proposal.
+func (g *guesser) guessed(random *rand.Rand) []float64 {
+	x := slices.Repeat([]float64{math.NaN()}, g.Variables.Len())
+	g.Guess(x, random.Float64)
+	return x
+}
+
+// probe returns the values of a part of the model in some rows.
+func (g *guesser) probe(n *graph.Node, x []float64, rows ...int) probe {
+	w := g.newWalk(x, func() float64 { return 0.5 }) // nothing is left to choose
+	defer g.walks.Put(w)
+	copy(w.rows[:], rows)
+	return *w.aim(n, 1)
 }
 
 func (p probe) size() float64   { return max(slices.Max(p[:]), -slices.Min(p[:])) }

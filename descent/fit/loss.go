@@ -2,8 +2,12 @@ package fit
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
+	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/tape"
 	"github.com/nadir/nadir/parse"
 )
 
@@ -45,7 +49,7 @@ var (
 			target: "y", least: -inf, most: inf},
 		{name: Logistic, title: "negative log-likelihood",
 			loss: "y*softplus(-m) + (1 - y)*softplus(m)", residual: "((1 - y)*exp(min(m, 600)/2) - y*exp(-max(m, -600)/2))/sqrt(2)",
-			weight: "1/(sqrt(8)*cosh(min(abs(m), 600)/2))", target: "4*y - 2", likelihood: true, most: 1, needs: "responses from 0 to 1"},
+			weight: "1/(sqrt(8)*cosh(min(abs(m), 600)/2))", target: "4*y - 2", likelihood: true, most: 1, needs: "responses from 0 to 1, such as a count over its trials"},
 		{name: Poisson, title: "half the deviance",
 			loss: "ifelse(y > 0, m - y - y*log(m/y), ifelse(m >= 0, m, log(m)))", residual: "(m - y)/sqrt(2*max(m, 1e-300))", weight: "1/sqrt(2*max(m, 1e-300))",
 			target: "y", likelihood: true, most: inf, needs: "counts, which cannot be negative"},
@@ -71,7 +75,7 @@ func (l Loss) rule() *rule {
 }
 
 // Columns that the loss adds to the data. No formula can spell their names.
-const observedName, sigmaName = "the response", "the sigma"
+const observedName, sigmaName, weightName = "the response", "the sigma", "the weight"
 
 // The roots of a row's graph.
 const (
@@ -87,7 +91,8 @@ const (
 // lossTrees returns the roots. Each shares the model's own tree.
 func (m *Model) lossTrees() (trees []*parse.Node) {
 	p, r := m.problem, m.problem.Loss.rule()
-	meanings := map[string]*parse.Node{"m": p.Formula, "y": {Kind: parse.Name, Name: observedName}, "s": parse.Literal(1), "d": parse.Literal(p.Delta)}
+	meanings := map[string]*parse.Node{"m": p.Formula, "y": {Kind: parse.Name, Name: observedName}, "s": parse.Literal(1), "d": parse.Literal(p.Delta),
+		"w": {Kind: parse.Name, Name: weightName}}
 	if p.Sigma != nil {
 		meanings["s"] = &parse.Node{Kind: parse.Name, Name: sigmaName}
 	}
@@ -115,8 +120,43 @@ func (m *Model) lossTrees() (trees []*parse.Node) {
 		}
 	}
 	meanings["r"] = fill("(m - y)/s")
-	for _, text := range []string{"m", prediction, r.loss, r.residual, r.weight, "(m - (" + r.target + "))/s", "1/s"} {
+	for root, text := range []string{"m", prediction, r.loss, r.residual, r.weight, "(m - (" + r.target + "))/s", "1/s"} {
+		if m.weights != nil && root == lossRoot {
+			text = "w*(" + text + ")"
+		} else if m.weights != nil && root > lossRoot {
+			text = "sqrt(w)*(" + text + ")"
+		}
 		trees = append(trees, fill(text))
 	}
 	return trees
+}
+
+// isProbability reports whether the formula lies from 0 to 1 in every row, wherever it has a value within some
+// limits. Intervals cannot show that for x/(k + x), so it tries parameters of all sizes. Log-odds soon stray.
+func (m *Model) isProbability(l limits) bool {
+	const tries, enough, decades, rounding = 300, 10, 4, 1e-9
+	random, picks := rand.New(rand.NewPCG(1, 3)), make([]int, lanes.Group*4)
+	for k := range picks {
+		picks[k] = k * (m.Rows - 1) / (len(picks) - 1)
+	}
+	g, err := lowerRows(m.problem.Scope, m.problem.Formula)
+	if err != nil {
+		return false
+	}
+	guesser, inside, strays := &guesser{rowGraph: g, observed: m.Observed}, 0, false
+	pass := g.on(picks, nil).newPass(tape.Compile([]*graph.Node{g.Rows[modelRoot].Node}, isInput), 1)
+	for try := 0; try < tries && !strays; try++ {
+		x := guesser.guessed(random)
+		for i := range x {
+			if x[i] *= math.Pow(10, float64(try%2)*decades*(2*random.Float64()-1)); !l.allows(i, x[i]) {
+				x[i] = l.clamp(i, -x[i])
+			}
+		}
+		pass.run(x, 0, len(picks), func(_ int, outputs [][]float64) {
+			if values := outputs[0]; lanes.Finite(lanes.Sum(values)) {
+				inside, strays = inside+1, slices.Min(values) < -rounding || slices.Max(values) > 1+rounding
+			}
+		})
+	}
+	return !strays && inside >= enough
 }

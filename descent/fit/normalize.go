@@ -36,7 +36,7 @@ func (m *Model) normalize(responses []string) error {
 	}
 	m.scales, m.unscaled = map[string]scale{}, p.Columns
 	for _, name := range g.Columns {
-		if column := p.Columns[name]; !slices.Contains(responses, name) {
+		if column := p.Columns[name]; !slices.Contains(responses, name) && !slices.Contains(g.groups(), name) {
 			offset, unit := slices.Min(column), slices.Max(column)-slices.Min(column)
 			if p.Normalize == ZScore {
 				offset, unit = stat.PopMeanStdDev(column, nil)
@@ -65,15 +65,12 @@ func (m *Model) restate(ctx context.Context, parameters []float64, threads int) 
 	const curveName, unexplained = "the curve", 1e-12 // the share of the variance that rounding may leave
 	p := m.problem
 	p.Response, p.Columns, p.Constraints, p.Sigma, p.Normalize = &parse.Node{Kind: parse.Name, Name: curveName}, maps.Clone(m.unscaled), nil, nil, ""
+	p.SigmaFormula, p.AbsoluteSigma = nil, false
 	p.Columns[curveName] = m.predictions(parameters)
 	if p.Loss != Logistic {
 		p.Loss = Squares
 	}
-	model, err := Compile(p)
-	if err != nil {
-		return nil
-	}
-	result, err := model.Fit(ctx, descent.Options{Threads: threads})
+	result, err := p.Fit(ctx, descent.Options{Threads: threads})
 	if err != nil || result.Status != descent.Optimal || !(result.R2 > 1-unexplained) {
 		return nil
 	}

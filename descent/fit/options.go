@@ -80,3 +80,38 @@ func WithGroups(name string, groups []string) Option {
 		return nil
 	}
 }
+
+// WithSigmaFormula gives the uncertainties as a column, a number or a formula of columns, such as "sqrt(y)".
+func WithSigmaFormula(formula string) Option {
+	return func(p *Problem) (err error) {
+		p.SigmaFormula, err = p.Parser().Expression(parse.Whole(formula))
+		return err
+	}
+}
+
+// AbsoluteSigma has the errors take the sigmas at face value.
+func AbsoluteSigma() Option {
+	return func(p *Problem) error {
+		p.AbsoluteSigma = true
+		return nil
+	}
+}
+
+// WithTrials gives, for the [Logistic] loss, the number of trials that each row's response is a share of.
+func WithTrials(trials []float64) Option {
+	return func(p *Problem) error {
+		p.Trials = trials
+		return nil
+	}
+}
+
+// Where keeps only the rows that meet a condition, such as "dose > 0". It comes after any option that gives a list.
+func Where(condition string) Option {
+	return func(p *Problem) error {
+		tree, err := p.Parser().Condition(parse.Whole(condition))
+		if err == nil {
+			*p, err = p.Where(tree)
+		}
+		return err
+	}
+}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/descent/uncertainty"
 	"github.com/nadir/nadir/internal/format"
-	"github.com/nadir/nadir/parse"
 )
 
 // This file writes a fit, as text and as JSON.
@@ -15,33 +15,6 @@ import (
 // hasCurve reports whether there are parameters to show.
 func (r Result) hasCurve() bool {
 	return r.Status == descent.Optimal || r.Status == descent.Stopped
-}
-
-// Equation returns the model with its numbers in place, to that many digits, in the data's own units. It is "" if no curve was found.
-func (r Result) Equation(digits int) string {
-	m, at, scales := r.Model, r.At, r.Model.scales
-	if r.Original != nil {
-		at, scales = r.Original, nil
-	}
-	if at == nil {
-		return ""
-	}
-	literal := func(x float64) *parse.Node { return parse.Literal(format.Round(x, digits)) }
-	var fill func(n *parse.Node) *parse.Node
-	fill = func(n *parse.Node) *parse.Node {
-		if first, members := m.Find(n.Name); n.Kind == parse.Name && members == 1 && m.Variable(first) == n.Name {
-			return literal(at[first])
-		} else if s, ok := scales[n.Name]; ok && n.Kind == parse.Name {
-			return &parse.Node{Kind: parse.Div, Args: []*parse.Node{{Kind: parse.Add, Args: []*parse.Node{n, literal(-s.offset)}}, literal(s.unit)}}
-		}
-		filled := *n
-		filled.Args = nil
-		for _, arg := range n.Args {
-			filled.Args = append(filled.Args, fill(arg))
-		}
-		return filled.WithTidySigns()
-	}
-	return m.problem.Response.String() + " = " + fill(m.written).String()
 }
 
 // StandardError returns the standard error of a parameter such as "k", or NaN if it has none.
@@ -94,28 +67,30 @@ func (r Result) Correlated() []Correlation {
 // MarshalJSON writes the keys that the nadir command does. A statistic that has no meaning is null.
 func (r Result) MarshalJSON() ([]byte, error) {
 	const allDigits = 17
-	n, nan := r.Model.Dim(), math.NaN()
-	errors, intervals := r.Errors, r.Intervals
-	for len(errors) < n {
-		errors, intervals = append(errors, nan), append(intervals, [2]float64{nan, nan})
-	}
 	j := struct {
-		Errors       *format.Named              `json:"errors"`
-		Intervals    format.ByName[format.Pair] `json:"intervals"`
-		R2           format.Number              `json:"r2"`
-		Rows         int                        `json:"rows"`
-		Loss         Loss                       `json:"loss"`
-		Delta        *format.Number             `json:"delta,omitempty"`
-		Accuracy     *format.Number             `json:"accuracy,omitempty"`
-		Correlations []Correlation              `json:"correlations"`
-		Undetermined []string                   `json:"undetermined"`
-		Model        string                     `json:"model,omitempty"`
-		Original     *format.Named              `json:"original,omitempty"`
-	}{Errors: format.Name(r.Variable, errors), R2: format.Number(r.R2), Rows: r.Model.Rows, Loss: r.Model.Loss(),
-		Intervals:    format.ByName[format.Pair]{Len: n, Name: r.Variable, Value: func(i int) format.Pair { return intervals[i] }},
+		uncertainty.Keys
+		R2           format.Number  `json:"r2"`
+		Rows         int            `json:"rows"`
+		Freedom      int            `json:"dof"`
+		AIC          format.Number  `json:"aic"`
+		BIC          format.Number  `json:"bic"`
+		ReducedChi2  *format.Number `json:"reduced_chi2,omitempty"`
+		Ties         int            `json:"ties"`
+		Loss         Loss           `json:"loss"`
+		Delta        *format.Number `json:"delta,omitempty"`
+		Accuracy     *format.Number `json:"accuracy,omitempty"`
+		Correlations []Correlation  `json:"correlations"`
+		Undetermined []string       `json:"undetermined"`
+		Model        string         `json:"model,omitempty"`
+		Original     *format.Named  `json:"original,omitempty"`
+	}{Keys: r.Keys(r.Model.Dim(), r.Variable), Freedom: r.Freedom, AIC: format.Number(r.AIC), BIC: format.Number(r.BIC), Ties: r.Ties,
+		R2: format.Number(r.R2), Rows: r.Model.Rows, Loss: r.Model.Loss(),
 		Correlations: r.Correlated(), Undetermined: []string{}, Original: format.Name(r.Variable, r.Original)}
 	for _, i := range r.Undetermined {
 		j.Undetermined = append(j.Undetermined, r.Variable(i))
+	}
+	if r.Model.problem.Sigma != nil {
+		j.ReducedChi2 = new(format.Number(r.ReducedChi2))
 	}
 	switch j.Loss {
 	case Huber:
@@ -127,4 +102,11 @@ func (r Result) MarshalJSON() ([]byte, error) {
 		j.Model = r.Equation(allDigits)
 	}
 	return format.Extend(r.Result, j)
+}
+
+// MarshalJSON writes the keys of a quantity, and prediction_interval.
+func (p Prediction) MarshalJSON() ([]byte, error) {
+	return format.Extend(p.Quantity, struct {
+		Scatter format.Pair `json:"prediction_interval"`
+	}{p.Scatter})
 }

@@ -20,6 +20,7 @@ type regression struct {
 	compiled.Handle
 	*guesser
 	loss        Loss
+	start       []float64 // the user's, or nil
 	linear      []int
 	all, partly *factoring
 }
@@ -61,7 +62,7 @@ func (m *Model) regression(project bool) *regression {
 	}
 	r.all = factoring(jacobian, root(weightRoot), root(residualRoot), root(lossRoot))
 	r.partly = factoring(basis, root(plainWeightRoot), root(plainResidualRoot), root(plainResidualRoot))
-	r.guesser = newGuesser(g, m.Observed)
+	r.guesser = &guesser{rowGraph: g, observed: m.Observed}
 	return r
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/graph"
-	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/qr"
 	"github.com/nadir/nadir/internal/tape"
@@ -20,7 +19,8 @@ type rowGraph struct {
 	count    int
 	slots    map[*graph.Node]int     // of each parameter
 	gathers  map[*graph.Node][]int32 // for an entry that the data picks, as in a[group], its slot in each row
-	replaced map[string][]float64    // other data to read, or nil
+	picks    []int                   // the rows to read, or nil for all in order
+	replaced map[string][]float64    // columns to read in place of those, already picked
 }
 
 // rowBudget bounds the size of a row's formulas.
@@ -56,25 +56,39 @@ func lowerRows(scope autodiff.Scope, roots ...*parse.Node) (*rowGraph, error) {
 	return g, nil
 }
 
+// on returns the graph for other rows: some of its own, or with nil all, in which some columns are replaced.
+// A mean of a column in the formula stays that of the fitted data.
+func (g *rowGraph) on(picks []int, replaced map[string][]float64) *rowGraph {
+	other := *g
+	if other.picks, other.replaced = picks, replaced; picks != nil {
+		other.count = len(picks)
+	}
+	return &other
+}
+
+func (g *rowGraph) pick(row int) int {
+	if g.picks != nil {
+		return g.picks[row]
+	}
+	return row
+}
+
+// groups returns the columns that pick entries, as in a[group].
+func (g *rowGraph) groups() (names []string) {
+	for n := range g.gathers {
+		for _, part := range graph.Reachable(n.Operands(), nil) {
+			if part.Kind == graph.Load && g.isColumn(part) {
+				names = append(names, part.Array.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // isColumn reports whether a Load reads the current row of a column.
 func (g *rowGraph) isColumn(n *graph.Node) bool {
 	return g.IsColumn(n.Array) && n.Args[0].Kind == graph.Index
-}
-
-// anyData is interval arithmetic in which a row may be any row, of any numbers.
-type anyData struct{ graph.Intervals }
-
-func (anyData) Datum(float64) interval.Interval { return interval.All }
-func (anyData) Exact(float64) interval.Interval { return interval.All }
-
-// isProbability reports whether the first root lies between 0 and 1 whatever its parameters and data.
-func (g *rowGraph) isProbability() bool {
-	const rounding = 1e-9 // outward, of the enclosure
-	e := graph.NewEvaluator[interval.Interval](g.Graph, anyData{})
-	e.Move(slices.Repeat([]interval.Interval{interval.All}, g.Variables.Len()))
-	e.Seek(g.Rows[0].Node.Loop, 1)
-	r := e.Of(g.Rows[0].Node)
-	return r.Lo > -rounding && r.Hi < 1+rounding
 }
 
 // jacobian returns the derivative of a root by each parameter.
@@ -124,14 +138,18 @@ func (p *pass) run(x []float64, first, end int, visit func(first int, outputs []
 				continue
 			case n.Kind == graph.Index:
 				for l := range row {
-					row[l] = float64(first + l + 1)
+					row[l] = float64(p.pick(first+l) + 1)
 				}
 			case !p.isColumn(n):
-				for l, slot := range p.gathers[n][first:][:length] {
-					row[l] = vector(n)[slot]
+				for l, slots := 0, p.gathers[n]; l < length; l++ {
+					row[l] = vector(n)[slots[p.pick(first+l)]]
 				}
-			case p.replaced != nil:
+			case p.replaced[n.Array.Name] != nil:
 				copy(row, p.replaced[n.Array.Name][first:])
+			case p.picks != nil:
+				for l := range row {
+					row[l] = n.Array.Values[p.picks[first+l]]
+				}
 			case first+lanes.Pad(length) <= cap(n.Array.Values):
 				p.machine.SetInput(k, n.Array.Values[first:])
 				continue
@@ -153,9 +171,17 @@ func (g *rowGraph) each(n *graph.Node, x []float64, visit func(first int, values
 	g.newPass(tape.Compile([]*graph.Node{n}, isInput), 1).run(x, 0, g.count, func(first int, outputs [][]float64) { visit(first, outputs[0]) })
 }
 
-// values returns a node's value in each row.
-func (g *rowGraph) values(n *graph.Node, x []float64) []float64 {
-	all := lanes.Make(g.count)
-	g.each(n, x, func(first int, values []float64) { copy(all[first:], values) })
+// columns returns the values of some nodes in each row.
+func (g *rowGraph) columns(nodes []*graph.Node, x []float64) [][]float64 {
+	all := qr.Columns(len(nodes), g.count)
+	g.newPass(tape.Compile(nodes, isInput), len(nodes)).run(x, 0, g.count, func(first int, outputs [][]float64) {
+		for k, values := range outputs {
+			copy(all[k][first:], values)
+		}
+	})
 	return all
+}
+
+func (g *rowGraph) values(n *graph.Node, x []float64) []float64 {
+	return g.columns([]*graph.Node{n}, x)[0]
 }

@@ -5,39 +5,150 @@ import (
 	"context"
 	"errors"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/internal/compiled"
 )
 
 // Fit searches for the best parameters. The options mean what they do for any
 // formula, except that a named method descends the mean loss: one rate then suits any number of rows.
-func (m *Model) Fit(ctx context.Context, options descent.Options) (*Result, error) {
+func (m *Model) Fit(ctx context.Context, options descent.Options) (r *Result, err error) {
 	if options.Maximize {
 		return nil, errors.New("a fit minimizes its loss")
 	}
-	m, err := m.withDelta(ctx, options)
+	n := m.Dim()
+	if err := cmp.Or(compiled.CheckLength("Options.Start", options.Start, n), compiled.CheckLength("Options.Lower", options.Lower, n), compiled.CheckLength("Options.Upper", options.Upper, n)); err != nil {
+		return nil, err
+	}
+	if m.problem.Loss == Logistic && !m.Probability && m.isProbability(m.limits(options)) {
+		other := *m
+		other.Probability = true
+		if m, err = &other, other.compile(); err != nil {
+			return nil, err
+		}
+	}
+	if m, err = m.withDelta(ctx, options); err != nil {
+		return nil, err
+	}
+	if options.Method = options.Chosen(); options.Method != descent.Auto {
+		r, err = m.train(ctx, options)
+	} else {
+		r, err = m.solve(ctx, options)
+	}
 	if err != nil {
 		return nil, err
 	}
-	options.Method = options.Chosen()
-	r := &Result{Model: m, Delta: m.problem.Delta, Squares: math.NaN(), R2: math.NaN(), Accuracy: math.NaN()}
-	var final *regression
-	if options.Method != descent.Auto {
-		r.Result, err = m.train(ctx, options)
-	} else {
-		final = m.regression(m.Rows <= 2*searchRows)
-		r.Result, err = m.search(ctx, final, options)
-	}
-	if err == nil && r.At != nil && r.Status != descent.Undefined && r.Status != descent.Diverged && r.Status != descent.Infeasible && ctx.Err() == nil {
-		err = r.summarize(final, options)
+	r.options = options
+	if r.At != nil && r.Status != descent.Undefined && r.Status != descent.Diverged && r.Status != descent.Infeasible && ctx.Err() == nil {
+		err = r.summarize()
 	}
 	if err == nil && m.scales != nil && r.Status == descent.Optimal {
 		r.Original = m.restate(ctx, r.At, options.Threads)
 	}
 	return r, err
 }
+
+// limits are the bounds on the parameters. The zero value has none.
+type limits struct{ lower, upper []float64 }
+
+// limits returns the bounds of some options, with the constraints that are bounds too.
+func (m *Model) limits(options descent.Options) (l limits) {
+	l.lower, l.upper = problem.Statement{Rows: compiled.Of(m).Rows(), Lower: options.Lower, Upper: options.Upper}.Bounds(m.Dim())
+	return l
+}
+
+func (l limits) clamp(i int, x float64) float64 {
+	return min(max(x, problem.EntryOr(l.lower, i, -inf)), problem.EntryOr(l.upper, i, inf))
+}
+
+func (l limits) allows(i int, x float64) bool { return l.clamp(i, x) == x }
+
+func (l limits) hold(x []float64) bool {
+	for i := range x {
+		if !l.allows(i, x[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *Model) isConstrained(options descent.Options) bool {
+	return m.Constraints().Len() > 0 || options.Constraints != nil && options.Constraints.Len() > 0
+}
+
+// search finds the best fit. With many rows it looks again if that leaves something which a sample or a quick scan could have missed.
+func (m *Model) search(ctx context.Context, options descent.Options) (*Result, error) {
+	const looks, unexplained = 3, 0.1 // the share of the variance that may be a tone which the quick scan did not reach
+	final := m.regression(m.Rows <= 2*searchRows)
+	best, err := m.searchSample(ctx, final, nil, false, options)
+	var striking []int
+	for look := 1; look < looks && err == nil && best.At != nil && m.Rows > 2*searchRows && options.Restarts == 0 && !best.isLinear && ctx.Err() == nil; look++ {
+		more, isThorough := m.strikingRows(best.At), false
+		if look == 1 && m.Rows > manyRows && m.rows.arguments() != nil {
+			best.measure()
+			isThorough = !(1-best.R2 < unexplained)
+		}
+		if more == nil && !isThorough {
+			break
+		}
+		striking = append(striking, more...)
+		again, err := m.searchSample(ctx, final, striking, isThorough, options)
+		if err != nil || !(again.Value < best.Value-best.noise()) {
+			break
+		}
+		best = again
+	}
+	return best, err
+}
+
+// searchSample explores on a sample, without constraints, and then refines what it found on all the rows.
+func (m *Model) searchSample(ctx context.Context, final *regression, striking []int, isThorough bool, options descent.Options) (r *Result, err error) {
+	r = m.newResult(nil)
+	small, explored, explore, constrained := m.sample(searchRows, striking), final, options, m.isConstrained(options)
+	if r.final = final; constrained && options.Restarts == 1 && options.Start != nil {
+		r.Result, err = descent.Minimize(ctx, final, options)
+		return r, err
+	} else if constrained {
+		if small, err = small.variant(func(p *Problem) { p.Constraints = nil }); err != nil {
+			return nil, err
+		}
+		explore.Constraints, explore.Observe = nil, nil
+	}
+	if constrained || m.Rows > 2*searchRows {
+		explored = small.regression(true)
+	}
+	if r.isLinear = len(explored.linear) == m.Dim(); r.isLinear && explore.Restarts == 0 && !explore.All { // every loss is convex in linear parameters
+		explore.Restarts = 1
+	}
+	if explored.limits, explored.start = m.limits(options), options.Start; explore.Restarts != 1 || !isWhole(options.Start) {
+		explored.listen(m, isThorough)
+	}
+	if r.Result, err = descent.Minimize(ctx, explored, explore); err != nil || r.At == nil {
+		return r, err
+	}
+	starts := small.plainMinima(ctx, explored, r.Result, explore)
+	switch {
+	case constrained:
+		if options.Start = starts[0].At; explore.Restarts == 1 || small.isSample {
+			options.Restarts = 1
+		}
+		r.Result, err = descent.Minimize(ctx, final, options)
+		return r, err
+	case small.isSample:
+		r.Result, err = m.refine(ctx, final, r.Result, starts, striking, options)
+	case r.Status == descent.Optimal:
+		r.Minimum, r.Minima = starts[0], starts
+	}
+	if err == nil && r.Status == descent.Optimal {
+		r.breakTies(explored)
+	}
+	return r, err
+}
+
+// isWhole reports whether a start gives every parameter.
+func isWhole(start []float64) bool { return start != nil && !slices.ContainsFunc(start, math.IsNaN) }
 
 // withDelta gives a robust loss its scale: for Huber, a multiple of the standard deviation as the residuals of an absolute fit show them.
 func (m *Model) withDelta(ctx context.Context, options descent.Options) (*Model, error) {
@@ -56,13 +167,13 @@ func (m *Model) withDelta(ctx context.Context, options descent.Options) (*Model,
 	case p.Loss == Huber && p.Delta == 0:
 		absolute, err := m.variant(func(p *Problem) { p.Loss, p.Constraints = Absolute, nil })
 		if err == nil {
-			absolute, err = absolute.sample(16*searchRows).withDelta(ctx, options)
+			absolute, err = absolute.sample(16*searchRows, nil).withDelta(ctx, options)
 		}
 		if err != nil {
 			return nil, err
 		}
 		options.Textbook, options.Constraints = descent.Textbook{}, nil
-		result, err := absolute.search(ctx, absolute.regression(true), options)
+		result, err := absolute.solve(ctx, options)
 		if err != nil || result.At == nil {
 			return m, err
 		}
@@ -88,127 +199,12 @@ func (m *Model) residuals(x []float64) []float64 {
 	return m.rows.values(m.rows.Rows[plainResidualRoot].Node, x)
 }
 
-// train runs a named method, with its rate divided by the number of rows. Adam's steps do not grow with the gradient.
-func (m *Model) train(ctx context.Context, options descent.Options) (*descent.Result, error) {
-	scale := float64(m.Rows)
-	if options.Method == descent.Adam {
-		scale = 1
-	}
-	if observe := options.Observe; observe != nil {
-		options.Observe = func(it descent.Iterate) {
-			it.Rate *= scale
-			observe(it)
-		}
-	}
-	options.Rate /= scale
-	result, err := descent.Minimize(ctx, m.Function, options)
-	if err == nil && result.Run != nil {
-		for _, rate := range []*float64{&result.Run.Rate, &result.Run.StableRate, &result.Run.BestRate} {
-			*rate *= scale
-		}
-	}
-	return result, err
-}
-
-// searchRows is the size of the sample on which a large data set is searched.
-const searchRows = 800
-
-// sample returns the model on about that many rows, one from each stretch of the data; or the model itself if it is small, or would lose a parameter.
-func (m *Model) sample(rows int) *Model {
-	const perParameter = 10
-	rows = max(rows, perParameter*m.Dim())
-	if m.Rows <= 2*rows {
-		return m
-	}
-	random, picks := rand.New(rand.NewPCG(1, 1)), make([]int, rows)
-	for k := range picks {
-		picks[k] = int((float64(k) + random.Float64()) / float64(rows) * float64(m.Rows))
-	}
-	pick := func(column []float64) (picked []float64) {
-		for k := 0; column != nil && k < rows; k++ {
-			picked = append(picked, column[picks[k]])
-		}
-		return picked
-	}
-	small := *m
-	small.Rows, small.Observed, small.problem.Sigma, small.problem.Columns = rows, pick(m.Observed), pick(m.problem.Sigma), map[string][]float64{}
-	for name, column := range m.problem.Columns {
-		small.problem.Columns[name] = pick(column)
-	}
-	if err := small.compile(); err != nil || small.Dim() != m.Dim() {
-		return m
-	}
-	return &small
-}
-
-// search explores on a sample, without constraints, and then refines what it found on all the rows.
-func (m *Model) search(ctx context.Context, final *regression, options descent.Options) (*descent.Result, error) {
-	small, explored, explore := m.sample(searchRows), final, options
-	constrained := m.Constraints().Len() > 0 || options.Constraints != nil && options.Constraints.Len() > 0
-	if constrained {
-		if options.Restarts == 1 && options.Start != nil {
-			return descent.Minimize(ctx, final, options)
-		}
-		free, err := small.variant(func(p *Problem) { p.Constraints = nil })
-		if err != nil {
-			return nil, err
-		}
-		explored, explore.Constraints, explore.Observe = free.regression(true), nil, nil
-	} else if m.Rows > 2*searchRows {
-		explored = small.regression(true)
-	}
-	if len(explored.linear) == m.Dim() && explore.Restarts == 0 && !explore.All { // every loss is convex in linear parameters
-		explore.Restarts = 1
-	}
-	found, err := descent.Minimize(ctx, explored, explore)
-	if err != nil || found.At == nil {
-		return found, err
-	}
-	starts := m.distinct(found)
-	if small == m && !constrained && slices.Equal(starts[0].At, found.At) {
-		if len(found.Minima) > 0 && !options.All && found.Status == descent.Optimal {
-			found.Minima = starts
-		}
-		return found, nil
-	}
-	if constrained {
-		options.Start = starts[0].At
-		if explore.Restarts == 1 || small != m {
-			options.Restarts = 1
-		}
-		return descent.Minimize(ctx, final, options)
-	}
-	return m.refine(ctx, final, found, starts, options)
-}
-
-// distinct returns a result's best point, and its minima of other values. Equal
-// ones differ only by a symmetry of the model, so it keeps the plainest, and makes that plainer if it can.
-func (m *Model) distinct(found *descent.Result) (list []descent.Minimum) {
-	negatives := func(x []float64) int {
-		return len(slices.DeleteFunc(slices.Clone(x), func(x float64) bool { return x >= 0 }))
-	}
-	list = []descent.Minimum{found.Minimum}
-	for k, other := range found.Minima {
-		switch last := &list[len(list)-1]; {
-		case k == 0 && found.Status == descent.Optimal:
-		case math.Abs(other.Value-last.Value) > 4*(other.ValueError+last.ValueError):
-			list = append(list, other)
-		case negatives(other.At) < negatives(last.At) && found.Restarts > 1 && !last.Started:
-			other.Hits += last.Hits
-			*last = other
-		default:
-			last.Hits += other.Hits
-		}
-	}
-	return list
-}
-
 // refine descends on all the rows from each start that may prove the best there.
-func (m *Model) refine(ctx context.Context, final *regression, found *descent.Result, starts []descent.Minimum, options descent.Options) (best *descent.Result, err error) {
+func (m *Model) refine(ctx context.Context, final *regression, found *descent.Result, starts []descent.Minimum, striking []int, options descent.Options) (best *descent.Result, err error) {
 	// A sample's loss is uncertain by a few times one over the root of its size, so a start within that may yet win.
 	const rival, closeRival, mostRivals = 1.3, 1.05, 3
 	options.Restarts, options.Observe, options.Progress = 1, nil, nil
-	all, middle := options.All, m.sample(32*searchRows)
+	all, middle := options.All, m.sample(32*searchRows, striking)
 	options.All = false
 	minima := []descent.Minimum{}
 	var between *regression
@@ -217,8 +213,8 @@ func (m *Model) refine(ctx context.Context, final *regression, found *descent.Re
 	}
 	lowest := math.Inf(1)
 	for k, start := range starts {
-		if k > 0 && !all && (k > mostRivals || start.Value > rival*starts[0].Value) {
-			break
+		if k > 0 && !all && (k > mostRivals && !start.Started || start.Value > rival*starts[0].Value) {
+			continue
 		}
 		options.Start = start.At
 		if between != nil {
@@ -237,7 +233,7 @@ func (m *Model) refine(ctx context.Context, final *regression, found *descent.Re
 		if err != nil {
 			return nil, err
 		}
-		result.Hits, found.Evaluations = start.Hits, found.Evaluations+result.Evaluations
+		result.Hits, result.Started, found.Evaluations = start.Hits, start.Started, found.Evaluations+result.Evaluations
 		if result.Status == descent.Optimal {
 			minima = append(minima, result.Minimum)
 		}
@@ -247,9 +243,6 @@ func (m *Model) refine(ctx context.Context, final *regression, found *descent.Re
 	}
 	slices.SortStableFunc(minima, func(a, b descent.Minimum) int { return cmp.Compare(a.Value+4*a.ValueError, b.Value-4*b.ValueError) })
 	best.Minima, best.Restarts, best.Evaluations, best.Coverage = minima, found.Restarts, found.Evaluations, found.Coverage
-	if best.Status == descent.Optimal && !all {
-		best.Minima = m.distinct(best)
-	}
 	if best.At == nil { // it was stopped before it began
 		best.At, best.Value = starts[0].At, m.Value(starts[0].At)
 	}

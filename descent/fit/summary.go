@@ -1,45 +1,69 @@
 package fit
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/nadir/nadir/descent"
-	"github.com/nadir/nadir/internal/qr"
+	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/descent/uncertainty"
 )
 
 // A Result is a fitted model. Its Value is the loss, and At holds the parameters.
 type Result struct {
 	*descent.Result
+	uncertainty.Estimates
 	Model *Model
 	Delta float64 // of the Huber loss
 	// Original holds, under Problem.Normalize, the parameters that give the same curve in the data's own units. It is nil if none do.
 	Original []float64
+	// Origins is nil unless floating point cannot hold the parameters for some columns as they are.
+	// At and Model are then for those columns less these numbers, and the status is not Optimal.
+	Origins map[string]float64
 
-	// The statistics are nil or NaN where they have no meaning: for a parameter
-	// that is on a bound or is not determined, and without an optimal fit.
-	Errors       []float64    // standard errors
-	Intervals    [][2]float64 // at 95%
-	Correlations [][]float64
-	Undetermined []int // parameters that can change together without changing any prediction
+	Ties       int  // how many of the Minima after the first fit as well, exactly or within the noise
+	HasAliases bool // some of those are other frequencies, which evenly spaced rows cannot tell apart
 
-	Squares  float64 // the sum of squared residuals, each over its sigma
-	R2       float64
-	Accuracy float64 // under Logistic, the share of rows whose class is the likelier one
+	// These are NaN where they have no meaning.
+	Freedom     int     // the rows, less the parameters that they settle
+	Squares     float64 // the sum of squared residuals, each over its sigma
+	ReducedChi2 float64 // that over the degrees of freedom, if there are sigmas
+	R2          float64
+	AIC, BIC    float64
+	Accuracy    float64 // under Logistic, the share of trials whose outcome is the likelier one
+
+	options  descent.Options
+	final    *regression // on all the rows; may be nil
+	isLinear bool
+	variance float64 // of a residual
 }
 
-// summaryLimit is the most parameters that get standard errors.
-const summaryLimit = 500
+func (m *Model) newResult(found *descent.Result) *Result {
+	nan := math.NaN()
+	return &Result{Result: found, Model: m, Delta: m.problem.Delta, Freedom: m.Rows - m.Dim(), Squares: nan, ReducedChi2: nan, R2: nan, AIC: nan, BIC: nan, Accuracy: nan}
+}
 
-func (r *Result) summarize(final *regression, options descent.Options) (err error) {
-	m := r.Model
+// Rank sorts fits of several models to the same responses, the best AIC first.
+func Rank(results []*Result) {
+	key := func(r *Result) float64 {
+		if math.IsNaN(r.AIC) {
+			return inf
+		}
+		return r.AIC
+	}
+	slices.SortStableFunc(results, func(a, b *Result) int { return cmp.Compare(key(a), key(b)) })
+}
+
+func (r *Result) summarize() (err error) {
+	m, final := r.Model, r.final
 	r.measure()
-	if r.Status != descent.Optimal || m.Dim() > summaryLimit {
+	defer r.rate()
+	if r.Status != descent.Optimal || m.Dim() > uncertainty.MaxParameters {
 		return nil
 	}
 	loss := m.problem.Loss
@@ -53,37 +77,22 @@ func (r *Result) summarize(final *regression, options descent.Options) (err erro
 		final = plain.regression(false)
 	}
 	const nearEnough = 1e-6 // a relative move that leaves the errors their four digits
-	const upper = 0.975     // the quantile that ends a 95% interval
 	n := m.Dim()
 	factor, at := make([]float64, (n+1)*(n+1)), r.At
 	if last := final.all.last.x; floats.EqualFunc(last, at, func(a, b float64) bool { return math.Abs(a-b) <= nearEnough*math.Abs(b) }) {
 		at = last // already worked out
 	}
 	final.Factors()(factor, at)
-	covariance, rank := r.invert(factor, r.fixed(options))
-	if covariance == nil {
-		return nil
-	}
-	variance, quantile, freedom := 0.5, distuv.UnitNormal.Quantile(upper), float64(m.Rows-rank)
-	if !loss.rule().likelihood {
-		variance, quantile = math.NaN(), math.NaN()
-		if freedom > 0 {
-			variance, quantile = r.variance(freedom), distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(upper)
+	var rank int
+	r.Estimates, rank = uncertainty.New(uncertainty.Curvature{Function: m.Function, Result: r.Result, Options: r.options, Factor: factor, Scale: func(rank int) (_, freedom float64) {
+		if loss.rule().likelihood || m.problem.AbsoluteSigma {
+			r.variance = r.noise()
+		} else if freedom, r.variance = float64(m.Rows-rank), math.NaN(); freedom > 0 {
+			r.variance = r.residualVariance(freedom)
 		}
-	}
-	for i := range n {
-		e := math.Sqrt(variance * covariance.At(i, i))
-		if slices.Contains(r.Undetermined, i) || covariance.At(i, i) == 0 {
-			e = math.NaN()
-		}
-		r.Errors, r.Intervals = append(r.Errors, e), append(r.Intervals, [2]float64{r.At[i] - quantile*e, r.At[i] + quantile*e})
-	}
-	for i := range n {
-		r.Correlations = append(r.Correlations, make([]float64, n))
-		for k := range n {
-			r.Correlations[i][k] = covariance.At(i, k)/math.Sqrt(covariance.At(i, i))/math.Sqrt(covariance.At(k, k)) + 0*(r.Errors[i]+r.Errors[k])
-		}
-	}
+		return r.variance, freedom
+	}})
+	r.Freedom = m.Rows - rank
 	return nil
 }
 
@@ -98,27 +107,73 @@ func (r *Result) measure() {
 		}
 		weights, mean, square = weights+w, mean+w*offset, square+w*offset*offset
 	}
-	sum, right := r.Value, 0.0
+	sum, right, trials := r.Value, 0.0, 0.0
 	if m.problem.Loss != Squares || r.Status == descent.NotAttained {
 		sum = 0
 		m.rows.each(m.rows.Rows[predictionRoot].Node, r.At, func(first int, predictions []float64) {
 			for l, y := range m.Observed[first:][:len(predictions)] {
-				residual := (y - predictions[l]) / m.sigma(first+l)
-				sum += residual * residual
-				if (y > 0.5) == (predictions[l] > 0.5) {
-					right++
+				residual, count := (y-predictions[l])/m.sigma(first+l), problem.EntryOr(m.weights, first+l, 1)
+				if sum, trials = sum+residual*residual, trials+count; predictions[l] > 0.5 {
+					right += count * y
+				} else {
+					right += count * (1 - y)
 				}
 			}
 		})
 	}
-	r.Squares, r.R2 = sum, 1-sum/(square-mean*mean/weights)
+	if r.Squares = sum; square > mean*mean/weights {
+		r.R2 = 1 - sum/(square-mean*mean/weights)
+	}
 	if m.problem.Loss == Logistic {
-		r.Accuracy = right / float64(m.Rows)
+		r.Accuracy = right / trials
 	}
 }
 
-// variance returns the factor of the inverse of JᵀJ in the covariance.
-func (r *Result) variance(freedom float64) float64 {
+// rate works out the criteria for comparing models.
+func (r *Result) rate() {
+	m := r.Model
+	n, k, deviance := float64(m.Rows), float64(m.Dim()), 2*r.Value // which is -2 times the log-likelihood, but for a constant
+	logFactorial := func(x float64) float64 { value, _ := math.Lgamma(x + 1); return value }
+	switch m.problem.Loss {
+	case Squares:
+		deviance = n * math.Log(r.Value/n)
+	case Absolute, Huber: // as for errors with Laplace's distribution; Huber's delta differs between models
+		deviance = 2 * n * math.Log(floats.Norm(m.residuals(r.At), 1)/n)
+	case Poisson:
+		for _, y := range m.Observed {
+			deviance += 2 * (y - y*math.Log(max(y, math.SmallestNonzeroFloat64)) + logFactorial(y))
+		}
+	case Logistic:
+		for row, trials := range m.weights {
+			deviance -= 2 * (logFactorial(trials) - logFactorial(trials*m.Observed[row]) - logFactorial(trials*(1-m.Observed[row])))
+		}
+	}
+	if r.AIC, r.BIC = deviance+2*k, deviance+k*math.Log(n); m.problem.Sigma != nil && r.Freedom > 0 {
+		r.ReducedChi2 = r.Squares / float64(r.Freedom)
+	}
+}
+
+// Profile replaces the intervals by those that follow the loss itself, which need not be symmetric. For squares that is the F test.
+func (r *Result) Profile(ctx context.Context) error {
+	rise := r.variance
+	switch r.Model.problem.Loss {
+	case Huber: // its curvature is half the share of the rows that are inside delta
+		inside := slices.DeleteFunc(r.Model.residuals(r.At), func(residual float64) bool { return math.Abs(residual) > r.Delta })
+		rise *= float64(len(inside)) / float64(r.Model.Rows) / 2
+	case Absolute:
+		rise = math.Sqrt(r.variance) / 2
+	}
+	return r.ProfileOf(ctx, uncertainty.Loss{Least: r.Value, Rise: rise, Options: r.options, Descend: func(options descent.Options) (float64, []float64, error) {
+		held, err := r.Model.solve(ctx, options)
+		if err != nil || !held.Feasible || held.Origins != nil {
+			return math.NaN(), nil, err
+		}
+		return held.Value, held.At, nil
+	}})
+}
+
+// residualVariance returns the factor of the inverse of JᵀJ in the covariance.
+func (r *Result) residualVariance(freedom float64) float64 {
 	m := r.Model
 	if m.problem.Loss == Squares {
 		return r.Value / freedom
@@ -139,85 +194,4 @@ func (r *Result) variance(freedom float64) float64 {
 	reach := min(math.Cbrt(1/rows), 0.45)
 	sparsity := (stat.Quantile(0.5+reach, stat.LinInterp, residuals, nil) - stat.Quantile(0.5-reach, stat.LinInterp, residuals, nil)) / (2 * reach)
 	return sparsity * sparsity / 4
-}
-
-// fixed returns the directions in which an active bound or constraint holds the parameters.
-func (r *Result) fixed(options descent.Options) (directions [][]float64) {
-	n := r.Model.Dim()
-	for i, x := range r.At {
-		if options.Lower != nil && x == options.Lower[i] || options.Upper != nil && x == options.Upper[i] {
-			directions = append(directions, make([]float64, n))
-			directions[len(directions)-1][i] = 1
-		}
-	}
-	own := r.Model.Constraints()
-	for k, row := range r.Rows {
-		if !row.Active {
-			continue
-		}
-		direction := make([]float64, n)
-		if k < own.Len() {
-			own.Gradient(k, direction, r.At)
-		} else {
-			options.Constraints.Gradient(k-own.Len(), direction, r.At)
-		}
-		directions = append(directions, direction)
-	}
-	return directions
-}
-
-// invert returns the pseudo-inverse of JᵀJ across the fixed directions, and its rank. It notes the parameters that are not determined.
-func (r *Result) invert(factor []float64, fixed [][]float64) (inverse *mat.SymDense, rank int) {
-	// All beside columns of length 1.
-	const (
-		firm     = 1e7   // the weight of a fixed direction
-		held     = 1e3   // a singular value above this comes from one
-		null     = 1e-12 // a singular value below this is rounding,
-		rounding = 1e-14 // and so is one below this share of the largest
-		involved = 1e-4  // the share in a null direction that leaves a parameter undetermined
-		leak     = 1e-9  // a share that only the finite weight of a fixed direction lets through
-	)
-	n := len(r.At)
-	units := make([]float64, n)
-	for i := range n {
-		units[i] = 1 / qr.Norm(factor, n+1, i)
-		if !(units[i] > 0) {
-			return nil, 0
-		} else if math.IsInf(units[i], 0) {
-			units[i] = 1
-		}
-	}
-	for _, row := range fixed {
-		floats.Mul(row, units)
-		if length := floats.Norm(row, 2); length > 0 && length < math.Inf(1) {
-			floats.Scale(firm/length, row)
-		} else {
-			clear(row)
-		}
-	}
-	axes := qr.Axes(factor, units, fixed)
-	if axes == nil {
-		return nil, 0
-	}
-	inverse, loose := mat.NewSymDense(n, nil), make([]bool, n)
-	for _, axis := range axes {
-		direction := mat.NewVecDense(n, nil)
-		for i, share := range axis.Shares {
-			if axis.Singular < max(null, rounding*axes[0].Singular) {
-				loose[i] = loose[i] || math.Abs(share) > involved
-			} else if math.Abs(share) > leak || fixed == nil {
-				direction.SetVec(i, share*units[i]/axis.Singular)
-			}
-		}
-		if axis.Singular < held && direction.Norm(1) > 0 {
-			inverse.SymRankOne(inverse, 1, direction)
-			rank++
-		}
-	}
-	for i := range n {
-		if loose[i] {
-			r.Undetermined = append(r.Undetermined, i)
-		}
-	}
-	return inverse, rank
 }

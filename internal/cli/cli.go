@@ -37,6 +37,8 @@ type call struct {
 	claimed []string        // the letters that the claims of check use alone
 	problem *parse.Problem  // once it has been read
 	array   *autodiff.Array // its formula, if that is a vector or a matrix
+	fits    []*report.Fit   // its models
+	data    *dataset        // of its models, once that has been read
 	code    int
 }
 

@@ -34,14 +34,16 @@ nadir grad '||A*x - b||^2' --shape A=5x3 --wrt x`, (*call).grad},
 nadir check 'x^3*y' 'df/dy=x^3' 'df/dx=3x^2*y' 'd2f/dxdy=3x^2'
 nadir check 'sum(i in 1..5, x[i]^2)' 'x[k]=2x[k]'
 nadir check '||A*x - b||^2' "x = 2*A'*(A*x - b)" --shape A=5x3`, (*call).check},
-		{"fit", "'y ~ MODEL' FILE", "Fit a model's parameters to data", `nadir fit 'y ~ a*exp(-b*x) + c' decay.csv --plot
+		{"fit", "'y ~ MODEL'... FILE", "Fit a model's parameters to data, or rank several models", `nadir fit 'y ~ a*exp(-b*x) + c' decay.csv --plot
+nadir fit 'y ~ a*exp(-k*t)' decay.csv --derive 'half = ln(2)/k' --at t=12 --by group
 nadir fit 'passed ~ a + b*hours' exams.xlsx --loss logistic
 nadir fit 'v ~ g*t' drop.csv --column t='Time (s)' --sigma dv`, (*call).fit},
 		{"plot", "FORMULA", "Draw the curve or the contours, with the minima marked", `nadir plot 'sin(3x) + x^2/4'
 nadir plot '(x^2 + y - 11)^2 + (x + y^2 - 7)^2' --out himmelblau.png
 nadir plot 'x*exp(-x^2 - y^2)' --surface --out surface.svg`, (*call).plot},
 		{"compare", "FORMULA", "Run several methods or rates from one start", `nadir compare 'x^2 + 10y^2' --start 4,3
-nadir compare 'x^2 + 2y^2' --start 4,3 --rate 0.01,0.1,0.5 --out rates.svg`, (*call).compare},
+nadir compare 'x^2 + 2y^2' --start 4,3 --rate 0.01,0.1,0.5 --out rates.svg
+nadir compare 'y ~ a + b*x' data.csv --batch 8 --epochs 50`, (*call).compare},
 		{"run", "FILE", "Run a file of session lines; nadir alone opens a session", `nadir run examples/can.nadir --echo`, nil},
 		{"completion", "SHELL", "Print the Tab completion script for bash, zsh or fish", `source <(nadir completion bash)
 nadir completion fish > ~/.config/fish/completions/nadir.fish`, (*call).completion},

@@ -1,20 +1,50 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/internal/flags"
 	"github.com/nadir/nadir/internal/format"
 	"github.com/nadir/nadir/internal/picture"
 	"github.com/nadir/nadir/internal/plot"
 	"github.com/nadir/nadir/internal/report"
 )
 
+// contest returns what compare minimizes, and how: a formula, or the loss of a model.
+func (c *call) contest() (f *autodiff.Function, title string, minimize func(descent.Options) (*descent.Result, error), err error) {
+	if len(c.args) == 0 || !strings.Contains(c.args[0], "~") {
+		if k := slices.IndexFunc(c.Given, func(o flags.Option) bool { return !flags.UsedBy(c.FlagParser.Find(o.Name), "min") }); k >= 0 {
+			return nil, "", nil, fmt.Errorf("--%s is for a model and its file, as in nadir compare 'y ~ a + b*x' data.csv", c.Given[k].Name)
+		} else if f, err = c.objective(); err != nil {
+			return nil, "", nil, err
+		}
+		return f, c.title(c.problem.Formula), func(o descent.Options) (*descent.Result, error) { return descent.Minimize(c.ctx, f, o) }, nil
+	}
+	fits, err := c.models()
+	if err != nil || len(fits) > 1 {
+		return nil, "", nil, cmp.Or(err, errors.New("compare runs methods on one model; fit ranks several models"))
+	}
+	model := fits[0].Model
+	c.printer().DataNotes(c.data.file, fits[0].Source)
+	return model.Function, model.String(), func(o descent.Options) (*descent.Result, error) {
+		r, err := model.Fit(c.ctx, o)
+		if err != nil {
+			return nil, err
+		}
+		return r.Result, nil
+	}, nil
+}
+
 // compare runs several methods or rates from one start.
 func (c *call) compare() error {
-	f, err := c.objective()
+	f, title, minimize, err := c.contest()
 	if err != nil {
 		return err
 	}
@@ -43,7 +73,7 @@ func (c *call) compare() error {
 		if f.Dim() > 2 && !c.Trace && !c.Writes(".csv") { // only the values are wanted
 			options.Observe = func(it descent.Iterate) { t.Record(descent.Iterate{Iteration: it.Iteration, Value: it.Value}) }
 		}
-		result, err := descent.Minimize(c.ctx, f, options)
+		result, err := minimize(options)
 		if err := errors.Join(err, t.Check()); err != nil {
 			return err
 		}
@@ -77,12 +107,15 @@ func (c *call) compare() error {
 	if best.Status != descent.Diverged {
 		options.Start = best.At
 	}
-	bottom, err := descent.Minimize(c.ctx, f, options)
+	bottom, err := minimize(options)
 	if err != nil {
 		return err
 	}
 	return c.show(func(coarse bool) plot.Figure {
-		figure := plot.Figure{Title: c.title(c.problem.Formula), Charts: []plot.Chart{picture.Convergence(traces, bottom)}}
+		figure := plot.Figure{Title: title, Charts: []plot.Chart{picture.Convergence(traces, bottom)}}
+		if settings[0].IsBatched() {
+			figure.Charts[0].X.Label = "epoch"
+		}
 		if f.Dim() == 2 && !coarse {
 			figure.Charts = append(c.scene(f, options, bottom, traces...).Figure(false).Charts, figure.Charts...)
 			figure.Charts[0].Weight = 1.5

@@ -185,3 +185,20 @@ func (c *call) applyData(d *dataset, trees ...*parse.Node) error {
 	c.printer().DataNotes(d.file, d.source())
 	return nil
 }
+
+// has reports whether a name stands for a column.
+func (d *dataset) has(name string) bool {
+	heading, _ := d.heading(name)
+	return d.renamed[name] != "" || slices.Contains(d.header, heading)
+}
+
+// counted returns a text with numbers in place of its dates and times, as the columns of some names count them.
+func (d *dataset) counted(text string, names ...string) string {
+	places := slices.Compact(slices.Sorted(maps.Values(d.places)))
+	for _, name := range names {
+		if place, found := d.places[name]; found {
+			text = d.Columns[slices.Index(places, place)].Counted(text)
+		}
+	}
+	return text
+}

@@ -104,7 +104,7 @@ func (c *call) helpTopic(topic string) error {
 		}
 		table.Flush()
 		c.Printf("\nMore: help TOPIC, for %s.\n", spelling.List(slices.DeleteFunc(helpTopics(), func(t string) bool { return t == "session" || t == "help" })))
-	case topic == "functions" || op.Named(topic) != nil || parse.IsMatrixFunction(topic) || slices.ContainsFunc(parse.Rewordings(), func(r parse.Rewording) bool { return r.Name == topic }):
+	case topic == "functions" || slices.Contains(parse.Functions(), topic) && !slices.Contains([]string{"sum", "prod", "mean", "ifelse", "ln"}, topic):
 		table := tabwriter.NewWriter(c.Printer.Out, 0, 0, 2, ' ', 0)
 		for _, o := range op.Table {
 			if o.Help != "" && (topic == "functions" || topic == o.Name) {
@@ -115,6 +115,9 @@ func (c *call) helpTopic(topic string) error {
 			if topic == "functions" || topic == r.Name {
 				fmt.Fprintf(table, "%s(x)\t%s\n", r.Name, r.Formula)
 			}
+		}
+		if topic == "functions" || topic == parse.Voigt {
+			fmt.Fprintf(table, "voigt(x, s, g)\tthe Voigt profile of unit area, for a Gaussian's sigma s and a Lorentzian's half width g\n")
 		}
 		for _, f := range parse.MatrixFunctions() {
 			if topic == "functions" || topic == f.Name {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -68,6 +69,10 @@ func (c *call) settings(defaults ...descent.Method) (all []descent.Textbook, err
 	case methods != nil:
 	case momenta != nil && (len(defaults) == 1 || len(momenta) > 1):
 		methods = []descent.Method{descent.Momentum}
+	case c.Batch > 0 && (len(defaults) == 1 || len(rates) > 1):
+		methods = []descent.Method{descent.SGD}
+	case c.Batch > 0:
+		methods = []descent.Method{descent.SGD, descent.Momentum, descent.Adam}
 	case rates != nil && (len(defaults) == 1 || len(rates) > 1):
 		methods = []descent.Method{descent.GradientDescent}
 	default:
@@ -80,7 +85,8 @@ func (c *call) settings(defaults ...descent.Method) (all []descent.Textbook, err
 		usedBy func(descent.Method) bool
 	}{
 		{"rate", rates != nil, descent.Method.UsesRate}, {"decay", decays != nil, descent.Method.UsesRate},
-		{"momentum", momenta != nil, descent.Method.UsesMomentum}, {"iterations", c.Iterations > 0, named}, {"tolerance", tolerances != nil && !c.Prove, named},
+		{"momentum", momenta != nil, descent.Method.UsesMomentum}, {"iterations", c.Iterations > 0, named},
+		{"epochs", c.Epochs > 0, named}, {"batch", c.Batch > 0, descent.Method.UsesBatches}, {"tolerance", tolerances != nil && !c.Prove, named},
 	} {
 		if use.given && !slices.ContainsFunc(methods, use.usedBy) && c.Gave(use.flag) {
 			users := slices.DeleteFunc(flags.MethodNames()[1:], func(name string) bool { return !use.usedBy(descent.Method(name)) })
@@ -95,7 +101,10 @@ func (c *call) settings(defaults ...descent.Method) (all []descent.Textbook, err
 	for _, method := range methods {
 		t, ownRates, ownMomenta := descent.Textbook{Method: method}, []float64{0}, []*float64{nil}
 		if method != descent.Auto {
-			t.Iterations, t.Tolerance = int(c.Iterations), tolerance
+			t.Iterations, t.Tolerance = int(cmp.Or(c.Epochs, c.Iterations)), tolerance
+		}
+		if method.UsesBatches() {
+			t.Batch = int(c.Batch)
 		}
 		if method.UsesRate() {
 			t.Decay = last(decays)

@@ -137,6 +137,9 @@ func (c *call) search(f *autodiff.Function) error {
 	} else {
 		r.Result, err = descent.Minimize(c.ctx, f, r.Options)
 	}
+	if err == nil {
+		err = c.estimate(&r)
+	}
 	if err := c.conclude(r, err); err != nil {
 		return err
 	}

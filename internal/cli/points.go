@@ -64,7 +64,7 @@ func (c *call) assignments(v session.Variables, flag string, values []string) ([
 		}
 		a := assignment{value: value}
 		var err error
-		if a.first, a.count, a.rank, err = c.target(v, name); err != nil && !c.Gave(flag) {
+		if a.first, a.count, a.rank, err = c.target(v, name); err != nil && (!c.Gave(flag) || c.isOthers(name)) {
 			continue // a kept flag may be about other formulas
 		} else if err != nil {
 			return nil, err

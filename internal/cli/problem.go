@@ -72,7 +72,11 @@ func (c *call) constraintTexts() (texts []parse.Span, err error) {
 
 // givenNames returns the variables that the flags, and the functions in some texts, name.
 func (c *call) givenNames(texts []parse.Span) (names []string) {
-	for _, item := range items(slices.Concat(c.Start, c.At, c.Bounds)) {
+	given := slices.Concat(c.Start, c.Bounds)
+	if c.command.name != "fit" { // whose --at names columns
+		given = append(given, c.At...)
+	}
+	for _, item := range items(given) {
 		// A name with a subscript may turn out to be a member of a family.
 		if target, _, named := item.Cut("="); named && !strings.Contains(target.Text(), "_") {
 			names = append(names, c.parser().Names(target)...)

@@ -195,3 +195,18 @@ func (f *Function) valuesOf(x []float64, roots ...*parse.Node) (values []float64
 	}
 	return values, nil
 }
+
+// Related is [Function.Sibling] for a formula as a user writes it: it may use the lets of f, and matrix notation.
+func (f *Function) Related(formula *parse.Node) (*Function, error) {
+	formula = parse.WithLets(f.Lets(), formula)
+	if p := f.Notation(formula); p != nil {
+		e, err := p.Other(formula, matrix.Scalar)
+		if err != nil {
+			return nil, err
+		} else if e.Shape != matrix.Scalar {
+			return nil, formula.Span.Errorf("this is %s, and must be one number", e.Shape)
+		}
+		formula = p.Tree(e)
+	}
+	return f.Sibling(formula)
+}

@@ -36,27 +36,40 @@ type Flags struct {
 	Iterations count    `for:"min plot compare fit" placeholder:"N" help:"The most steps of a named method (10000)"`
 	Tolerance  []string `for:"min plot compare fit" sep:"none" placeholder:"1e-6" help:"Stop a named method at a step this short, or a proof at this gap"`
 
+	Batch  count `for:"compare fit" placeholder:"N" help:"The rows that each step of a named method takes; alone, it implies sgd"`
+	Epochs count `for:"compare fit" placeholder:"N" help:"The most passes over the rows (100 with batches)"`
+
 	Trace   bool     `for:"min plot compare fit" help:"Show each iterate"`
 	Plot    bool     `for:"min plot compare fit" help:"Draw a picture in the terminal"`
+	Logx    bool     `for:"fit" help:"Make the horizontal axis logarithmic; =false keeps it plain"`
+	Logy    bool     `for:"fit" help:"The same for the vertical one"`
 	Surface bool     `for:"min plot" help:"Draw two variables as a surface"`
 	Out     []string `for:"min plot compare fit" sep:"none" placeholder:"FILE" help:"Save the picture as .svg or .png, or the trace or predictions as .csv; repeat it for more"`
 	Size    size     `for:"min plot compare fit" default:"1000x800" placeholder:"1000x800" help:"The picture's size in pixels"`
 
-	Data      string   `placeholder:"FILE" help:"A table for sum(body) and mean(body) to run over; its columns are names"`
-	Column    []string `sep:"none" placeholder:"t='Time (s)'" help:"Give a column a name, by its heading or its number"`
-	Decimal   string   `placeholder:",|." help:"The data's decimal mark, where the file leaves it open"`
-	Dates     string   `placeholder:"dmy|mdy|ymd" help:"The order of day, month and year, where the file leaves it open"`
-	Sheet     string   `placeholder:"NAME" help:"The sheet of a workbook to read"`
-	Encoding  string   `placeholder:"windows-1252" help:"The encoding of a data file that is not UTF-8 or UTF-16"`
-	Loss      string   `for:"fit" enum:"${losses}" default:"squares" placeholder:"NAME" help:"One of ${losses}"`
-	Sigma     string   `for:"fit" placeholder:"COLUMN" help:"Divide each residual by this column"`
-	Delta     []string `for:"fit" sep:"none" placeholder:"1.5" help:"The residual at which the Huber loss turns linear"`
-	Normalize string   `for:"fit" enum:",minmax,zscore" default:"" placeholder:"minmax|zscore" help:"Rescale the predictors first"`
+	Data          string   `placeholder:"FILE" help:"A table for sum(body) and mean(body) to run over; its columns are names"`
+	Column        []string `sep:"none" placeholder:"t='Time (s)'" help:"Give a column a name, by its heading or its number"`
+	Decimal       string   `placeholder:",|." help:"The data's decimal mark, where the file leaves it open"`
+	Dates         string   `placeholder:"dmy|mdy|ymd" help:"The order of day, month and year, where the file leaves it open"`
+	Sheet         string   `placeholder:"NAME" help:"The sheet of a workbook to read"`
+	Encoding      string   `placeholder:"windows-1252" help:"The encoding of a data file that is not UTF-8 or UTF-16"`
+	Loss          string   `for:"fit compare" enum:"${losses}" default:"squares" placeholder:"NAME" help:"One of ${losses}"`
+	Sigma         string   `for:"fit compare" placeholder:"FORMULA" help:"Divide each residual by a column, a number or a formula of columns"`
+	AbsoluteSigma bool     `for:"fit" help:"Take the sigmas at face value, and not only as relative weights"`
+	Trials        string   `for:"fit compare" placeholder:"FORMULA" help:"For the logistic loss: the response is a share of this many trials"`
+	Where         []string `for:"fit compare" sep:"none" placeholder:"'dose > 0'" help:"Fit only the rows that meet a condition"`
+	By            string   `for:"fit" placeholder:"COLUMN" help:"Fit each group of rows by itself"`
+	Delta         []string `for:"fit compare" sep:"none" placeholder:"1.5" help:"The residual at which the Huber loss turns linear"`
+	Normalize     string   `for:"fit compare" enum:",minmax,zscore" default:"" placeholder:"minmax|zscore" help:"Rescale the predictors first"`
 
-	At      []string `for:"eval grad" sep:"none" placeholder:"x=1,y=2" help:"The point, in the forms of --start"`
+	Errors  bool     `for:"min" help:"Give standard errors, taking the formula for a log-likelihood or minus one"`
+	Derive  []string `for:"min fit" sep:"none" placeholder:"'half=ln(2)/k'" help:"A formula of the parameters, with its error"`
+	Profile bool     `for:"min fit" help:"Take the intervals from the profile of the loss"`
+
+	At      []string `for:"eval grad fit" sep:"none" placeholder:"x=1,y=2" help:"The point, in the forms of --start; for a fit, where to predict"`
 	Wrt     []string `for:"grad" placeholder:"w,b" help:"Differentiate by these variables only"`
 	Hessian bool     `for:"grad" help:"Give the second derivatives too"`
-	Format  string   `for:"grad" enum:"text,latex,go,python,numpy" default:"text" placeholder:"NAME" help:"The language of the formulas: text, latex, go, python or numpy"`
+	Format  string   `for:"grad fit" enum:"text,latex,go,python,numpy" default:"text" placeholder:"NAME" help:"The language of the formulas: text, latex, and for grad go, python or numpy"`
 
 	Seed    seed    `placeholder:"N" help:"Another random sequence; a seed gives the same answer on any number of cores"`
 	Threads count   `placeholder:"N" help:"Use at most N cores"`
@@ -81,7 +94,7 @@ func (o Option) SameFlag(other Option) bool { return o.Name == other.Name }
 
 // AddsUp reports whether the flag joins a kept one of its name, rather than replacing it.
 func (o Option) AddsUp() bool {
-	return slices.Contains([]string{"st", "set", "shape", "column"}, o.Name)
+	return slices.Contains([]string{"st", "set", "shape", "column", "where", "derive"}, o.Name)
 }
 
 // StatesProblem reports whether the flag is part of the question, rather than of how it is answered.
@@ -153,7 +166,7 @@ func MethodNames() []string {
 	for _, m := range descent.Methods() {
 		names = append(names, string(m))
 	}
-	return names
+	return append(names, string(descent.SGD))
 }
 
 // Kind returns the extension of a file's name, in lower case.

@@ -107,7 +107,7 @@ func (p *Parser) Parse(words []string) (Flags, error) {
 }
 
 // otherNames are what other tools call some flags.
-var otherNames = map[string]string{"lr": "rate", "learning-rate": "rate", "step": "rate", "epochs": "iterations", "maxiter": "iterations",
+var otherNames = map[string]string{"lr": "rate", "learning-rate": "rate", "step": "rate", "batch-size": "batch", "group": "by", "filter": "where", "predict": "at", "maxiter": "iterations",
 	"guess": "start", "x0": "start", "constraint": "st", "subject-to": "st", "output": "out", "weights": "sigma"}
 
 func (p *Parser) unknown(name string) error {

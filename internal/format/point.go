@@ -1,6 +1,10 @@
 package format
 
-import "strings"
+import (
+	"math"
+	"strconv"
+	"strings"
+)
 
 // Listed is the most variables that text lists in full.
 const Listed = 40
@@ -61,4 +65,25 @@ func Coordinate(x, errs []float64, i int) string {
 		return Real(x[i], 0)
 	}
 	return Real(x[i], errs[i])
+}
+
+// Measured writes x to the second digit of a standard error, zeros included.
+func Measured(x, err float64) string {
+	const smallest, largest = 1e-4, 1e7 // that are written in full
+	place := int(math.Floor(math.Log10(Round(err, 2)))) - 1
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return Digits(x, 1)
+	}
+	digits := min(int(math.Floor(math.Log10(max(math.Abs(x), err))))-place+1, 17)
+	if size := max(math.Abs(x), err); size < smallest || size >= largest && place > 0 {
+		return shortExponent.Replace(strconv.FormatFloat(x, 'e', digits-1, 64))
+	}
+	if place > 0 {
+		x = math.Round(x/math.Pow10(place)) * math.Pow10(place)
+	}
+	text := strconv.FormatFloat(x, 'f', max(-place, 0), 64)
+	if strings.Trim(text, "-0.") == "" {
+		return strings.TrimPrefix(text, "-")
+	}
+	return text
 }

@@ -246,7 +246,9 @@ func (l *lowerer) number(n *parse.Node) *Node {
 	if d := l.Definitions[n.Name]; d != nil && d.Parameters != nil {
 		return l.scalar(l.call(n, d), n)
 	}
-	if op.Named(n.Name) == nil {
+	if n.Name == parse.Voigt {
+		return l.number(parse.VoigtFormula(n))
+	} else if op.Named(n.Name) == nil {
 		l.fail(n.Span, "there is no function %s", n.Name)
 	}
 	return l.fold(op.Named(n.Name), n)

@@ -49,17 +49,40 @@ func (a Axis) ticks(most int) (ticks []tick) {
 		}
 	}
 	if a.Log {
-		step = max(step, 1)
+		return a.logTicks(step)
 	}
 	for k := math.Ceil(a.Lo/step - 1e-9); k*step <= a.Hi+step*1e-9 && len(ticks) < 50; k++ {
-		label := number(k*step, int(math.Log10(max(math.Abs(k), 1)))+2)
-		if a.Log {
-			label = number(math.Pow(10, k*step), 1)
-		}
-		ticks = append(ticks, tick{k * step, label})
+		ticks = append(ticks, tick{k * step, number(k*step, int(math.Log10(max(math.Abs(k), 1)))+2)})
 	}
 	if len(ticks) < 2 && most < 6 { // one tick gives no scale
 		return a.ticks(most + 1)
+	}
+	return ticks
+}
+
+// logTicks returns powers of ten about a step apart, and round numbers between them where there is room.
+func (a Axis) logTicks(step float64) (ticks []tick) {
+	multiples, low := []float64{1}, a.Lo
+	switch {
+	case a.Hi-a.Lo < 0.8:
+		for _, t := range (Axis{Lo: math.Pow(10, a.Lo), Hi: math.Pow(10, a.Hi)}).ticks(int((a.Hi - a.Lo) / step)) {
+			ticks = append(ticks, tick{math.Log10(t.at), t.label})
+		}
+		return ticks
+	case step < 0.3:
+		multiples = []float64{1, 2, 5}
+	case step < 1 || a.Hi-a.Lo < 2:
+		multiples = []float64{1, 3}
+	}
+	if step = max(step, 1); a.Zero != nil {
+		ticks, low = []tick{{*a.Zero, "0"}}, *a.Zero+step/2
+	}
+	for power := math.Floor(low/step) * step; power <= a.Hi+1e-9 && len(ticks) < 50; power += step {
+		for _, multiple := range multiples {
+			if at := power + math.Log10(multiple); at >= low-1e-9 && at <= a.Hi+1e-9 {
+				ticks = append(ticks, tick{at, number(math.Pow(10, at), 1)})
+			}
+		}
 	}
 	return ticks
 }

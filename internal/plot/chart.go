@@ -10,16 +10,34 @@ import (
 
 func letters(text string) float64 { return float64(utf8.RuneCountInString(text)) }
 
+// wrapped breaks a title into lines of some width, before a term where it can. Only one that would take more lines than a number is cut.
+func wrapped(title string, width, most int) (lines []string) {
+	for rest := []rune(title); ; {
+		if len(rest) <= width {
+			return append(lines, string(rest))
+		} else if len(lines) == most-1 {
+			return append(lines, string(rest[:width-1])+"…")
+		}
+		cut, depth, least := width, 0, math.MaxInt
+		for k, r := range rest[:width] {
+			depth += map[rune]int{'(': 1, ')': -1}[r]
+			if r == ' ' && k > width/4 && (rest[k+1] == '+' || rest[k+1] == '-') && depth <= least {
+				cut, least = k, depth
+			}
+		}
+		lines, rest = append(lines, string(rest[:cut])), rest[cut:]
+	}
+}
+
 func (f Figure) draw(c canvas) {
 	m := c.metrics()
 	area := frame{0, 0, m.width, m.height}
 	if !m.coarse {
-		title := []rune(f.Title)
-		if most := int(m.width/m.letter) - 8; len(title) > most {
-			title = append(title[:most-1], '…')
+		lines := wrapped(f.Title, int(m.width/m.letter)-8, int(m.height/m.line/4))
+		for k, line := range lines {
+			c.text(point{m.width / 2, (float64(k) + 1.2) * m.line}, line, centred)
 		}
-		c.text(point{m.width / 2, 1.2 * m.line}, string(title), centred)
-		area = frame{m.letter, 2 * m.line, m.width - m.letter, m.height - m.line/3}
+		area = frame{m.letter, float64(len(lines)+1) * m.line, m.width - m.letter, m.height - m.line/3}
 	}
 	area.bottom = f.legend(c, area)
 	if f.Surface {
@@ -123,7 +141,7 @@ func (s Series) letter() string { return string(rune('A' + (s.Colour+25)%26)) }
 func (s Series) isLine() bool { return s.Style == Line || s.Style == Outlined }
 
 func (s Series) marker() shape {
-	return []shape{Dots: dot, Path: dot, Rings: ring, Diamonds: diamond, Star: star}[s.Style]
+	return []shape{Dots: dot, Path: dot, Rings: ring, Diamonds: diamond, Star: star, Discs: disc}[s.Style]
 }
 
 func (s Series) stroke(c canvas, lines [][]point) {
@@ -135,7 +153,10 @@ func (s Series) stroke(c canvas, lines [][]point) {
 
 func (s Series) key(c canvas, at point) {
 	m := c.metrics()
-	if s.isLine() && m.oneInk {
+	if s.Style == Band {
+		s.drawRanges(c, frame{0, 0, m.width, m.height}, []point{{at.x - m.letter, at.y + 7}, {at.x + m.letter, at.y + 7}}, []point{{at.x - m.letter, at.y - 7}, {at.x + m.letter, at.y - 7}})
+		return
+	} else if s.isLine() && m.oneInk {
 		c.text(at, s.letter(), centred)
 	} else if s.isLine() || s.Style == Path && !m.coarse {
 		s.stroke(c, [][]point{{{at.x - 1.4*m.letter, at.y}, {at.x + 1.4*m.letter, at.y}}})
@@ -155,6 +176,10 @@ func (s Series) draw(c canvas, f frame, points []point) {
 		if m.oneInk && s.Label != "" && len(inside) > 0 {
 			c.text(inside[len(inside)*(3+s.Colour%5)/8], s.letter(), centred)
 		}
+	case s.Style == Bars || s.Style == Band:
+		if !m.coarse {
+			s.drawRanges(c, f, points[:len(s.X)], points[len(s.X):])
+		}
 	case s.Style == Path:
 		s.stroke(c, f.clip(points))
 		var steps []point // those that can be told apart
@@ -168,6 +193,28 @@ func (s Series) draw(c canvas, f frame, points []point) {
 		}
 	default:
 		c.mark(inside, s.marker(), s.colour())
+	}
+}
+
+// drawRanges draws bars or a band between two lists of points.
+func (s Series) drawRanges(c canvas, f frame, lower, upper []point) {
+	const cap, shading = 4, 45 // pixels; of 255
+	var outline [2][]point
+	for k, low := range lower {
+		if high := upper[k]; s.Style == Bars {
+			for _, line := range [][]point{{low, high}, {{low.x - cap, low.y}, {low.x + cap, low.y}}, {{high.x - cap, high.y}, {high.x + cap, high.y}}} {
+				c.stroke(f.clip(line), s.colour(), 1.2)
+			}
+		} else if finite(low.y + high.y) {
+			for side, p := range [2]point{low, high} {
+				outline[side] = append(outline[side], point{min(max(p.x, f.left), f.right), min(max(p.y, f.top), f.bottom)})
+			}
+		}
+	}
+	if colour := s.colour(); outline[0] != nil {
+		slices.Reverse(outline[1])
+		colour.A = shading
+		c.fill([][]point{append(outline[0], outline[1]...)}, colour, 0)
 	}
 }
 
@@ -232,6 +279,9 @@ func (ch Chart) draw(c canvas, area frame, indent float64) {
 	for i, s := range ch.Series { // all outlines come first, so that none covers another line
 		for k := range s.X {
 			points[i] = append(points[i], at(ch.X.place(s.X[k]), ch.Y.place(s.Y[k])))
+		}
+		for k := 0; k < len(s.X) && (s.Style == Bars || s.Style == Band); k++ {
+			points[i] = append(points[i], at(ch.X.place(s.X[k]), ch.Y.place(s.Z[k])))
 		}
 		if (s.Style == Path || s.Style == Outlined) && !m.coarse {
 			c.stroke(f.clip(points[i]), paper, 4)

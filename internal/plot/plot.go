@@ -32,14 +32,15 @@ type Chart struct {
 type Axis struct {
 	Label  string
 	Lo, Hi float64
-	Log    bool // the numbers are logarithms to base 10
+	Log    bool     // the numbers are logarithms to base 10
+	Zero   *float64 // on such an axis, the place that stands for 0; may be nil
 }
 
 // A Series is a list of points. One that is not finite breaks a line.
 type Series struct {
 	Label  string // for the legend; may be empty
 	X, Y   []float64
-	Z      []float64 // for a surface
+	Z      []float64 // for a surface; for Bars and a Band, the upper ends
 	Style  Style
 	Colour int // in the palette
 	Dash   int // 0 is solid; other patterns let a line that lies beneath show through
@@ -56,6 +57,9 @@ const (
 	Rings          // local minima
 	Diamonds       // the other kind of optimum
 	Star           // the best point
+	Discs          // data, when there are few
+	Bars           // from each Y to its Z
+	Band           // the same, shaded
 )
 
 type point struct{ x, y float64 }
@@ -71,6 +75,7 @@ const (
 	ring
 	star
 	diamond
+	disc
 )
 
 type anchor uint8
@@ -193,7 +198,7 @@ func dashed(lines [][]point, pattern int) (dashes [][]point) {
 
 // polygon returns the outline of a marker.
 func (s shape) polygon(at point, grow float64) (outline []point) {
-	corners, radius, turn := 14, []float64{2.6, 7, 5.5, 11, 7}[s]+grow, -math.Pi/2
+	corners, radius, turn := 14, []float64{2.6, 7, 5.5, 11, 7, 4.5}[s]+grow, -math.Pi/2
 	if s == square {
 		corners, turn = 4, math.Pi/4
 	} else if s == star {
@@ -222,7 +227,7 @@ func paintMarks(c canvas, at []point, s shape, colour color.NRGBA) {
 		c.fill(rings, colour, 0)
 	}
 	switch s {
-	case dot:
+	case dot, disc:
 		layer(0, colour)
 	case ring, diamond:
 		layer(0.5, ink)

@@ -150,6 +150,8 @@ var functions = map[string]func(x, y exact) exact{
 	},
 	"signed pow": func(x, y exact) exact { return signed(exp(mul(y, log(abs(x)))), x) },
 	"binomial":   binomial,
+	"wofz_re":    func(x, y exact) exact { return faddeeva(x, y)[0] },
+	"wofz_im":    func(x, y exact) exact { return faddeeva(x, y)[1] },
 }
 
 func gamma(x exact) exact {
@@ -176,6 +178,30 @@ func binomial(x, y exact) exact {
 		}
 	}
 	return mul(product, exp(sub(sub(lgamma(top), lgamma(left)), lgamma(right))))
+}
+
+// faddeeva returns the real and imaginary parts of w(x + iy): by the sum of (iz)^n/Γ(n/2 + 1), or far out by Laplace's continued fraction.
+func faddeeva(x, y exact) (w [2]exact) {
+	const far, terms, levels = 9, 900, 200
+	times := func(a, b [2]exact) [2]exact {
+		return [2]exact{sub(mul(a[0], b[0]), mul(a[1], b[1])), add(mul(a[0], b[1]), mul(a[1], b[0]))}
+	}
+	over := func(a exact, b [2]exact) [2]exact {
+		scale := quo(a, add(mul(b[0], b[0]), mul(b[1], b[1])))
+		return [2]exact{mul(scale, b[0]), neg(mul(scale, b[1]))}
+	}
+	if w = [2]exact{of(0), of(0)}; hypot(x, y).Cmp(of(far)) > 0 {
+		for k := levels; k > 0; k-- {
+			w = over(of(float64(k)/2), [2]exact{sub(x, w[0]), sub(y, w[1])})
+		}
+		return times([2]exact{of(0), of(1)}, over(quo(of(1), sqrt(pi())), [2]exact{sub(x, w[0]), sub(y, w[1])}))
+	}
+	power, factors := [2]exact{of(1), of(0)}, [2]exact{of(1), quo(of(2), sqrt(pi()))}
+	for n := range terms {
+		w = [2]exact{add(w[0], mul(power[0], factors[n%2])), add(w[1], mul(power[1], factors[n%2]))}
+		power, factors[n%2] = times(power, [2]exact{neg(y), x}), quo(factors[n%2], of(float64(n)/2+1))
+	}
+	return w
 }
 
 func init() {

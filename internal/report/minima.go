@@ -14,13 +14,7 @@ import (
 
 func (r Search) printMinima() {
 	count := len(r.Minima)
-	if r.Fit != nil && !r.Options.All { // only a fit that is nearly as good matters
-		if count > 1 && r.Status == descent.Optimal && r.Minima[1].Value < 1.2*r.Value {
-			r.Printf("Another local fit is nearly as good, with %s; --all lists them.\n", format.Digits(r.Minima[1].Value, 7))
-		}
-		return
-	}
-	if count == 0 || count == 1 && r.Status == descent.Optimal && r.Coverage == nil {
+	if r.Fit != nil && !r.Options.All || count == 0 || count == 1 && r.Status == descent.Optimal && r.Coverage == nil {
 		return
 	}
 	heading := spelling.Count(count, r.words("local minimum", "local maximum"))

@@ -15,9 +15,20 @@ import (
 
 // This file words the runs of named methods.
 
+// step names one of a run.
+func (r Search) step() string {
+	if r.Options.IsBatched() {
+		return "epoch"
+	}
+	return "iteration"
+}
+
 // runLine says what ran.
 func (r Search) runLine() string {
-	line := fmt.Sprintf("%s: %s", r.Run.Method, spelling.Count(r.Run.Iterations, "iteration"))
+	line := fmt.Sprintf("%s: %s", r.Run.Method, spelling.Count(r.Run.Iterations, r.step()))
+	if r.Options.IsBatched() {
+		line += fmt.Sprintf(" in batches of %d", max(r.Options.Batch, 1))
+	}
 	if r.Run.Method.UsesRate() {
 		line += " at rate " + format.Digits(r.Run.Rate, 6)
 		if r.Options.Rate == 0 {
@@ -54,15 +65,17 @@ func (r Search) diagnosis() string {
 		return fmt.Sprintf("Step %d left the domain: %s.%s", run.Iterations, r.Fault(r.At), advice("Take shorter steps, or add --bounds."))
 	case run.Behaviour == descent.Diverging:
 		return "Each step overshoots by more than the one before." + advice("")
+	case r.Options.IsBatched():
+		return fmt.Sprintf("The last epoch ended short of rest%s. Batches keep it moving, so it gets nearer only with --decay, a larger --batch or more --epochs.%s", away, strings.TrimRight(" "+r.remedy(), " "))
 	case run.Behaviour == descent.Oscillating && run.Momentum > 0:
 		return fmt.Sprintf("Ringing: the momentum carries it to and fro%s.%s", away, advice("Lower --momentum, or add --decay."))
 	case run.Behaviour == descent.Oscillating:
 		return fmt.Sprintf("Oscillating: the steps jump back and forth%s.%s", away, advice("Lower --rate, or add --decay."))
-	case run.Behaviour == descent.Crawling && run.Iterations >= r.iterationLimit():
+	case run.Behaviour == descent.Crawling && run.Iterations >= r.Options.Limit():
 		return fmt.Sprintf("Crawling: still moving after %d iterations%s.%s", run.Iterations, away, advice("Raise --iterations, or try another --method."))
 	case run.Behaviour == descent.Saddle:
 		return fmt.Sprintf("It came to rest on a saddle or a plateau, not a %s: the gradient has length %s. Try another --start.", goal, format.Digits(r.Gradient, 3))
-	case run.Iterations < r.iterationLimit():
+	case run.Iterations < r.Options.Limit():
 		return fmt.Sprintf("The steps fell below the tolerance%s, with a gradient of length %s.%s", away, format.Digits(r.Gradient, 3), advice("Lower --tolerance, or take longer steps."))
 	}
 	return fmt.Sprintf("Out of iterations%s, with a gradient of length %s. Raise --iterations to go on.%s", away, format.Digits(r.Gradient, 3), advice(""))
@@ -84,16 +97,9 @@ func (r Search) remedy() string {
 		flags += " --decay " + format.Digits(better.Decay, format.Shown)
 	}
 	if better.Iterations > 0 {
-		return fmt.Sprintf("With%s it arrives in %s.", flags, spelling.Count(better.Iterations, "iteration"))
+		return fmt.Sprintf("With%s it arrives in %s.", flags, spelling.Count(better.Iterations, r.step()))
 	}
-	return fmt.Sprintf("With%s it gets to %s in as many iterations.", flags, format.Digits(better.Value, 7))
-}
-
-func (r Search) iterationLimit() int {
-	if r.Options.Iterations > 0 {
-		return r.Options.Iterations
-	}
-	return descent.DefaultIterations
+	return fmt.Sprintf("With%s it gets to %s in as many %ss.", flags, format.Digits(better.Value, 7), r.step())
 }
 
 // Comparison reports several runs from one start, which may be nil.
@@ -107,7 +113,7 @@ func (p Printer) Comparison(reports []Search, start []float64) {
 	if start != nil {
 		p.Printf("from %s\n", wrap(format.Point(reports[0], start, nil), 5))
 	}
-	rows := [][]string{{"method", "rate", "momentum", "iterations", "value", "distance", "outcome"}}
+	rows := [][]string{{"method", "rate", "momentum", reports[0].step() + "s", "value", "distance", "outcome"}}
 	for _, r := range reports {
 		cell := func(x float64, count int) string {
 			if math.IsNaN(x) || r.Status == descent.Diverged && count != 6 {

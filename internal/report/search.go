@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/descent/prove"
+	"github.com/nadir/nadir/descent/uncertainty"
 	"github.com/nadir/nadir/internal/format"
 	"github.com/nadir/nadir/internal/spelling"
 )
@@ -20,12 +21,15 @@ type Search struct {
 	Options  descent.Options
 	Fault    func(x []float64) string // says why there is no value at x
 	OddRoots bool                     // the formula has some
+	IsLaTeX  bool                     // for a fit
 	TimedOut bool                     // if it was cancelled, then by --timeout
 
 	// Each may be nil.
-	Trace *Trace
-	Proof *prove.Proof
-	Fit   *Fit
+	Trace     *Trace
+	Proof     *prove.Proof
+	Fit       *Fit
+	Estimates *uncertainty.Estimates // a fit's, or those of a likelihood
+	Derived   []Derived
 }
 
 // Print writes the report.
@@ -51,6 +55,12 @@ func (r Search) Print() {
 	} else {
 		r.printHeadline()
 	}
+	if r.Fit == nil && r.Estimates != nil && r.Status == descent.Optimal {
+		r.Printf("\n")
+		r.printEstimates()
+	} else if r.IsLaTeX {
+		return
+	}
 	r.printProof()
 	r.printRows()
 	r.printMinima()
@@ -66,19 +76,30 @@ func (r Search) MarshalJSON() (_ []byte, err error) {
 		Message string          `json:"message,omitempty"`
 		Proof   json.RawMessage `json:"proof,omitempty"`
 		*fitJSON
-		Trace []iterateJSON `json:"trace,omitzero"`
-		Seed  uint64        `json:"seed"`
+		*uncertainty.Keys
+		Derived *format.ByName[uncertainty.Quantity] `json:"derived,omitempty"`
+		Trace   []iterateJSON                        `json:"trace,omitzero"`
+		Seed    uint64                               `json:"seed"`
 	}{Message: r.explanation(), Trace: r.Trace.json(r.Variable), Seed: r.Options.Seed}
 	if r.Proof != nil {
 		if more.Proof, err = r.proofJSON(); err != nil {
 			return nil, err
 		}
 	}
+	if r.Derived != nil {
+		more.Derived = &format.ByName[uncertainty.Quantity]{Len: len(r.Derived), Name: func(k int) string { return r.Derived[k].Name }, Value: func(k int) uncertainty.Quantity { return r.Derived[k].Quantity }}
+	}
 	if r.Fit == nil {
+		if r.Estimates != nil {
+			more.Keys = new(r.Estimates.Keys(r.Dim(), r.Variable))
+		}
 		return format.Extend(result, more)
 	}
 	fitted := *r.Fit.Result
-	fitted.Result, more.fitJSON = &result, r.fitJSON()
+	fitted.Result = &result
+	if more.fitJSON, err = r.fitJSON(); err != nil {
+		return nil, err
+	}
 	return format.Extend(fitted, more)
 }
 
@@ -161,6 +182,8 @@ func (r Search) whyStopped() string {
 		return fmt.Sprintf("Interrupted after %s, so this is only the best so far.", descents)
 	case r.Run != nil:
 		return r.diagnosis()
+	case r.Fit != nil && r.Fit.Origins != nil:
+		return r.Fit.shiftAdvice()
 	case r.Cause == descent.Underflow:
 		return "The formula underflows to 0 wherever the search looked; take its logarithm, as for a likelihood, or narrow --bounds."
 	case r.Cause == descent.Precision:

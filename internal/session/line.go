@@ -177,7 +177,7 @@ func (s *Session) commandWords(command *Command, all []field) ([]string, error) 
 			if formula, claims, found := operand.Cut(","); found {
 				words, text = append(words, formula.Text()), claims.Text()
 			}
-		case command.Name == "fit" && len(operands) == 1:
+		case (command.Name == "fit" || command.Name == "compare" && strings.Contains(text, "~")) && len(operands) == 1:
 			// The last field is the file, unless the model needs it.
 			parts, _ := fields(text)
 			if n := len(parts); n > 1 && !EndsIn(parts[n-2].Text(), Operators) && !slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "--data=") }) {

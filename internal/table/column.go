@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -21,6 +23,28 @@ type Column struct {
 	Values []float64
 	Labels []string // if the cells are text, the values count through these from 1, in the order of first appearance
 	Origin string   // for dates and times, what the values count, such as "days since 2024-02-20"
+
+	kind     kind
+	earliest float64
+}
+
+var typedMoment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b\d{4}-\d\d-\d\d([T ]\d\d?:\d\d(:[\d.]+)?)?|\b\d\d?:\d\d(:[\d.]+)?`)
+})
+
+// Counted returns a text with the column's values in place of any dates such as 2024-03-31, or times such as 9:15, that it has.
+func (c Column) Counted(text string) string {
+	if c.Origin == "" {
+		return text
+	}
+	return typedMoment().ReplaceAllStringFunc(text, func(typed string) string {
+		if seconds, ok := parseDate([]byte(typed), false); ok[0] && c.kind == date {
+			return fmt.Sprintf("(%v)", (seconds[0]-c.earliest)/secondsPerDay)
+		} else if seconds, ok := parseClock([]byte(typed)); ok && c.kind == clock {
+			return fmt.Sprintf("(%v)", seconds-c.earliest)
+		}
+		return typed
+	})
 }
 
 // A kind is what the cells of a column hold.
@@ -175,6 +199,7 @@ func (c *columnReader) finish(values, swapped []float64) (Column, error) {
 		}
 		unit, column.Origin = secondsPerDay, "days since "+formatDate(c.earliest[order])
 	}
+	column.kind, column.earliest = c.kind, c.earliest[order]
 	for k, seconds := range column.Values {
 		const resolution = 1e6 // a second's parts that a float64 holds of a date
 		column.Values[k] = math.Round((seconds-c.earliest[order])*resolution) / resolution / unit

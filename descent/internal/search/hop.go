@@ -99,7 +99,7 @@ func (s *Search) newIslands() []*island {
 	}
 	islands := make([]*island, count)
 	for k := range islands {
-		one := &island{worker: s.newWorker(width), found: newPool(p.Space, snug, s.All), chains: make([]chain, width), random: random.New(s.Seed, islandStreams-k)}
+		one := &island{worker: s.newWorker(width), found: newPool(p, snug, s.All), chains: make([]chain, width), random: random.New(s.Seed, islandStreams-k)}
 		one.sampler = newSampler(p, min(width, narrow))
 		one.descender.Reset(s.iterationLimit(), true)
 		for c := range one.chains {

@@ -27,7 +27,7 @@ func (s *settler) file(e *entry) {
 	}
 	from, to, at := p.levelOf(&e.Endpoint)
 	for _, known := range p.entries[from:to] {
-		if known.verdict != nil && s.isSame(known, e) {
+		if known.verdict != nil && (s.isSame(known, e) || known.verdict.Status == v.Status && p.areAlike(known, e)) {
 			if v.IsFlat() && (known.verdict.IsFlat() && preference(e, known) < 0 || known.verdict.Kind == verdict.Strict) {
 				known.X, known.verdict = e.X, e.verdict
 			}

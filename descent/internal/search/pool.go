@@ -14,12 +14,13 @@ import (
 // A pool clusters endpoints into distinct minima, in order of value. It keeps
 // only the lowest, so that a million restarts need no more memory than a thousand.
 type pool struct {
-	space    *problem.Space
-	entries  []*entry
-	capacity int
-	perLevel int            // most entries of one value; a valley would otherwise fill the pool
-	overflow bool           // something was left out
-	failure  local.Endpoint // the least bad of the descents that found nothing
+	space      *problem.Space
+	regression problem.Regression // may be nil
+	entries    []*entry
+	capacity   int
+	perLevel   int            // most entries of one value; a valley would otherwise fill the pool
+	overflow   bool           // something was left out
+	failure    local.Endpoint // the least bad of the descents that found nothing
 }
 
 // An entry is a cluster of endpoints, and once polished, what the lowest of them turned out to be.
@@ -40,9 +41,9 @@ const (
 	roomy, snug = 2048, 128
 )
 
-func newPool(in *problem.Space, capacity int, all bool) *pool {
+func newPool(in *problem.Problem, capacity int, all bool) *pool {
 	const room, roomForAll = 4_000_000, 20_000_000 // numbers: 32 MB and 160 MB
-	p := &pool{space: in, capacity: min(capacity, max(4, room/in.N)), perLevel: Listed + 2}
+	p := &pool{space: in.Space, regression: in.Regression, capacity: min(capacity, max(4, room/in.N)), perLevel: Listed + 2}
 	if all {
 		p.capacity, p.perLevel = max(p.capacity, min(4*maxMinima, roomForAll/in.N)), math.MaxInt
 	}
@@ -101,7 +102,7 @@ func (p *pool) add(e entry) {
 	from, to, at := p.levelOf(&e.Endpoint)
 	level := p.entries[from:to]
 	for _, known := range level {
-		if known.verdict.IsFlat() && known.verdict.Status == verdict.Optimal || known.Near(&e.Endpoint, p.space) {
+		if known.verdict.IsFlat() && known.verdict.Status == verdict.Optimal || known.Near(&e.Endpoint, p.space) || p.areAlike(known, &e) {
 			known.absorb(&e)
 			return
 		}
@@ -135,6 +136,11 @@ func (p *pool) add(e entry) {
 		}
 		p.entries, p.overflow = slices.Delete(p.entries, last, last+1), true
 	}
+}
+
+// areAlike reports whether two entries of one value are the same fit. The one from the user's start keeps its own form.
+func (p *pool) areAlike(a, b *entry) bool {
+	return p.regression != nil && !a.started && !b.started && p.regression.AreAlike(a.X, b.X)
 }
 
 func (e *entry) absorb(other *entry) {

@@ -49,7 +49,7 @@ func (r *restarter) restart(count int, zoom bool) {
 			if r.workers[thread] == nil {
 				r.workers[thread] = r.newWorker(width)
 			}
-			batches[k] = batch{worker: r.workers[thread], found: newPool(r.problem.Space, capacity, r.All),
+			batches[k] = batch{worker: r.workers[thread], found: newPool(r.problem, capacity, r.All),
 				next: first + k*size, end: min(first+(k+1)*size, last), zoom: zoom, lanes: make([]attempt, width)}
 			batches[k].run()
 		})

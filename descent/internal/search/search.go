@@ -47,7 +47,7 @@ const islandStreams, scanStream, underflowStream = -1, -100, -200
 
 // New returns a search that has not begun. The program may be nil if the problem has no rows.
 func New(ctx context.Context, p *problem.Problem, program *structured.Program, settings Settings) *Search {
-	shared := &state{Settings: settings, ctx: ctx, pool: newPool(p.Space, roomy, settings.All)}
+	shared := &state{Settings: settings, ctx: ctx, pool: newPool(p, roomy, settings.All)}
 	shared.problem, shared.program, shared.oneLane = p, program, settings.Method != nil && settings.Method.OneLane
 	return &Search{state: shared, restarter: restarter{state: shared}, settler: settler{state: shared}}
 }

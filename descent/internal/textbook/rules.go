@@ -24,6 +24,7 @@ type Rule struct {
 	Normalized       bool // its steps do not grow with the gradient
 	Undamped         bool // nothing keeps a step from going uphill, whatever the rate
 	OneLane          bool
+	Stochastic       bool // it takes batches even if no size is given
 	undoes           bool // a step that does not lower the value is taken back
 }
 
@@ -36,6 +37,7 @@ var Rules = []Rule{
 	{Name: "adam", step: (*stepper).adam, Rated: true, Momentous: true, Normalized: true},
 	{Name: lbfgsName, step: (*stepper).lbfgs},
 	{Name: "newton", step: (*stepper).newton, Undamped: true, OneLane: true},
+	{Name: "sgd", step: (*stepper).plain, Rated: true, Stochastic: true},
 }
 
 func tunedPlain(least, most float64) (rate, momentum float64) { return 2 / (least + most), 0 }
@@ -97,6 +99,28 @@ func (s *stepper) adam() {
 		s.square[k] = beta2*s.square[k] + (1-beta2)*g*g
 		s.change[k] = -s.rate[l] * (s.mean[k] / s.bias[2*l]) / (math.Sqrt(s.square[k]/s.bias[2*l+1]) + guard)
 	}
+}
+
+// epoch applies the rule to each batch in turn, in one lane, and leaves the trial point at the end.
+func (s *stepper) epoch() {
+	from, evaluate, age := slices.Clone(s.x), s.evaluate, s.age[0]
+	if age == 1 {
+		s.velocity, s.steps = make([]float64, len(s.x)), 0
+	}
+	copy(s.change, s.velocity)
+	for s.evaluate = range s.Epochs(age) {
+		if s.steps++; s.steps%1024 == 0 && s.ctx.Err() != nil {
+			break
+		}
+		s.age[0] = s.steps
+		s.evaluate(s.trialValue, s.gradient, s.x)
+		s.step(s)
+		s.move(1)
+		copy(s.x, s.trial)
+	}
+	copy(s.velocity, s.change)
+	copy(s.x, from)
+	s.evaluate, s.age[0], s.evaluations = evaluate, age, s.evaluations+1
 }
 
 // lbfgs runs the search's own engine as far as its next accepted point.

@@ -3,6 +3,7 @@ package textbook
 
 import (
 	"context"
+	"iter"
 	"math"
 
 	"github.com/nadir/nadir/descent/internal/local"
@@ -19,7 +20,11 @@ type Settings struct {
 	Rate, Momentum, Decay float64
 	Iterations            int
 	Tolerance             float64
+	Epochs                Epochs // if not nil, an iteration is one of these
 }
+
+// Epochs gives for each pass over some data the evaluators of its batches.
+type Epochs = func(epoch int) iter.Seq[func(value, gradient, x []float64)]
 
 // An Iterate is a point on the path of a descent.
 type Iterate struct {

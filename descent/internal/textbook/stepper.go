@@ -34,6 +34,9 @@ type stepper struct {
 	engine *lbfgs.Engine // for lbfgs
 	origin *local.Single
 	solver *newton.Solver // for newton
+
+	velocity []float64 // with batches: the last one's change,
+	steps    int       // and how many there have been
 }
 
 const idle, fresh = -1, 0
@@ -91,7 +94,9 @@ func (s *stepper) move(share float64) {
 func (s *stepper) Run(ctx context.Context, from local.Source, iterations int) bool {
 	s.ctx = ctx
 	for ; iterations > 0 && ctx.Err() == nil; iterations-- {
-		if slices.Max(s.age) > fresh {
+		if s.Epochs != nil && s.age[0] > fresh {
+			s.epoch()
+		} else if slices.Max(s.age) > fresh {
 			s.step(s)
 			s.move(1)
 		}
