@@ -56,7 +56,7 @@ const Voigt = "voigt"
 
 // VoigtFormula returns a call of that in terms of the primitives. The tiny term lets sigma be 0, and changes nothing else.
 func VoigtFormula(call *Node) *Node {
-	formula, _ := Parse(strings.ReplaceAll("wofz_re(x/W, g/W)/(sqrt(pi)*W)", "W", "sqrt(2*s^2 + 1e-40*g^2)"))
+	formula, _ := Parse(strings.ReplaceAll("wofz_re(x/W, g/W)/(sqrt(pi)*W)", "W", "sqrt(2*s^2 + 1e-300)"))
 	formula.Body.Walk(func(n *Node) bool {
 		k := slices.Index([]string{"x", "s", "g"}, n.Name)
 		if n.Span = call.Span; k >= 0 {

@@ -50,7 +50,7 @@ func (g *guesser) newWalk(x []float64, uniform func() float64) *walk {
 }
 
 func (g *guesser) Guess(x []float64, uniform func() float64) {
-	const striking = 8 // rows, of which the first is half the time the most unusual: a peak should be put there
+	const mostRivals = 100 // half the time, the first row is the most unusual of up to so many: a peak should be put there
 	var open []bool
 	for i := 0; i < len(x) && g.waves != nil; i++ {
 		open = append(open, math.IsNaN(x[i]))
@@ -61,7 +61,7 @@ func (g *guesser) Guess(x []float64, uniform func() float64) {
 		w.rows[k] = int(uniform() * float64(g.count))
 		response[k] = g.observed[w.rows[k]]
 	}
-	for k, seeks := 0, uniform() < 0.5; seeks && k < striking; k++ {
+	for range int(math.Pow(mostRivals, 2*uniform()-1)) {
 		if row := int(uniform() * float64(g.count)); math.Abs(g.observed[row]-response[1]) > math.Abs(response[0]-response[1]) {
 			w.rows[0], response[0] = row, g.observed[row]
 		}
@@ -239,12 +239,17 @@ func (w *walk) aimPair(n *graph.Node, target float64) {
 			w.aim(lead, w.about(1, 1))
 			w.aim(other, w.about(1, 1))
 		}
+	case op.FaddeevaReal: // a peak in its first argument, with a width for its second
+		w.aim(n.Args[0], w.about(10, 1))
+		w.aim(n.Args[1], math.Abs(w.about(1, 1)))
 	default: // a sum, a comparison, or the like
 		values, sign := w.aim(lead, target), 1.0
 		if n.Op == op.Add {
 			sign = -1
 		}
 		switch u := w.uniform(); {
+		case !lead.Active && values.size() < 1e-12*math.Abs(target): // only a guard against dividing by zero
+			w.aim(other, target)
 		case lead.Loop != nil && other.Loop == nil && u < 0.6:
 			w.aim(other, sign*(values[0]+values.spread()*0.2*(w.uniform()-0.5)))
 		case lead.Loop != nil && other.Loop == nil && u < 0.8: // just outside the data

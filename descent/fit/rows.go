@@ -8,6 +8,7 @@ import (
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/qr"
 	"github.com/nadir/nadir/internal/tape"
 	"github.com/nadir/nadir/parse"
@@ -184,4 +185,16 @@ func (g *rowGraph) columns(nodes []*graph.Node, x []float64) [][]float64 {
 
 func (g *rowGraph) values(n *graph.Node, x []float64) []float64 {
 	return g.columns([]*graph.Node{n}, x)[0]
+}
+
+// lorentzianWidths returns the parameters that are the last argument of a Voigt profile.
+func (g *rowGraph) lorentzianWidths() (parameters []int) {
+	for _, n := range graph.Reachable([]*graph.Node{g.Rows[modelRoot].Node}, nil) {
+		if n.Op == op.FaddeevaReal && n.Args[1].Op == op.Div {
+			if width := n.Args[1].Args[0]; width.Kind == graph.Load && width.Active && width.Loop == nil {
+				parameters = append(parameters, g.slots[width])
+			}
+		}
+	}
+	return parameters
 }

@@ -28,54 +28,67 @@ func (m *Model) sample(rows int, striking []int) *Model {
 	}
 	small := *m
 	small.Rows, small.Observed, small.weights, small.problem, small.isSample = len(picks), picked(m.Observed, picks), picked(m.weights, picks), m.problem.picked(picks), true
-	if striking != nil { // each row stands for those that are nearest to it
-		if small.weights == nil {
-			small.weights = slices.Repeat([]float64{1}, len(picks))
-		}
-		for k := range picks {
-			small.weights[k] *= float64(picks[min(k+1, len(picks)-1)]-picks[max(k-1, 0)]) / 2 * float64(len(picks)) / float64(m.Rows)
-		}
-	}
 	if err := small.compile(); err != nil || small.Dim() != m.Dim() {
 		return m
 	}
 	return &small
 }
 
-// strikingRows returns some rows in and around the narrow stretches where a fit misses the data, or nil if there are none.
-func (m *Model) strikingRows(x []float64) (rows []int) {
-	const (
-		window = 8    // rows, whose residuals are added up
-		far    = 6    // standard deviations, which noise does not reach in a hundred million rows
-		narrow = 0.02 // the share of the rows past which the sample has seen enough of them
-		median = 0.6745
-	)
-	sums := make([]float64, (m.Rows+window-1)/window)
-	m.rows.each(m.rows.Rows[residualRoot].Node, x, func(first int, residuals []float64) {
-		for l, r := range residuals {
-			sums[(first+l)/window] += r
+// window is the number of rows that are added up, to show a feature above the noise.
+const window = 4
+
+func addWindows(sums []float64, first int, values []float64) {
+	for l, value := range values {
+		sums[(first+l)/window] += value
+	}
+}
+
+// strikingResponses returns some rows in and around the narrow stretches where the responses leave the line between their neighbours.
+func (m *Model) strikingResponses() []int {
+	sums := make([]float64, m.Rows/window)
+	addWindows(sums, 0, m.Observed[:len(sums)*window])
+	reach, gaps := max(len(sums)/searchRows*4, window), make([]float64, len(sums))
+	for k := reach; k < len(sums)-reach; k++ { // the lesser of two gaps, so that a feature casts no shadow
+		if before, after := sums[k]-sums[k-reach], sums[k]-sums[k+reach]; before*after > 0 {
+			gaps[k] = min(math.Abs(before), math.Abs(after))
 		}
-	})
+	}
+	return m.striking(gaps, func(k int) float64 { return (sums[k] - sums[max(k-1, 0)]) / math.Sqrt2 })
+}
+
+// strikingResiduals does the same for those where a fit misses the data.
+func (m *Model) strikingResiduals(x []float64) []int {
+	sums := make([]float64, (m.Rows+window-1)/window)
+	m.rows.each(m.rows.Rows[residualRoot].Node, x, func(first int, residuals []float64) { addWindows(sums, first, residuals) })
+	return m.striking(sums, func(k int) float64 { return sums[k] })
+}
+
+// striking returns the rows around the windows whose gaps stand out from some noise. It is nil if none do, or so many that any sample has some.
+func (m *Model) striking(gaps []float64, noise func(k int) float64) (rows []int) {
+	const (
+		far    = 6.5 // standard deviations, which noise does not reach in a hundred million rows
+		narrow = 0.02
+		median = 0.6745 // absolute value of a standard normal number
+		margin = 3      // windows on each side
+	)
 	var sizes []float64
-	for k := 0; k < len(sums); k += 1 + len(sums)/searchRows {
-		sizes = append(sizes, math.Abs(sums[k]))
+	for k := 0; k < len(gaps); k += 1 + len(gaps)/searchRows {
+		sizes = append(sizes, math.Abs(noise(k)))
 	}
 	slices.Sort(sizes)
-	limit, count := far*sizes[len(sizes)/2]/median, 0
-	for k, sum := range sums {
-		if math.Abs(sum) > limit {
-			if count++; float64(count) > max(narrow*float64(len(sums)), window) {
+	limit, count, next := far*sizes[len(sizes)/2]/median, 0, 0
+	for k, gap := range gaps {
+		if math.Abs(gap) > limit {
+			if count++; float64(count) > max(narrow*float64(len(gaps)), 2*window) {
 				return nil
 			}
-			for row := max((k-1)*window, 0); row < min((k+2)*window, m.Rows); row++ {
-				if rows == nil || row > rows[len(rows)-1] {
-					rows = append(rows, row)
-				}
+			for next = max(next, (k-margin)*window); next < min((k+1+margin)*window, m.Rows); next++ {
+				rows = append(rows, next)
 			}
 		}
 	}
 	var thinned []int
-	for k := 0; k < len(rows); k += 1 + len(rows)/searchRows {
+	for k := 0; k < len(rows); k += 1 + 2*len(rows)/searchRows {
 		thinned = append(thinned, rows[k])
 	}
 	return thinned

@@ -22,6 +22,12 @@ func (m *Model) Fit(ctx context.Context, options descent.Options) (r *Result, er
 	if err := cmp.Or(compiled.CheckLength("Options.Start", options.Start, n), compiled.CheckLength("Options.Lower", options.Lower, n), compiled.CheckLength("Options.Upper", options.Upper, n)); err != nil {
 		return nil, err
 	}
+	for _, i := range m.rows.lorentzianWidths() { // the edge of the domain is a common answer, and far easier to reach as a bound
+		if options.Lower = slices.Clone(options.Lower); options.Lower == nil {
+			options.Lower = slices.Repeat([]float64{-inf}, n)
+		}
+		options.Lower[i] = max(options.Lower[i], 0)
+	}
 	if m.problem.Loss == Logistic && !m.Probability && m.isProbability(m.limits(options)) {
 		other := *m
 		other.Probability = true
@@ -78,29 +84,36 @@ func (m *Model) isConstrained(options descent.Options) bool {
 	return m.Constraints().Len() > 0 || options.Constraints != nil && options.Constraints.Len() > 0
 }
 
-// search finds the best fit. With many rows it looks again if that leaves something which a sample or a quick scan could have missed.
+// search finds the best fit. Many rows are searched on a sample, so it looks again if that may have hidden something, or misled.
 func (m *Model) search(ctx context.Context, options descent.Options) (*Result, error) {
-	const looks, unexplained = 3, 0.1 // the share of the variance that may be a tone which the quick scan did not reach
+	const unexplained = 0.1 // the share of the variance that may be a tone which the quick scan did not reach
 	final := m.regression(m.Rows <= 2*searchRows)
-	best, err := m.searchSample(ctx, final, nil, false, options)
-	var striking []int
-	for look := 1; look < looks && err == nil && best.At != nil && m.Rows > 2*searchRows && options.Restarts == 0 && !best.isLinear && ctx.Err() == nil; look++ {
-		more, isThorough := m.strikingRows(best.At), false
-		if look == 1 && m.Rows > manyRows && m.rows.arguments() != nil {
-			best.measure()
-			isThorough = !(1-best.R2 < unexplained)
-		}
-		if more == nil && !isThorough {
-			break
-		}
-		striking = append(striking, more...)
-		again, err := m.searchSample(ctx, final, striking, isThorough, options)
-		if err != nil || !(again.Value < best.Value-best.noise()) {
-			break
-		}
-		best = again
+	if m.Rows <= 2*searchRows || options.Restarts > 0 || m.problem.Loss == Absolute || m.problem.Loss == Huber { // those two discount what strikes
+		return m.searchSample(ctx, final, nil, false, options)
 	}
-	return best, err
+	striking := m.strikingResponses()
+	best, err := m.searchSample(ctx, final, striking, false, options)
+	if err != nil || best.At == nil || best.isLinear {
+		return best, err
+	}
+	look := func(rows []int, isThorough bool) {
+		if ctx.Err() != nil {
+			return
+		} else if again, err := m.searchSample(ctx, final, rows, isThorough, options); err == nil && again.Value < best.Value-best.noise() {
+			best = again
+		}
+	}
+	if m.Rows > manyRows && m.rows.arguments() != nil {
+		if best.measure(); !(1-best.R2 < unexplained) {
+			look(nil, true)
+		}
+	}
+	if missed := m.strikingResiduals(best.At); missed != nil {
+		if look(slices.Concat(striking, missed), false); striking != nil && m.strikingResiduals(best.At) != nil { // they may be outliers
+			look(nil, false)
+		}
+	}
+	return best, nil
 }
 
 // searchSample explores on a sample, without constraints, and then refines what it found on all the rows.

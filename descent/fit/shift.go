@@ -28,10 +28,22 @@ type shifter struct {
 	moving  []int                // the parameters that make up for it
 }
 
-// origin returns a round number at the start of a column, or 0 if the column is near enough to that.
-func origin(column []float64) float64 {
+// ownShift returns what the model itself adds to a column, as it does in t - 2000.
+func (g *rowGraph) ownShift(column string) float64 {
+	for _, n := range graph.Reachable([]*graph.Node{g.Rows[modelRoot].Node}, nil) {
+		for k, arg := range n.Operands() {
+			if (n.Op == op.Add || n.Op == op.Sub) && arg.Kind == graph.Load && arg.Array.Name == column && n.Args[1-k].Kind == graph.Const {
+				return n.Args[1-k].Value() * map[*op.Op]float64{op.Add: 1, op.Sub: -1}[n.Op]
+			}
+		}
+	}
+	return 0
+}
+
+// origin returns a round number at the start of a column plus some shift, or 0 if that is near enough.
+func origin(column []float64, shift float64) float64 {
 	const far = 3 // times its range
-	low, high := slices.Min(column), slices.Max(column)
+	low, high := slices.Min(column)+shift, slices.Max(column)+shift
 	if high == low || max(low, -high) < far*(high-low) {
 		return 0
 	}
@@ -55,8 +67,9 @@ func (m *Model) newShifter() *shifter {
 	s := &shifter{origins: map[string]float64{}, shifted: map[string][]float64{}}
 	for _, name := range m.Predictors {
 		column := m.problem.Columns[name]
-		if first, last := column[0], column[len(column)-1]; !slices.Contains(m.Groups, name) && (first == last || origin([]float64{first, last}) != 0) && origin(column) != 0 {
-			s.origins[name] = origin(column)
+		first, last, own := column[0], column[len(column)-1], m.rows.ownShift(name)
+		if !slices.Contains(m.Groups, name) && (first == last || origin([]float64{first, last}, own) != 0) && origin(column, own) != 0 {
+			s.origins[name] = origin(column, own)
 		}
 	}
 	if len(s.origins) == 0 || m.scales != nil || m.Dim() > uncertainty.MaxParameters {
@@ -163,7 +176,7 @@ func (g *rowGraph) match(n *graph.Node, target, x []float64, free []bool, loosel
 				floats.Scale(1/scales[k], column)
 			}
 		}
-		factor := make([]float64, len(columns)*len(columns))
+		factor, last := make([]float64, len(columns)*len(columns)), slices.Clone(x)
 		qr.Absorb(factor, columns)
 		axes := qr.Axes(factor, slices.Repeat([]float64{1}, len(own)), nil)
 		for _, axis := range axes {
@@ -171,6 +184,11 @@ func (g *rowGraph) match(n *graph.Node, target, x []float64, free []bool, loosel
 				if axis.Singular > null*axes[0].Singular && scales[k] > 0 {
 					x[own[k]] -= share * axis.Residual / axis.Singular * scales[len(own)] / scales[k]
 				}
+			}
+		}
+		for _, i := range own { // what is left of it is rounding, and the next step finds a tiny factor from 0
+			if math.Abs(x[i]) < met*math.Abs(last[i]) {
+				x[i] = 0
 			}
 		}
 	}

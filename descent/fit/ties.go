@@ -50,7 +50,8 @@ func (m *Model) plainMinima(ctx context.Context, r *regression, found *descent.R
 	}
 	options.Restarts, options.All, options.Observe, options.Progress = 1, false, nil, nil
 	descend := func(from descent.Minimum, x []float64) (descent.Minimum, bool) {
-		options.Start = x
+		defer func(start []float64) { r.start = start }(r.start)
+		options.Start, r.start = x, x
 		result, err := descent.Minimize(ctx, r, options)
 		if err != nil || result.Status != descent.Optimal {
 			return from, false
@@ -90,13 +91,35 @@ func (m *Model) plainMinima(ctx context.Context, r *regression, found *descent.R
 
 // firstAlias returns a point with the first wave at its next frequency that a lattice of rows cannot tell apart, or nil.
 func (g *guesser) firstAlias(from []float64) []float64 {
-	if g.waves == nil || g.waves[0].lattice == 0 || 2*g.cycles(g.waves[0], from) > g.waves[0].lattice {
+	if g.waves == nil || 2*g.cycles(g.waves[0], from) >= g.waves[0].lattice {
 		return nil
 	}
-	w, x := g.waves[0], slices.Clone(from)
+	return g.aliased(g.waves[0], from, g.cycles(g.waves[0], from)-g.waves[0].lattice)
+}
+
+// Fold moves each wave that is too fast for a lattice of rows to its lowest alias, unless the start or the bounds ask for such a one. It reports whether any moved.
+func (r *regression) Fold(x []float64) (moved bool) {
+	for _, w := range r.waves {
+		if w.lattice == 0 || !(2*r.cycles(w, x) > w.lattice) {
+			continue
+		}
+		asked := slices.Clone(x)
+		if r.start != nil {
+			asked[w.rates[0]] = r.start[w.rates[0]]
+		}
+		if y := r.aliased(w, x, math.Remainder(r.cycles(w, x), w.lattice)); y != nil && (r.start == nil || math.IsNaN(asked[w.rates[0]]) || 2*r.cycles(w, asked) <= w.lattice) {
+			moved = copy(x, y) > 0
+		}
+	}
+	return moved
+}
+
+// aliased returns a point with a wave at some cycles, which run backwards if negative, from the same phase. It is nil if that is out of bounds.
+func (g *guesser) aliased(w wave, from []float64, cycles float64) []float64 {
+	x := slices.Clone(from)
 	start, turn := g.ends(w, x)
-	if g.tune(w, x, w.rates[0], w.alias(g.cycles(w, x), 1)); w.phases != nil {
-		g.align(w, x, w.phases[0], -math.Copysign(1, turn)*(start-w.lag))
+	if g.tune(w, x, w.rates[0], math.Abs(cycles)); w.phases != nil {
+		g.align(w, x, w.phases[0], math.Copysign(1, turn*cycles)*(start-w.lag))
 	}
 	if !g.hold(x) {
 		return nil

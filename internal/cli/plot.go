@@ -105,6 +105,8 @@ func (c *call) plotCurves(f *autodiff.Function) error {
 // scene returns the picture of a formula, with what a search found and some paths, any of which may be nil.
 func (c *call) scene(f *autodiff.Function, options descent.Options, result *descent.Result, paths ...*report.Trace) picture.Scene {
 	scene := picture.NewScene(c.ctx, f, options, result, paths...)
-	scene.Title, scene.Surface = c.title(c.problem.Formula), c.Surface
+	if scene.Surface = c.Surface; c.problem != nil {
+		scene.Title = c.title(c.problem.Formula)
+	}
 	return scene
 }

@@ -39,10 +39,12 @@ func faddeeva(x, y float64) complex128 {
 			first, sign, w = 2, -1, 0.5/(z*z)
 		}
 		for k := first; k < len(faddeevaWeights); k += 2 {
-			t := complex(float64(k)*h/2, 0)
-			w += complex(faddeevaWeights[k], 0) / ((z - t) * (z + t))
+			t := float64(k) * h / 2
+			a, b := (real(z)-t)*(real(z)+t)-y*y, 2*real(z)*y // z² - t²
+			scale := faddeevaWeights[k] / (a*a + b*b)
+			w += complex(a*scale, -b*scale)
 		}
-		if w *= complex(0, 2*h/math.Pi) * z; y < math.Pi/h && real(z) < 30 { // further out, the term underflows
+		if w *= complex(0, 2*h/math.Pi) * z; y < math.Pi/h && (real(z) < 8 || real(z) < 30 && y < 1e-10) { // further out, the term is below the rounding
 			w += 2 * cmplx.Exp(-z*z) / (1 + sign*cmplx.Exp(complex(0, -2*math.Pi/h)*z))
 		}
 	}

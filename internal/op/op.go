@@ -56,6 +56,7 @@ var (
 	Min, Hypot              = Named("min"), Named("hypot")
 	Cbrt, SignedPow         = Named("cbrt"), Named("signed pow")
 	Less, LessEqual, Equal  = Named("<"), Named("<="), Named("==")
+	FaddeevaReal            = Named("wofz_re")
 	Chain, Hold             = Named("chain *"), Named("hold ")
 )
 

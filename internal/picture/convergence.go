@@ -19,7 +19,7 @@ func Convergence(traces []*report.Trace, bottom *descent.Result) plot.Chart {
 	if known {
 		chart.Y = plot.Axis{Label: "gap to the best f", Log: true, Lo: max(top-14, math.Log10(math.Abs(bottom.Value))-14.5), Hi: top + 1.5}
 	}
-	var lengths []float64
+	lengths, lowest := []float64(nil), top
 	for k, t := range traces {
 		series := plot.Series{Label: t.Label, Colour: k + 1, Dash: k}
 		for _, it := range t.Steps {
@@ -27,12 +27,17 @@ func Convergence(traces []*report.Trace, bottom *descent.Result) plot.Chart {
 			if known {
 				y = max(math.Log10(math.Abs(y-bottom.Value)), chart.Y.Lo-1)
 			}
-			series.X, series.Y = append(series.X, float64(it.Iteration)), append(series.Y, y)
+			if series.X, series.Y = append(series.X, float64(it.Iteration)), append(series.Y, y); y < lowest {
+				lowest = y
+			}
 			if known && y < chart.Y.Lo {
 				break
 			}
 		}
 		chart.Series, lengths = append(chart.Series, series), append(lengths, float64(len(series.X)))
+	}
+	if known {
+		chart.Y.Lo = max(chart.Y.Lo, lowest-0.5)
 	}
 	// One run that crawls must not squeeze the others out of sight.
 	slices.Sort(lengths)

@@ -189,14 +189,18 @@ func (s Fits) Figure(coarse bool) (figure plot.Figure) {
 		} else if p.Status != descent.Diverged {
 			main.Series = append(main.Series, p.curves(curve, predictor, x, y, len(parts), coarse)...)
 		}
-		rest.Series = append(rest.Series, residuals)
+		rest.Series, rest.Y.Hi = append(rest.Series, residuals), max(rest.Y.Hi, 1.2*floats.Norm(residuals.Y, math.Inf(1)))
 	}
 	if len(heights) > fewPoints { // so that they do not bury the curves
 		main.Series = append(points, main.Series...)
 	} else {
 		main.Series = append(main.Series, points...)
 	}
-	main.Y, figure.Title = y.widened(0.08), first.Equation(4)
+	if main.Y, figure.Title = y.widened(0.08), first.Equation(4); lanes.Finite(rest.Y.Hi) {
+		rest.Y.Lo = -rest.Y.Hi
+	} else {
+		rest.Y.Hi = 0
+	}
 	if figure.Charts = []plot.Chart{main, rest}; first.By != "" {
 		figure.Title = first.Model.String() + ", by " + first.By
 	}

@@ -32,7 +32,7 @@ func (r Search) runLine() string {
 	if r.Run.Method.UsesRate() {
 		line += " at rate " + format.Digits(r.Run.Rate, 6)
 		if r.Options.Rate == 0 {
-			line += " (chosen from the curvature)"
+			line += map[bool]string{false: " (chosen from the curvature)", true: " (chosen by trial)"}[r.Options.IsBatched()]
 		}
 	}
 	if r.Status == descent.Optimal && r.Restarts == 1 && r.Run.Distance > 0 {

@@ -214,7 +214,7 @@ func (s *scheduler) source(n *graph.Node, loop *graph.Loop) source {
 
 func (l *looped) Cost() (cost int) {
 	for _, p := range l.passes {
-		cost += p.loop.Iterations() * (p.tape.Len() + len(p.sources) + len(p.sinks))
+		cost += p.loop.Iterations() * (p.tape.Cost() + len(p.sources) + len(p.sinks))
 	}
 	return cost
 }

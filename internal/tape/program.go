@@ -69,8 +69,6 @@ func Wide(p *graph.Problem, out Outputs) Program {
 	return w
 }
 
-func (w *wide) Cost() int { return w.Len() }
-
 func (w *wide) Runner(width int) func(Vectors) {
 	m := w.Machine(width, nil)
 	row := func(vector []float64, k int) []float64 { return vector[k*width : (k+1)*width] }

@@ -93,8 +93,16 @@ func Compile(outputs []*graph.Node, isInput func(*graph.Node) bool) *Tape {
 	return &b.Tape
 }
 
-// Len returns the number of instructions.
-func (t *Tape) Len() int { return len(t.steps) }
+// Cost returns the number of instructions. One that has no vector code counts for many.
+func (t *Tape) Cost() (cost int) {
+	const scalar = 100
+	for _, s := range t.steps {
+		if cost++; s.kernel == lanes.Scalar {
+			cost += scalar
+		}
+	}
+	return cost
+}
 
 func (b *builder) constant(x float64) place {
 	p, ok := b.numbers[math.Float64bits(x)]

@@ -18,6 +18,7 @@ import (
 type Descender struct {
 	space                 *problem.Space
 	factors, linearFactor func(factor, x []float64) float64
+	fold                  func(x []float64) bool
 	linear, all           []int
 	exact                 bool
 	first                 float64 // the value at the start
@@ -31,7 +32,7 @@ type Descender struct {
 // New returns a descender for f.
 func New(f problem.Regression, in *problem.Space) *Descender {
 	n := in.N
-	m := &Descender{space: in, factors: f.Factors(), linearFactor: f.LinearFactors(), rows: qr.Columns(n+1, n),
+	m := &Descender{space: in, factors: f.Factors(), linearFactor: f.LinearFactors(), fold: f.Fold, rows: qr.Columns(n+1, n),
 		x: make([]float64, n), trial: make([]float64, n), sizes: make([]float64, n), change: make([]float64, n),
 		factor: make([]float64, (n+1)*(n+1)), trialFactor: make([]float64, (n+1)*(n+1)), lu: make([]float64, (n+1)*(n+1))}
 	m.linear, m.exact = f.Linear()
@@ -58,6 +59,9 @@ func (m *Descender) Run(ctx context.Context, from local.Source, iterations int) 
 		// is also followed without it, and that end is kept unless the other is lower.
 		given := slices.Equal(m.x, m.space.Start) && len(m.linear) > 0
 		end := m.descend(ctx, true)
+		if lanes.Finite(end.Value) && m.fold(m.x) {
+			end = m.descend(ctx, true)
+		}
 		if given {
 			const exactFit = 1e-24 // of the first value: the residuals are then only rounding
 			end.X = slices.Clone(end.X)

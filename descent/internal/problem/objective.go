@@ -68,6 +68,8 @@ type Regression interface {
 	LinearFactors() func(factor, x []float64) (value float64)
 	// Guess replaces each NaN in x with a plausible random value. It is called from several goroutines.
 	Guess(x []float64, uniform func() float64)
+	// Fold moves a point that only imitates a plainer one near to that, and reports whether it did.
+	Fold(x []float64) bool
 	// AreAlike reports whether two points of equal value are one fit, written in two ways.
 	AreAlike(x, y []float64) bool
 	// Smooth reports whether the factors are near the curvature, rather than only a guide downhill.

@@ -36,8 +36,8 @@ func (s *Search) enumerate() *Coverage {
 		coverage.Unseen = float64(max(once, 1)) / float64(max(s.descents, 1)) // Good and Turing's estimate
 		coverage.Endless = s.isEndless()
 		coverage.Complete = rare == 0 && s.descents >= quiet*lastNew && (s.effort() > ruggedBudget || s.descents > thorough) && !coverage.Endless
-		more := s.affordable(2*searchBudget, max(s.descents, leastRound))
-		if coverage.Complete || coverage.Endless && s.descents > shownAll || minima >= maxMinima || more <= s.descents/worthwhile || s.polishEffort() > 10*searchBudget {
+		more := s.affordable(2*s.longBudget(), max(s.descents, leastRound))
+		if coverage.Complete || coverage.Endless && s.descents > shownAll || minima >= maxMinima || more <= s.descents/worthwhile || s.polishEffort() > 10*s.longBudget() {
 			break
 		}
 		s.restarter.restart(more, true)

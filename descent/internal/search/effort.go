@@ -91,6 +91,18 @@ func (l *ledger) stepCost(width int) float64 {
 	return float64(cost)
 }
 
+// longBudget returns the effort of a long search. An iteration of a fit takes longer than it counts for, in
+// its factors and their many short calls. And a small fit is expected at once, so it gets a part of the time.
+func (l *ledger) longBudget() float64 {
+	const slower, perPair, part, large = 3, 600, 0.3, 5e5
+	if l.problem.Regression == nil {
+		return searchBudget
+	}
+	counted, n := l.stepCost(1), float64(l.problem.N)
+	taken := slower*counted + perPair*n*n
+	return searchBudget * counted / taken * min(part+taken/large, 2)
+}
+
 // effort returns the operations spent so far on descents, and polishEffort those on polishing.
 func (l *ledger) effort() float64       { return float64(l.descending.Load()) }
 func (l *ledger) polishEffort() float64 { return float64(l.polishing.Load()) }

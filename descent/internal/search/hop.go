@@ -17,6 +17,7 @@ func (s *Search) hop(budget float64) (confirmed bool) {
 		rounds, shortestRound = 8, 20 // in the least budget; and its iterations
 		// Progress below this share of the pool's spread of values, as along a kink, does not earn more time.
 		trifling = 1e-7
+		stalled  = 1e-4 // of a fit's loss: its descents stop that short of a breakpoint
 		// Many chains must agree on a value that has stood as long as it took to find; or a few, on one that has stood far longer.
 		manyChains, fewChains, farLonger = 12, 3, 10
 	)
@@ -39,7 +40,9 @@ func (s *Search) hop(budget float64) (confirmed bool) {
 			s.calibrate()
 		}
 		lowest := s.pool.lowest().Endpoint
-		lowest.Slack += trifling * s.pool.spread()
+		if lowest.Slack += trifling * s.pool.spread(); s.problem.Regression != nil {
+			lowest.Slack += stalled * lowest.Value
+		}
 		if !best.Level(&lowest) {
 			foundAt = s.effort()
 		}
@@ -47,8 +50,13 @@ func (s *Search) hop(budget float64) (confirmed bool) {
 		s.progress()
 
 		reached := 0
-		for _, island := range islands {
-			reached += island.reached(&lowest)
+		for k, island := range islands {
+			if reached += island.reached(&lowest); k > 0 && s.problem.Regression != nil {
+				island.goal = &lowest
+			}
+		}
+		if s.problem.Regression != nil { // its chains start from good guesses, and each hop is the best of many
+			reached *= 2
 		}
 		effort := s.effort()
 		if reached >= manyChains && effort > max(2*foundAt, ruggedBudget) || reached >= fewChains && effort > farLonger*max(foundAt, ruggedBudget) {
@@ -76,6 +84,7 @@ type island struct {
 	ends   []local.Endpoint // where finished chains got to, without their points
 	random random.Stream
 	ended  int
+	goal   *local.Endpoint // a chain that gets there has confirmed it, and soon starts afresh; may be nil
 }
 
 type chain struct {
@@ -145,7 +154,7 @@ func (s *island) patience() int {
 
 func (s *island) Start(lane int, x, size []float64) float64 {
 	c, r, p := &s.chains[lane], &s.random, s.problem
-	if c.failures > s.patience() {
+	if c.failures > s.patience() || c.failures > s.patience()/8 && s.goal != nil && s.goal.Level(&c.Endpoint) {
 		s.ends = append(s.ends, local.Endpoint{Value: c.Value, Slack: c.Slack})
 		c.Value, c.failures = math.Inf(1), 0
 	}

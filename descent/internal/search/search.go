@@ -204,7 +204,7 @@ func (s *Search) explore() {
 		}
 		s.interior = false
 	}
-	s.hop(searchBudget)
+	s.hop(s.longBudget())
 }
 
 // isRoomy reports whether a problem's equations are few beside its variables, and those few enough for descents on a penalty.

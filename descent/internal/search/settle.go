@@ -144,12 +144,9 @@ func (s *settler) polish(entries []*entry) {
 
 // poor returns the value above which an endpoint can only ever be listed, and so is not worth following far.
 func (s *settler) poor() float64 {
-	const rival = 1.5 // times the best loss: a fit that is worse is never mentioned
 	switch best := s.pool.lowest(); {
-	case s.All || best.verdict == nil:
+	case best.verdict == nil || s.All && s.problem.Regression == nil: // a model has many limits where it degenerates, and each takes long to follow
 		return math.Inf(1)
-	case s.problem.Regression != nil:
-		return rival * (best.Value + best.Slack)
 	default:
 		return best.Value + best.Slack + distinct*math.Abs(best.Value)
 	}

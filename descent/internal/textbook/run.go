@@ -2,6 +2,7 @@
 package textbook
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"math"
@@ -111,6 +112,9 @@ func ChooseRate(ctx context.Context, p *problem.Problem, start *local.Point, set
 		rate = usual
 	}
 	settings.Iterations = min(settings.Iterations, trial)
+	if settings.Epochs != nil {
+		return chooseForBatches(ctx, p, start, settings, rate)
+	}
 	for range halvings {
 		settings.Rate = format.Round(rate, 2)
 		path := Follow(ctx, p, start, settings, nil)
@@ -123,4 +127,22 @@ func ChooseRate(ctx context.Context, p *problem.Problem, start *local.Point, set
 		rate /= 2
 	}
 	return settings.Rate, evaluations
+}
+
+// chooseForBatches lowers a rate for as long as that ends lower, since the noise of the batches grows with it.
+func chooseForBatches(ctx context.Context, p *problem.Problem, start *local.Point, settings Settings, rate float64) (best float64, evaluations int) {
+	const factor, tries, last = 3, 12, 5 // the last is the epochs whose values are added up
+	lowest := math.Inf(1)
+	for range tries {
+		var values []float64
+		settings.Rate, rate = format.Round(rate, 2), rate/factor
+		path := Follow(ctx, p, start, settings, func(it Iterate) { values = append(values, it.Value) })
+		sum := lanes.Sum(values[max(len(values)-last, 0):])
+		if evaluations += path.Evaluations; sum >= lowest && !path.BlewUp || ctx.Err() != nil {
+			break
+		} else if best = settings.Rate; !path.BlewUp {
+			lowest = sum
+		}
+	}
+	return cmp.Or(best, settings.Rate), evaluations
 }

@@ -15,15 +15,15 @@ import (
 // A Judge polishes and examines points of an objective within bounds. It is for one goroutine.
 type Judge struct {
 	newton.Solver
-	floored            func() bool
-	convex, continuous bool
-	singularities      func() [][]interval.Interval
-	lens               lens // may be nil
+	floored                   func() bool
+	convex, continuous, isFit bool
+	singularities             func() [][]interval.Interval
+	lens                      lens // may be nil
 }
 
 // NewJudge returns one for a problem's objective. It knows nothing of the rows.
 func NewJudge(ctx context.Context, p *problem.Problem) Judge {
-	return Judge{newton.New(ctx, p), p.Floored, p.Convex, p.Formula != nil && p.Formula.IsContinuous(), p.Singularities, newLens(p)}
+	return Judge{newton.New(ctx, p), p.Floored, p.Convex, p.Formula != nil && p.Formula.IsContinuous(), p.Regression != nil, p.Singularities, newLens(p)}
 }
 
 func (j Judge) in(space *problem.Space) Judge {
@@ -38,7 +38,11 @@ func (j Judge) budget() int {
 		fewest, most = 2000, 1e6
 		perVariable  = 5e4 // more than any probe of a small problem has needed
 	)
-	return max(fewest, int(min(operations/float64(j.Objective.Cost(1)+10*j.N), most, perVariable*float64(j.N))))
+	each := j.Objective.Cost(1) + 10*j.N
+	if j.isFit { // each evaluation also feeds a factorization
+		each *= j.N
+	}
+	return max(fewest, int(min(operations/float64(each), most, perVariable*float64(j.N))))
 }
 
 // Polish settles most points at once, by Newton's method. The others are probed;
