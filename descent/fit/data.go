@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nadir/nadir/descent/internal/regress"
 	"github.com/nadir/nadir/internal/format"
 	"github.com/nadir/nadir/internal/spelling"
 	"github.com/nadir/nadir/parse"
@@ -15,13 +16,13 @@ import (
 
 // Column works out a formula of the columns in each row.
 func (p Problem) Column(formula *parse.Node) ([]float64, error) {
-	g, err := lowerRows(p.Scope, formula)
+	g, err := regress.Lower(p.Scope, formula)
 	if err != nil {
 		return nil, err
 	} else if arrays := g.Variables.Arrays; len(arrays) > 0 {
 		return nil, arrays[0].Span.Errorf("%s is not a column", arrays[0].Name)
 	}
-	return g.values(g.Rows[0].Node, nil), nil
+	return g.Values(g.Root(0), nil), nil
 }
 
 // Row returns the place that a row had before any were left out.
@@ -32,20 +33,12 @@ func (p Problem) Row(row int) int {
 	return p.origin[row]
 }
 
-// picked returns some entries of a list, or nil if that is.
-func picked[T any](list []T, places []int) (entries []T) {
-	for k := 0; list != nil && k < len(places); k++ {
-		entries = append(entries, list[places[k]])
-	}
-	return entries
-}
-
 func (p Problem) picked(rows []int) Problem {
 	columns := map[string][]float64{}
 	for name, column := range p.Columns {
-		columns[name] = picked(column, rows)
+		columns[name] = regress.Picked(column, rows)
 	}
-	if p.Columns, p.Sigma, p.Trials, p.origin = columns, picked(p.Sigma, rows), picked(p.Trials, rows), picked(p.origin, rows); p.origin == nil {
+	if p.Columns, p.Sigma, p.Trials, p.origin = columns, regress.Picked(p.Sigma, rows), regress.Picked(p.Trials, rows), regress.Picked(p.origin, rows); p.origin == nil {
 		p.origin = rows
 	}
 	return p

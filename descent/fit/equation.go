@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nadir/nadir/descent/internal/regress"
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/format"
 	"github.com/nadir/nadir/parse"
@@ -42,17 +43,17 @@ func (r Result) rounded(at []float64, digits int) []float64 {
 	unscaled := map[string][]float64{}
 	for name := range m.scales {
 		if r.Original != nil {
-			unscaled[name] = picked(m.unscaled[name], picks)
+			unscaled[name] = regress.Picked(m.unscaled[name], picks)
 		}
 	}
-	g := m.rows.on(picks, unscaled)
-	curve, x := g.values(g.Rows[predictionRoot].Node, at), slices.Clone(at)
-	limit := unseen*floats.Distance(curve, picked(m.Observed, picks), 2) + math.Pow10(1-digits)*floats.Norm(minus(curve, curve[0]), 2)
+	g := m.rows.On(picks, unscaled)
+	curve, x := g.Values(g.Root(regress.PredictionRoot), at), slices.Clone(at)
+	limit := unseen*floats.Distance(curve, regress.Picked(m.Observed, picks), 2) + math.Pow10(1-digits)*floats.Norm(minus(curve, curve[0]), 2)
 	for ; digits <= allDigits; digits++ {
 		for i := range x {
 			x[i] = format.Round(at[i], digits)
 		}
-		if digits == allDigits || floats.Distance(curve, g.values(g.Rows[predictionRoot].Node, x), 2) <= limit {
+		if digits == allDigits || floats.Distance(curve, g.Values(g.Root(regress.PredictionRoot), x), 2) <= limit {
 			break
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/descent/internal/regress"
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/lanes"
@@ -53,7 +54,7 @@ type Model struct {
 
 	problem  Problem
 	written  *parse.Node // its formula, with any matrix notation
-	rows     *rowGraph
+	rows     *regress.Graph
 	weights  []float64 // of the rows in the loss; may be nil
 	isSample bool
 
@@ -153,7 +154,7 @@ func Compile(p Problem) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Probability = p.Loss == Logistic && m.isProbability(limits{})
+	m.Probability = p.Loss == Logistic && m.isProbability(regress.Limits{})
 	if err := m.compile(); err != nil {
 		return nil, err
 	}
@@ -171,7 +172,7 @@ func Compile(p Problem) (*Model, error) {
 // readResponse works out the left side in each row, and checks it against the loss. It returns the columns that it reads.
 func (m *Model) readResponse() (columns []string, err error) {
 	p := m.problem
-	g, err := lowerRows(p.Scope, p.Response)
+	g, err := regress.Lower(p.Scope, p.Response)
 	if err == nil {
 		err = compiled.Scope(p.Scope).CheckColumns(g.Columns)
 	}
@@ -181,10 +182,10 @@ func (m *Model) readResponse() (columns []string, err error) {
 	if arrays := g.Variables.Arrays; len(arrays) > 0 {
 		return nil, arrays[0].Span.Errorf("%s is not a column; the left side of a model is data", arrays[0].Name)
 	}
-	if n := g.Rows[0].Node; n.Kind == graph.Load && g.isColumn(n) {
+	if n := g.Root(0); n.Kind == graph.Load && g.ReadsColumn(n) {
 		m.Observed = n.Array.Values
 	} else {
-		m.Observed = g.values(n, nil)
+		m.Observed = g.Values(n, nil)
 	}
 	rule := p.Loss.rule()
 	fault := func(row int, format string, args ...any) error {
@@ -213,10 +214,10 @@ func (m *Model) readResponse() (columns []string, err error) {
 // compile makes the loss and the graph of a row, for the problem's loss and data as they now are.
 func (m *Model) compile() (err error) {
 	p := m.problem
-	if m.rows, err = lowerRows(p.Scope, p.Formula); err != nil {
+	if m.rows, err = regress.Lower(p.Scope, p.Formula); err != nil {
 		return err
 	}
-	m.Predictors, m.Groups = m.rows.Columns, m.rows.groups()
+	m.Predictors, m.Groups = m.rows.Columns, m.rows.Groups()
 	scope := autodiff.Scope{Definitions: p.Definitions, Columns: maps.Clone(p.Columns), Labels: p.Labels, Shapes: p.Shapes}
 	scope.Columns[observedName] = m.Observed
 	if p.Sigma != nil {
@@ -226,10 +227,10 @@ func (m *Model) compile() (err error) {
 		scope.Columns[weightName] = m.weights
 	}
 	trees := m.lossTrees()
-	if m.rows, err = lowerRows(scope, trees...); err != nil {
+	if m.rows, err = regress.Lower(scope, trees...); err != nil {
 		return err
 	}
-	total := &parse.Node{Kind: parse.Loop, Name: "sum", Args: trees[lossRoot : lossRoot+1]}
+	total := &parse.Node{Kind: parse.Loop, Name: "sum", Args: trees[regress.LossRoot : regress.LossRoot+1]}
 	if m.Function, err = scope.Compile(&parse.Formula{Body: total}, p.Constraints...); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/descent/internal/regress"
 	"github.com/nadir/nadir/parse"
 )
 
@@ -30,13 +31,13 @@ func (m *Model) normalize(responses []string) error {
 	if p.Normalize != MinMax && p.Normalize != ZScore {
 		return fmt.Errorf("there is no scaling %s", p.Normalize)
 	}
-	g, err := lowerRows(p.Scope, p.Formula)
+	g, err := regress.Lower(p.Scope, p.Formula)
 	if err != nil {
 		return err
 	}
 	m.scales, m.unscaled = map[string]scale{}, p.Columns
 	for _, name := range g.Columns {
-		if column := p.Columns[name]; !slices.Contains(responses, name) && !slices.Contains(g.groups(), name) {
+		if column := p.Columns[name]; !slices.Contains(responses, name) && !slices.Contains(g.Groups(), name) {
 			offset, unit := slices.Min(column), slices.Max(column)-slices.Min(column)
 			if p.Normalize == ZScore {
 				offset, unit = stat.PopMeanStdDev(column, nil)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/descent/internal/regress"
 	"github.com/nadir/nadir/descent/uncertainty"
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/op"
@@ -16,7 +17,7 @@ import (
 // This file evaluates a model at other places than its rows.
 
 // rowsFor returns the graph for some columns, which must include the predictors; or with nil, for the fitted rows.
-func (m *Model) rowsFor(columns map[string][]float64) (*rowGraph, error) {
+func (m *Model) rowsFor(columns map[string][]float64) (*regress.Graph, error) {
 	if columns == nil {
 		return m.rows, nil
 	}
@@ -40,7 +41,7 @@ func (m *Model) rowsFor(columns map[string][]float64) (*rowGraph, error) {
 			return nil, fmt.Errorf("no row that was fitted has that %s", spelling.List(m.Groups))
 		}
 	}
-	return m.rows.on(picks, m.scaled(given)), nil
+	return m.rows.On(picks, m.scaled(given)), nil
 }
 
 // Predict returns the model's prediction for each row of some columns, which must include [Model.Predictors].
@@ -53,11 +54,11 @@ func (m *Model) Predict(parameters []float64, columns map[string][]float64) ([]f
 	if err != nil {
 		return nil, err
 	}
-	return g.values(g.Rows[predictionRoot].Node, parameters), nil
+	return g.Values(g.Root(regress.PredictionRoot), parameters), nil
 }
 
 func (m *Model) predictions(parameters []float64) []float64 {
-	return m.rows.values(m.rows.Rows[predictionRoot].Node, parameters)
+	return m.rows.Values(m.rows.Root(regress.PredictionRoot), parameters)
 }
 
 // Terms returns what each term of the model adds to [Model.Predict], if the model is a sum.
@@ -76,8 +77,8 @@ func (m *Model) Terms(parameters []float64, columns map[string][]float64) (terms
 			nodes[len(nodes)-1] = g.Apply(op.Sub, g.Const(0), n)
 		}
 	}
-	split(g.Rows[predictionRoot].Node, false)
-	return g.columns(nodes, parameters), nil
+	split(g.Root(regress.PredictionRoot), false)
+	return g.Table(nodes, parameters), nil
 }
 
 // A Prediction is the mean response at a place.
@@ -97,8 +98,8 @@ func (r *Result) Predict(columns map[string][]float64) (predictions []Prediction
 	} else if r.At == nil {
 		return nil, uncertainty.ErrNoOptimum
 	}
-	root := g.Rows[modelRoot].Node
-	slopes := g.columns(append(g.jacobian(root), root), r.At)
+	root := g.Root(regress.ModelRoot)
+	slopes := g.Table(append(g.Jacobian(root), root), r.At)
 	values, gradient := slopes[m.Dim()], make([]float64, m.Dim())
 	sigmas := m.sigmasFor(columns, values)
 	for row, value := range values {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/nadir/nadir/descent/internal/regress"
 )
 
 // This file picks the rows on which a large data set is searched.
@@ -27,7 +29,7 @@ func (m *Model) sample(rows int, striking []int) *Model {
 		picks = slices.Compact(slices.Sorted(slices.Values(append(picks, striking...))))
 	}
 	small := *m
-	small.Rows, small.Observed, small.weights, small.problem, small.isSample = len(picks), picked(m.Observed, picks), picked(m.weights, picks), m.problem.picked(picks), true
+	small.Rows, small.Observed, small.weights, small.problem, small.isSample = len(picks), regress.Picked(m.Observed, picks), regress.Picked(m.weights, picks), m.problem.picked(picks), true
 	if err := small.compile(); err != nil || small.Dim() != m.Dim() {
 		return m
 	}
@@ -59,7 +61,7 @@ func (m *Model) strikingResponses() []int {
 // strikingResiduals does the same for those where a fit misses the data.
 func (m *Model) strikingResiduals(x []float64) []int {
 	sums := make([]float64, (m.Rows+window-1)/window)
-	m.rows.each(m.rows.Rows[residualRoot].Node, x, func(first int, residuals []float64) { addWindows(sums, first, residuals) })
+	m.rows.Each(m.rows.Root(regress.ResidualRoot), x, func(first int, residuals []float64) { addWindows(sums, first, residuals) })
 	return m.striking(sums, func(k int) float64 { return sums[k] })
 }
 

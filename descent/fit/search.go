@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/descent/internal/regress"
 	"github.com/nadir/nadir/internal/compiled"
 )
 
@@ -22,7 +23,7 @@ func (m *Model) Fit(ctx context.Context, options descent.Options) (r *Result, er
 	if err := cmp.Or(compiled.CheckLength("Options.Start", options.Start, n), compiled.CheckLength("Options.Lower", options.Lower, n), compiled.CheckLength("Options.Upper", options.Upper, n)); err != nil {
 		return nil, err
 	}
-	for _, i := range m.rows.lorentzianWidths() { // the edge of the domain is a common answer, and far easier to reach as a bound
+	for _, i := range m.rows.LorentzianWidths() { // the edge of the domain is a common answer, and far easier to reach as a bound
 		if options.Lower = slices.Clone(options.Lower); options.Lower == nil {
 			options.Lower = slices.Repeat([]float64{-inf}, n)
 		}
@@ -56,33 +57,23 @@ func (m *Model) Fit(ctx context.Context, options descent.Options) (r *Result, er
 	return r, err
 }
 
-// limits are the bounds on the parameters. The zero value has none.
-type limits struct{ lower, upper []float64 }
-
 // limits returns the bounds of some options, with the constraints that are bounds too.
-func (m *Model) limits(options descent.Options) (l limits) {
-	l.lower, l.upper = problem.Statement{Rows: compiled.Of(m).Rows(), Lower: options.Lower, Upper: options.Upper}.Bounds(m.Dim())
+func (m *Model) limits(options descent.Options) (l regress.Limits) {
+	l.Lower, l.Upper = problem.Statement{Rows: compiled.Of(m).Rows(), Lower: options.Lower, Upper: options.Upper}.Bounds(m.Dim())
 	return l
 }
 
-func (l limits) clamp(i int, x float64) float64 {
-	return min(max(x, problem.EntryOr(l.lower, i, -inf)), problem.EntryOr(l.upper, i, inf))
-}
-
-func (l limits) allows(i int, x float64) bool { return l.clamp(i, x) == x }
-
-func (l limits) hold(x []float64) bool {
-	for i := range x {
-		if !l.allows(i, x[i]) {
-			return false
-		}
-	}
-	return true
+// regression returns the model as package descent takes it, with its linear parameters projected out or not.
+func (m *Model) regression(project bool) *regress.Regression {
+	return regress.New(compiled.Of(m), m.problem.Loss.rule().shape, m.rows, m.Observed, project)
 }
 
 func (m *Model) isConstrained(options descent.Options) bool {
 	return m.Constraints().Len() > 0 || options.Constraints != nil && options.Constraints.Len() > 0
 }
+
+// manyRows is how many are too many to scan for every frequency unless that is needed.
+const manyRows = 1 << 15
 
 // search finds the best fit. Many rows are searched on a sample, so it looks again if that may have hidden something, or misled.
 func (m *Model) search(ctx context.Context, options descent.Options) (*Result, error) {
@@ -103,7 +94,7 @@ func (m *Model) search(ctx context.Context, options descent.Options) (*Result, e
 			best = again
 		}
 	}
-	if m.Rows > manyRows && m.rows.arguments() != nil {
+	if m.Rows > manyRows && m.rows.HasWaves() {
 		if best.measure(); !(1-best.R2 < unexplained) {
 			look(nil, true)
 		}
@@ -117,7 +108,7 @@ func (m *Model) search(ctx context.Context, options descent.Options) (*Result, e
 }
 
 // searchSample explores on a sample, without constraints, and then refines what it found on all the rows.
-func (m *Model) searchSample(ctx context.Context, final *regression, striking []int, isThorough bool, options descent.Options) (r *Result, err error) {
+func (m *Model) searchSample(ctx context.Context, final *regress.Regression, striking []int, isThorough bool, options descent.Options) (r *Result, err error) {
 	r = m.newResult(nil)
 	small, explored, explore, constrained := m.sample(searchRows, striking), final, options, m.isConstrained(options)
 	if r.final = final; constrained && options.Restarts == 1 && options.Start != nil {
@@ -132,11 +123,15 @@ func (m *Model) searchSample(ctx context.Context, final *regression, striking []
 	if constrained || m.Rows > 2*searchRows {
 		explored = small.regression(true)
 	}
-	if r.isLinear = len(explored.linear) == m.Dim(); r.isLinear && explore.Restarts == 0 && !explore.All { // every loss is convex in linear parameters
+	if r.isLinear = explored.IsLinear(); r.isLinear && explore.Restarts == 0 && !explore.All { // every loss is convex in linear parameters
 		explore.Restarts = 1
 	}
-	if explored.limits, explored.start = m.limits(options), options.Start; explore.Restarts != 1 || !isWhole(options.Start) {
-		explored.listen(m, isThorough)
+	if explored.Limits, explored.Start = m.limits(options), options.Start; explore.Restarts != 1 || !isWhole(options.Start) {
+		heard := m
+		if !isThorough && m.Rows > manyRows && m.rows.HasWaves() {
+			heard = m.sample(manyRows/8, nil)
+		}
+		explored.Listen(heard.rows, heard.Observed, heard.isSample)
 	}
 	if r.Result, err = descent.Minimize(ctx, explored, explore); err != nil || r.At == nil {
 		return r, err
@@ -209,18 +204,18 @@ func (m *Model) sigma(row int) float64 {
 }
 
 func (m *Model) residuals(x []float64) []float64 {
-	return m.rows.values(m.rows.Rows[plainResidualRoot].Node, x)
+	return m.rows.Values(m.rows.Root(regress.PlainResidualRoot), x)
 }
 
 // refine descends on all the rows from each start that may prove the best there.
-func (m *Model) refine(ctx context.Context, final *regression, found *descent.Result, starts []descent.Minimum, striking []int, options descent.Options) (best *descent.Result, err error) {
+func (m *Model) refine(ctx context.Context, final *regress.Regression, found *descent.Result, starts []descent.Minimum, striking []int, options descent.Options) (best *descent.Result, err error) {
 	// A sample's loss is uncertain by a few times one over the root of its size, so a start within that may yet win.
 	const rival, closeRival, mostRivals = 1.3, 1.05, 3
 	options.Restarts, options.Observe, options.Progress = 1, nil, nil
 	all, middle := options.All, m.sample(32*searchRows, striking)
 	options.All = false
 	minima := []descent.Minimum{}
-	var between *regression
+	var between *regress.Regression
 	if middle != m {
 		between = middle.regression(false)
 	}

@@ -10,11 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/descent/internal/regress"
 	"github.com/nadir/nadir/descent/uncertainty"
-	"github.com/nadir/nadir/internal/graph"
-	"github.com/nadir/nadir/internal/lanes"
-	"github.com/nadir/nadir/internal/op"
-	"github.com/nadir/nadir/internal/qr"
 )
 
 // This file fits columns that are far from zero, such as years and Unix times. If the parameters can make up for a
@@ -22,22 +19,10 @@ import (
 
 // A shifter restates parameters for other origins of the columns.
 type shifter struct {
-	rows    *rowGraph            // of a sample, as it was given
+	rows    *regress.Graph       // of a sample, as it was given
 	origins map[string]float64   // of the columns that are shifted
 	shifted map[string][]float64 // those of the sample
 	moving  []int                // the parameters that make up for it
-}
-
-// ownShift returns what the model itself adds to a column, as it does in t - 2000.
-func (g *rowGraph) ownShift(column string) float64 {
-	for _, n := range graph.Reachable([]*graph.Node{g.Rows[modelRoot].Node}, nil) {
-		for k, arg := range n.Operands() {
-			if (n.Op == op.Add || n.Op == op.Sub) && arg.Kind == graph.Load && arg.Array.Name == column && n.Args[1-k].Kind == graph.Const {
-				return n.Args[1-k].Value() * map[*op.Op]float64{op.Add: 1, op.Sub: -1}[n.Op]
-			}
-		}
-	}
-	return 0
 }
 
 // origin returns a round number at the start of a column plus some shift, or 0 if that is near enough.
@@ -67,7 +52,7 @@ func (m *Model) newShifter() *shifter {
 	s := &shifter{origins: map[string]float64{}, shifted: map[string][]float64{}}
 	for _, name := range m.Predictors {
 		column := m.problem.Columns[name]
-		first, last, own := column[0], column[len(column)-1], m.rows.ownShift(name)
+		first, last, own := column[0], column[len(column)-1], m.rows.OwnShift(name)
 		if !slices.Contains(m.Groups, name) && (first == last || origin([]float64{first, last}, own) != 0) && origin(column, own) != 0 {
 			s.origins[name] = origin(column, own)
 		}
@@ -84,13 +69,13 @@ func (m *Model) newShifter() *shifter {
 	if err != nil {
 		return nil
 	}
-	guesser, moving := &guesser{rowGraph: centred.rows, observed: centred.Observed}, map[int]bool{}
+	guess, moving := centred.rows.Guesses(centred.Observed, random), map[int]bool{}
 	for _, name := range slices.Sorted(maps.Keys(s.origins)) {
 		column, borne := s.shifted[name], 0
-		moved := centred.rows.on(nil, map[string][]float64{name: minus(column, -trial*(slices.Max(column)-slices.Min(column)))})
+		moved := centred.rows.On(nil, map[string][]float64{name: minus(column, -trial*(slices.Max(column)-slices.Min(column)))})
 		for try := 0; try < tries && borne < needed; try++ {
-			x := guesser.guessed(random)
-			if y, gap, spread := transfer(centred.rows, moved, x, nil); gap < exact*spread {
+			x := guess()
+			if y, gap, spread := regress.Transfer(centred.rows, moved, x, nil); gap < exact*spread {
 				borne++
 				for i := range x {
 					moving[i] = moving[i] || math.Abs(y[i]-x[i]) > math.Sqrt(exact)*math.Abs(x[i])
@@ -111,88 +96,6 @@ func (m *Model) newShifter() *shifter {
 		return nil
 	}
 	return s
-}
-
-// transfer returns the parameters that give the model on some rows the values that it has on others, changing only some,
-// or with nil any. It works from the inside out: each function should keep its argument, or at least the way in which that varies.
-// It also returns the root mean square of what is left between the two, and of how much the first varies.
-func transfer(from, to *rowGraph, x []float64, moving []int) (y []float64, gap, spread float64) {
-	y, free, root := slices.Clone(x), make([]bool, len(x)), from.Rows[modelRoot].Node
-	for i := range free {
-		free[i] = moving == nil || slices.Contains(moving, i)
-	}
-	for _, n := range graph.Reachable([]*graph.Node{root}, nil) {
-		for k, arg := range n.Operands() {
-			isProduct := n.Op == op.Mul || n.Op == op.Div && k == 0
-			isLinear := isProduct || n.Kind != graph.Apply || n.Op == op.Add || n.Op == op.Sub || n.Op == op.Neg
-			if !arg.Active || isLinear && !(isProduct && n.Args[1-k].Loop != nil && (arg.Op == op.Add || arg.Op == op.Sub)) {
-				continue
-			}
-			var own []int
-			if arg.Loop != nil {
-				own = to.match(arg, from.values(arg, x), y, free, !isLinear)
-			} else if n.Loop != nil {
-				own = to.reads(arg)
-			}
-			for _, i := range own {
-				free[i] = free[i] && isLinear
-			}
-		}
-	}
-	target := from.values(root, x)
-	to.match(root, target, y, free, false)
-	rows := math.Sqrt(float64(len(target)))
-	return y, floats.Distance(target, to.values(root, y), 2) / rows, floats.Norm(minus(target, target[0]), 2) / rows
-}
-
-// reads returns the parameters that a node depends on.
-func (g *rowGraph) reads(n *graph.Node) (parameters []int) {
-	for i, slope := range g.jacobian(n) {
-		if !slope.Is(0) {
-			parameters = append(parameters, i)
-		}
-	}
-	return parameters
-}
-
-// match moves the free parameters of a node by Gauss–Newton steps, towards its having some values; if loosely, then up to a constant that they cannot make up.
-// It returns those parameters.
-func (g *rowGraph) match(n *graph.Node, target, x []float64, free []bool, loosely bool) (own []int) {
-	const steps, null, met = 4, 1e-14, 1e-7
-	own = slices.DeleteFunc(g.reads(n), func(i int) bool { return !free[i] })
-	nodes, before := append(picked(g.jacobian(n), own), n), slices.Clone(x)
-	for step := 0; step < steps && own != nil; step++ {
-		columns := g.columns(nodes, x)
-		rest := columns[len(own)]
-		if floats.Sub(rest, target); step == steps-1 && loosely && !(floats.Norm(rest, inf) <= met*floats.Norm(target, inf)) {
-			copy(x, before)
-			break
-		}
-		scales := make([]float64, len(columns))
-		for k, column := range columns {
-			if scales[k] = floats.Norm(column, inf); !lanes.Finite(scales[k]) {
-				return own
-			} else if scales[k] > 0 {
-				floats.Scale(1/scales[k], column)
-			}
-		}
-		factor, last := make([]float64, len(columns)*len(columns)), slices.Clone(x)
-		qr.Absorb(factor, columns)
-		axes := qr.Axes(factor, slices.Repeat([]float64{1}, len(own)), nil)
-		for _, axis := range axes {
-			for k, share := range axis.Shares {
-				if axis.Singular > null*axes[0].Singular && scales[k] > 0 {
-					x[own[k]] -= share * axis.Residual / axis.Singular * scales[len(own)] / scales[k]
-				}
-			}
-		}
-		for _, i := range own { // what is left of it is rounding, and the next step finds a tiny factor from 0
-			if math.Abs(x[i]) < met*math.Abs(last[i]) {
-				x[i] = 0
-			}
-		}
-	}
-	return own
 }
 
 // solve is search, on shifted columns where that helps.
@@ -222,7 +125,7 @@ func (m *Model) solve(ctx context.Context, options descent.Options) (*Result, er
 	case !isSame:
 		r.Origins = s.origins
 		return r, nil
-	case !m.limits(options).hold(x) || m.isConstrained(options):
+	case !m.limits(options).Hold(x) || m.isConstrained(options):
 		if options.Start == nil {
 			options.Start = x
 		}
@@ -230,7 +133,7 @@ func (m *Model) solve(ctx context.Context, options descent.Options) (*Result, er
 	}
 	minima := r.Minima[:0]
 	for _, minimum := range r.Minima {
-		if minimum.At, isSame = s.restate(r, minimum.At); isSame && m.limits(options).hold(minimum.At) {
+		if minimum.At, isSame = s.restate(r, minimum.At); isSame && m.limits(options).Hold(minimum.At) {
 			minimum.AtError = nil
 			minima = append(minima, minimum)
 		}
@@ -240,14 +143,14 @@ func (m *Model) solve(ctx context.Context, options descent.Options) (*Result, er
 }
 
 // loosened returns the options for the shifted columns, where bounds and constraints on the moving parameters mean nothing.
-func (s *shifter) loosened(options descent.Options, l limits) descent.Options {
-	options.Constraints, options.Lower, options.Upper = nil, slices.Clone(l.lower), slices.Clone(l.upper)
+func (s *shifter) loosened(options descent.Options, l regress.Limits) descent.Options {
+	options.Constraints, options.Lower, options.Upper = nil, slices.Clone(l.Lower), slices.Clone(l.Upper)
 	start := slices.Clone(options.Start)
 	for _, i := range s.moving {
-		if l.lower != nil {
+		if l.Lower != nil {
 			options.Lower[i] = -inf
 		}
-		if l.upper != nil {
+		if l.Upper != nil {
 			options.Upper[i] = inf
 		}
 	}
@@ -258,7 +161,7 @@ func (s *shifter) loosened(options descent.Options, l limits) descent.Options {
 				filled[i] = 1
 			}
 		}
-		y, gap, spread := transfer(s.rows, s.rows.on(nil, s.shifted), filled, s.moving)
+		y, gap, spread := regress.Transfer(s.rows, s.rows.On(nil, s.shifted), filled, s.moving)
 		for _, i := range s.moving {
 			if start[i] += y[i] - filled[i]; !(gap <= spread) || math.IsInf(start[i], 0) {
 				start[i] = math.NaN()
@@ -272,7 +175,7 @@ func (s *shifter) loosened(options descent.Options, l limits) descent.Options {
 // restate returns the parameters for the columns as they were given, and whether floating point lets them give the same curve.
 func (s *shifter) restate(r *Result, x []float64) (y []float64, isSame bool) {
 	const unseen, rounding = 1e-3, 1e-7 // of the residuals; and of the curve, for a fit that leaves none
-	y, gap, spread := transfer(s.rows.on(nil, s.shifted), s.rows, x, s.moving)
+	y, gap, spread := regress.Transfer(s.rows.On(nil, s.shifted), s.rows, x, s.moving)
 	residuals := r.Model.predictions(x)
 	floats.Sub(residuals, r.Model.Observed)
 	return y, gap <= unseen*floats.Norm(residuals, 2)/math.Sqrt(float64(len(residuals)))+rounding*spread

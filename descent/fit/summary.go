@@ -11,6 +11,7 @@ import (
 
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/descent/internal/regress"
 	"github.com/nadir/nadir/descent/uncertainty"
 )
 
@@ -38,7 +39,7 @@ type Result struct {
 	Accuracy    float64 // under Logistic, the share of trials whose outcome is the likelier one
 
 	options  descent.Options
-	final    *regression // on all the rows; may be nil
+	final    *regress.Regression // on all the rows; may be nil
 	isLinear bool
 	variance float64 // of a residual
 }
@@ -76,15 +77,8 @@ func (r *Result) summarize() (err error) {
 		}
 		final = plain.regression(false)
 	}
-	const nearEnough = 1e-6 // a relative move that leaves the errors their four digits
-	n := m.Dim()
-	factor, at := make([]float64, (n+1)*(n+1)), r.At
-	if last := final.all.last.x; floats.EqualFunc(last, at, func(a, b float64) bool { return math.Abs(a-b) <= nearEnough*math.Abs(b) }) {
-		at = last // already worked out
-	}
-	final.Factors()(factor, at)
 	var rank int
-	r.Estimates, rank = uncertainty.New(uncertainty.Curvature{Function: m.Function, Result: r.Result, Options: r.options, Factor: factor, Scale: func(rank int) (_, freedom float64) {
+	r.Estimates, rank = uncertainty.New(uncertainty.Curvature{Function: m.Function, Result: r.Result, Options: r.options, Factor: final.Factor(r.At), Scale: func(rank int) (_, freedom float64) {
 		if loss.rule().likelihood || m.problem.AbsoluteSigma {
 			r.variance = r.noise()
 		} else if freedom, r.variance = float64(m.Rows-rank), math.NaN(); freedom > 0 {
@@ -110,7 +104,7 @@ func (r *Result) measure() {
 	sum, right, trials := r.Value, 0.0, 0.0
 	if m.problem.Loss != Squares || r.Status == descent.NotAttained {
 		sum = 0
-		m.rows.each(m.rows.Rows[predictionRoot].Node, r.At, func(first int, predictions []float64) {
+		m.rows.Each(m.rows.Root(regress.PredictionRoot), r.At, func(first int, predictions []float64) {
 			for l, y := range m.Observed[first:][:len(predictions)] {
 				residual, count := (y-predictions[l])/m.sigma(first+l), problem.EntryOr(m.weights, first+l, 1)
 				if sum, trials = sum+residual*residual, trials+count; predictions[l] > 0.5 {

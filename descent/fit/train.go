@@ -6,10 +6,10 @@ import (
 	"math/rand/v2"
 
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/descent/internal/regress"
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/format"
 	"github.com/nadir/nadir/internal/lanes"
-	"github.com/nadir/nadir/internal/tape"
 )
 
 // This file runs the textbook methods on a model.
@@ -43,22 +43,22 @@ func (m *Model) train(ctx context.Context, options descent.Options) (*Result, er
 type batched struct {
 	*compiled.Function
 	compiled.Handle
-	rows *rowGraph
+	rows *regress.Graph
 	seed uint64
 }
 
 // Batches returns the epochs. Each yields the rows in an order of its own, as evaluators of what their batches estimate the whole gradient to be.
 func (b batched) Batches(size int) func(epoch int) iter.Seq[func(value, gradient, x []float64)] {
-	slopes, count := b.rows.jacobian(b.rows.Rows[lossRoot].Node), b.rows.count
+	slopes, count := b.rows.Jacobian(b.rows.Root(regress.LossRoot)), b.rows.Count()
 	order := make([]int, count)
-	pass := b.rows.on(order, nil).newPass(tape.Compile(slopes, isInput), len(slopes))
+	pass := b.rows.On(order, nil).Pass(slopes...)
 	return func(epoch int) iter.Seq[func(value, gradient, x []float64)] {
 		copy(order, rand.New(rand.NewPCG(b.seed, uint64(epoch))).Perm(count))
 		return func(yield func(func(value, gradient, x []float64)) bool) {
 			first, end := 0, 0
 			evaluate := func(_, gradient, x []float64) {
 				clear(gradient)
-				pass.run(x, first, end, func(_ int, outputs [][]float64) {
+				pass.Run(x, first, end, func(_ int, outputs [][]float64) {
 					for i, slopes := range outputs {
 						gradient[i] += lanes.Sum(slopes) * float64(count) / float64(end-first)
 					}

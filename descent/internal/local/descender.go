@@ -45,6 +45,11 @@ type Source interface {
 	Finish(lane int, end Endpoint)
 }
 
+// A Race is a Source that has no use for a descent unless it ends below some value.
+type Race interface {
+	ToBeat(lane int) float64
+}
+
 // An Endpoint is where a descent stopped. Its last step shows how sharp it is.
 type Endpoint struct {
 	X      []float64

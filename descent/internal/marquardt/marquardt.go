@@ -21,7 +21,7 @@ type Descender struct {
 	fold                  func(x []float64) bool
 	linear, all           []int
 	exact                 bool
-	first                 float64 // the value at the start
+	first, toBeat         float64 // the value at the start, and the one that the end must be below to be of use
 	limit, evaluations    int
 
 	x, trial, sizes, change []float64
@@ -55,6 +55,10 @@ func (m *Descender) Run(ctx context.Context, from local.Source, iterations int) 
 		if step := from.Start(0, m.x, m.sizes); step == 0 {
 			return false
 		}
+		m.toBeat = math.Inf(1)
+		if race, ok := from.(local.Race); ok {
+			m.toBeat = race.ToBeat(0)
+		}
 		// Projection leaps further, even past a symmetry such as a swap of two terms. So the user's own start
 		// is also followed without it, and that end is kept unless the other is lower.
 		given := slices.Equal(m.x, m.space.Start) && len(m.linear) > 0
@@ -82,6 +86,7 @@ func (m *Descender) descend(ctx context.Context, project bool) local.Endpoint {
 		memory  = 0.9  // a column's size falls no faster than this, so that a variable whose slope fades does not run off (Moré, 1978)
 		blurred = 1e-4 // how far a converged point may be from its minimum: the value converges long before
 		stalled = 1e-6 // of the value: the most that an unfinished descent is given credit for
+		losing  = 3    // steps in a row, at whose pace the rest would not win the race
 	)
 	project = project && len(m.linear) > 0
 	value := m.begin(project)
@@ -89,9 +94,9 @@ func (m *Descender) descend(ctx context.Context, project bool) local.Endpoint {
 		return local.Endpoint{X: m.x, Value: math.NaN()}
 	}
 	clear(m.sizes)
-	n, fall := len(m.x), 0.0
+	n, fall, behind := len(m.x), 0.0, 0
 	damping := local.Damping{Value: 1e-2, Least: undamped * undamped, Most: 1 / local.ValueTolerance}
-	for limit := m.evaluations + m.limit; m.evaluations < limit && ctx.Err() == nil; {
+	for limit := m.evaluations + m.limit; m.evaluations < limit && behind < losing && ctx.Err() == nil; {
 		for a := range n {
 			m.sizes[a] = max(m.sizes[a]*memory, qr.Norm(m.factor, n+1, a))
 		}
@@ -103,7 +108,9 @@ func (m *Descender) descend(ctx context.Context, project bool) local.Endpoint {
 		if outcome != local.Accepted {
 			return local.Endpoint{X: m.x, Value: value, Slack: local.Margin * local.ValueTolerance * math.Abs(value), Radius: blurred}
 		}
-		fall = before - value
+		if fall, behind = before-value, behind+1; value-fall*float64(limit-m.evaluations) <= m.toBeat {
+			behind = 0
+		}
 	}
 	return local.Endpoint{X: m.x, Value: value, Slack: min(10*fall, stalled*math.Abs(value))}
 }

@@ -66,8 +66,10 @@ type Regression interface {
 	// LinearFactors, which has columns for them alone, describes this objective exactly or only one like it.
 	Linear() (variables []int, exact bool)
 	LinearFactors() func(factor, x []float64) (value float64)
-	// Guess replaces each NaN in x with a plausible random value. It is called from several goroutines.
-	Guess(x []float64, uniform func() float64)
+	// Guess replaces each NaN in x with a plausible random value, which suits one row above all, or AnyRow. It is called from several goroutines.
+	Guess(x []float64, row int, uniform func() float64)
+	// Hops returns a chooser, for one goroutine, of the variables that a hop from a minimum should guess anew, and of the row for that.
+	Hops() func(from []float64, uniform func() float64) (open []int, row int)
 	// Fold moves a point that only imitates a plainer one near to that, and reports whether it did.
 	Fold(x []float64) bool
 	// AreAlike reports whether two points of equal value are one fit, written in two ways.
@@ -75,6 +77,9 @@ type Regression interface {
 	// Smooth reports whether the factors are near the curvature, rather than only a guide downhill.
 	Smooth() bool
 }
+
+// AnyRow leaves it to a Regression which row its guess should suit.
+const AnyRow = -1
 
 // Excess returns how far a row's value is outside its range: the value itself, or 0.
 func Excess(value, lower, upper float64) float64 {

@@ -87,7 +87,7 @@ func (p *Problem) Draw(r *random.Stream, st Style, x, size []float64) {
 	switch s := p.Starts(); {
 	case p.Regression != nil:
 		lanes.Fill(x, math.NaN())
-		p.Guess(r, x)
+		p.Guess(r, x, AnyRow)
 	case !s.Open && st.zoom == 0:
 		for i, lower := range s.Lower {
 			x[i] = s.Clamp(i, r.Uniform(lower, s.Upper[i]))
@@ -109,14 +109,14 @@ func (p *Problem) First(r *random.Stream, st Style, x, size []float64) {
 		}
 	}
 	if p.Regression != nil {
-		p.Guess(r, x)
+		p.Guess(r, x, AnyRow)
 	}
 }
 
 // Guess lets the regression propose values for the NaN entries of x.
 // One outside the bounds changes its sign if that will do, and is otherwise drawn as usual.
-func (p *Problem) Guess(r *random.Stream, x []float64) {
-	p.Regression.Guess(x, func() float64 { return r.Uniform(0, 1) })
+func (p *Problem) Guess(r *random.Stream, x []float64, row int) {
+	p.Regression.Guess(x, row, func() float64 { return r.Uniform(0, 1) })
 	for i, y := range x {
 		switch allowed := func(y float64) bool { return y == p.Clamp(i, y) && lanes.Finite(y) }; {
 		case allowed(y):
@@ -134,7 +134,7 @@ func (p *Problem) guessedScales() []float64 {
 	r, samples, scale := random.Fixed(), make([][]float64, proposals), slices.Clone(p.Scale)
 	for k := range samples {
 		samples[k] = slices.Repeat([]float64{math.NaN()}, p.N)
-		p.Guess(&r, samples[k])
+		p.Guess(&r, samples[k], AnyRow)
 	}
 	for i := range p.N {
 		slices.SortFunc(samples, func(a, b []float64) int { return cmp.Compare(math.Abs(a[i]), math.Abs(b[i])) })

@@ -2,7 +2,6 @@ package search
 
 import (
 	"math"
-	"slices"
 
 	"github.com/nadir/nadir/descent/internal/local"
 	"github.com/nadir/nadir/descent/internal/problem"
@@ -85,6 +84,8 @@ type island struct {
 	random random.Stream
 	ended  int
 	goal   *local.Endpoint // a chain that gets there has confirmed it, and soon starts afresh; may be nil
+
+	chooseHop func(from []float64, uniform func() float64) (open []int, row int) // for a regression
 }
 
 type chain struct {
@@ -202,22 +203,24 @@ func (s *island) perturb(x, size, from []float64, style problem.Style) (step flo
 	return min(local.FirstStep, reach/2)
 }
 
-// reguess sets x to a regression's point with one to three of its nonlinear variables, chosen once, proposed anew: the best of many tries.
+// reguess sets x to a regression's point with some of its variables, chosen once, proposed anew: the best of many tries.
 func (s *island) reguess(x, from []float64) {
-	linear, _ := s.problem.Regression.Linear()
-	var chosen []int
-	for count := 1 + s.random.Below(2)*s.random.Below(3); len(chosen) < min(count, len(x)-len(linear)); {
-		if i := s.random.Below(len(x)); !slices.Contains(linear, i) && !slices.Contains(chosen, i) {
-			chosen = append(chosen, i)
-		}
+	if s.chooseHop == nil {
+		s.chooseHop = s.problem.Regression.Hops()
 	}
+	chosen, row := s.chooseHop(from, func() float64 { return s.random.Uniform(0, 1) })
 	s.sampler.choose(x, func(y []float64) {
 		copy(y, from)
 		for _, i := range chosen {
 			y[i] = math.NaN()
 		}
-		s.problem.Guess(&s.random, y)
+		s.problem.Guess(&s.random, y, row)
 	})
+}
+
+func (s *island) ToBeat(lane int) float64 {
+	c := &s.chains[lane]
+	return c.Value + c.Slack
 }
 
 func (s *island) Finish(lane int, end local.Endpoint) {

@@ -1,4 +1,6 @@
-package fit
+// Package regress turns a model and its rows into a [problem.Regression]. It finds what the form of a model shows:
+// the parameters that are linear, starts that suit the data, its waves, and its symmetries.
+package regress
 
 import (
 	"errors"
@@ -14,8 +16,8 @@ import (
 	"github.com/nadir/nadir/parse"
 )
 
-// A rowGraph holds formulas of one row of the data, with their loops written out. Its tapes have a lane for each row.
-type rowGraph struct {
+// A Graph holds formulas of one row of the data, with their loops written out. Its tapes have a lane for each row.
+type Graph struct {
 	*graph.Problem
 	count    int
 	slots    map[*graph.Node]int     // of each parameter
@@ -24,15 +26,27 @@ type rowGraph struct {
 	replaced map[string][]float64    // columns to read in place of those, already picked
 }
 
+// The roots of a model's graph.
+const (
+	ModelRoot = iota // the log-odds, under Logistic
+	PredictionRoot
+	LossRoot
+	ResidualRoot
+	WeightRoot
+	PlainResidualRoot // of the first fit by squares
+	PlainWeightRoot
+)
+
 // rowBudget bounds the size of a row's formulas.
 const rowBudget = 2_000_000
 
-func lowerRows(scope autodiff.Scope, roots ...*parse.Node) (*rowGraph, error) {
+// Lower returns the graph of some formulas.
+func Lower(scope autodiff.Scope, roots ...*parse.Node) (*Graph, error) {
 	p, err := graph.Lower(graph.Source{Roots: roots, Definitions: scope.Definitions, Columns: scope.Columns, Labels: scope.Labels, Sizes: compiled.Sizes(scope.Shapes)}, graph.Mode{PerRow: true, Unroll: rowBudget, Budget: rowBudget})
 	if err != nil {
 		return nil, err
 	}
-	g, w := &rowGraph{Problem: p, slots: map[*graph.Node]int{}, gathers: map[*graph.Node][]int32{}}, p.NewWalker()
+	g, w := &Graph{Problem: p, slots: map[*graph.Node]int{}, gathers: map[*graph.Node][]int32{}}, p.NewWalker()
 	for _, column := range scope.Columns {
 		g.count = len(column)
 	}
@@ -44,7 +58,7 @@ func lowerRows(scope autodiff.Scope, roots ...*parse.Node) (*rowGraph, error) {
 		switch {
 		case n.Reduces():
 			return nil, errors.New("a sum in a model runs over a fixed range, or over the rows with no parameter inside")
-		case n.Kind != graph.Load || g.isColumn(n):
+		case n.Kind != graph.Load || g.ReadsColumn(n):
 		case n.Loop == nil:
 			g.slots[n] = w.Place(n)
 		default:
@@ -57,9 +71,9 @@ func lowerRows(scope autodiff.Scope, roots ...*parse.Node) (*rowGraph, error) {
 	return g, nil
 }
 
-// on returns the graph for other rows: some of its own, or with nil all, in which some columns are replaced.
+// On returns the graph for other rows: some of its own, or with nil all, in which some columns are replaced.
 // A mean of a column in the formula stays that of the fitted data.
-func (g *rowGraph) on(picks []int, replaced map[string][]float64) *rowGraph {
+func (g *Graph) On(picks []int, replaced map[string][]float64) *Graph {
 	other := *g
 	if other.picks, other.replaced = picks, replaced; picks != nil {
 		other.count = len(picks)
@@ -67,18 +81,24 @@ func (g *rowGraph) on(picks []int, replaced map[string][]float64) *rowGraph {
 	return &other
 }
 
-func (g *rowGraph) pick(row int) int {
+// Root returns one of the formulas.
+func (g *Graph) Root(k int) *graph.Node { return g.Rows[k].Node }
+
+// Count returns the number of rows.
+func (g *Graph) Count() int { return g.count }
+
+func (g *Graph) pick(row int) int {
 	if g.picks != nil {
 		return g.picks[row]
 	}
 	return row
 }
 
-// groups returns the columns that pick entries, as in a[group].
-func (g *rowGraph) groups() (names []string) {
+// Groups returns the columns that pick entries, as in a[group].
+func (g *Graph) Groups() (names []string) {
 	for n := range g.gathers {
 		for _, part := range graph.Reachable(n.Operands(), nil) {
-			if part.Kind == graph.Load && g.isColumn(part) {
+			if part.Kind == graph.Load && g.ReadsColumn(part) {
 				names = append(names, part.Array.Name)
 			}
 		}
@@ -87,29 +107,34 @@ func (g *rowGraph) groups() (names []string) {
 	return slices.Compact(names)
 }
 
-// isColumn reports whether a Load reads the current row of a column.
-func (g *rowGraph) isColumn(n *graph.Node) bool {
+// ReadsColumn reports whether a Load reads the current row of a column.
+func (g *Graph) ReadsColumn(n *graph.Node) bool {
 	return g.IsColumn(n.Array) && n.Args[0].Kind == graph.Index
 }
 
-// jacobian returns the derivative of a root by each parameter.
-func (g *rowGraph) jacobian(root *graph.Node) []*graph.Node {
+// Jacobian returns the derivative of a root by each parameter.
+func (g *Graph) Jacobian(root *graph.Node) []*graph.Node {
 	return g.Partials(g.Gradient(root), g.Variables.Len(), func(load *graph.Node) int { return g.slots[load] })
 }
 
 func isInput(n *graph.Node) bool { return n.Kind == graph.Load || n.Kind == graph.Index }
 
-// A pass runs a tape over the rows, a block at a time. It is for one goroutine.
-type pass struct {
-	*rowGraph
+// A Pass runs a tape over the rows, a block at a time. It is for one goroutine.
+type Pass struct {
+	*Graph
 	tape            *tape.Tape
 	machine         *tape.Machine
 	width           int
 	inputs, outputs [][]float64
 }
 
-func (g *rowGraph) newPass(t *tape.Tape, outputs int) *pass {
-	p := &pass{rowGraph: g, tape: t, width: min(max(t.Width(), 128), lanes.Pad(g.count))}
+// Pass returns one for some nodes.
+func (g *Graph) Pass(nodes ...*graph.Node) *Pass {
+	return g.newPass(tape.Compile(nodes, isInput), len(nodes))
+}
+
+func (g *Graph) newPass(t *tape.Tape, outputs int) *Pass {
+	p := &Pass{Graph: g, tape: t, width: min(max(t.Width(), 128), lanes.Pad(g.count))}
 	p.machine, p.inputs, p.outputs = t.Machine(p.width, func(n *graph.Node) bool { return n.Loop == nil }), qr.Columns(len(t.Inputs), p.width), qr.Columns(outputs, p.width)
 	for k, row := range p.outputs {
 		p.machine.SetOutput(k, row)
@@ -117,8 +142,8 @@ func (g *rowGraph) newPass(t *tape.Tape, outputs int) *pass {
 	return p
 }
 
-// run calls visit with the outputs for each block of the rows from first up to end. visit may overwrite them.
-func (p *pass) run(x []float64, first, end int, visit func(first int, outputs [][]float64)) {
+// Run calls visit with the outputs for each block of the rows from first up to end. visit may overwrite them.
+func (p *Pass) Run(x []float64, first, end int, visit func(first int, outputs [][]float64)) {
 	vector := func(n *graph.Node) []float64 {
 		if n.Active {
 			return x
@@ -141,7 +166,7 @@ func (p *pass) run(x []float64, first, end int, visit func(first int, outputs []
 				for l := range row {
 					row[l] = float64(p.pick(first+l) + 1)
 				}
-			case !p.isColumn(n):
+			case !p.ReadsColumn(n):
 				for l, slots := 0, p.gathers[n]; l < length; l++ {
 					row[l] = vector(n)[slots[p.pick(first+l)]]
 				}
@@ -167,15 +192,15 @@ func (p *pass) run(x []float64, first, end int, visit func(first int, outputs []
 	}
 }
 
-// each calls visit with a node's values, a block of rows at a time.
-func (g *rowGraph) each(n *graph.Node, x []float64, visit func(first int, values []float64)) {
-	g.newPass(tape.Compile([]*graph.Node{n}, isInput), 1).run(x, 0, g.count, func(first int, outputs [][]float64) { visit(first, outputs[0]) })
+// Each calls visit with a node's values, a block of rows at a time.
+func (g *Graph) Each(n *graph.Node, x []float64, visit func(first int, values []float64)) {
+	g.Pass(n).Run(x, 0, g.count, func(first int, outputs [][]float64) { visit(first, outputs[0]) })
 }
 
-// columns returns the values of some nodes in each row.
-func (g *rowGraph) columns(nodes []*graph.Node, x []float64) [][]float64 {
+// Table returns the values of some nodes in each row.
+func (g *Graph) Table(nodes []*graph.Node, x []float64) [][]float64 {
 	all := qr.Columns(len(nodes), g.count)
-	g.newPass(tape.Compile(nodes, isInput), len(nodes)).run(x, 0, g.count, func(first int, outputs [][]float64) {
+	g.Pass(nodes...).Run(x, 0, g.count, func(first int, outputs [][]float64) {
 		for k, values := range outputs {
 			copy(all[k][first:], values)
 		}
@@ -183,13 +208,14 @@ func (g *rowGraph) columns(nodes []*graph.Node, x []float64) [][]float64 {
 	return all
 }
 
-func (g *rowGraph) values(n *graph.Node, x []float64) []float64 {
-	return g.columns([]*graph.Node{n}, x)[0]
+// Values does that for one.
+func (g *Graph) Values(n *graph.Node, x []float64) []float64 {
+	return g.Table([]*graph.Node{n}, x)[0]
 }
 
-// lorentzianWidths returns the parameters that are the last argument of a Voigt profile.
-func (g *rowGraph) lorentzianWidths() (parameters []int) {
-	for _, n := range graph.Reachable([]*graph.Node{g.Rows[modelRoot].Node}, nil) {
+// LorentzianWidths returns the parameters that are the last argument of a Voigt profile.
+func (g *Graph) LorentzianWidths() (parameters []int) {
+	for _, n := range graph.Reachable([]*graph.Node{g.Root(ModelRoot)}, nil) {
 		if n.Op == op.FaddeevaReal && n.Args[1].Op == op.Div {
 			if width := n.Args[1].Args[0]; width.Kind == graph.Load && width.Active && width.Loop == nil {
 				parameters = append(parameters, g.slots[width])
@@ -197,4 +223,13 @@ func (g *rowGraph) lorentzianWidths() (parameters []int) {
 		}
 	}
 	return parameters
+}
+
+// Picked returns some entries of a list, or nil if that is.
+// Picked returns some entries of a list, or nil for nil.
+func Picked[T any](list []T, places []int) (entries []T) {
+	for k := 0; list != nil && k < len(places); k++ {
+		entries = append(entries, list[places[k]])
+	}
+	return entries
 }

@@ -1,4 +1,4 @@
-package fit
+package regress
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/op"
@@ -19,9 +20,9 @@ import (
 // either matches the other term in size, or cancels it in some row, which is how
 // a peak or a step finds the data. No model is known by name.
 type guesser struct {
-	*rowGraph
+	*Graph
 	observed []float64
-	limits
+	Limits
 	waves []wave
 	walks sync.Pool
 }
@@ -41,7 +42,7 @@ type walk struct {
 
 func (g *guesser) newWalk(x []float64, uniform func() float64) *walk {
 	w, _ := g.walks.Get().(*walk)
-	if size := g.Rows[modelRoot].Node.ID + 1; w == nil {
+	if size := g.Root(ModelRoot).ID + 1; w == nil {
 		w = &walk{guesser: g, values: make([]probe, size), known: make([]bool, size)}
 	}
 	w.x, w.uniform = x, uniform
@@ -49,7 +50,7 @@ func (g *guesser) newWalk(x []float64, uniform func() float64) *walk {
 	return w
 }
 
-func (g *guesser) Guess(x []float64, uniform func() float64) {
+func (g *guesser) Guess(x []float64, row int, uniform func() float64) {
 	const mostRivals = 100 // half the time, the first row is the most unusual of up to so many: a peak should be put there
 	var open []bool
 	for i := 0; i < len(x) && g.waves != nil; i++ {
@@ -61,12 +62,15 @@ func (g *guesser) Guess(x []float64, uniform func() float64) {
 		w.rows[k] = int(uniform() * float64(g.count))
 		response[k] = g.observed[w.rows[k]]
 	}
-	for range int(math.Pow(mostRivals, 2*uniform()-1)) {
+	if row != problem.AnyRow {
+		w.rows[0], response[0] = row, g.observed[row]
+	}
+	for rivals := int(math.Pow(mostRivals, 2*uniform()-1)); rivals > 0 && row == problem.AnyRow; rivals-- {
 		if row := int(uniform() * float64(g.count)); math.Abs(g.observed[row]-response[1]) > math.Abs(response[0]-response[1]) {
 			w.rows[0], response[0] = row, g.observed[row]
 		}
 	}
-	w.aim(g.Rows[modelRoot].Node, response[0]+response.spread()*(uniform()-0.5))
+	w.aim(g.Root(ModelRoot), response[0]+response.spread()*(uniform()-0.5))
 	for i := range x {
 		if math.IsNaN(x[i]) { // it is in a branch that no row takes
 			x[i] = w.about(1, 1)
@@ -78,10 +82,15 @@ func (g *guesser) Guess(x []float64, uniform func() float64) {
 	}
 }
 
-// guessed returns a whole proposal.
+// Guesses returns a source of whole proposals for a model.
+func (g *Graph) Guesses(observed []float64, random *rand.Rand) func() []float64 {
+	guesser := &guesser{Graph: g, observed: observed}
+	return func() []float64 { return guesser.guessed(random) }
+}
+
 func (g *guesser) guessed(random *rand.Rand) []float64 {
 	x := slices.Repeat([]float64{math.NaN()}, g.Variables.Len())
-	g.Guess(x, random.Float64)
+	g.Guess(x, problem.AnyRow, random.Float64)
 	return x
 }
 
@@ -165,7 +174,7 @@ func (w *walk) leaf(n *graph.Node, row int, target float64) float64 {
 		return float64(row + 1)
 	case n.Loop == nil:
 		slot = w.slots[n]
-	case !w.isColumn(n):
+	case !w.ReadsColumn(n):
 		slot = int(w.gathers[n][row])
 	}
 	if !n.Active {

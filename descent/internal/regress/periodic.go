@@ -1,4 +1,4 @@
-package fit
+package regress
 
 import (
 	"math"
@@ -26,8 +26,8 @@ type wave struct {
 }
 
 // arguments returns those of a model's sines and cosines that depend on both the parameters and the row.
-func (g *rowGraph) arguments() (waves []wave) {
-	for _, n := range graph.Reachable([]*graph.Node{g.Rows[modelRoot].Node}, nil) {
+func (g *Graph) arguments() (waves []wave) {
+	for _, n := range graph.Reachable([]*graph.Node{g.Root(ModelRoot)}, nil) {
 		if (n.Op == op.Sin || n.Op == op.Cos) && n.Active && n.Loop != nil && !slices.ContainsFunc(waves, func(w wave) bool { return w.argument == n.Args[0] }) {
 			waves = append(waves, wave{argument: n.Args[0], lag: map[*op.Op]float64{op.Cos: -math.Pi / 2}[n.Op]})
 		}
@@ -45,7 +45,7 @@ func (g *guesser) findWaves() (reference []float64) {
 	}
 	reference, other := g.guessed(random), g.guessed(random)
 	for _, w := range waves {
-		run, otherRun := g.values(w.argument, reference), g.values(w.argument, other)
+		run, otherRun := g.Values(w.argument, reference), g.Values(w.argument, other)
 		w.first, w.last = slices.Index(run, slices.Min(run)), slices.Index(run, slices.Max(run))
 		if w.first == w.last || !lanes.Finite(lanes.Sum(run)+lanes.Sum(otherRun)) {
 			continue
@@ -89,23 +89,23 @@ func (g *guesser) cycles(w wave, x []float64) float64 {
 	return math.Abs(turn) / (2 * math.Pi)
 }
 
-// quickCycles is how far a first scan of very many rows looks; each doubling takes a few milliseconds.
-const quickCycles, manyRows = 1000, 1 << 15
+// quickCycles is how far a quick scan looks; each doubling takes a few milliseconds.
+const quickCycles = 1000
 
-// listen finds the waves of a guesser on a sample, and their peaks in the rows of the whole model.
-func (g *guesser) listen(whole *Model, isThorough bool) {
+// HasWaves reports whether a model has a sine or a cosine that may be one.
+func (g *Graph) HasWaves() bool { return g.arguments() != nil }
+
+// Listen finds the waves of a guesser on a sample, and their peaks in more rows of the same model.
+func (g *guesser) Listen(whole *Graph, observed []float64, isQuick bool) {
 	const (
 		perRow, fewRows = 64, 16_000 // cycles that uneven rows are scanned for: many for each of a few, and otherwise a few for each
 		most            = 1 << 19
 	)
 	reference := g.findWaves()
-	if g.waves != nil && !isThorough && whole.Rows > manyRows {
-		whole = whole.sample(manyRows/8, nil)
-	}
 	var scanned []float64
 	for k := range g.waves {
 		w := &g.waves[k]
-		run := whole.rows.values(whole.rows.arguments()[slices.IndexFunc(g.arguments(), func(a wave) bool { return a.argument == w.argument })].argument, reference)
+		run := whole.Values(whole.arguments()[slices.IndexFunc(g.arguments(), func(a wave) bool { return a.argument == w.argument })].argument, reference)
 		if w.rates == nil || !lanes.Finite(lanes.Sum(run)) {
 			continue
 		}
@@ -116,13 +116,13 @@ func (g *guesser) listen(whole *Model, isThorough bool) {
 			w.peaks, w.lattice = g.waves[k-1].peaks, g.waves[k-1].lattice
 			continue
 		}
-		cycles := float64(min(max(min(perRow*whole.Rows, fewRows), 2*whole.Rows), most))
-		if whole.isSample {
+		cycles := float64(min(max(min(perRow*whole.count, fewRows), 2*whole.count), most))
+		if isQuick {
 			cycles = quickCycles
 		} else if w.lattice = periodogram.Lattice(times); w.lattice > 0 {
 			cycles = min(cycles, w.lattice/2)
 		}
-		scanned, w.peaks = times, periodogram.Peaks(times, whole.Observed, cycles, len(g.waves)+2)
+		scanned, w.peaks = times, periodogram.Peaks(times, observed, cycles, len(g.waves)+2)
 		for p, peak := range w.peaks { // from the whole run to the sample's
 			w.peaks[p].Cycles, w.peaks[p].Phase = peak.Cycles*turn/length, peak.Phase+2*math.Pi*peak.Cycles*(start-from)/length
 		}
