@@ -65,7 +65,9 @@ func (m *Model) limits(options descent.Options) (l regress.Limits) {
 
 // regression returns the model as package descent takes it, with its linear parameters projected out or not.
 func (m *Model) regression(project bool) *regress.Regression {
-	return regress.New(compiled.Of(m), m.problem.Loss.rule().shape, m.rows, m.Observed, project)
+	r := regress.New(compiled.Of(m), m.problem.Loss.rule().shape, m.rows, m.Observed, project)
+	r.Model = m
+	return r
 }
 
 func (m *Model) isConstrained(options descent.Options) bool {

@@ -27,7 +27,7 @@ func (m *Model) train(ctx context.Context, options descent.Options) (*Result, er
 		}
 	}
 	options.Rate /= scale
-	result, err := descent.Minimize(ctx, batched{compiled.Of(m), compiled.Of(m).Handle(), m.rows, options.Seed}, options)
+	result, err := descent.Minimize(ctx, batched{compiled.Of(m), compiled.Of(m).Handle(), m, options.Seed}, options)
 	if err == nil && result.Run != nil {
 		for _, rate := range []*float64{&result.Run.Rate, &result.Run.StableRate, &result.Run.BestRate} {
 			*rate *= scale
@@ -43,15 +43,17 @@ func (m *Model) train(ctx context.Context, options descent.Options) (*Result, er
 type batched struct {
 	*compiled.Function
 	compiled.Handle
-	rows *regress.Graph
-	seed uint64
+	model *Model
+	seed  uint64
 }
+
+func (b batched) String() string { return b.model.String() }
 
 // Batches returns the epochs. Each yields the rows in an order of its own, as evaluators of what their batches estimate the whole gradient to be.
 func (b batched) Batches(size int) func(epoch int) iter.Seq[func(value, gradient, x []float64)] {
-	slopes, count := b.rows.Jacobian(b.rows.Root(regress.LossRoot)), b.rows.Count()
+	slopes, count := b.model.rows.Jacobian(b.model.rows.Root(regress.LossRoot)), b.model.rows.Count()
 	order := make([]int, count)
-	pass := b.rows.On(order, nil).Pass(slopes...)
+	pass := b.model.rows.On(order, nil).Pass(slopes...)
 	return func(epoch int) iter.Seq[func(value, gradient, x []float64)] {
 		copy(order, rand.New(rand.NewPCG(b.seed, uint64(epoch))).Perm(count))
 		return func(yield func(func(value, gradient, x []float64)) bool) {

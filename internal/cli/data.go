@@ -89,11 +89,17 @@ func (c *call) tableOptions(d *dataset, response, texts []parse.Span) (table.Opt
 		return o, err
 	}
 	for _, value := range c.Column {
-		name, column, found := strings.Cut(value, "=")
-		if !found {
-			return o, fmt.Errorf(badColumn, value)
+		parts := strings.Split(value, ",") // a list, unless the commas are a heading's
+		if slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(part, "=") }) {
+			parts = []string{value}
 		}
-		d.renamed[strings.TrimSpace(name)] = strings.Trim(column, ` '"`)
+		for _, part := range parts {
+			name, column, found := strings.Cut(part, "=")
+			if !found {
+				return o, fmt.Errorf(badColumn, value)
+			}
+			d.renamed[strings.TrimSpace(name)] = strings.Trim(column, ` '"`)
+		}
 	}
 	headings := func(texts []parse.Span, more ...string) (list []string) {
 		var trees []*parse.Node

@@ -136,7 +136,12 @@ func (f Figure) legend(c canvas, area frame) (top float64) {
 func (s Series) colour() color.NRGBA { return palette[s.Colour%len(palette)] }
 
 // letter names a line where there is no colour.
-func (s Series) letter() string { return string(rune('A' + (s.Colour+25)%26)) }
+func (s Series) letter() string {
+	if letters(s.Label) == 1 {
+		return s.Label
+	}
+	return string(rune('A' + (s.Colour+25)%26))
+}
 
 func (s Series) isLine() bool { return s.Style == Line || s.Style == Outlined }
 

@@ -123,14 +123,17 @@ func (r *Regression) Negatives(x []float64) (count int) {
 	return count
 }
 
-// reflections returns x with a negative parameter made positive: alone, with the sign of another changed, or with a phase turned or reflected.
+// reflections returns x with a negative parameter made positive: alone, with the sign of another changed, or with a phase turned or reflected; or with all those that are not linear.
 func (r *Regression) reflections(x []float64) (list [][]float64) {
 	with := func(x []float64, i int, value float64) []float64 {
 		return slices.Replace(slices.Clone(x), i, i+1, value)
 	}
+	all := slices.Clone(x)
 	for i := range x {
 		if x[i] >= 0 || r.isPhase(i) {
 			continue
+		} else if !slices.Contains(r.linear, i) {
+			all[i] = -x[i]
 		}
 		flipped := with(x, i, -x[i])
 		list = append(list, flipped)
@@ -146,7 +149,7 @@ func (r *Regression) reflections(x []float64) (list [][]float64) {
 			}
 		}
 	}
-	return list
+	return append(list, all)
 }
 
 // inOrder returns x with the members of its families sorted alike, by the nonlinear one that spreads most: the places of peaks, mostly.

@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -23,7 +24,8 @@ type Regression struct {
 	*compiled.Function
 	compiled.Handle
 	*guesser
-	Start       []float64 // the user's, or nil
+	Model       fmt.Stringer // as it was read
+	Start       []float64    // the user's, or nil
 	shape       Shape
 	linear      []int
 	terms       [][]int // the other parameters that each of those multiplies, if any
@@ -121,6 +123,8 @@ func (r *Regression) Factor(x []float64) []float64 {
 	r.Factors()(factor, x)
 	return factor
 }
+
+func (r *Regression) String() string { return r.Model.String() }
 
 // IsLinear reports whether every parameter is.
 func (r *Regression) IsLinear() bool { return len(r.linear) == r.Dim() }
