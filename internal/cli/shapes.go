@@ -72,8 +72,7 @@ func (c *call) shapeFromLists(trees ...*parse.Node) {
 		}
 	}
 	maps.Copy(lists, c.scope.Shapes)
-	var visit func(n *parse.Node) bool
-	visit = func(n *parse.Node) bool {
+	visit := func(n *parse.Node) bool {
 		if shape, isListed := lists[n.Name]; isListed && n.Kind == parse.Name {
 			c.scope.Shapes[n.Name] = shape
 		}
