@@ -19,6 +19,8 @@ import (
 	"github.com/nadir/nadir/descent/internal/search"
 	"github.com/nadir/nadir/descent/internal/structured"
 	"github.com/nadir/nadir/descent/internal/verdict"
+	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/exact"
 	"github.com/nadir/nadir/parse"
 )
 
@@ -37,7 +39,11 @@ func Solve(ctx context.Context, formula string, options Options, constraints ...
 		return nil, errors.New("the text asks for the minimum, and Options.Maximize for the maximum")
 	}
 	options.Maximize, options.All = options.Maximize || p.Goal == parse.Maximize, options.All || p.Every
-	return Minimize(ctx, f, options)
+	r, err := Minimize(ctx, f, options)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.Refine(ctx, 0)
 }
 
 // Minimize searches for the lowest minimum of f, within any constraints that it was compiled with. When ctx
@@ -49,7 +55,11 @@ func Minimize(ctx context.Context, f Objective, options Options) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	return heedStrictRows(ctx, f, options, r), nil
+	r = heedStrictRows(ctx, f, options, r)
+	if formula, ok := f.(*autodiff.Function); ok && len(r.Rows) == formula.Constraints().Len() {
+		r.stated = exact.Minimum{Formula: compiled.Of(formula), Maximize: options.Maximize, Lower: options.Lower, Upper: options.Upper, Bounds: options.Bounds}
+	}
+	return r, nil
 }
 
 // minimizeClosed takes < and > as <= and >=.

@@ -7,6 +7,8 @@ import (
 	"math"
 	"runtime"
 
+	"github.com/nadir/nadir/parse"
+
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/descent/internal/search"
 	"github.com/nadir/nadir/internal/compiled"
@@ -20,6 +22,8 @@ type Options struct {
 	// Lower and Upper are bounds that no evaluation crosses; entries may be
 	// infinite. Each is nil, or has an entry for each variable.
 	Start, Lower, Upper []float64
+	// Bounds has the formulas that some of those are rounded from, such as pi/2, for [Result.Refine]. It takes the others for decimals.
+	Bounds map[float64]*parse.Node
 
 	// Constraints hold as well as any that the objective was compiled with; see [Where]. It may be nil.
 	Constraints Constraints

@@ -47,16 +47,17 @@ func (r Result) Answer() float64 {
 }
 
 type minimumJSON struct {
-	Value    format.Number `json:"value"`
-	At       *format.Named `json:"at"`
-	Kind     Kind          `json:"kind"`
-	Boundary bool          `json:"boundary"`
-	Free     []string      `json:"free,omitempty"`
-	Hits     int           `json:"hits"`
+	Value    format.Number       `json:"value"`
+	At       *format.Named       `json:"at"`
+	Kind     Kind                `json:"kind"`
+	Boundary bool                `json:"boundary"`
+	Free     []string            `json:"free,omitempty"`
+	Hits     int                 `json:"hits"`
+	Exact    *format.WrittenJSON `json:"exact,omitempty"`
 }
 
 func (m Minimum) json() minimumJSON {
-	j := minimumJSON{format.Number(m.Value), format.Name(m.Variable, m.At), m.Kind, m.Boundary, nil, m.Hits}
+	j := minimumJSON{format.Number(m.Value), format.Name(m.Variable, m.At), m.Kind, m.Boundary, nil, m.Hits, m.Exact.JSON(m.Variable)}
 	for _, i := range m.Free {
 		j.Free = append(j.Free, m.Variable(i))
 	}
@@ -69,10 +70,11 @@ type rowJSON struct {
 	Slack      format.Number `json:"slack"`
 	Active     bool          `json:"active"`
 	Multiplier format.Number `json:"multiplier"`
+	Exact      string        `json:"exact,omitempty"`
 }
 
 func (r Row) json() rowJSON {
-	return rowJSON{r.Text, r.Label, format.Number(r.Slack), r.Active, format.Number(r.Multiplier)}
+	return rowJSON{r.Text, r.Label, format.Number(r.Slack), r.Active, format.Number(r.Multiplier), r.Exact}
 }
 
 type runJSON struct {
@@ -104,19 +106,22 @@ func (r Run) MarshalJSON() ([]byte, error) { return format.JSON(r.json()) }
 // MarshalJSON writes the keys that the nadir command does. Variables go by name, and a number that is not finite is null.
 func (r Result) MarshalJSON() ([]byte, error) {
 	j := struct {
-		Status      Status        `json:"status"`
-		Value       format.Number `json:"value"`
-		At          *format.Named `json:"at,omitempty"`
-		Feasible    *bool         `json:"feasible,omitempty"`
-		Convex      bool          `json:"convex,omitempty"`
-		Minima      []minimumJSON `json:"minima,omitzero"`
-		Coverage    *Coverage     `json:"coverage,omitempty"`
-		Constraints []rowJSON     `json:"constraints,omitempty"`
+		Status      Status              `json:"status"`
+		Value       format.Number       `json:"value"`
+		At          *format.Named       `json:"at,omitempty"`
+		Exact       *format.WrittenJSON `json:"exact,omitempty"`
+		Digits      *format.WrittenJSON `json:"digits,omitempty"`
+		Feasible    *bool               `json:"feasible,omitempty"`
+		Convex      bool                `json:"convex,omitempty"`
+		Minima      []minimumJSON       `json:"minima,omitzero"`
+		Coverage    *Coverage           `json:"coverage,omitempty"`
+		Constraints []rowJSON           `json:"constraints,omitempty"`
 		*runJSON
 		Restarts    int `json:"restarts"`
 		Evaluations int `json:"evaluations"`
 		format.Reading
-	}{Status: r.Status, Value: format.Number(r.Answer()), At: format.Name(r.Variable, r.At), Convex: r.Convex, Coverage: r.Coverage, Restarts: r.Restarts, Evaluations: r.Evaluations}
+	}{Status: r.Status, Value: format.Number(r.Answer()), At: format.Name(r.Variable, r.At), Exact: r.Exact.JSON(r.Variable), Digits: r.Digits.JSON(r.Variable),
+		Convex: r.Convex, Coverage: r.Coverage, Restarts: r.Restarts, Evaluations: r.Evaluations}
 	if r.Status == Stopped && !r.Feasible {
 		j.Feasible = new(false)
 	}

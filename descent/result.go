@@ -9,6 +9,7 @@ import (
 	"github.com/nadir/nadir/descent/internal/search"
 	"github.com/nadir/nadir/descent/internal/verdict"
 	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/exact"
 )
 
 // A Status is the verdict on a problem.
@@ -45,6 +46,9 @@ type Minimum struct {
 	Free       []int // for a flat minimum, the variables that can change along it
 	Started    bool  // the descent from Options.Start ends here
 	Hits       int   // descents that ended here
+
+	// Exact has closed forms, such as "-1/e", and Digits long decimals. Each may be nil; see [Result.Refine].
+	Exact, Digits *Written
 
 	names names
 }
@@ -135,6 +139,7 @@ type Result struct {
 
 	maximize bool
 	formula  fmt.Stringer
+	stated   exact.Minimum // without its point, and without a formula if there is more to the problem than that
 }
 
 // ReadAs returns the formula as it was read, or "" for a Go function.
@@ -165,12 +170,13 @@ type Row struct {
 	// Multiplier is the change in the optimum for each unit added to the right
 	// side. It is NaN where there is none, as at a cusp, and unless the result is Optimal or Excluded.
 	Multiplier float64
+	Exact      string // its closed form, or ""
 }
 
 // newResult restates findings for the caller, whose objective is sign times the one that was minimized.
 func newResult(f search.Findings, sign float64, l labels) *Result {
 	minimum := func(m search.Found) Minimum {
-		return Minimum{sign * m.Value, m.At, m.ValueError, m.AtError, Kind(m.Kind), m.Boundary, m.Free, m.Started, m.Hits, l.names}
+		return Minimum{sign * m.Value, m.At, m.ValueError, m.AtError, Kind(m.Kind), m.Boundary, m.Free, m.Started, m.Hits, nil, nil, l.names}
 	}
 	r := &Result{Status: Status(f.Best.Status), Minimum: minimum(f.Best), Escape: (*Escape)(f.Best.Escape), Cause: Cause(f.Best.Cause), Gradient: f.Best.Gradient,
 		Minima: []Minimum{}, More: f.More, Coverage: (*Coverage)(f.Coverage), Restarts: f.Descents, Evaluations: f.Evaluations, maximize: sign < 0, formula: l.formula,

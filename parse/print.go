@@ -215,7 +215,8 @@ func (p *printer) template(text string, args []*Node) {
 }
 
 func formatNumber(n *Node) string {
-	if n.Value != 0 && (n.Value < 1e-4 || n.Value >= 1e15 || n.Value >= 1e6 && len(strconv.FormatFloat(n.Value, 'e', -1, 64)) <= 7) {
+	isInFull := n.Name != "" && strings.Trim(n.Name, "0123456789") == ""
+	if n.Value != 0 && (n.Value < 1e-4 || n.Value >= 1e15 || n.Value >= 1e6 && !isInFull && len(strconv.FormatFloat(n.Value, 'e', -1, 64)) <= 7) {
 		return format.Scientific(n.Value)
 	}
 	return strconv.FormatFloat(n.Value, 'f', -1, 64)

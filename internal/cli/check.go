@@ -41,7 +41,7 @@ func (c *call) check() error {
 		}
 	}
 	options := autodiff.CheckOptions{Seed: uint64(c.Seed)}
-	if options.Lower, options.Upper, err = c.bounds(f); err != nil {
+	if options.Lower, options.Upper, _, err = c.bounds(f); err != nil {
 		return err
 	}
 	verdicts, err := f.Check(c.ctx, claims, options)

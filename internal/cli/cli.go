@@ -5,6 +5,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -183,6 +184,8 @@ func (c *call) dispatch() error {
 		return nil
 	case c.Help:
 		return c.help()
+	case c.command.name != "grad" && c.Format != "text" && c.Format != "latex":
+		return fmt.Errorf("the --format of %s is text or latex", c.command.name)
 	}
 	if err := errors.Join(c.checkOut(), c.applySet()); err != nil {
 		return err

@@ -23,9 +23,7 @@ import (
 // This file holds the command fit, and the questions that come after a fit.
 
 func (c *call) fit() (err error) {
-	if c.Format != "text" && c.Format != "latex" {
-		return errors.New("a fit's --format is text or latex")
-	} else if c.fits, err = c.models(); err != nil {
+	if c.fits, err = c.models(); err != nil {
 		return err
 	}
 	var runs []run
@@ -84,7 +82,7 @@ func (c *call) fitOne(fitted *report.Fit) (r run, err error) {
 	if fitted.Result, err = model.Fit(c.ctx, r.Options); err != nil {
 		return r, err
 	}
-	r.Result, r.Fit, r.Estimates, r.IsLaTeX = fitted.Result.Result, fitted, &fitted.Estimates, c.Format == "latex"
+	r.Result, r.Fit, r.Estimates = fitted.Result.Result, fitted, &fitted.Estimates
 	if c.Profile && fitted.Errors != nil {
 		if err := fitted.Profile(c.ctx); err != nil {
 			return r, err

@@ -49,7 +49,7 @@ func (c *call) minimize() error {
 func (c *call) searchOptions(v session.Variables) (o descent.Options, err error) {
 	o = descent.Options{Maximize: c.maximizes(), Restarts: int(c.Restarts), All: c.All, Seed: uint64(c.Seed), Threads: int(c.Threads)}
 	if o.Start, err = c.point(v, "start", c.Start); err == nil {
-		o.Lower, o.Upper, err = c.bounds(v)
+		o.Lower, o.Upper, o.Bounds, err = c.bounds(v)
 	}
 	return o, err
 }
@@ -64,7 +64,7 @@ type run struct {
 
 // prepare reads the options of a search, which record its trace if one is wanted.
 func (c *call) prepare(f *autodiff.Function, wantsTrace func(descent.Method) bool) (r run, err error) {
-	r = run{Search: report.Search{Printer: c.printer(), Fault: f.Fault, OddRoots: compiled.Of(f).HasOddRoots()}, f: f, progress: c.Progress()}
+	r = run{Search: report.Search{Printer: c.printer(), Fault: f.Fault, OddRoots: compiled.Of(f).HasOddRoots(), IsLaTeX: c.Format == "latex"}, f: f, progress: c.Progress()}
 	if r.Options, err = c.searchOptions(f); err != nil {
 		return r, err
 	}
@@ -139,6 +139,9 @@ func (c *call) search(f *autodiff.Function) error {
 	}
 	if err == nil {
 		err = c.estimate(&r)
+	}
+	if err == nil && (!c.Flags.Quiet || c.Digits > 0) {
+		err = r.Refine(c.ctx, int(c.Digits))
 	}
 	if err := c.conclude(r, err); err != nil {
 		return err

@@ -138,33 +138,35 @@ func (c *call) point(v session.Variables, flag string, values []string) (x []flo
 	return x, nil
 }
 
-// bounds reads the value of --bounds. With none, both results are nil.
-func (c *call) bounds(v session.Variables) (lower, upper []float64, err error) {
+// bounds reads the value of --bounds. With none, every result is nil. The last has the formula of each end.
+func (c *call) bounds(v session.Variables) (lower, upper []float64, typed map[float64]*parse.Node, err error) {
 	defer nameFlag("bounds", &err)
 	all, err := c.assignments(v, "bounds", slices.DeleteFunc(slices.Clone(c.Bounds), isInequality))
 	if err != nil || len(all) == 0 {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
-	lower, upper = filled(v.Dim(), math.Inf(-1)), filled(v.Dim(), math.Inf(1))
+	lower, upper, typed = filled(v.Dim(), math.Inf(-1)), filled(v.Dim(), math.Inf(1)), map[float64]*parse.Node{}
 	for _, a := range all {
 		from, to, found := a.value.Cut("..")
 		if text := a.value.Text(); !found && strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
 			from, to, found = parse.Span{Source: a.value.Source, From: a.value.From + 1, To: a.value.To - 1}.Cut(",")
 		}
 		if !found || strings.HasPrefix(to.Text(), ".") {
-			return nil, nil, a.value.Errorf("expected a range such as 0..1, [0, 1], 0.. or ..1")
+			return nil, nil, nil, a.value.Errorf("expected a range such as 0..1, [0, 1], 0.. or ..1")
 		}
 		ends := [2][]float64{lower[a.first:][:a.count], upper[a.first:][:a.count]}
 		for k, end := range []parse.Span{from, to} {
 			if slices.Contains([]string{"", "inf", "infinity", "∞"}, strings.TrimLeft(strings.ToLower(end.Text()), []string{"-−", "+"}[k])) {
 				lanes.Fill(ends[k], math.Inf(2*k-1))
 			} else if err := c.fill(ends[k], end); err != nil {
-				return nil, nil, err
+				return nil, nil, nil, err
+			} else if n, err := c.parser().Expression(end); err == nil && !compiled.Scope(c.scope).Context().IsNeeded(n) {
+				typed[ends[k][0]] = n
 			}
 		}
 		if !slices.EqualFunc(ends[0], ends[1], func(lower, upper float64) bool { return lower <= upper }) {
-			return nil, nil, a.value.Errorf("the lower bound is above the upper; write %s..%s", to.Text(), from.Text())
+			return nil, nil, nil, a.value.Errorf("the lower bound is above the upper; write %s..%s", to.Text(), from.Text())
 		}
 	}
-	return lower, upper, nil
+	return lower, upper, typed, nil
 }

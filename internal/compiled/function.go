@@ -143,9 +143,11 @@ func (f *Function) Range(lower, upper []float64) (least, most float64) {
 }
 
 // Exact returns the formula and its constraints as written, with nothing rounded and every loop written
-// out in at most that many steps.
-func (f *Function) Exact(budget int) (*graph.Problem, error) {
-	return graph.Lower(f.Source, graph.Mode{Unroll: budget, Budget: budget, Literal: true, Exact: true, Variables: f.Variables})
+// out in at most that many steps. Any further formulas become its last rows.
+func (f *Function) Exact(budget int, further ...*parse.Node) (*graph.Problem, error) {
+	source := f.Source
+	source.Roots = slices.Concat(source.Roots, further)
+	return graph.Lower(source, graph.Mode{Unroll: budget, Budget: budget, Literal: true, Exact: true, Variables: f.Variables})
 }
 
 // Graph returns the formula with its loops intact. It is for reading only.

@@ -20,14 +20,17 @@ import (
 type Flags struct {
 	Maximize bool     `short:"f" for:"min plot compare" help:"Find the maximum instead"`
 	Start    []string `for:"min plot compare fit" sep:"none" placeholder:"x=1,y=2" help:"The first start; x=0 covers every x[i], and a bare 1,2 goes by variable order"`
-	Bounds   []string `for:"min plot compare fit check" sep:"none" placeholder:"x=0..1,y=0.." help:"Hard bounds; a bare -5..5 covers every variable"`
-	St       []string `for:"min plot fit" sep:"none" placeholder:"'x+y <= 1'" help:"A constraint, with <=, >= or =; repeat it for more"`
+	Bounds   []string `for:"min plot compare fit check critical solve" sep:"none" placeholder:"x=0..1,y=0.." help:"Hard bounds; a bare -5..5 covers every variable"`
+	St       []string `for:"min plot fit critical solve" sep:"none" placeholder:"'x+y <= 1'" help:"A constraint, with <=, >= or =; repeat it for more"`
 	Set      []string `sep:"none" placeholder:"a=3" help:"Give names a value; A=@a.csv reads a matrix"`
 	Shape    []string `sep:"none" placeholder:"A=5x3,x=3" help:"The sizes of vectors and matrices, where they do not follow from the rest"`
 
-	Restarts count `for:"min plot fit" placeholder:"N" help:"Make exactly N descents; 1 is a purely local run"`
-	All      bool  `for:"min plot fit" help:"Search for, and list, every local minimum"`
-	Prove    bool  `for:"min" help:"Prove the global minimum over the bounds"`
+	Restarts count  `for:"min plot fit" placeholder:"N" help:"Make exactly N descents; 1 is a purely local run"`
+	All      bool   `for:"min plot fit" help:"Search for, and list, every local minimum"`
+	Prove    bool   `for:"min" help:"Prove the global minimum over the bounds; with --all, that the list is complete"`
+	Digits   count  `for:"min critical solve" placeholder:"N" help:"Work the answer out to N significant digits"`
+	Sweep    string `for:"min" placeholder:"a=0..10" help:"Find the optimum for each value of a name, in a range or a list"`
+	Steps    count  `for:"min" placeholder:"N" help:"The number of values in the range of a sweep (11)"`
 
 	Method     []string `for:"min plot compare fit" sep:"none" placeholder:"NAME" help:"One of ${methods}"`
 	Rate       []string `for:"min plot compare fit" sep:"none" placeholder:"0.1" help:"The learning rate; alone, it implies gd"`
@@ -40,12 +43,12 @@ type Flags struct {
 	Epochs count `for:"compare fit" placeholder:"N" help:"The most passes over the rows (100 with batches)"`
 
 	Trace   bool     `for:"min plot compare fit" help:"Show each iterate"`
-	Plot    bool     `for:"min plot compare fit" help:"Draw a picture in the terminal"`
+	Plot    bool     `for:"min plot compare fit critical solve" help:"Draw a picture in the terminal"`
 	Logx    bool     `for:"fit" help:"Make the horizontal axis logarithmic; =false keeps it plain"`
 	Logy    bool     `for:"fit" help:"The same for the vertical one"`
-	Surface bool     `for:"min plot" help:"Draw two variables as a surface"`
-	Out     []string `for:"min plot compare fit" sep:"none" placeholder:"FILE" help:"Save the picture as .svg or .png, or the trace or predictions as .csv; repeat it for more"`
-	Size    size     `for:"min plot compare fit" default:"1000x800" placeholder:"1000x800" help:"The picture's size in pixels"`
+	Surface bool     `for:"min plot critical" help:"Draw two variables as a surface"`
+	Out     []string `for:"min plot compare fit critical solve" sep:"none" placeholder:"FILE" help:"Save the picture as .svg or .png, or the trace or predictions as .csv; repeat it for more"`
+	Size    size     `for:"min plot compare fit critical solve" default:"1000x800" placeholder:"1000x800" help:"The picture's size in pixels"`
 
 	Data          string   `placeholder:"FILE" help:"A table for sum(body) and mean(body) to run over; its columns are names"`
 	Column        []string `sep:"none" placeholder:"t='Time (s)'" help:"Give a column a name, by its heading or its number"`
@@ -67,9 +70,9 @@ type Flags struct {
 	Profile bool     `for:"min fit" help:"Take the intervals from the profile of the loss"`
 
 	At      []string `for:"eval grad fit" sep:"none" placeholder:"x=1,y=2" help:"The point, in the forms of --start; for a fit, where to predict"`
-	Wrt     []string `for:"grad" placeholder:"w,b" help:"Differentiate by these variables only"`
+	Wrt     []string `for:"grad min critical solve" placeholder:"w,b" help:"The variables; for grad, differentiate by these only"`
 	Hessian bool     `for:"grad" help:"Give the second derivatives too"`
-	Format  string   `for:"grad fit" enum:"text,latex,go,python,numpy" default:"text" placeholder:"NAME" help:"The language of the formulas: text, latex, and for grad go, python or numpy"`
+	Format  string   `for:"grad fit min critical solve" enum:"text,latex,go,python,numpy" default:"text" placeholder:"NAME" help:"The language of the formulas: text, latex, and for grad go, python or numpy"`
 
 	Seed    seed    `placeholder:"N" help:"Another random sequence; a seed gives the same answer on any number of cores"`
 	Threads count   `placeholder:"N" help:"Use at most N cores"`

@@ -17,18 +17,30 @@ type Variables interface {
 
 // Point writes "x = 1, v = [2, 3]". errs may be nil.
 func Point(v Variables, x, errs []float64) string {
+	return PointOf(v, len(x), func(i int) string { return Coordinate(x, errs, i) })
+}
+
+// PointOf is [Point] for n entries that are text already. It leaves out a variable, or a whole vector, that has an empty one.
+func PointOf(v Variables, n int, entry func(i int) string) string {
 	var starts []int
-	for i := 0; i < len(x); {
+	for i := 0; i < n; {
 		rows, columns := v.ShapeOf(family(v.Variable(i)))
-		starts, i = append(starts, i), i+rows*columns
+		isKnown := true
+		for k := 0; k < rows*columns && n <= Listed; k++ {
+			isKnown = isKnown && entry(i+k) != ""
+		}
+		if isKnown {
+			starts = append(starts, i)
+		}
+		i += rows * columns
 	}
 	return list(len(starts), len(starts) > Listed, func(k int) string {
 		name, i := v.Variable(starts[k]), starts[k]
 		rows, columns := v.ShapeOf(family(name))
 		if rows*columns == 1 {
-			return name + " = " + Coordinate(x, errs, i)
+			return name + " = " + entry(i)
 		}
-		return family(name) + " = " + Matrix(rows, columns, len(x) > Listed, func(k int) string { return Coordinate(x, errs, i+k) })
+		return family(name) + " = " + Matrix(rows, columns, n > Listed, func(k int) string { return entry(i + k) })
 	})
 }
 
@@ -86,4 +98,42 @@ func Measured(x, err float64) string {
 		return strings.TrimPrefix(text, "-")
 	}
 	return text
+}
+
+// Written is a value and a point as text. An entry that is not known is "".
+type Written struct {
+	Value string
+	At    []string
+}
+
+// Write returns that of a value followed by a point, or nil if no entry is known.
+func Write(texts []string) *Written {
+	if strings.Join(texts, "") == "" {
+		return nil
+	}
+	return &Written{texts[0], texts[1:]}
+}
+
+// WrittenJSON has the entries that are known.
+type WrittenJSON struct {
+	Value string        `json:"value,omitempty"`
+	At    *ByName[Text] `json:"at,omitempty"`
+}
+
+// JSON names the variables of w, which may be nil.
+func (w *Written) JSON(name func(i int) string) *WrittenJSON {
+	if w == nil {
+		return nil
+	}
+	var known []int
+	for i, text := range w.At {
+		if text != "" {
+			known = append(known, i)
+		}
+	}
+	j := &WrittenJSON{Value: w.Value}
+	if known != nil {
+		j.At = &ByName[Text]{len(known), func(k int) string { return name(known[k]) }, func(k int) Text { return Text(w.At[known[k]]) }}
+	}
+	return j
 }

@@ -9,8 +9,8 @@ package graph
 import (
 	"math"
 	"math/bits"
+	"unique"
 
-	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/parse"
 )
@@ -59,14 +59,15 @@ type Node struct {
 
 // A key is what makes a node itself.
 type key struct {
-	Kind    Kind
-	Vector  Vector
-	Rounded bool // a constant that is only the nearest float64 to its number; see [Mode.Exact]
-	Op      *op.Op
-	Args    [3]*Node
-	Array   *Array
-	Over    *Loop
-	bits    uint64
+	Kind     Kind
+	Vector   Vector
+	Rounded  bool // a constant that is only the nearest float64 to its number; see [Mode.Exact]
+	Op       *op.Op
+	Args     [3]*Node
+	Array    *Array
+	Over     *Loop
+	bits     uint64
+	spelling unique.Handle[string] // see [Node.Spelling]
 }
 
 // Value returns the number of a [Const], or the offset of an [Element].
@@ -124,6 +125,7 @@ type Graph struct {
 	deriving  bool        // the formula is complete; new nodes belong to derivatives
 	source    *parse.Node // what is being lowered
 	gradients map[*Node][]Term
+	unknowns  []*Node
 }
 
 // New returns an empty graph.
@@ -216,27 +218,6 @@ func (g *Graph) Const(x float64) *Node {
 // recentBits sizes a cache of constants, which is far quicker than the map. Typed tables repeat a few hundred values.
 const recentBits = 10
 
-// rounded returns the constant whose nearest float64 is x.
-func (g *Graph) rounded(x float64) *Node {
-	return g.intern(key{Kind: Const, Rounded: g.exact, bits: math.Float64bits(x)})
-}
-
-// Enclosure returns an interval that holds a [Const].
-func (n *Node) Enclosure() interval.Interval {
-	switch {
-	case !n.tame:
-		return interval.Empty
-	case n.Rounded:
-		return interval.Around(n.Value())
-	}
-	return interval.Point(n.Value())
-}
-
-// Variable returns a new one, for a graph that is built by hand.
-func (g *Graph) Variable() *Node {
-	return g.intern(key{Kind: Load, Vector: Point, Array: &Array{Len: 1}})
-}
-
 // Element returns the entry of a vector that belongs to the current iteration of loop.
 func (g *Graph) Element(v Vector, offset int, loop *Loop) *Node {
 	return g.intern(key{Kind: Element, Vector: v, Over: loop, bits: math.Float64bits(float64(offset))})
@@ -248,7 +229,7 @@ func (g *Graph) Apply(o *op.Op, args ...*Node) *Node {
 	a, b := args[0], args[len(args)-1]
 	if a.Kind == Const && b.Kind == Const {
 		if o == op.Neg && a.Rounded {
-			return g.rounded(-a.Value())
+			return g.rounded(-a.Value(), a.Spelling())
 		}
 		if !g.exact {
 			return g.Const(o.Value(a.Value(), b.Value()))
@@ -357,18 +338,4 @@ func Reachable(roots []*Node, leaf func(*Node) bool) []*Node {
 		sorted[int(before[n.ID/64])+bits.OnesCount64(seen[n.ID/64]&(1<<(n.ID%64)-1))] = n
 	}
 	return sorted
-}
-
-// Extract copies a node, which must have no loops, into a graph of its own.
-func (g *Graph) Extract(root *Node) (*Graph, *Node) {
-	small, copies := New(), map[*Node]*Node{}
-	small.exact = g.exact
-	for _, n := range Reachable([]*Node{root}, nil) {
-		k := n.key
-		for i, arg := range n.Operands() {
-			k.Args[i] = copies[arg]
-		}
-		copies[n] = small.intern(k)
-	}
-	return small, copies[root]
 }

@@ -3,7 +3,6 @@ package graph
 import (
 	"errors"
 	"math"
-	"math/big"
 	"math/bits"
 	"slices"
 	"strings"
@@ -205,7 +204,7 @@ func (l *lowerer) number(n *parse.Node) *Node {
 	}
 	switch n.Kind {
 	case parse.Number:
-		return l.literal(n)
+		return l.typed(n.Value, n.Name)
 	case parse.Name, parse.Index, parse.List, parse.Let:
 		return l.scalar(l.value(n, ""), n)
 	case parse.Loop:
@@ -266,21 +265,12 @@ func (l *lowerer) oddRoot(n *parse.Node, numerator, denominator int64) *Node {
 	return l.apply(op.SignedPow, n, base, exponent)
 }
 
-func (l *lowerer) literal(n *parse.Node) *Node {
-	if l.exact && n.Name != "" {
-		if typed, ok := new(big.Rat).SetString(n.Name); !ok || typed.Cmp(new(big.Rat).SetFloat64(n.Value)) != 0 {
-			return l.rounded(n.Value)
-		}
-	}
-	return l.Const(n.Value)
-}
-
 // datum returns an entry of the data, which was a decimal unless it is whole.
 func (l *lowerer) datum(x float64) *Node {
 	if isWhole(x) {
 		return l.Const(x)
 	}
-	return l.rounded(x)
+	return l.rounded(x, "")
 }
 
 // folded returns the value of a constant formula that [Mode.Exact] has kept, for use as an index, a range or a condition.

@@ -73,10 +73,10 @@ func (l *lowerer) lookUp(n *parse.Node) value {
 	}
 	switch n.Name {
 	case "pi":
-		return value{node: l.rounded(math.Pi)}
+		return value{node: l.rounded(math.Pi, "pi")}
 	case "e":
 		l.euler = n.Span
-		return value{node: l.rounded(math.E)}
+		return value{node: l.rounded(math.E, "e")}
 	}
 	return value{family: n.Name}
 }

@@ -79,7 +79,7 @@ func (s scaled) zero() bool { return s.factor == nil || s.factor.Is(0) }
 type slopeAlgebra struct{ *Graph }
 
 func (g slopeAlgebra) Number(x float64) scaled { return scaled{factor: g.Const(x)} }
-func (g slopeAlgebra) Pi() scaled              { return scaled{factor: g.rounded(math.Pi)} }
+func (g slopeAlgebra) Pi() scaled              { return scaled{factor: g.rounded(math.Pi, "pi")} }
 
 func (g slopeAlgebra) Apply(o *op.Op, args ...scaled) scaled {
 	a, b := args[0], args[len(args)-1]

@@ -7,12 +7,15 @@ import (
 
 	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/precise"
 )
 
 // An Op is a function of one argument, x, or two, x and y.
 type Op struct {
 	Name  string
 	Value func(x, y float64) float64
+	// Precise is the value to any number of digits. It is called through [precise.Apply].
+	Precise func(x, y precise.Number) precise.Number
 
 	// Slopes holds the partial derivative by each argument, as a formula in x,
 	// y and the result f. In a slope, a zero factor absorbs NaN and infinity.
@@ -60,8 +63,15 @@ var (
 	Chain, Hold             = Named("chain *"), Named("hold ")
 )
 
-func one(f func(float64) float64) func(x, y float64) float64 {
-	return func(x, _ float64) float64 { return f(x) }
+func one[T any](f func(T) T) func(x, y T) T {
+	return func(x, _ T) T { return f(x) }
+}
+
+// compared is the comparison that holds where the sign of x - y is in a range.
+func compared(least, most int) func(x, y precise.Number) precise.Number {
+	return func(x, y precise.Number) precise.Number {
+		return precise.Of(truth(least <= x.Cmp(y) && x.Cmp(y) <= most, 0, 0), x.Prec())
+	}
 }
 
 // truth is 1 or 0, but NaN for a comparison with NaN: a condition that has no

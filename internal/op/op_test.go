@@ -50,7 +50,7 @@ func TestValuesAreWithinTheirStatedUlps(t *testing.T) {
 			}
 			want := testkit.Exact(o.Name, x, y)
 			if want == nil {
-				break
+				t.Fatalf("%s(%v, %v) has no precise value", o.Name, x, y)
 			}
 			allowed := o.Ulps
 			if rounded, _ := want.Float64(); o.Doubt != nil {

@@ -79,6 +79,8 @@ func (r Search) printRows() {
 		multiplier := format.Digits(row.Multiplier, 7)
 		if math.IsNaN(row.Multiplier) {
 			multiplier = "none"
+		} else if saysMore(row.Exact) {
+			multiplier += " = " + row.Exact
 		}
 		if len(table) <= shownRows && (len(r.Rows) <= shownRows || state != "") {
 			table = append(table, []string{text, format.Digits(row.Slack, 7), state, multiplier})

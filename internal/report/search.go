@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -21,8 +22,8 @@ type Search struct {
 	Options  descent.Options
 	Fault    func(x []float64) string // says why there is no value at x
 	OddRoots bool                     // the formula has some
-	IsLaTeX  bool                     // for a fit
-	TimedOut bool                     // if it was cancelled, then by --timeout
+	IsLaTeX  bool
+	TimedOut bool // if it was cancelled, then by --timeout
 
 	// Each may be nil.
 	Trace     *Trace
@@ -42,7 +43,7 @@ func (r Search) Print() {
 		r.printTrace()
 	}
 	if r.Quiet {
-		r.Printf("%s\n", format.Value(r.Answer(), r.ValueError))
+		r.Printf("%s\n", cmp.Or(entry(r.Digits, -1), format.Value(r.Answer(), r.ValueError)))
 		if r.Status != descent.Optimal {
 			r.Note("%s: %s", r.Status, r.explanation())
 		} else if r.Proof != nil && !r.Proof.Proved {
@@ -52,6 +53,8 @@ func (r Search) Print() {
 	}
 	if r.Fit != nil {
 		r.printFit()
+	} else if r.IsLaTeX && r.Status == descent.Optimal {
+		r.printPointInLaTeX()
 	} else {
 		r.printHeadline()
 	}
@@ -216,9 +219,8 @@ func (r Search) printHeadline() {
 	case r.Status == descent.Unbounded || r.Status == descent.Undefined || r.Status == descent.Infeasible || r.Status == descent.Diverged || r.At == nil:
 		r.Printf("%s\n", r.paint(colour, label))
 	default:
-		head := label + "  " + valueText(r.Minimum)
 		pointless = false
-		r.Printf("%s   at %s\n", r.paint(colour, head), wrap(format.Point(r, r.At, r.AtError), len(head)+6))
+		r.printPoint(label, colour)
 		if len(r.At) > format.Listed {
 			r.Printf("--json lists all %d variables.\n", len(r.At))
 		}

@@ -219,9 +219,9 @@ func (g *Gradient) convert(n *graph.Node) *expr {
 
 func (g *Gradient) converted(n *graph.Node) *expr {
 	switch {
-	case n.Kind == graph.Const && n.Rounded && math.Abs(n.Value()) == math.Pi:
+	case n.Spelling() == "pi":
 		return g.mul(g.decimal(n.Value()/math.Pi), g.Pi())
-	case n.Kind == graph.Const && n.Rounded && math.Abs(n.Value()) == math.E:
+	case n.Spelling() == "e":
 		return g.mul(g.decimal(n.Value()/math.E), g.call("exp", g.one))
 	case n.Kind == graph.Const:
 		return g.decimal(n.Value())

@@ -4,13 +4,14 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/precise"
 )
 
-// Exact returns a primitive's true value at nonzero arguments inside its
-// domain, to some 30 digits or more. It returns nil for one that it does not know.
+// Exact returns a primitive's true value to some 90 digits, or nil outside its domain.
 func Exact(name string, x, y float64) *big.Float {
-	return precise.Apply(name, precise.Of(x), precise.Of(y))
+	const bits = 320
+	return precise.Apply(op.Named(name).Precise, precise.Of(x, bits), precise.Of(y, bits))
 }
 
 // Ulps returns the distance of got from want, in units in the last place.

@@ -7,6 +7,7 @@ import (
 	"github.com/nadir/nadir/descent/internal/local"
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/exact"
 	"github.com/nadir/nadir/internal/precise"
 )
 
@@ -15,6 +16,8 @@ import (
 // A lens evaluates an objective in high precision. It returns nil where there is no value.
 type lens func(x []*big.Float) *big.Float
 
+const lensBits = 320
+
 // newLens returns nil for a Go function, and where a few dozen values would be felt: for a fit, or a long formula.
 func newLens(p *problem.Problem) lens {
 	const longest = 2000 // operations, of up to 50 µs each
@@ -22,7 +25,7 @@ func newLens(p *problem.Problem) lens {
 		return nil
 	}
 	return func(x []*big.Float) *big.Float {
-		value := compiled.Evaluate(p.Formula, precise.Arithmetic{}, x)
+		value := compiled.Evaluate(p.Formula, &exact.Arithmetic{Bits: lensBits}, x)
 		if value != nil && p.Sign < 0 {
 			return new(big.Float).Neg(value)
 		}
@@ -33,7 +36,7 @@ func newLens(p *problem.Problem) lens {
 func precisely(x []float64) []*big.Float {
 	point := make([]*big.Float, len(x))
 	for i, value := range x {
-		point[i] = precise.Of(value)
+		point[i] = precise.Of(value, lensBits)
 	}
 	return point
 }
@@ -50,7 +53,7 @@ func (l lens) limit(p *local.Point, i int, mark, length float64) float64 {
 	x, gap := precisely(p.X), p.X[i]-mark
 	gap = math.Copysign(max(math.Abs(gap), first*length), gap)
 	at := func(gap float64) float64 {
-		x[i] = new(big.Float).Add(precise.Of(mark), precise.Of(gap))
+		x[i] = new(big.Float).Add(precise.Of(mark, lensBits), precise.Of(gap, lensBits))
 		return precise.Float(l(x))
 	}
 	start := at(gap)
