@@ -97,15 +97,17 @@ func (s Scope) CompileText(formula string, constraints ...string) (*Function, er
 	p, err := s.Read(formula, constraints...)
 	if err != nil {
 		return nil, err
-	} else if p.Goal == parse.Maximize {
-		return nil, parse.Whole(formula).Errorf("a function has no goal; leave out the word for the maximum, and ask the search for that")
+	} else if p.Goal != parse.Unstated && p.Goal != parse.Minimize {
+		return nil, parse.Whole(formula).Errorf("a function has no goal; leave out the words for that, and ask the search for it")
 	}
 	return s.CompileProblem(p)
 }
 
 // CompileProblem prepares the formula and the constraints of a problem. Its goal is left to the caller.
 func (s Scope) CompileProblem(p *parse.Problem) (*Function, error) {
-	if len(p.Others) > 0 {
+	if len(p.Others) > 0 && p.Formula.Name != "" && p.Others[0].Name != "" && p.Formula.Parameters == nil {
+		return nil, p.Others[0].Body.Span.Lacks(parse.Solver, "this is a system of equations; plot it, or solve it")
+	} else if len(p.Others) > 0 {
 		return nil, p.Others[0].Body.Span.Errorf("a second formula follows the comma, and only a plot takes several; a constraint needs <=, >= or =")
 	}
 	f, err := s.Compile(p.Formula, p.Constraints...)

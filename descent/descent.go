@@ -35,6 +35,8 @@ func Solve(ctx context.Context, formula string, options Options, constraints ...
 	f, err := autodiff.Scope{}.CompileProblem(p)
 	if err != nil {
 		return nil, err
+	} else if p.Goal == parse.Solve || p.Goal == parse.Critical {
+		return nil, errors.New("the text asks for solutions or critical points, which package roots finds")
 	} else if p.Goal == parse.Minimize && options.Maximize {
 		return nil, errors.New("the text asks for the minimum, and Options.Maximize for the maximum")
 	}

@@ -58,14 +58,10 @@ func (o Options) check(variables names) error {
 	case o.Restarts < 0 || o.Threads < 0:
 		return errors.New("Options.Restarts and Options.Threads cannot be negative")
 	}
-	if err := cmp.Or(compiled.CheckLength("Options.Start", o.Start, n), compiled.CheckLength("Options.Lower", o.Lower, n), compiled.CheckLength("Options.Upper", o.Upper, n)); err != nil {
+	if err := cmp.Or(compiled.CheckLength("Options.Start", o.Start, n), problem.CheckBounds(o.Lower, o.Upper, n, variables.Variable)); err != nil {
 		return err
 	}
 	for i := range n {
-		lower, upper := problem.EntryOr(o.Lower, i, math.Inf(-1)), problem.EntryOr(o.Upper, i, math.Inf(1))
-		if !(lower <= upper) || math.IsInf(lower, 1) || math.IsInf(upper, -1) {
-			return fmt.Errorf("no number lies between the bounds %g and %g of %s", lower, upper, variables.Variable(i))
-		}
 		if math.IsInf(problem.EntryOr(o.Start, i, 0), 0) {
 			return fmt.Errorf("the start of %s is infinite", variables.Variable(i))
 		}

@@ -158,6 +158,7 @@ type Coverage struct {
 	Complete bool    `json:"complete"` // new minima stopped appearing
 	Endless  bool    `json:"endless"`  // minima recur however far out one looks; those nearest the origin are listed, in that order
 	Unseen   float64 `json:"unseen"`   // the estimated share of random starts that lead to an unlisted minimum
+	Proved   bool    `json:"proved"`   // by package prove: every minimum that is not on a bound or an inequality is listed
 }
 
 // A Row is the state of one constraint at a point.

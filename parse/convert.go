@@ -120,7 +120,7 @@ func (c *converter) number(n ast.Node) *Node {
 			return operation
 		case "<=":
 			if t.Is("==") {
-				return c.equation(n)
+				return c.lack(Solver, n, "an equation is not a formula; give it as a constraint, or solve it")
 			}
 		case "..", "in":
 			return c.fail(n, "a range belongs in sum, prod, mean, min or max, as in sum(i in 1..n, x[i])")
@@ -144,17 +144,6 @@ func (c *converter) number(n ast.Node) *Node {
 		return c.fail(n, "square brackets hold a whole number, as in x[i + 1]; a range is summed with sum(i in 1..n, x[i])")
 	}
 	return c.lack(Constraints, n, "a condition is not a number; write ifelse(condition, 1, 0), or give it as a constraint")
-}
-
-// equation is the fault of one where a formula belongs.
-func (c *converter) equation(n *ast.BinaryNode) *Node {
-	difference := &Node{Kind: Add, Args: []*Node{c.number(n.Left), c.node(Neg, n, c.number(n.Right))}}
-	const longest = 60 // characters worth repeating
-	text := "left - right"
-	if c.err == nil && len(difference.String()) <= longest {
-		text = difference.String()
-	}
-	return c.lack(Constraints, n, "an equation is not a formula; to solve it, list the minima of (%s)^2 that are 0, or give it as a constraint", text)
 }
 
 // sum flattens a chain of terms, which may be a million deep.

@@ -17,6 +17,8 @@ const (
 	Unstated Goal = ""
 	Minimize Goal = "min"
 	Maximize Goal = "max"
+	Critical Goal = "critical" // every stationary point
+	Solve    Goal = "solve"    // the constraints are the equations, and the formula is 0
 )
 
 // A Problem is a formula with its constraints, and whatever else a sentence says of it.
@@ -45,12 +47,29 @@ func (p Parser) Problem(text Span, constraints ...Span) (_ *Problem, err error) 
 	if err != nil {
 		return nil, err
 	}
-	problem := &Problem{Every: s.Every, Stated: len(s.Clauses)}
-	if s.Minimize {
-		problem.Goal = Minimize
-	} else if s.Maximize {
-		problem.Goal = Maximize
+	problem, err := p.problem(s, constraints)
+	if err == nil && len(s.Formulas) == 1 && len(s.Formulas[0]) < len(tokens) {
+		problem.Formula.Body.Chosen = true
 	}
+	return problem, err
+}
+
+// Equations reads a list such as "x^2 + y^2 = 25, xy = 12", and any further lists, as a problem whose goal is [Solve].
+func (p Parser) Equations(text Span, further ...Span) (_ *Problem, err error) {
+	defer restate(&err)
+	tokens, err := p.tokens(text)
+	if err != nil {
+		return nil, err
+	}
+	s, err := sentence.Equations(tokens)
+	if err != nil {
+		return nil, err
+	}
+	return p.problem(s, further)
+}
+
+func (p Parser) problem(s sentence.Sentence, constraints []Span) (*Problem, error) {
+	problem := &Problem{Goal: Goal(s.Goal), Every: s.Every, Stated: len(s.Clauses)}
 	u := p.newUsage()
 	u.note(s.Over)
 	for _, t := range s.Over {
@@ -60,8 +79,10 @@ func (p Parser) Problem(text Span, constraints ...Span) (_ *Problem, err error) 
 	if err != nil {
 		return nil, err
 	}
+	if formulas == nil {
+		formulas = []*Formula{{Body: Literal(0)}}
+	}
 	problem.Formula, problem.Others, problem.Constraints = formulas[0], formulas[1:], clauses
-	problem.Formula.Body.Chosen = problem.Formula.Body.Chosen || len(s.Formulas[0]) < len(tokens) && len(formulas) == 1
 	return problem, nil
 }
 

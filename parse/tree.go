@@ -155,6 +155,7 @@ const (
 	Data        Lack = "data"        // columns to run over
 	Shape       Lack = "shape"       // the size of a vector or a matrix
 	Constraints Lack = "constraints" // a condition belongs among them
+	Solver      Lack = "solver"      // the text is equations
 )
 
 // Error returns the message, above the line with carets under the fault.

@@ -61,7 +61,7 @@ type Result struct {
 }
 
 // Minimize finds the global minimum of f, and tries to prove it. Where that is
-// too hard it runs until ctx ends, so ctx should have a deadline.
+// too hard it runs until ctx ends, so ctx should have a deadline. With Options.All it also tries to prove the list of interior minima complete.
 func Minimize(ctx context.Context, f *autodiff.Function, options Options) (*Result, error) {
 	if err := options.check(f); err != nil {
 		return nil, err
@@ -85,6 +85,9 @@ func Minimize(ctx context.Context, f *autodiff.Function, options Options) (*Resu
 		return nil, err
 	}
 	p.options.Observe = nil
+	if options.All {
+		found = p.completed(found)
+	}
 	proof, unreached, err := branch.Prove(ctx, compiled.Of(f), settings, p.keep(found))
 	if err != nil {
 		return nil, err
@@ -124,7 +127,7 @@ func Improve(ctx context.Context, f *autodiff.Function, options descent.Options,
 		return found
 	}
 	better := *searched
-	if improves(found, searched, options.Maximize) {
+	if found.Improves(searched) {
 		better = *found
 	}
 	better.Evaluations = found.Evaluations + searched.Evaluations
@@ -163,32 +166,14 @@ func (p *prover) descend(start []float64) *verdict.Verdict {
 		return p.best
 	}
 	p.result.Evaluations += r.Evaluations
-	if !improves(r, p.result, options.Maximize) {
+	if !r.Improves(p.result) {
 		return p.best
 	}
-	r.Minima, r.Restarts, r.Evaluations = append(r.Minima, p.result.Minima...), p.result.Restarts+1, p.result.Evaluations
+	r.Minima, r.Coverage, r.Restarts, r.Evaluations = append(r.Minima, p.result.Minima...), p.result.Coverage, p.result.Restarts+1, p.result.Evaluations
 	if !p.options.All {
 		r.Minima = r.Minima[:min(len(r.Minima), search.Listed)]
 	}
 	return p.keep(r)
-}
-
-// improves reports whether one result is clearly better than another.
-func improves(a, b *descent.Result, maximize bool) bool {
-	useless := func(r *descent.Result) bool {
-		return r.At == nil || r.Status == descent.Infeasible || r.Status == descent.Undefined || r.Status == descent.Stopped && r.Rows != nil
-	}
-	if useless(a) || useless(b) || a.Status == descent.Unbounded || b.Status == descent.Unbounded {
-		return !useless(a) && b.Status != descent.Unbounded
-	}
-	margin, gain := 4*(a.ValueError+b.ValueError), b.Value-a.Value
-	if a.Status == descent.Optimal && b.Status == descent.Stopped {
-		margin = -margin
-	}
-	if maximize {
-		gain = -gain
-	}
-	return gain > margin
 }
 
 // restate turns a proof about sign times the function into one about the function.

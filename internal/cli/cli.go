@@ -76,7 +76,7 @@ func Main() int {
 	return code
 }
 
-// proofTime is the default of --timeout under --prove.
+// proofTime is the default of --timeout under --prove, and for critical and solve.
 const proofTime = 10 * time.Second
 
 // execute runs one command, given as words.

@@ -23,8 +23,13 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"min", "FORMULA", "Find the minimum; the default command", `nadir min 'x^4 - 5x^2 + x/2' --start x=1 --restarts 1
-nadir min 'sum(i in 1..n, (x[i] - i)^2)' --set n=100 --bounds 0..50`, (*call).minimize},
+nadir min 'sum(i in 1..n, (x[i] - i)^2)' --set n=100 --bounds 0..50
+nadir min 'x^2 - a*x' --sweep a=0..10 --plot`, (*call).minimize},
 		{"max", "FORMULA", "Find the maximum", `nadir max 'x*(10 - x)'`, (*call).minimize},
+		{"critical", "FORMULA", "Find and classify every critical point", `nadir critical 'x^3 - 3x + y^3 - 3y' --plot
+nadir critical 'x*y' --st 'x^2/8 + y^2/2 = 1'`, (*call).findRoots},
+		{"solve", "EQUATION...", "Find every real solution of an equation or a system", `nadir solve 'sin(2x) = cos(x)' --bounds 0..2pi
+nadir solve 'x^2 + y^2 = 25' 'xy = 12'`, (*call).findRoots},
 		{"grad", "FORMULA", "Show the derivatives, and their values at a point", `nadir grad 'x^2*sin(y)'
 nadir grad 'x^2*sin(y)' --at x=1,y=pi/2 --hessian
 nadir grad 'sum(i in 1..9, (x[i+1] - x[i])^2)' --format python
@@ -69,8 +74,9 @@ func commandNames() (names []string) {
 
 // synonyms are words that would otherwise become a factor of the formula after them.
 var synonyms = map[string]string{
-	"min": "min", "minimize": "min", "minimise": "min", "minimum": "min", "argmin": "min", "optimize": "min", "solve": "min", "find": "min",
+	"min": "min", "minimize": "min", "minimise": "min", "minimum": "min", "argmin": "min", "optimize": "min", "find": "min",
 	"max": "max", "maximize": "max", "maximise": "max", "maximum": "max", "argmax": "max",
+	"roots": "solve", "zeros": "solve", "stationary": "critical",
 	"gradient": "grad", "derivative": "grad", "differentiate": "grad", "diff": "grad", "evaluate": "eval", "print": "eval",
 }
 
@@ -88,7 +94,7 @@ func (c *call) checkMisspelt(text string) error {
 		return fmt.Errorf("to run a file, write nadir run %s", text)
 	case !flags.IsWord(word) || c.scope.Definitions[word] != nil || session.IsBest(word) || word == "let":
 		return nil
-	case (rest != "" || len(c.args) > 1) && (isGoal(word) || strings.EqualFold(word, "find") || slices.Contains(parse.Functions(), word)):
+	case (rest != "" || len(c.args) > 1) && (isGoal(word) || slices.Contains([]string{"find", "solve", "critical", "stationary", "roots", "zeros"}, strings.ToLower(word)) || slices.Contains(parse.Functions(), word)):
 		return nil
 	case rest != "" && synonyms[strings.ToLower(word)] != "" && !session.StartsWith(rest, "+*/^="):
 		return fmt.Errorf("%s is no part of a formula; the command is %s, and the formula comes after it", word, synonyms[strings.ToLower(word)])

@@ -18,7 +18,11 @@ import (
 // This file holds the commands min and max, and what every search shares.
 
 // bare runs a formula that came without a command: it is minimized if it has variables, and otherwise evaluated.
+// An equation is solved.
 func (c *call) bare() error {
+	if c.Sweep != "" {
+		return c.sweep()
+	}
 	if kept := c.St; kept != nil && !c.Gave("st") { // their variables are no reason to minimize 2 + 2
 		c.St = nil
 		if f, err := c.compile(0); err == nil && f.Dim() == 0 {
@@ -27,17 +31,24 @@ func (c *call) bare() error {
 		}
 		c.St = kept
 	}
-	f, err := c.function(0)
-	if err != nil {
+	f, err := c.compile(0)
+	if fault, ok := errors.AsType[*parse.Error](err); ok && fault.Lack == parse.Solver {
+		return c.become("solve")
+	} else if err != nil {
 		return err
+	} else if goal := c.problem.Goal; goal == parse.Solve || goal == parse.Critical {
+		return c.become(string(goal))
 	}
-	if f.Dim() == 0 {
+	if c.showReading(f); f.Dim() == 0 {
 		return c.printValue(f, nil)
 	}
 	return c.search(f)
 }
 
 func (c *call) minimize() error {
+	if c.Sweep != "" {
+		return c.sweep()
+	}
 	f, err := c.objective()
 	if err != nil {
 		return err
@@ -93,7 +104,7 @@ func (c *call) conclude(r run, err error) error {
 	}
 	c.Hold(true)
 	defer c.Hold(false)
-	if r.Status != descent.Optimal || r.Proof != nil && !r.Proof.Proved {
+	if r.Status != descent.Optimal || r.Proof != nil && !(r.Proof.Proved && (r.Coverage == nil || r.Coverage.Proved)) {
 		c.code = session.ExitNegative
 	}
 	if c.IsOpen && r.At != nil && (r.Status == descent.Optimal || r.Status == descent.Stopped) {
@@ -126,6 +137,9 @@ func (c *call) describe(r run) report.Search {
 }
 
 func (c *call) search(f *autodiff.Function) error {
+	if c.Gave("steps") {
+		return errors.New("--steps goes with --sweep; a named method takes --iterations")
+	}
 	r, err := c.prepare(f, func(m descent.Method) bool {
 		return c.Writes(".csv") || c.Draws() && f.Dim() <= 2 && (m != descent.Auto || c.Start != nil && c.Restarts == 1)
 	})

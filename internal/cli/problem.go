@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -27,6 +28,8 @@ func (c *call) problemText(more int) (parse.Span, error) {
 		return parse.Span{}, fmt.Errorf("%s needs a formula, as in %s", c.command.name, strings.SplitN(c.command.examples, "\n", 2)[0])
 	case len(c.args) <= 1+more:
 		return c.text(c.args[0])
+	case c.command.name == "solve":
+		return c.equationsText()
 	}
 	if c.command.name == "plot" && c.Together >= len(c.args) && !slices.ContainsFunc(c.args[1:], func(word string) bool { return isSeam("", word) }) && !isSeam(c.args[0], "") {
 		return parse.Whole(strings.Join(c.args, ", ")), nil // a curve each
@@ -88,6 +91,9 @@ func (c *call) givenNames(texts []parse.Span) (names []string) {
 			names = append(names, d.Parameters...)
 		}
 	}
+	if c.command.name != "grad" {
+		names = append(names, c.Wrt...)
+	}
 	return append(names, c.claimed...)
 }
 
@@ -107,7 +113,11 @@ func (c *call) readProblem(more int) (text parse.Span, err error) {
 		defer data.close()
 		parser = data.parser(parser)
 	}
-	if c.problem, err = parser.Problem(text, lists...); err != nil {
+	read := parser.Problem
+	if c.command.name == "solve" {
+		read = parser.Equations
+	}
+	if c.problem, err = read(text, lists...); err != nil {
 		if fault, ok := errors.AsType[*parse.Error](err); ok && lists != nil && !strings.Contains(text.Text(), fault.Text) {
 			nameFlag("st", &err)
 		}
@@ -124,7 +134,12 @@ func (c *call) readProblem(more int) (text parse.Span, err error) {
 func (c *call) heedSentence() error {
 	p, name, isOwn := c.problem, c.command.name, len(c.args) > 0
 	searches := flags.UsedBy(c.FlagParser.Find("maximize"), name)
-	switch {
+	switch isRoots := p.Goal == parse.Solve || p.Goal == parse.Critical; {
+	case isRoots && (c.isBare && c.Sweep == "" || name == string(p.Goal)), name == "critical" && (p.Goal == parse.Unstated || !isOwn):
+	case isRoots && isOwn, name == "critical":
+		return fmt.Errorf("the words ask for the command %s, and not %s", p.Goal, name)
+	case p.Goal == parse.Critical:
+		p.Goal = parse.Unstated
 	case !isOwn && !searches:
 		p.Goal, p.Constraints, p.Stated, p.Over = parse.Unstated, nil, 0, nil
 	case !searches && (p.Goal != parse.Unstated || p.Constraints != nil):
@@ -159,7 +174,7 @@ func (c *call) compile(more int) (*autodiff.Function, error) {
 	if f.Dim() > 0 {
 		c.KeepProblem(text, c.Given, len(c.args) == 0)
 	}
-	return f, c.checkOutputs()
+	return f, cmp.Or(c.checkWrt(f), c.checkOutputs())
 }
 
 // compileProblem allows a formula that is no number where that can be worked out or differentiated. The function is then its sum.
@@ -219,6 +234,9 @@ func (c *call) showReading(f *autodiff.Function) {
 		text = "max " + text
 	} else if p.Goal == parse.Minimize {
 		text = "min " + text
+	}
+	if p.Goal == parse.Solve && len(constraints) > 0 {
+		text = ""
 	}
 	c.printer().ReadAs(text, constraints...)
 }

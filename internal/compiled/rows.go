@@ -122,6 +122,27 @@ func (c *Rows) Texts() []string {
 	return texts
 }
 
+// Sides returns both of each equation, as functions.
+func (c *Rows) Sides() (sides []*Function, err error) {
+	for _, row := range c.rows {
+		for k := 0; k < 2 && row.Relation[0] == '='; k++ {
+			side, err := c.f.Sibling(withComparison(unlabelled(c.f.Source.Roots[row.Root]), func(link parse.Node) *parse.Node { return link.Args[k] }))
+			if err != nil {
+				return nil, err
+			}
+			sides = append(sides, side)
+		}
+	}
+	return sides, nil
+}
+
+func unlabelled(n *parse.Node) *parse.Node {
+	if n.Kind == parse.Label {
+		return n.Args[0]
+	}
+	return n
+}
+
 // Bounds calls visit for each row that is a variable minus a limit (sign 1), or the reverse (sign -1).
 func (c *Rows) Bounds(visit func(row, variable int, limit, sign float64)) {
 	c.each(func(k int, row graph.Row, w *graph.Walker) {

@@ -56,7 +56,7 @@ func (s Scope) compile(formula *parse.Formula, isNumber bool, constraints []*par
 	}
 	f.Constraints, f.written, f.Matrix = constraints, written, problem
 	if a := f.Variables.Array(formula.Name); a != nil && formula.Parameters == nil {
-		return nil, formula.Body.Span.Errorf("%s is on both sides of =; to solve a = b, minimize (a - b)^2", formula.Name)
+		return nil, formula.Body.Span.Lacks(parse.Solver, "%s is on both sides of =, so this is an equation; solve it", formula.Name)
 	}
 	if err := cmp.Or(f.checkConstraints(), s.CheckColumns(f.looped.Columns)); err != nil {
 		return nil, err

@@ -230,7 +230,7 @@ func (a *activeSet) root(operations int) (root *Root, wanted []*graph.Node) {
 		}
 	}
 	if root = s.Near(z); a.IsFlat {
-		root.PinFree()
+		root.PinFree(z)
 	}
 	return root, wanted
 }

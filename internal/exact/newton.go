@@ -36,17 +36,17 @@ func (s *System) Near(z []float64) *Root {
 	return r
 }
 
-// PinFree picks one root from a curve of them. It keeps as many variables as are free at the decimals that they print as, and returns those.
-func (r *Root) PinFree() (pinned []int) {
+// PinFree picks one root from a curve of them. It keeps as many variables as are free at the decimals that some numbers print as, and reports whether any are.
+func (r *Root) PinFree(at []float64) bool {
 	r.evaluate(2 * guardBits)
 	r.accuracy = guardBits + r.top
-	pinned = Pivots(r.Free())
+	pinned := Pivots(r.Free())
 	for _, i := range pinned {
-		r.z[i], _, _ = big.ParseFloat(strconv.FormatFloat(precise.Float(r.z[i]), 'e', -1, 64), 10, mostBits, big.ToNearestEven)
+		r.z[i], _, _ = big.ParseFloat(strconv.FormatFloat(at[i], 'e', -1, 64), 10, mostBits, big.ToNearestEven)
 		r.pinned[i] = true
 	}
 	r.accuracy = 0
-	return pinned
+	return pinned != nil
 }
 
 // Free returns the directions in the variables along which the equations do not change, to first order.

@@ -20,7 +20,7 @@ type proposer struct {
 
 // propose returns a form, or nil, for each of some nodes.
 func (r *Root) propose(wanted []*graph.Node) (forms []form) {
-	stated := graph.Reachable(r.stated(), nil)
+	stated := graph.Reachable(r.Stated(), nil)
 	p := &proposer{Root: r, recognizer: newRecognizer(stated), known: map[*graph.Node]form{}}
 	for _, x := range r.z {
 		p.variables = append(p.variables, p.recognize(x, r.doubt()))
@@ -46,8 +46,8 @@ func (r *Root) propose(wanted []*graph.Node) (forms []form) {
 	return forms
 }
 
-// stated returns the nodes that the user wrote.
-func (s *System) stated() []*graph.Node {
+// Stated returns the nodes that the user wrote.
+func (s *System) Stated() []*graph.Node {
 	if s.Objective == nil {
 		return s.Equations
 	}

@@ -24,6 +24,8 @@ func (o *Op) Narrow(f, x, y span) (span, span) {
 		return Log.Enclose(f, f), y
 	case o == Log:
 		return Exp.Enclose(f, f), y
+	case o == Tan:
+		return periodic(Atan.Enclose(f, f), x), y
 	case o == Hypot:
 		return interval.Of(-f.Hi, f.Hi), interval.Of(-f.Hi, f.Hi)
 	case o == Pow && y.Lo == 2 && y.Hi == 2:
@@ -53,4 +55,14 @@ func signed(size, x span) span {
 		return size.Neg()
 	}
 	return interval.Of(-size.Hi, size.Hi)
+}
+
+// periodic returns the numbers of x that differ from some angle by a multiple of pi. That parts a root of the tangent from a pole.
+func periodic(angles, x span) span {
+	turns := x.Sub(angles).Div(pi)
+	first, last := math.Ceil(turns.Lo), math.Floor(turns.Hi)
+	if first > last {
+		return interval.Of(inf, -inf)
+	}
+	return angles.Add(pi.Mul(interval.Of(first, last)))
 }

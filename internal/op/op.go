@@ -56,6 +56,7 @@ var (
 	Add, Sub, Mul, Div, Neg = Named("+"), Named("-"), Named("*"), Named("/"), Named("unary -")
 	Pow, Sqrt, Abs, Max     = Named("pow"), Named("sqrt"), Named("abs"), Named("max")
 	Exp, Log, Sin, Cos      = Named("exp"), Named("log"), Named("sin"), Named("cos")
+	Tan, Atan               = Named("tan"), Named("atan")
 	Min, Hypot              = Named("min"), Named("hypot")
 	Cbrt, SignedPow         = Named("cbrt"), Named("signed pow")
 	Less, LessEqual, Equal  = Named("<"), Named("<="), Named("==")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/descent/roots"
 	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/format"
 	"github.com/nadir/nadir/internal/lanes"
@@ -28,6 +29,7 @@ type Scene struct {
 	optimal  bool              // the first of them is the answer
 	opposite []descent.Minimum // the humps of a curve whose dips were asked for, or the reverse
 	paths    []*report.Trace
+	roots    []roots.Point
 
 	landmarks [][]float64 // the points that the window should hold
 	bounded   bool        // they span the feasible region
@@ -130,7 +132,7 @@ func (s Scene) marks(i int, y func(at []float64, value float64) float64) (all []
 			add(&others, m.At, m.Value)
 		}
 	}
-	return slices.DeleteFunc(append(all, opposite, others, best), func(series plot.Series) bool { return series.X == nil })
+	return slices.DeleteFunc(append(append(all, s.rootMarks(i, y)...), opposite, others, best), func(series plot.Series) bool { return series.X == nil })
 }
 
 func (s Scene) slice(i int) plot.Chart {

@@ -146,7 +146,7 @@ func (s Series) letter() string {
 func (s Series) isLine() bool { return s.Style == Line || s.Style == Outlined }
 
 func (s Series) marker() shape {
-	return []shape{Dots: dot, Path: dot, Rings: ring, Diamonds: diamond, Star: star, Discs: disc}[s.Style]
+	return []shape{Dots: dot, Path: dot, Rings: ring, Diamonds: diamond, Star: star, Discs: disc, Crosses: cross}[s.Style]
 }
 
 func (s Series) stroke(c canvas, lines [][]point) {

@@ -58,6 +58,7 @@ const (
 	Diamonds       // the other kind of optimum
 	Star           // the best point
 	Discs          // data, when there are few
+	Crosses        // saddles
 	Bars           // from each Y to its Z
 	Band           // the same, shaded
 )
@@ -76,6 +77,7 @@ const (
 	star
 	diamond
 	disc
+	cross
 )
 
 type anchor uint8
@@ -198,18 +200,20 @@ func dashed(lines [][]point, pattern int) (dashes [][]point) {
 
 // polygon returns the outline of a marker.
 func (s shape) polygon(at point, grow float64) (outline []point) {
-	corners, radius, turn := 14, []float64{2.6, 7, 5.5, 11, 7, 4.5}[s]+grow, -math.Pi/2
+	corners, radius, turn := 14, []float64{2.6, 7, 5.5, 11, 7, 4.5, 9}[s]+grow, -math.Pi/2
 	if s == square {
 		corners, turn = 4, math.Pi/4
 	} else if s == star {
 		corners = 10
 	} else if s == diamond {
 		corners = 4
+	} else if s == cross {
+		corners, turn = 8, math.Pi/4
 	}
 	for k := range corners {
 		sin, cos := math.Sincos(turn + 2*math.Pi*float64(k)/float64(corners))
 		r := radius
-		if s == star && k%2 == 1 {
+		if (s == star || s == cross) && k%2 == 1 {
 			r *= 0.45
 		}
 		outline = append(outline, point{at.x + r*cos, at.y + r*sin})

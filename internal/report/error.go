@@ -19,7 +19,8 @@ func (e *Placed) Error() string { return fmt.Sprintf("%s:%d:%d: %v", e.Name, e.L
 func (e *Placed) Unwrap() error { return e.Err }
 
 // remedies says how the command supplies what a formula lacks. Each follows the message, which ends by naming that.
-var remedies = map[parse.Lack]string{parse.Value: " with --set", parse.Shape: " with --shape", parse.Data: ": --data FILE", parse.Constraints: ", with --st"}
+var remedies = map[parse.Lack]string{parse.Value: " with --set", parse.Shape: " with --shape", parse.Data: ": --data FILE", parse.Constraints: ", with --st",
+	parse.Solver: " with the command solve"}
 
 // Error reports an error on standard error and, if JSON was asked for, as an object too.
 func (p Printer) Error(prefix string, err error, asJSON bool) {

@@ -59,12 +59,17 @@ func (r Search) printMinima() {
 
 	switch c := r.Coverage; {
 	case c == nil:
+	case c.Proved:
+		r.Printf("%s: there is no other in the interior.\n", r.paint(green, "Proved"))
 	case c.Endless:
 		r.Printf("They recur however far out the search looks, so there are probably infinitely many; use --bounds to list those in a range.\n")
 	case c.Complete:
 		r.Printf("Probably complete: under %s of starts would lead to another.\n", percent(3*c.Unseen))
 	default:
 		r.Printf("Probably incomplete: about %s of starts lead to one that is not listed; narrow --bounds, or raise --restarts.\n", percent(c.Unseen))
+	}
+	if r.Proof != nil && r.Coverage != nil && !r.Coverage.Proved {
+		r.Printf("%s that the list is complete; that needs a smooth formula, isolated %s and, for most formulas, --bounds.\n", r.paint(red, "Not proved"), r.words("minima", "maxima"))
 	}
 }
 

@@ -32,6 +32,11 @@ func (p *Progress) Search(descents int, best float64) {
 	p.show(func() string { return fmt.Sprintf("%d descents, best %s", descents, format.Digits(best, format.Shown)) })
 }
 
+// Sweep shows the setting that a sweep has got to.
+func (p *Progress) Sweep(name string, setting float64) {
+	p.show(func() string { return name + " = " + format.Digits(setting, format.Shown) })
+}
+
 // Proof shows how far a proof has got.
 func (p *Progress) Proof(proof prove.Proof) {
 	p.show(func() string {

@@ -17,7 +17,8 @@ func (p Printer) ReadAs(formula string, constraints ...*parse.Node) {
 	for k, constraint := range constraints {
 		formula += []string{"   where ", ", "}[min(k, 1)] + strings.ReplaceAll(constraint.String(), " == ", " = ")
 	}
-	const longest = 600 // characters; more than anyone checks by eye
+	formula = strings.TrimPrefix(formula, "   where ") // equations have none
+	const longest = 600                                // characters; more than anyone checks by eye
 	if runes := []rune(formula); len(runes) > longest {
 		formula = string(runes[:longest]) + " ..."
 	}

@@ -77,6 +77,9 @@ func (s *Session) statement(text string) (code int, err error) {
 		return c.run(s, all[1:])
 	}
 	command := s.findCommand(word)
+	if s.Scope.Definitions[word] != nil && len(all) > 1 && StartsWith(all[1].Text(), "+*/^") { // a name of the user's
+		command = nil
+	}
 	if command != nil {
 		all = all[1:]
 	}

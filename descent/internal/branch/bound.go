@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/tape"
@@ -17,14 +16,13 @@ type worker struct {
 	*task
 	over, at                      *tape.Enclosure // the box, and a point in it
 	before, point, slopes, wanted []interval.Interval
-	rungs                         []*tape.Enclosure
-	spare                         []*box
+	climber                       climber
 }
 
 func (p *part) newWorker() *worker {
 	n := len(p.variables)
 	return &worker{over: p.tape.NewEnclosure(), at: p.tape.NewEnclosure(), before: make([]interval.Interval, n), point: make([]interval.Interval, n),
-		slopes: make([]interval.Interval, n), wanted: append([]interval.Interval{{}}, p.limits...), rungs: make([]*tape.Enclosure, n)}
+		slopes: make([]interval.Interval, n), wanted: append([]interval.Interval{{}}, p.limits...), climber: newClimber(p.ladders)}
 }
 
 // prune raises a box's lower bound and cuts away what it can. It reports whether anything is left.
@@ -32,7 +30,7 @@ func (w *worker) prune(b *box) bool {
 	const passes = 8 // each must halve some range to earn the next
 	for range passes {
 		copy(w.before, b.ranges)
-		if left := w.pass(b); !left || b.lower > w.below {
+		if left := b.lower <= w.below && w.pass(b); !left || b.lower > w.below {
 			return false
 		}
 		shrunk := false
@@ -97,9 +95,9 @@ func (w *worker) descend(b *box, value interval.Interval) bool {
 		switch {
 		case smooth && (slope.Lo > 0 && x.Lo > w.domain[i].Lo || slope.Hi < 0 && x.Hi < w.domain[i].Hi):
 			return false
-		case x.Lo > math.Inf(-1) && (slope.Lo >= 0 || math.IsInf(x.Hi, 0) && w.climbs(b, i, x.Lo, 1)):
+		case x.Lo > math.Inf(-1) && (slope.Lo >= 0 || math.IsInf(x.Hi, 0) && w.climber.climbs(b.ranges, i, 1, 1)):
 			x.Hi = x.Lo
-		case x.Hi < math.Inf(1) && (slope.Hi <= 0 || math.IsInf(x.Lo, 0) && w.climbs(b, i, x.Hi, -1)):
+		case x.Hi < math.Inf(1) && (slope.Hi <= 0 || math.IsInf(x.Lo, 0) && w.climber.climbs(b.ranges, i, -1, 1)):
 			x.Lo = x.Hi
 		case slope.Lo == 0 && slope.Hi == 0:
 			*x = interval.Point(0)
@@ -168,57 +166,4 @@ func (p *part) reached(e *tape.Enclosure) float64 {
 func (p *part) holds(e *tape.Enclosure, k int) bool {
 	row := e.Output(values, 1+k)
 	return row.Flaws&interval.Gap == 0 && row.Lo >= p.limits[k].Lo && row.Hi <= p.limits[k].Hi && !(p.strict[k] && row.Contains(0))
-}
-
-// ladderHeight is the highest derivative that is taken along an unbounded variable.
-const ladderHeight = 8
-
-// ladder returns a tape of the objective and its derivatives by variable i, a stage for each; or nil if that is bounded.
-func (p *part) ladder(i int) *tape.Ranges {
-	const mostVariables, mostNodes = 20, 3000 // derivatives can grow exponentially, and each variable has its own
-	if p.domain[i].Width() < math.Inf(1) || len(p.domain) > mostVariables {
-		return nil
-	}
-	stages := [][]*graph.Node{{p.root}}
-	for last, limit := p.root, p.Len()+mostNodes; len(stages) <= ladderHeight && last.Active && p.Len() < limit; {
-		last = p.gradient(last)[i]
-		stages = append(stages, []*graph.Node{last})
-	}
-	return p.ranges(stages...)
-}
-
-// climbs reports whether the objective only rises from a face of a box out to infinity, in the direction
-// of sign. There x^4 - x^2 is ∞ - ∞, but it rises if one derivative does throughout, and those below it do on the face.
-func (w *worker) climbs(b *box, i int, face, sign float64) bool {
-	if w.ladders[i] == nil {
-		return false
-	}
-	if w.rungs[i] == nil {
-		w.rungs[i] = w.ladders[i].NewEnclosure()
-	}
-	e, top := w.rungs[i], 0
-	outward := func(order int) bool {
-		d := e.Output(order, 0)
-		return d.Flaws == 0 && (d.Lo >= 0 && (sign > 0 || order%2 == 0) || d.Hi <= 0 && sign < 0 && order%2 == 1)
-	}
-	e.Start(b.ranges)
-	for top = 1; ; top++ {
-		if top == e.Stages() || e.Output(top-1, 0).Flaws != 0 {
-			return false
-		}
-		e.Continue(top)
-		if outward(top) {
-			break
-		}
-	}
-	copy(w.point, b.ranges)
-	w.point[i] = interval.Point(face)
-	e.Start(w.point)
-	for order := 1; order < top; order++ {
-		e.Continue(order)
-		if !outward(order) {
-			return false
-		}
-	}
-	return true
 }

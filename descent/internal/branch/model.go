@@ -38,7 +38,7 @@ type part struct {
 	// keeps it at or below the objective wherever the rows hold. Its slope vanishes at the minimum.
 	lagrangian *graph.Node
 	tape       *tape.Ranges
-	ladders    []*tape.Ranges // by variable; see climbs
+	ladders    []*tape.Ranges // by variable
 
 	upper, cutoff float64             // the least value proved to be reached; boxes above the cutoff are dropped
 	least         float64             // a bound on the whole domain
@@ -119,8 +119,8 @@ func (p *part) ranges(stages ...[]*graph.Node) *tape.Ranges {
 
 func (p *part) compile() {
 	p.tape = p.ranges(slices.Concat([]*graph.Node{p.root}, p.rows, []*graph.Node{p.lagrangian}), p.gradient(p.root), p.gradient(p.lagrangian))
-	for i := len(p.ladders); i < len(p.domain); i++ {
-		p.ladders = append(p.ladders, p.ladder(i))
+	if p.ladders == nil {
+		p.ladders = ladders(p.Graph, p.root, p.domain, p.slot)
 	}
 }
 
@@ -193,7 +193,7 @@ func (m *model) promising(isNew bool) []float64 {
 		if len(p.queue) == 0 || isNew && p.best != nil {
 			return p.best
 		}
-		return p.queue[0].centre()
+		return centreOf(p.queue[0].ranges)
 	})
 }
 

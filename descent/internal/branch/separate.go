@@ -39,17 +39,9 @@ func separate(g *graph.Graph, root *graph.Node, walker *graph.Walker, n int) (gr
 			}
 		}
 	}
-	// Union and find, over the variables. Each node is labelled with one of its own.
-	parent, label := make([]int, n), make([]int, root.ID+1)
-	for i := range parent {
-		parent[i] = i
-	}
-	find := func(i int) int {
-		for ; parent[i] != i; i = parent[i] {
-			parent[i] = parent[parent[i]]
-		}
-		return i
-	}
+	// Each node is labelled with one of its variables.
+	linked, label := newSets(n), make([]int, root.ID+1)
+	find := linked.find
 	nodes := make([]*graph.Node, len(terms))
 	for k, t := range terms {
 		nodes[k] = t.node
@@ -63,7 +55,7 @@ func separate(g *graph.Graph, root *graph.Node, walker *graph.Walker, n int) (gr
 			if arg.Active && first {
 				label[node.ID], first = label[arg.ID], false
 			} else if arg.Active {
-				parent[find(label[arg.ID])] = find(label[node.ID])
+				linked.unite(label[arg.ID], label[node.ID])
 			}
 		}
 	}

@@ -5,9 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
-	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/descent/internal/verdict"
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/interval"
@@ -123,54 +121,32 @@ func (s *system) choose(rows int) {
 
 // solve returns a box within the domain in which the solved rows are proved to reach their targets, or nil.
 func (s *system) solve(target func(row int) float64) []interval.Interval {
-	m := len(s.basic)
-	inverse, step := mat.NewDense(m, m, nil), make([]interval.Interval, m)
-	for a, row := range s.solved {
-		for b, i := range s.basic {
-			inverse.Set(a, b, s.slope(s.at, row, i).Middle())
-		}
+	over, at, box := s.at.NewEnclosure(), s.at.NewEnclosure(), slices.Clone(s.x)
+	var own []interval.Interval
+	for _, i := range s.basic {
+		own = append(own, s.x[i])
 	}
-	inverse.Inverse(inverse) // any matrix keeps the test sound; a poor one only fails it
-	for b, row := range s.solved {
-		residual := interval.Point(target(row)).Sub(s.at.Output(0, row))
-		for a := range m {
-			step[a] = step[a].Add(interval.Point(inverse.At(a, b)).Mul(residual))
-		}
-	}
-	over, box, image := s.at.NewEnclosure(), slices.Clone(s.x), slices.Clone(step)
-	const inflations = 5 // Rump's (1998); if the test is to pass, it does within a few
-	for range inflations {
-		for a, i := range s.basic {
-			pad := image[a].Size()/2 + 2*problem.Epsilon*s.x[i].Size() + 1/problem.Overflowing
-			box[i] = s.x[i].Add(image[a].Add(interval.Of(-pad, pad)).Hull(interval.Point(0)))
+	own = isolate(own, func(own []interval.Interval) (linearization, bool) {
+		point, centre := slices.Clone(s.x), centreOf(own)
+		for k, i := range s.basic {
+			box[i], point[i] = own[k], interval.Point(centre[k])
 		}
 		over.Start(box)
-		over.Continue(1)
-		inside := true
-		for a, i := range s.basic {
-			image[a] = step[a]
-			for b, k := range s.basic {
-				var entry interval.Interval
-				if a == b {
-					entry = interval.Point(1)
-				}
-				for c, row := range s.solved {
-					entry = entry.Sub(interval.Point(inverse.At(a, c)).Mul(s.slope(over, row, k).With(over.Output(0, row).Flaws)))
-				}
-				image[a] = image[a].Add(entry.Mul(box[k].Sub(s.x[k])))
-			}
-			reached := s.x[i].Add(image[a])
-			inside = inside && reached.Flaws == 0 && reached.Lo > box[i].Lo && reached.Hi < box[i].Hi
+		at.Start(point)
+		l, ok := linearize(over, at, s.solved, s.basic, len(s.x))
+		for k := range l.residuals {
+			l.residuals[k] = l.residuals[k].Sub(interval.Point(target(s.solved[k])))
 		}
-		if inside {
-			for a, i := range s.basic {
-				box[i] = s.x[i].Add(image[a])
-				if box[i].Lo < s.domain[i].Lo || box[i].Hi > s.domain[i].Hi {
-					return nil
-				}
-			}
-			return box
+		l.centre = centre
+		return l, ok
+	})
+	for k, x := range own {
+		if box[s.basic[k]] = x; x.Lo < s.domain[s.basic[k]].Lo || x.Hi > s.domain[s.basic[k]].Hi {
+			return nil
 		}
 	}
-	return nil
+	if own == nil {
+		return nil
+	}
+	return box
 }

@@ -1,9 +1,12 @@
 package problem
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/compiled"
 	"github.com/nadir/nadir/internal/lanes"
 )
 
@@ -164,3 +167,17 @@ func (s *Space) Agree(a, b []float64, share float64) bool {
 
 // HasStart reports whether the user gave every coordinate of the first start.
 func (s *Space) HasStart() bool { return s.Start != nil && !slices.ContainsFunc(s.Start, math.IsNaN) }
+
+// CheckBounds refuses those of n variables that have the wrong length, or leave no number. Either list may be nil.
+func CheckBounds(lower, upper []float64, n int, name func(i int) string) error {
+	if err := cmp.Or(compiled.CheckLength("Options.Lower", lower, n), compiled.CheckLength("Options.Upper", upper, n)); err != nil {
+		return err
+	}
+	for i := range n {
+		lo, hi := EntryOr(lower, i, math.Inf(-1)), EntryOr(upper, i, math.Inf(1))
+		if !(lo <= hi) || math.IsInf(lo, 1) || math.IsInf(hi, -1) {
+			return fmt.Errorf("no number lies between the bounds %g and %g of %s", lo, hi, name(i))
+		}
+	}
+	return nil
+}

@@ -14,6 +14,7 @@ const maxMinima = 10_000
 type Coverage struct {
 	Complete, Endless bool
 	Unseen            float64
+	Proved            bool
 }
 
 // enumerate restarts in growing rounds until new minima stop appearing.

@@ -105,7 +105,12 @@ func (list Tokens) Match() Tokens {
 }
 
 // Inside returns what the bracket at i holds.
-func (list Tokens) Inside(i int) Tokens { return list[i+1 : min(i+int(list[i].Reach), len(list))] }
+func (list Tokens) Inside(i int) Tokens {
+	if list.At(i).Reach == 0 {
+		return nil
+	}
+	return list[i+1 : min(i+int(list[i].Reach), len(list))]
+}
 
 // After returns the place that follows token i and, if that is a bracket, its contents.
 func (list Tokens) After(i int) int { return min(i+int(list.At(i).Reach)+1, len(list)) }

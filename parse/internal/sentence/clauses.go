@@ -25,9 +25,10 @@ func Clauses(tokens lex.Tokens) ([]Clause, error) {
 const needsRelation = "a constraint needs <=, >= or =, as in x + y <= 1"
 
 type clauseReader struct {
-	formula lex.Tokens // may be nil
-	clauses []Clause
-	over    lex.Tokens
+	formula  lex.Tokens // may be nil
+	equating bool       // a formula alone stands for an equation
+	clauses  []Clause
+	over     lex.Tokens
 
 	label   string
 	waiting []lex.Tokens // the names so far of a list such as "x, y >= 0"
@@ -142,6 +143,9 @@ func (r *clauseReader) readPiece(p piece) error {
 	}
 	if len(tokens) == 1 && p.after.Is("for") && len(r.clauses) > 0 && isIndex(tokens[0].Text, r.clauses[len(r.clauses)-1].Relation) { // for all i
 		return nil
+	}
+	if _, subject, _, _ := interval(tokens); r.equating && !hasRelation(tokens) && subject == nil && (!isVariable(tokens) || len(r.clauses) == 0) {
+		tokens = equated(tokens)
 	}
 	if isVariable(tokens) {
 		r.waiting = append(r.waiting, tokens)

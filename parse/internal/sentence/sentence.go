@@ -11,12 +11,22 @@ import (
 
 // A Sentence is a formula, with what the words around it ask for.
 type Sentence struct {
-	Minimize, Maximize bool
-	Every              bool       // it asks for the local optima
-	Over               lex.Tokens // the variables, if it names them
-	Formulas           []lex.Tokens
-	Clauses            []Clause
+	Goal     Goal
+	Every    bool       // it asks for the local optima
+	Over     lex.Tokens // the variables, if it names them
+	Formulas []lex.Tokens
+	Clauses  []Clause
 }
+
+// A Goal is described where package parse makes it public.
+type Goal string
+
+const (
+	Minimize Goal = "min"
+	Maximize Goal = "max"
+	Critical Goal = "critical"
+	Solve    Goal = "solve" // the sentence then has clauses, and no formulas
+)
 
 // Read takes a sentence apart. A formula alone is one too. The tokens must not be empty.
 func Read(tokens lex.Tokens) (s Sentence, err error) {
@@ -24,6 +34,8 @@ func Read(tokens lex.Tokens) (s Sentence, err error) {
 	rest, below, err := s.readGoal(body)
 	if err != nil {
 		return s, err
+	} else if s.Goal == Solve {
+		return Equations(slices.Concat(lets, rest))
 	}
 	end := FormulaEnd(rest)
 	if end == 0 {
@@ -75,7 +87,10 @@ func (s *Sentence) readGoal(tokens lex.Tokens) (rest, below lex.Tokens, err erro
 		}
 		return skipped
 	}
-	skip("find", "determine", "compute", "calculate", "what", "is", "the", "all", "global", "absolute", "arg")
+	skip("find", "determine", "compute", "calculate", "what", "is", "are", "and", "classify", "list", "the", "all", "every", "global", "absolute", "arg")
+	if s.Goal, rest = rootsGoal(tokens[at:]); s.Goal != "" {
+		return rest, nil, nil
+	}
 	local := skip("local", "relative")
 	word, next := tokens.At(at), tokens.At(at+1)
 	minimize, maximize := word.Says(minimizing...), word.Says(maximizing...)
@@ -91,7 +106,7 @@ func (s *Sentence) readGoal(tokens lex.Tokens) (rest, below lex.Tokens, err erro
 		}
 		return tokens[at:], nil, nil
 	}
-	s.Minimize, s.Maximize, s.Every = minimize, maximize, local || word.Says("minima", "maxima")
+	s.Goal, s.Every = map[bool]Goal{true: Minimize, false: Maximize}[minimize], local || word.Says("minima", "maxima")
 	switch at++; {
 	case next.Is("[") && next.Typeset:
 		below, at = tokens.Inside(at), tokens.After(at)

@@ -1,0 +1,58 @@
+package sentence
+
+import (
+	"slices"
+
+	"github.com/nadir/nadir/parse/internal/lex"
+)
+
+// rootsGoal reads the likes of "critical points of", "real roots of" or "solve", and returns what follows. Without those the goal is empty.
+func rootsGoal(tokens lex.Tokens) (goal Goal, rest lex.Tokens) {
+	if tokens.At(0).Says("real") {
+		tokens = tokens[1:]
+	}
+	switch first, second := tokens.At(0), tokens.At(1); {
+	case first.Says("critical", "stationary") && second.Says("point", "points", "numbers", "values"):
+		goal, rest = Critical, tokens[2:]
+	case first.Says("points", "numbers") && second.Says("of"): // the first word was a command
+		goal, rest = Critical, tokens[1:]
+	case first.Says("roots", "zeros", "zeroes", "solutions") && second.Says("of", "to"):
+		goal, rest = Solve, tokens[1:]
+	case first.Says("solve", "nsolve") && (second.StartsOperand() || second.Is("-", ":")) && hasRelation(slices.Concat(tokens, tokens.Inside(1))):
+		goal, rest = Solve, tokens[1:]
+	}
+	for len(rest) > 1 && rest[0].Says("of", "to", "for", "the", "function", "equation", "equations", "system", ":") && !rest[1].IsRelation() && !(goal == Solve && rest[0].Says("for")) {
+		rest = rest[1:]
+	}
+	if len(rest) == 0 {
+		return "", nil
+	}
+	return goal, rest
+}
+
+// Equations reads a list of them, with any ranges, and perhaps "for x, y". A formula alone is equated to zero.
+func Equations(tokens lex.Tokens) (Sentence, error) {
+	if goal, rest := rootsGoal(tokens); goal == Solve {
+		tokens = rest
+	}
+	if tokens.IsBracketed() && hasRelation(slices.Concat(tokens.Inside(0), tokens.Inside(1))) { // {x + y = 3, x = y}, or Solve[{...}, {x, y}]
+		comma, parts := tokens[0].As(","), tokens.Inside(0).Split(",")
+		tokens = nil
+		for _, part := range parts {
+			if part.IsBracketed() && part[0].Is("{") {
+				part = part.Inside(0)
+			}
+			tokens = slices.Concat(tokens, lex.Tokens{comma}, part)
+		}
+		tokens = tokens[1:]
+	}
+	r := clauseReader{equating: true}
+	err := r.read(tokens, true)
+	return Sentence{Goal: Solve, Over: r.over, Clauses: r.clauses}, err
+}
+
+// equated returns the tokens of "formula = 0".
+func equated(formula lex.Tokens) lex.Tokens {
+	last := formula[len(formula)-1]
+	return append(slices.Clip(formula), last.As("="), lex.Token{Kind: lex.Number, Text: "0", Chosen: true, Span: last.Span})
+}
