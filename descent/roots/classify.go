@@ -2,7 +2,6 @@ package roots
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"slices"
 
@@ -32,14 +31,6 @@ func (s signs) asType() Type {
 		return Maximum
 	}
 	return Degenerate
-}
-
-// alongCurve returns the type of a curve from those of two of its points.
-func alongCurve(a, b Type) Type {
-	if a != b {
-		return Degenerate
-	}
-	return a
 }
 
 // classify reads the Hessian of the Lagrangian along the constraints, and looks closer in the directions where that is level.
@@ -95,7 +86,7 @@ func (s survey) lookCloser(root *exact.Root, variables []int, seen signs, isCurv
 		mostProbes = 400
 		margin     = 0.01 // the least change, as a share of the greatest: a smooth one cannot then change sign between probes
 	)
-	ctx := context.WithoutCancel(s.ctx)
+	ctx := s.patient()
 	if !root.Reach(ctx, bits) {
 		return Degenerate
 	}

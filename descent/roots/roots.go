@@ -46,7 +46,7 @@ const (
 // A Point is a solution or a critical point.
 type Point struct {
 	At    []float64
-	Curve bool // it stands for a curve or a region of such points
+	Curve bool // it stands for a curve or a region of such points, whose types may differ
 
 	// Only a critical point has these. There is a multiplier for each equation among the constraints, as in [descent.Row].
 	Value       float64
@@ -64,13 +64,13 @@ const (
 	Cancelled Obstacle = "cancelled" // the context ended
 	Memory    Obstacle = "memory"    // too many boxes were waiting
 	Effort    Obstacle = "effort"    // the search seemed to have no end
-	Multitude Obstacle = "multitude" // there are too many; those nearest the origin are listed
+	Multitude Obstacle = "multitude" // there are too many, and a few are listed: without bounds, those nearest the origin
 	Unbounded Obstacle = "bounds"    // nothing could be shown beyond [Result.Reach]
 	Curves    Obstacle = "curve"     // a curve could hide other points close to it
 	Precision Obstacle = "precision" // a multiple root, a kink or a pole could hide some, close to [Result.Near]
 )
 
-// A Result lists points in order of their coordinates.
+// A Result lists points in order of their coordinates; critical points in several variables go by their values first.
 type Result struct {
 	Points   []Point
 	Complete bool // proved: there are no others

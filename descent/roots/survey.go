@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -33,54 +34,33 @@ type finding struct {
 }
 
 func (s survey) report(census branch.Census) *Result {
-	const nearest, mostDescribed = 10, 200 // points: listed of an endless number; given closed forms
+	const mostDescribed = 200 // points that get closed forms
 	r := &Result{Points: []Point{}, Boxes: census.Boxes, Obstacle: Obstacle(census.Obstacle), Reach: math.Inf(1)}
-	var places []branch.Place
-	for _, p := range census.Places {
-		if p.Kind == branch.Open {
-			r.Reach = min(r.Reach, s.Distance(p.Box))
-		} else {
-			places = append(places, p)
-		}
-	}
-	slices.SortStableFunc(places, func(a, b branch.Place) int { return cmp.Compare(s.Distance(a.Box), s.Distance(b.Box)) })
-	if r.Obstacle == Multitude {
-		count := 2 * nearest // some are met twice
-		for count < len(places) && s.Distance(places[count].Box) <= s.Distance(places[count-1].Box)*(1+1e-9) {
-			count++
-		}
-		r.Reach, places = min(r.Reach, s.Distance(places[count-1].Box)), places[:count]
-	}
+	places := s.choose(census.Places, r)
 	s.Unknown(s.Unknowns) // the graph must not grow while threads read it
 	findings := make([]finding, len(places))
 	parallel.For(s.Equations.Threads, len(places), func(_, k int) { findings[k] = s.examine(places[k]) })
 
 	var listed []finding
 	for k, f := range findings {
-		switch p := places[k]; {
-		case p.Kind <= branch.AtMostOne && f.root != nil && !f.isKink || p.Kind == branch.OneRoot:
-		case f.Curve:
-			r.Obstacle = Curves
-		case f.root == nil && s.isRemote(p.Box):
-			r.Reach = min(r.Reach, s.Distance(p.Box))
-		default:
-			if r.Near = append(r.Near, f.At); f.isKink {
-				r.Kinks = append(r.Kinks, f.At)
-			}
-		}
-		if f.isListed {
+		if s.noteDoubt(r, places[k], f); f.isListed {
 			listed = append(listed, f)
 		}
 	}
 	slices.SortStableFunc(listed, func(a, b finding) int { return slices.Compare(a.At, b.At) })
 	listed = slices.CompactFunc(listed, func(a, b finding) bool { return slices.Equal(a.At, b.At) })
+	if s.Variables > 1 {
+		slices.SortStableFunc(listed, func(a, b finding) int { return cmp.Compare(a.Value, b.Value) })
+	}
 	parallel.For(s.Equations.Threads, len(listed), func(_, k int) { s.describe(&listed[k], len(listed) <= mostDescribed) })
 	for _, f := range listed {
 		r.Points = append(r.Points, f.Point)
 	}
 	switch {
-	case r.Reach < math.Inf(1) && (r.Obstacle == "" || r.Obstacle == Effort && r.Reach > 0):
-		r.Obstacle = Unbounded
+	case r.Reach < math.Inf(1) && (r.Obstacle == "" || r.Obstacle == Effort):
+		if r.Obstacle = Unbounded; s.IsBounded() || r.Reach < 1 {
+			r.Obstacle = Effort
+		}
 	case r.Obstacle == "" && r.Near != nil:
 		r.Obstacle = Precision
 	}
@@ -88,38 +68,85 @@ func (s survey) report(census branch.Census) *Result {
 	return r
 }
 
-// isRemote reports whether a place is a whole outlying region, where the equations underflow or overflow.
-func (s survey) isRemote(box []interval.Interval) bool {
-	return s.Distance(box) > 0 && slices.ContainsFunc(box[:s.Variables], func(x interval.Interval) bool { return x.Size() > 2*s.Distance(box) && x.Width() > x.Size()/2 })
+// choose returns the places that are worth high precision, nearest first. The others limit the reach of a result.
+func (s survey) choose(all []branch.Place, r *Result) (places []branch.Place) {
+	const nearest, mostVague = 20, 200            // that are kept: of an endless number; of those that the boxes could not settle
+	if s.IsBounded() && r.Obstacle == Multitude { // the first that were met lie the farthest apart
+		r.Reach, all = 0, all[:nearest]
+	}
+	slices.SortStableFunc(all, func(a, b branch.Place) int { return cmp.Compare(s.Distance(a.Box), s.Distance(b.Box)) })
+	vague, edge := 0, math.Inf(1)
+	for _, p := range all {
+		if p.Kind == branch.Unsettled {
+			vague++
+		}
+		distance := s.Distance(p.Box)
+		if p.Kind == branch.Open || p.Kind == branch.Unsettled && vague > mostVague || distance > edge {
+			r.Reach = min(r.Reach, distance)
+		} else if places = append(places, p); len(places) == nearest && r.Obstacle == Multitude {
+			edge = distance * (1 + closeness)
+		}
+	}
+	return places
 }
 
-// refine returns the root near some unknowns, or nil. For a curve it tries a round one first.
-func (s survey) refine(z []float64, isCurve bool) *exact.Root {
-	ctx := context.WithoutCancel(s.ctx) // what was found in time is listed
-	if isCurve {
-		for _, digits := range []int{1, 3, 17} {
-			rounded := slices.Clone(z)
-			for i, x := range z {
-				rounded[i] = format.Round(x, digits)
-			}
-			if root := s.Near(z); root.PinFree(rounded) && root.Refine(ctx) && (digits == 17 || s.isAllowed(root)) {
-				return root
-			}
-		}
-	} else if root := s.Near(z); root.Refine(ctx) {
+// closeness is the relative distance within which an unsettled place counts as a point.
+const closeness = 1e-3
+
+// noteDoubt records what a place leaves unproved.
+func (s survey) noteDoubt(r *Result, p branch.Place, f finding) {
+	radius := closeness * max(1, floats.Norm(f.At, math.Inf(1)))
+	isClose := func(other []float64) bool { return floats.Distance(other, f.At, math.Inf(1)) <= radius }
+	switch {
+	case p.Kind == branch.OneRoot || p.Kind == branch.AtMostOne && f.root != nil && !f.isKink:
+	case f.Curve:
+		r.Obstacle = Curves
+	case slices.ContainsFunc(p.Box[:s.Variables], func(x interval.Interval) bool { return !(x.Width() <= min(radius, math.MaxFloat64)) }):
+		r.Reach = min(r.Reach, s.Distance(p.Box))
+	case !slices.ContainsFunc(r.Near, isClose):
+		r.Near = append(r.Near, f.At)
+	}
+	if f.isKink && !slices.ContainsFunc(r.Kinks, isClose) {
+		r.Kinks = append(r.Kinks, f.At)
+	}
+}
+
+// patient is the context of what must be done for a point to be listed, so that what was found in time is.
+func (s survey) patient() context.Context { return context.WithoutCancel(s.ctx) }
+
+// refine returns the root near some unknowns, or nil.
+func (s survey) refine(z []float64) *exact.Root {
+	if root := s.Near(z); root != nil && root.Refine(s.patient()) {
+		return root
+	}
+	return nil
+}
+
+// refineOnCurve returns a root on the curve through some unknowns, with its free variables rounded to so many decimals; or nil.
+func (s survey) refineOnCurve(z []float64, decimals int) *exact.Root {
+	rounded := slices.Clone(z)
+	for i, x := range z {
+		rounded[i], _ = strconv.ParseFloat(strconv.FormatFloat(x, 'f', decimals, 64), 64)
+	}
+	if root := s.Near(z); root != nil && root.PinFree(rounded) && root.Refine(s.patient()) && s.isAllowed(root) {
 		return root
 	}
 	return nil
 }
 
 func (s survey) examine(p branch.Place) (f finding) {
-	if f.root = s.refine(p.At, p.Kind == branch.Curve); f.root != nil {
-		f.Curve = p.Kind == branch.Curve
-	} else if p.Kind == branch.Curve { // a very flat root can pass for one
-		f.root = s.refine(p.At, false)
+	const all = -1
+	for _, decimals := range []int{0, 1, 3, all} {
+		if p.Kind == branch.Curve && !f.Curve {
+			f.root = s.refineOnCurve(p.At, decimals)
+			f.Curve = f.root != nil && isBeside(f.root.Point()[:s.Variables], p.Box) && s.isOnCurve(f.root)
+		}
+	}
+	if !f.Curve { // a very flat root can pass for one
+		f.root = s.refine(p.At)
 	}
 	if f.root == nil && p.Kind != branch.OneRoot { // on a step or at the edge of a domain, a root is likely to be round
-		f.root = s.refine(roundest(p.Box), false)
+		f.root = s.refine(roundest(p.Box))
 	}
 	z := p.At
 	if f.root != nil && (f.Curve || isBeside(f.root.Point()[:s.Variables], p.Box)) {
@@ -138,13 +165,22 @@ func (s survey) examine(p branch.Place) (f finding) {
 	}
 	if f.isListed {
 		f.Value, f.Type = f.root.Float(s.Objective), s.classify(f.root, f.Curve)
-		for _, z := range p.Others {
-			if other := s.refine(z, true); other != nil && f.Curve {
-				f.Type = alongCurve(f.Type, s.classify(other, true))
-			}
-		}
 	}
 	return f
+}
+
+// isOnCurve reports whether a root has others a little way off. Rounding a free variable may have hit a flat root that has none.
+func (s survey) isOnCurve(root *exact.Root) bool {
+	z := root.Point()
+	return slices.ContainsFunc(root.Free(), func(direction []float64) bool {
+		return slices.ContainsFunc([]float64{closeness, -closeness}, func(step float64) bool {
+			beside := slices.Clone(z)
+			floats.AddScaled(beside[:s.Variables], step*max(1, floats.Norm(z, 2)), direction)
+			other := s.Near(beside)
+			other.Pin(exact.Pivots([][]float64{direction}), beside)
+			return other.Refine(s.patient())
+		})
+	})
 }
 
 // roundest returns the point of a box that has the fewest digits.

@@ -217,7 +217,7 @@ func (a *activeSet) root(operations int) (root *Root, wanted []*graph.Node) {
 		return nil, nil
 	}
 	z, s := slices.Concat(a.z, multipliers.RawVector().Data), Lagrange(a.Graph, n, a.objective, rows)
-	if s.Cost() > operations || !lanes.Finite(floats.Sum(z)) {
+	if s.Cost() > operations {
 		return nil, nil
 	}
 	wanted = []*graph.Node{a.objective}
@@ -229,7 +229,7 @@ func (a *activeSet) root(operations int) (root *Root, wanted []*graph.Node) {
 			wanted[len(wanted)-1] = a.times(sign, a.Unknown(a.conditions[k].unknown))
 		}
 	}
-	if root = s.Near(z); a.IsFlat {
+	if root = s.Near(z); root != nil && a.IsFlat {
 		root.PinFree(z)
 	}
 	return root, wanted

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nadir/nadir/internal/graph"
+	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/precise"
 )
 
@@ -26,8 +27,11 @@ type Root struct {
 	values *graph.Evaluator[number]
 }
 
-// Near returns a root that starts from z. It is for the nodes that the graph has now.
+// Near returns a root that starts from z. It is for the nodes that the graph has now, and nil unless z is finite.
 func (s *System) Near(z []float64) *Root {
+	if !lanes.Finite(floats.Norm(z, 1)) {
+		return nil
+	}
 	r := &Root{System: s, pinned: make([]bool, s.Unknowns), ignored: make([]bool, len(s.Equations)), in: &Arithmetic{Bits: guardBits}}
 	for _, x := range z {
 		r.z, r.top = append(r.z, precise.Of(x, guardBits)), max(r.top, precise.Exponent(big.NewFloat(x)))
@@ -36,17 +40,22 @@ func (s *System) Near(z []float64) *Root {
 	return r
 }
 
-// PinFree picks one root from a curve of them. It keeps as many variables as are free at the decimals that some numbers print as, and reports whether any are.
+// PinFree picks one root from a curve of them. It pins as many variables as are free, and reports whether any are.
 func (r *Root) PinFree(at []float64) bool {
 	r.evaluate(2 * guardBits)
 	r.accuracy = guardBits + r.top
 	pinned := Pivots(r.Free())
-	for _, i := range pinned {
+	r.Pin(pinned, at)
+	r.accuracy = 0
+	return pinned != nil
+}
+
+// Pin keeps some unknowns at the decimals that their entries in a list print as.
+func (r *Root) Pin(unknowns []int, at []float64) {
+	for _, i := range unknowns {
 		r.z[i], _, _ = big.ParseFloat(strconv.FormatFloat(at[i], 'e', -1, 64), 10, mostBits, big.ToNearestEven)
 		r.pinned[i] = true
 	}
-	r.accuracy = 0
-	return pinned != nil
 }
 
 // Free returns the directions in the variables along which the equations do not change, to first order.
@@ -114,12 +123,16 @@ const (
 
 // Reach refines the root until values have that many bits after the point. It reports whether they do.
 func (r *Root) Reach(ctx context.Context, bits int) bool {
-	const mostSteps = 80 // a multiple root takes three for each doubling of its digits
+	const (
+		mostSteps = 80   // a multiple root takes three for each doubling of its digits
+		patience  = 8    // steps, after which each must have gained half a bit on average
+		overflow  = 1100 // the exponent of a number that no float64 can have led to
+	)
 	var previous []number
-	for boost, steps, last := 1, 0, -precise.Naught; -r.doubt() < bits; steps++ {
+	for boost, steps, first, last := 1, 0, 0, -precise.Naught; -r.doubt() < bits; steps++ {
 		wanted := bits + r.top + guardBits/4
 		working := max(boost*(wanted+r.top+guardBits), int(r.in.Bits))
-		if steps == mostSteps || boost > 2*highestMultiplicity || working > mostBits || ctx.Err() != nil {
+		if steps == mostSteps || boost > 2*highestMultiplicity || working > mostBits || r.top > overflow || ctx.Err() != nil {
 			return false
 		}
 		r.evaluate(uint(working))
@@ -133,7 +146,12 @@ func (r *Root) Reach(ctx context.Context, bits int) bool {
 		}
 		// The error that rounding leaves in a residual is magnified by the inverse of the Jacobian.
 		visible := max(working-r.top+min(pivot, 0), (working-r.top)/highestMultiplicity)
+		if steps == 0 {
+			first = size
+		}
 		switch wanted = bits + r.top + guardBits/4; {
+		case steps >= patience && size > first-steps/2 && boost == 1:
+			return false
 		case min(-size, visible) >= wanted:
 			r.accuracy = min(-size, visible)
 		case -size >= visible-guardBits/4 || size > last+1: // the step is mere rounding

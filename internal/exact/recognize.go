@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"math"
 	"math/big"
 
 	"github.com/nadir/nadir/internal/graph"
@@ -193,6 +194,13 @@ func logOfRoot(x number, bits int) form {
 	case power.Num().Cmp(power.Denom()) < 0:
 		k = -k
 		power.Inv(power)
+	}
+	for j := int64(power.Num().BitLen()); j > 1; j-- { // log(8) is 3*log(2)
+		root := func(n *big.Int) int64 { return int64(math.Round(math.Pow(float64(n.Int64()), 1/float64(j)))) }
+		isRoot := func(n *big.Int) bool { return new(big.Int).Exp(big.NewInt(root(n)), big.NewInt(j), nil).Cmp(n) == 0 }
+		if isRoot(power.Num()) && isRoot(power.Denom()) {
+			return call("log", ratio(root(power.Num()), root(power.Denom()))).times(ratio(j, k))
+		}
 	}
 	return call("log", fraction(power)).over(ratio(k, 1))
 }

@@ -127,7 +127,7 @@ func (c *terminal) mark(at []point, s shape, colour color.NRGBA) {
 		if s == dot && len(at) > 150 {
 			c.point(p, colour)
 		} else {
-			c.at(p).letter, c.at(p).front = []rune("•■o★◇•")[s], pen(colour)
+			c.at(p).letter, c.at(p).front = []rune("•■o★◇•×")[s], pen(colour)
 		}
 	}
 }

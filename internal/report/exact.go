@@ -33,10 +33,6 @@ func (r Search) printPoint(label, colour string) {
 		gap := strings.Repeat(" ", width-len(line[1]))
 		r.Printf("%s   at %s\n", r.paint(colour, head)+gap, wrap(line[2], len(head+gap)+6))
 	}
-	if r.Digits != nil {
-		r.Printf("\n")
-		r.printDigits(r.Digits, r.Variable)
-	}
 }
 
 func padded(text string, width int) string {
@@ -72,6 +68,9 @@ func latex(text string) string {
 	}}.Expression(parse.Whole(text))
 	if err != nil {
 		return `\text{` + parse.LaTeXText(text) + `}`
+	}
+	if size, isNegative := strings.CutPrefix(text, "-"); isNegative && n.Kind == parse.Div {
+		return "-" + latex(size)
 	}
 	return n.Print(parse.LaTeX)
 }

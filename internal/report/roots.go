@@ -50,6 +50,8 @@ func (r Roots) Print() {
 		r.Printf("%s\n", r.paint(red, "no "+noun+" found"))
 	case r.Complete:
 		r.Printf("%s; %s: there are no others%s\n", r.paint(bold, heading), r.paint(green, "proved"), scope)
+	case r.Obstacle == roots.Curves:
+		r.Printf("%s\n", r.paint(bold, "infinitely many "+noun+"s"))
 	default:
 		r.Printf("%s\n", r.paint(bold, heading))
 	}
@@ -81,12 +83,23 @@ func (r Roots) line(p roots.Point) string {
 	return text
 }
 
-// withForm writes a number, and its closed form if that says more.
-func withForm(x float64, form string) string {
-	if saysMore(form) {
-		return form + " = " + format.Digits(x, format.Shown)
+// numberWriter returns a function that writes a number, and its closed form if that says more. It has the digits to tell the points apart.
+func (r Roots) numberWriter() func(x float64, form string) string {
+	const all = 17
+	digits, seen := format.Shown, map[string]bool{}
+	for _, p := range r.Points {
+		if text := format.Point(r.Variables, p.At, nil); seen[text] {
+			digits = all
+		} else {
+			seen[text] = true
+		}
 	}
-	return format.Digits(x, format.Shown)
+	return func(x float64, form string) string {
+		if saysMore(form) {
+			return form + " = " + format.Digits(x, digits)
+		}
+		return format.Digits(x, digits)
+	}
 }
 
 func (r Roots) printPoints() {
@@ -107,7 +120,7 @@ func (r Roots) printPoints() {
 	for k := range r.Points[0].Multipliers {
 		heading = append(heading, "multiplier"+strings.Repeat(" "+strconv.Itoa(k+1), min(len(r.Points[0].Multipliers)-1, 1)))
 	}
-	rows := [][]string{heading}
+	rows, withForm := [][]string{heading}, r.numberWriter()
 	for k, p := range r.Points {
 		row := []string{strconv.Itoa(k + 1)}
 		if r.IsCritical {
@@ -142,11 +155,11 @@ func (r Roots) doubt() string {
 	case roots.Memory, roots.Effort:
 		text = "The search could not cover the region, so there may be others; give narrower --bounds."
 	case roots.Multitude:
-		text = "These are the nearest to the origin, of very many; use --bounds to list those in a range."
+		text = "These are a few of very many; use --bounds to list those in a range."
 	case roots.Unbounded:
 		text = fmt.Sprintf("The search covers each variable up to a distance of %s, and there may be others beyond; give --bounds for a proof.", format.Outward(r.Reach, 2, false))
 	case roots.Curves:
-		text = "A curve or a region of them counts as one, and could hide others close to it."
+		text = "A curve or a region of them has one row, and could hide others close to it."
 	case roots.Precision:
 		text = "There are no others, unless very close to " + place(r.Near) + "."
 	}

@@ -65,6 +65,10 @@ func (r Search) Print() {
 		return
 	}
 	r.printProof()
+	if r.Digits != nil {
+		r.Printf("\n")
+		r.printDigits(r.Digits, r.Variable)
+	}
 	r.printRows()
 	r.printMinima()
 }

@@ -17,7 +17,7 @@ import (
 
 // slopesAt returns the equations and their Jacobian at a point, or nil if they are not finite. It reports whether all may be zero.
 func (w *hunter) slopesAt(z []float64) (residuals *mat.VecDense, jacobian *mat.Dense, isRoot bool) {
-	w.projecting += w.cost()
+	w.projecting += w.cost() / passesPerBox
 	w.at.Start(pointBox(z))
 	w.at.Continue(1)
 	residuals, jacobian, isRoot = mat.NewVecDense(len(w.equations), nil), mat.NewDense(len(w.equations), w.Unknowns, nil), true
@@ -34,34 +34,40 @@ func (w *hunter) slopesAt(z []float64) (residuals *mat.VecDense, jacobian *mat.D
 	return residuals, jacobian, isRoot
 }
 
-// project goes from a start to a root near it, by the shortest steps that solve the linearized equations. It returns nil if it leaves a box or stalls.
-func (w *hunter) project(start []float64, box []interval.Interval) []float64 {
+// project goes from a start to a root near it, by the shortest steps that solve the linearized equations.
+// It halves one that leaves a box or gains nothing, up to so many times. It returns nil if it stalls.
+func (w *hunter) project(start []float64, box []interval.Interval, halvings int) []float64 {
 	const mostSteps, rank, settled = 100, 1e-12, 1e-12 // a root of multiplicity 4 takes some 80 steps
 	z := slices.Clone(start)
-	for range mostSteps {
-		residuals, jacobian, isRoot := w.slopesAt(z)
-		if isRoot {
-			return z
-		}
+	residuals, jacobian, isRoot := w.slopesAt(z)
+	for steps := 0; !isRoot; steps++ {
 		var svd mat.SVD
 		var step mat.VecDense
-		if jacobian == nil || !svd.Factorize(jacobian, mat.SVDThin) || svd.Rank(rank) == 0 {
+		if steps == mostSteps || jacobian == nil || !svd.Factorize(jacobian, mat.SVDThin) || svd.Rank(rank) == 0 {
 			return nil
 		}
 		svd.SolveVecTo(&step, residuals, svd.Rank(rank))
-		for i := range z {
-			if z[i] -= step.AtVec(i); !box[i].Contains(z[i]) {
-				return nil
-			}
-		}
+		from, miss := slices.Clone(z), mat.Norm(residuals, 2)
 		if size := settled * max(floats.Norm(z, 2), floats.Distance(z, start, 2)); mat.Norm(&step, 2) <= size {
-			if mat.Norm(residuals, 2) > 4*size*mat.Norm(jacobian, 2) { // the least that the equations can be missed by
+			isRoot = miss <= 4*size*mat.Norm(jacobian, 2) // and not merely the least that the equations can be missed by
+			break
+		}
+		for k := 0; ; k++ {
+			if k > halvings {
 				return nil
 			}
-			return z
+			floats.AddScaledTo(z, from, -math.Ldexp(1, -k), step.RawVector().Data)
+			if slices.EqualFunc(box, z, interval.Interval.Contains) {
+				if residuals, jacobian, isRoot = w.slopesAt(z); isRoot || jacobian != nil && mat.Norm(residuals, 2) < miss {
+					break
+				}
+			}
 		}
 	}
-	return nil
+	if !isRoot {
+		return nil
+	}
+	return z
 }
 
 // scale is the size against which a box at a point counts as small.
@@ -83,7 +89,7 @@ func (w *hunter) isOnCurve(z []float64, length float64) bool {
 	}
 	everywhere := slices.Repeat([]interval.Interval{interval.All}, len(z))
 	return slices.ContainsFunc(exact.NullSpace(jacobian), func(v []float64) bool {
-		other := w.project(floats.AddScaledTo(make([]float64, len(z)), z, length, v), everywhere)
+		other := w.project(floats.AddScaledTo(make([]float64, len(z)), z, length, v), everywhere, 1)
 		if other == nil {
 			return false
 		}
@@ -92,17 +98,17 @@ func (w *hunter) isOnCurve(z []float64, length float64) bool {
 	})
 }
 
-// curveThrough returns a root on a curve that runs through a box or beside it, if the box is small or the equations are nearly linear there.
-func (w *hunter) curveThrough(b *box) []float64 {
+// curveThrough returns a root on a curve that runs through a box or beside it, if the box is small, the equations are nearly linear there, or it is not to be split.
+func (w *hunter) curveThrough(b *box, isFinal bool) []float64 {
 	const small, seldom = 1.0 / 8, 7 // of the scale; until a curve is met, it is sought at one depth in so many
-	if !w.outing.onCurve && b.depth%seldom != seldom-1 {
+	if !w.outing.onCurve && !isFinal && b.depth%seldom != seldom-1 {
 		return nil
 	}
 	centre, around, widest := centreOf(b.ranges), slices.Clone(b.ranges), 0.0
 	for _, x := range b.ranges[:w.Variables] {
 		widest = max(widest, x.Width())
 	}
-	if !(widest <= small*w.scale(centre)) && !w.isStraight(b.ranges) {
+	if !(widest <= small*w.scale(centre)) && !isFinal && !w.isStraight(b.ranges) {
 		return nil
 	}
 	for i, x := range around {
@@ -110,7 +116,7 @@ func (w *hunter) curveThrough(b *box) []float64 {
 			around[i] = interval.All
 		}
 	}
-	z := w.project(centre, around)
+	z := w.project(centre, around, 0)
 	if z == nil || !w.isOnCurve(z, min(widest, small*w.scale(centre))/4) {
 		return nil
 	}
@@ -137,7 +143,7 @@ func (w *hunter) isStraight(box []interval.Interval) bool {
 	})
 }
 
-// join merges the places that touch and are unsettled or on a curve, also through open ones. Of a curve it keeps the point nearest the origin, and a few others.
+// join merges the places that touch and are unsettled or on a curve, also through open ones. Of a curve it keeps the point nearest the origin.
 func join(places []Place) (joined []Place) {
 	var vague []Place
 	hasCurve := slices.ContainsFunc(places, func(p Place) bool { return p.Kind == Curve })
@@ -176,17 +182,13 @@ func merge(group []Place) Place {
 	slices.SortStableFunc(group, func(a, b Place) int {
 		return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(floats.Norm(a.At, 2), floats.Norm(b.At, 2)))
 	})
-	const samples = 8
 	all := group[0]
-	for k, p := range group {
+	for _, p := range group {
 		for i, x := range p.Box {
 			all.Box[i] = all.Box[i].Hull(x)
 		}
-		if k > 0 && p.Kind == Curve && k%((len(group)+samples-1)/samples) == 0 {
-			all.Others = append(all.Others, p.At)
-		}
 	}
-	if all.Kind == Unsettled {
+	if all.Kind == Unsettled && !isInfinite(all.Box) {
 		all.At = centreOf(all.Box)
 	}
 	return all

@@ -6,7 +6,9 @@ import (
 
 	"github.com/nadir/nadir/internal/algebra"
 	"github.com/nadir/nadir/internal/interval"
+	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/tape"
+	"gonum.org/v1/gonum/floats"
 )
 
 // This file judges whether a box holds roots.
@@ -49,7 +51,7 @@ func (h *hunt) newHunter() *hunter {
 }
 
 func (w *hunter) note(box []interval.Interval, at []float64, kind PlaceKind) {
-	w.places = append(w.places, Place{slices.Clone(box), at, kind, nil})
+	w.places = append(w.places, Place{slices.Clone(box), at, kind})
 }
 
 func (w *hunter) prune(b *box) bool {
@@ -82,11 +84,9 @@ func (w *hunter) prune(b *box) bool {
 			shrunk = shrunk || x.Width() < before[i].Width()*2/3 && !w.isTiny(before, i)
 		}
 	}
-	if isInfinite(w.Domain) {
-		if b.lower = w.Distance(b.ranges); b.lower > w.radius {
-			w.beyond = append(w.beyond, &box{slices.Clone(b.ranges), b.lower, b.depth})
-			return false
-		}
+	if b.lower = w.remoteness(b); b.lower > w.radius {
+		w.beyond = append(w.beyond, &box{slices.Clone(b.ranges), b.lower, b.depth})
+		return false
 	}
 	variable, _, _ := w.split(b)
 	if (isolated || variable < 0) && !rough && len(w.equations) >= w.Unknowns {
@@ -95,7 +95,7 @@ func (w *hunter) prune(b *box) bool {
 			return false
 		}
 	}
-	if z := w.curveThrough(b); z != nil {
+	if z := w.curveThrough(b, variable < 0); z != nil {
 		w.note(b.ranges, z, Curve)
 		w.outing.onCurve = true
 		return false
@@ -173,12 +173,19 @@ func (w *hunter) linearize(box []interval.Interval) (linearization, bool) {
 
 // contract shrinks a box by its slopes. It reports whether anything is left, and whether Krawczyk's test passed.
 func (w *hunter) contract(box []interval.Interval) (left, inside bool) {
-	if isInfinite(box) {
-		return !w.outgrows(box), false
+	if isInfinite(box) && w.outgrows(box) {
+		return false, false
 	}
 	l, ok := w.linearize(box)
-	if !ok {
+	if !ok || !lanes.Finite(floats.Norm(l.centre, 1)) {
 		return true, false
+	}
+	if isInfinite(box) { // if the slopes are bounded, as linear ones are, the test encloses the root of every linear system that they allow
+		if len(w.equations) < w.Unknowns {
+			return true, false
+		}
+		image := isolate(pointBox(l.centre), func([]interval.Interval) (linearization, bool) { return l, true })
+		return image == nil || clip(box, image), false
 	}
 	w.local = l
 	for k, slopes := range l.slopes {
@@ -192,12 +199,17 @@ func (w *hunter) contract(box []interval.Interval) (left, inside bool) {
 		return true, false
 	}
 	image, inside := l.krawczyk(box)
-	for i, x := range image {
+	return clip(box, image), inside
+}
+
+// clip cuts a box down to another, and reports whether anything is left.
+func clip(box, to []interval.Interval) bool {
+	for i, x := range to {
 		if box[i] = box[i].Clip(x.Lo, x.Hi); box[i].IsEmpty() {
-			return false, false
+			return false
 		}
 	}
-	return true, inside
+	return true
 }
 
 // change encloses that of equation k from the centre to any point of a box.
@@ -238,8 +250,23 @@ func (w *hunter) isTiny(box []interval.Interval, i int) bool {
 // isBlurred reports whether rounding at the centre of a box is as great as the change across it, in every equation.
 func (w *hunter) isBlurred(box []interval.Interval) bool {
 	const underflow = 1e-290
-	return !slices.ContainsFunc(w.equations, func(k int) bool {
+	return w.overflows(box) || !slices.ContainsFunc(w.equations, func(k int) bool {
 		return !(w.over.Output(0, k).Size() < underflow) && (w.local.slopes == nil || w.local.change(k, box).Width() > w.local.residuals[k].Width())
+	})
+}
+
+// overflows reports whether some equation is ∞ - ∞ at the centre of a box, and at the point of it that is nearest the origin.
+func (w *hunter) overflows(box []interval.Interval) bool {
+	return slices.ContainsFunc(w.equations, func(k int) bool {
+		isLost := func(place func(x interval.Interval) float64) bool {
+			point := make([]interval.Interval, len(box))
+			for i, x := range box {
+				point[i] = interval.Point(place(x))
+			}
+			w.at.Start(point)
+			return w.at.Output(0, k).Contains(0) && math.IsInf(w.at.Output(0, k).Width(), 0)
+		}
+		return math.IsInf(w.over.Output(0, k).Width(), 0) && isLost(cut) && isLost(func(x interval.Interval) float64 { return min(max(0, x.Lo), x.Hi) })
 	})
 }
 

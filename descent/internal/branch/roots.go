@@ -28,10 +28,9 @@ type Equations struct {
 
 // A Place is a box that could not be dropped.
 type Place struct {
-	Box    []interval.Interval
-	At     []float64 // the unknowns at its likeliest root
-	Kind   PlaceKind
-	Others [][]float64 // more roots, on a curve
+	Box  []interval.Interval
+	At   []float64 // the unknowns at its likeliest root
+	Kind PlaceKind
 }
 
 // A PlaceKind says what is proved of a [Place].
@@ -103,6 +102,9 @@ func isInfinite(box []interval.Interval) bool {
 	return slices.ContainsFunc(box, func(x interval.Interval) bool { return math.IsInf(x.Width(), 0) })
 }
 
+// IsBounded reports whether every variable is.
+func (e Equations) IsBounded() bool { return !isInfinite(e.Domain) }
+
 // Distance returns how far a box is from the point of the domain that is nearest the origin, in the variable that is farthest.
 func (e Equations) Distance(box []interval.Interval) (distance float64) {
 	for i, d := range e.Domain {
@@ -110,6 +112,15 @@ func (e Equations) Distance(box []interval.Interval) (distance float64) {
 		distance = max(distance, box[i].Lo-origin, origin-box[i].Hi)
 	}
 	return distance
+}
+
+// remoteness orders the shells. Within finite bounds they are of depth, so that roots which pile up somewhere do not hide the others.
+func (h *hunt) remoteness(b *box) float64 {
+	const perDoubling = 4 // cuts of each variable
+	if !h.IsBounded() {
+		return h.Distance(b.ranges)
+	}
+	return math.Exp2(float64(b.depth / (perDoubling * h.Variables)))
 }
 
 func (h *hunt) compile() {
@@ -136,7 +147,7 @@ func (h *hunt) cost() int { return 3 * (h.tape.Len() + h.Unknowns*h.Unknowns*(le
 
 func (h *hunt) search(ctx context.Context, limit int) {
 	h.compile()
-	h.Census, h.queue, h.work, h.roots, h.onCurve = Census{}, queue{{ranges: slices.Clone(h.domain)}}, 0, 0, len(h.Jacobian) < h.Unknowns
+	h.Census, h.queue, h.radius, h.work, h.roots, h.onCurve = Census{}, queue{{ranges: slices.Clone(h.domain)}}, 0, 0, 0, len(h.Jacobian) < h.Unknowns
 	h.workers = make([]*hunter, min(h.Threads, divesPerRound))
 	for len(h.queue) > 0 && h.Obstacle == "" {
 		h.round(ctx)
@@ -181,7 +192,7 @@ func (h *hunt) obstacle(ctx context.Context, limit int) Obstacle {
 		recurring = 100     // roots, with infinity still open, that show the search to have no end
 		mostVague = 100_000 // places that are unsettled
 	)
-	isEndless := isInfinite(h.Domain) && slices.ContainsFunc(h.queue, func(b *box) bool { return isInfinite(b.ranges[:h.Variables]) })
+	isEndless := !h.IsBounded() && slices.ContainsFunc(h.queue, func(b *box) bool { return isInfinite(b.ranges[:h.Variables]) })
 	switch {
 	case len(h.queue) == 0:
 		return ""
@@ -197,13 +208,13 @@ func (h *hunt) obstacle(ctx context.Context, limit int) Obstacle {
 	return ""
 }
 
-// sample looks for roots in what the search has left open, by Newton's method from random starts.
+// sample looks for roots in what the search has left open, by Newton's method from plain and from random starts.
 func (h *hunt) sample() {
-	const mostStarts = 400
+	const mostStarts, halvings = 400, 10
 	if h.Obstacle == "" || h.Obstacle == Multitude || slices.ContainsFunc(h.Places, func(p Place) bool { return p.Kind == Curve }) {
 		return
 	}
-	w, r := h.newHunter(), random.Fixed()
+	w, r, plain := h.newHunter(), random.Fixed(), []float64{0, 1, -1}
 	w.outing = &outing{}
 	for k := 0; k < mostStarts && w.projecting < hopelessWork/2; k++ {
 		start, reach := make([]float64, h.Unknowns), math.Pow(4, float64(k%4))
@@ -211,13 +222,15 @@ func (h *hunt) sample() {
 			if origin := min(max(0, d.Lo), d.Hi); math.IsInf(d.Width(), 0) {
 				d = d.Clip(origin-reach, origin+reach)
 			}
-			start[i] = r.Uniform(d.Lo, d.Hi)
+			if start[i] = r.Uniform(d.Lo, d.Hi); k < len(plain) {
+				start[i] = min(max(plain[k], d.Lo), d.Hi)
+			}
 		}
-		if z := w.project(start, h.domain); z != nil {
+		if z := w.project(start, h.domain, halvings); z != nil {
 			if box := isolate(pointBox(z), w.linearize); box != nil && len(h.Jacobian) >= h.Unknowns {
-				h.Places = append(h.Places, Place{box, z, AtMostOne, nil})
+				h.Places = append(h.Places, Place{box, z, AtMostOne})
 			} else if w.isOnCurve(z, 0) {
-				h.Places = append(h.Places, Place{pointBox(z), z, Curve, nil})
+				h.Places = append(h.Places, Place{pointBox(z), z, Curve})
 				return
 			}
 		}

@@ -18,7 +18,7 @@ func rootsGoal(tokens lex.Tokens) (goal Goal, rest lex.Tokens) {
 		goal, rest = Critical, tokens[1:]
 	case first.Says("roots", "zeros", "zeroes", "solutions") && second.Says("of", "to"):
 		goal, rest = Solve, tokens[1:]
-	case first.Says("solve", "nsolve") && (second.StartsOperand() || second.Is("-", ":")) && hasRelation(slices.Concat(tokens, tokens.Inside(1))):
+	case first.Says("solve", "nsolve") && (second.StartsOperand() || second.Is("-", ":")) && slices.ContainsFunc(tokens, lex.Token.IsRelation):
 		goal, rest = Solve, tokens[1:]
 	}
 	for len(rest) > 1 && rest[0].Says("of", "to", "for", "the", "function", "equation", "equations", "system", ":") && !rest[1].IsRelation() && !(goal == Solve && rest[0].Says("for")) {
@@ -35,7 +35,7 @@ func Equations(tokens lex.Tokens) (Sentence, error) {
 	if goal, rest := rootsGoal(tokens); goal == Solve {
 		tokens = rest
 	}
-	if tokens.IsBracketed() && hasRelation(slices.Concat(tokens.Inside(0), tokens.Inside(1))) { // {x + y = 3, x = y}, or Solve[{...}, {x, y}]
+	if tokens.IsBracketed() && slices.ContainsFunc(tokens, lex.Token.IsRelation) { // {x + y = 3, x = y}, or Solve[{...}, {x, y}]
 		comma, parts := tokens[0].As(","), tokens.Inside(0).Split(",")
 		tokens = nil
 		for _, part := range parts {
