@@ -17,7 +17,7 @@ import (
 const (
 	// sureBits, which is over 200 digits, is how far a form must hold beyond the scales of its formula.
 	sureBits = 700
-	// MostDigits is the most that can be asked for. The gamma function takes some seconds there.
+	// MostDigits is the most that can be asked for. Most formulas take a second there, and the gamma function a minute.
 	MostDigits = 10_000
 )
 

@@ -126,14 +126,21 @@ func (r *Root) Reach(ctx context.Context, bits int) bool {
 	const (
 		mostSteps = 80   // a multiple root takes three for each doubling of its digits
 		patience  = 8    // steps, after which each must have gained half a bit on average
+		cheap     = 1024 // bits
 		overflow  = 1100 // the exponent of a number that no float64 can have led to
 	)
 	var previous []number
+	least := cheap
 	for boost, steps, first, last := 1, 0, 0, -precise.Naught; -r.doubt() < bits; steps++ {
 		wanted := bits + r.top + guardBits/4
 		working := max(boost*(wanted+r.top+guardBits), int(r.in.Bits))
 		if steps == mostSteps || boost > 2*highestMultiplicity || working > mostBits || r.top > overflow || ctx.Err() != nil {
 			return false
+		}
+		// A step at most doubles the digits, so early ones need few.
+		isEarly := boost == 1 && max(-4*last, least) < working
+		if isEarly {
+			working = max(-4*last, least, int(r.in.Bits))
 		}
 		r.evaluate(uint(working))
 		step, pivot, miss := r.newtonStep()
@@ -154,6 +161,8 @@ func (r *Root) Reach(ctx context.Context, bits int) bool {
 			return false
 		case min(-size, visible) >= wanted:
 			r.accuracy = min(-size, visible)
+		case isEarly && -size >= visible-guardBits/4:
+			least, previous = 4*working, nil
 		case -size >= visible-guardBits/4 || size > last+1: // the step is mere rounding
 			boost, previous = 2*boost, nil
 		default:

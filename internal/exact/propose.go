@@ -33,6 +33,11 @@ func (r *Root) propose(wanted []*graph.Node) (forms []form) {
 			tried++
 		}
 	}
+	for _, n := range r.Equations {
+		if i := p.onlyVariable(n); i >= 0 && p.variables[i] == nil {
+			p.variables[i] = p.invert(n, form{})
+		}
+	}
 	for _, n := range wanted {
 		f := form(nil)
 		if n.Kind != graph.Load {
@@ -68,7 +73,7 @@ func (p *proposer) onlyVariable(n *graph.Node) int {
 		return graph.Place(n)
 	}
 	args := slices.DeleteFunc(slices.Clone(n.Operands()), func(arg *graph.Node) bool { return !arg.Active })
-	if n.Kind != graph.Apply || len(args) != 1 || inverses[n.Op.Name] == "" && !slices.Contains([]*op.Op{op.Add, op.Sub, op.Neg, op.Mul, op.Div, op.Pow, op.Sqrt}, n.Op) {
+	if n.Kind != graph.Apply || len(args) != 1 || inverses[n.Op.Name] == "" && !slices.Contains([]*op.Op{op.Add, op.Sub, op.Neg, op.Mul, op.Chain, op.Div, op.Pow, op.Sqrt}, n.Op) {
 		return -1
 	}
 	return p.onlyVariable(args[0])
@@ -94,7 +99,7 @@ func (p *proposer) invert(n *graph.Node, f form) form {
 		f = other.minus(f)
 	case n.Op == op.Neg:
 		f = f.neg()
-	case n.Op == op.Mul:
+	case n.Op == op.Mul || n.Op == op.Chain:
 		f = f.over(other)
 	case n.Op == op.Div && isFirst:
 		f = f.times(other)

@@ -142,8 +142,12 @@ func (h *hunt) compile() {
 	}
 }
 
-// cost returns the operations in one box, which takes a few passes.
-func (h *hunt) cost() int { return 3 * (h.tape.Len() + h.Unknowns*h.Unknowns*(len(h.Jacobian)+2) + 60) }
+const passesPerBox = 3 // as a rule
+
+// cost returns the operations in one box.
+func (h *hunt) cost() int {
+	return passesPerBox * (h.tape.Len() + h.Unknowns*h.Unknowns*(len(h.Jacobian)+2) + 60)
+}
 
 func (h *hunt) search(ctx context.Context, limit int) {
 	h.compile()
