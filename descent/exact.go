@@ -63,7 +63,7 @@ func (r *Result) Refine(ctx context.Context, digits int) error {
 	for k := range r.Minima {
 		if m := &r.Minima[k]; slices.Equal(m.At, r.At) {
 			m.Exact = r.Exact
-		} else if best.Cost > 0 && best.Cost < left {
+		} else if best.Cost > 0 && best.Cost < left && (r.Coverage != nil || r.Minima[max(k-1, 0)].Exact != nil) { // one without a form seldom has neighbours with one
 			left -= max(describe(m, 0, quick).Cost, best.Cost)
 		}
 	}

@@ -85,7 +85,8 @@ var one = big.NewInt(1)
 
 // A ring does the arithmetic, and gives up by panicking with [exhausted] when its budget is spent.
 type ring struct {
-	budget int // in products of machine words
+	budget  int // in products of machine words
+	scratch [2]big.Int
 }
 
 type exhausted struct{}

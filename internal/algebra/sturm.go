@@ -92,7 +92,7 @@ func (r *ring) signAt(p polynomial, x float64) int {
 	// x is above/2^shift, and Horner's rule works on the polynomial times a power of that denominator.
 	fraction, exponent := math.Frexp(x)
 	above, shift := big.NewInt(int64(fraction*(1<<53))), 53-exponent
-	sum, scaled := new(big.Int), new(big.Int)
+	sum, scaled := r.scratch[0].SetInt64(0), &r.scratch[1]
 	for degree, top := p[0].degree, p[0].degree; degree >= 0; degree-- {
 		sum.Lsh(scaled.Mul(sum, above), uint(max(-shift, 0)))
 		if len(p) > 0 && p[0].degree == degree {

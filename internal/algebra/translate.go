@@ -24,7 +24,7 @@ func Eliminate(g *graph.Graph, n int, equations, stated []*graph.Node, budget in
 			panic(r)
 		}
 	}()
-	t := &translator{Graph: g, ring: ring{budget}, known: map[*graph.Node]quotient{}, atoms: map[atom]quotient{}, nonzero: map[*graph.Node]bool{}}
+	t := &translator{Graph: g, ring: ring{budget: budget}, known: map[*graph.Node]quotient{}, atoms: map[atom]quotient{}, nonzero: map[*graph.Node]bool{}}
 	for i := range n {
 		t.newVariable(g.Unknown(i))
 	}

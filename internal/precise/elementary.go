@@ -13,20 +13,34 @@ func odd(x Number, sign float64) Number {
 	return series(x, func(term *big.Float, k float64) { term.Quo(Mul(Mul(term, square), of(sign*(2*k-1))), of(2*k+1)) })
 }
 
-// halvings returns how often to halve x before a power series. Each costs one product to undo, and saves terms.
-func halvings(x Number) int { return max(0, int(math.Sqrt(float64(x.Prec())))+Exponent(x)) }
+// taylor returns (exp(u) - 1)/u if the order is 1. If it is 2, and u is -x^2, it returns 2*(1 - cos(x))/x^2. Both have
+// one kind of series, and one rule for doubling x; so it sums the series at a small x. It works in fixed point, which allocates little.
+func taylor(u Number, order uint) Number {
+	halvings := uint(max(0, int(math.Sqrt(float64(u.Prec())))+Exponent(u))) / order
+	point := u.Prec() + order*halvings + 16
+	small, _ := Shift(u, int(point-order*halvings)).Int(nil)
+	sum := new(big.Int).Lsh(big.NewInt(1), point)
+	term, product, divisor, rest := new(big.Int).Set(sum), new(big.Int), new(big.Int), new(big.Int)
+	for k := int64(1); term.BitLen() > 1; k++ {
+		if divisor.SetInt64(k + 1); order == 2 {
+			divisor.SetInt64((2*k + 1) * (2*k + 2))
+		}
+		term.QuoRem(product.Rsh(product.Mul(term, small), point), divisor, rest)
+		sum.Add(sum, term)
+	}
+	for range halvings {
+		term.Rsh(product.Mul(sum, sum), point)
+		sum.Add(sum, term.Rsh(product.Mul(term, small), point+order))
+		small.Lsh(small, order)
+	}
+	return Shift(new(big.Float).SetPrec(u.Prec()).SetInt(sum), -int(point))
+}
 
 func Expm1(x Number) Number {
 	if Exponent(x) > 0 {
 		return Sub(Exp(x), one)
 	}
-	count := halvings(x)
-	small := Shift(x, -count)
-	sum := series(small, func(term *big.Float, k float64) { term.Quo(Mul(term, small), of(k+1)) })
-	for two := of(2); count > 0; count-- {
-		sum = Mul(sum, Add(sum, two))
-	}
-	return sum
+	return Mul(x, taylor(x, 1))
 }
 
 // Vast is the exponent at which [Exp] stops growing or shrinking. No precision in use could tell such a number from a vaster one.
@@ -92,17 +106,11 @@ func SinCos(x Number) (sin, cos Number) {
 	quarter := Shift(Pi(x.Prec()+uint(max(Exponent(x), 0))+64), -1)
 	turns := Round(Div(x, quarter))
 	rest := In(Sub(x, Mul(turns, quarter)), x.Prec())
-
-	// The versine 1 - cos keeps its digits under doubling.
-	count := halvings(rest)
-	square := Shift(Mul(rest, rest), -2*count)
-	versine := series(Shift(square, -1), func(term *big.Float, k float64) { term.Quo(Mul(term, square), of(-(2*k+1)*(2*k+2))) })
-	two := of(2)
-	for range count {
-		versine = Shift(Mul(versine, Sub(two, versine)), 1)
-	}
-	sin, cos = signed(Sqrt(Mul(versine, Sub(two, versine))), rest), Sub(one, versine)
-	for range int(Float(Mod(turns, of(4)))) {
+	square := Mul(rest, rest)
+	versine := Shift(Mul(square, taylor(Neg(square), 2)), -1)
+	sin, cos = signed(Sqrt(Mul(versine, Sub(of(2), versine))), rest), Sub(one, versine)
+	count, _ := turns.Int(nil)
+	for range count.Bit(0) + 2*count.Bit(1) {
 		sin, cos = cos, Neg(sin)
 	}
 	return sin, cos
