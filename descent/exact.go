@@ -2,6 +2,7 @@ package descent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -29,10 +30,12 @@ func (r *Result) Refine(ctx context.Context, digits int) error {
 	)
 	if digits < 0 || digits > MostDigits {
 		return fmt.Errorf("nadir works out from 1 to %d digits", MostDigits)
+	} else if r.Run != nil && digits > 0 {
+		return errors.New("a named method ends where it ends; leave it out to get more digits")
 	} else if r.Status != Optimal || r.Run != nil {
 		return nil
 	} else if r.stated.Formula == nil && digits > 0 {
-		return fmt.Errorf("digits beyond those of a float64 need a formula")
+		return errors.New("digits beyond those of a float64 need a formula")
 	} else if r.stated.Formula == nil {
 		return nil
 	}

@@ -22,7 +22,7 @@ func (p *prover) completed(found *descent.Result) *descent.Result {
 		defer cancel()
 	}
 	census, err := roots.Optima(ctx, p.f, roots.Options{Lower: p.options.Lower, Upper: p.options.Upper, Threads: p.options.Threads}, p.options.Maximize)
-	if err != nil || found.Coverage == nil || found.Coverage.Endless && !census.Complete {
+	if err != nil || found.Coverage != nil && found.Coverage.Endless && !census.Complete {
 		return found
 	}
 	proved, options := census.Complete, p.options
@@ -50,7 +50,7 @@ func (p *prover) completed(found *descent.Result) *descent.Result {
 	}
 	slices.SortStableFunc(found.Minima, func(a, b descent.Minimum) int { return cmp.Compare(p.sign*a.Value, p.sign*b.Value) })
 	if proved {
-		*found.Coverage = descent.Coverage{Complete: true, Proved: true}
+		found.Coverage = &descent.Coverage{Complete: true, Proved: true}
 	}
 	return found
 }

@@ -132,3 +132,19 @@ func TestKnownOptimaAreEnclosed(t *testing.T) {
 		}
 	}
 }
+
+func TestAProvedListOfMinimaHasThoseThatDescentsMiss(t *testing.T) {
+	for formula, want := range map[string]string{
+		"x^2 - 0.1*exp(-1e10*(x - 2)^2)":  "2 true",
+		"x^2 + 1e-3*abs(x - 2)":           "1 true",
+		"x^2 + 10*min(abs(x - 2), 1e-9)":  "1 false", // the second is at a kink
+		"x^2 + 1e-9*ifelse(x > -2, 1, 0)": "1 false", // and here at a jump
+	} {
+		r, err := attempt(testkit.Compile(t, formula), descent.Options{All: true, Restarts: 8, Lower: []float64{-3}, Upper: []float64{3}}, 100)
+		if err != nil {
+			t.Fatal(err)
+		} else if got := fmt.Sprint(len(r.Minima), r.Coverage != nil && r.Coverage.Proved); got != want {
+			t.Errorf("%s: got %s, want %s", formula, got, want)
+		}
+	}
+}

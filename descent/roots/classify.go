@@ -34,9 +34,12 @@ func (s signs) asType() Type {
 }
 
 // classify reads the Hessian of the Lagrangian along the constraints, and looks closer in the directions where that is level.
-func (s survey) classify(root *exact.Root, isCurve bool) Type {
+func (s survey) classify(root *exact.Root, isCurve, isRough bool) Type {
 	const level = 1e-11 // of an eigenvalue, once the variables are scaled to a unit diagonal; entries have all their digits
 	n, kkt := s.Variables, root.Slopes()
+	if isRough { // the Hessian there is only a convention
+		kkt.Slice(0, n, 0, n).(*mat.Dense).Zero()
+	}
 	if !lanes.Finite(mat.Sum(kkt)) {
 		return Degenerate
 	}

@@ -74,17 +74,16 @@ func (s survey) choose(all []branch.Place, r *Result) (places []branch.Place) {
 	if s.IsBounded() && r.Obstacle == Multitude { // the first that were met lie the farthest apart
 		r.Reach, all = 0, all[:nearest]
 	}
-	slices.SortStableFunc(all, func(a, b branch.Place) int { return cmp.Compare(s.Distance(a.Box), s.Distance(b.Box)) })
+	slices.SortStableFunc(all, func(a, b branch.Place) int { return cmp.Compare(a.Distance, b.Distance) })
 	vague, edge := 0, math.Inf(1)
 	for _, p := range all {
 		if p.Kind == branch.Unsettled {
 			vague++
 		}
-		distance := s.Distance(p.Box)
-		if p.Kind == branch.Open || p.Kind == branch.Unsettled && vague > mostVague || distance > edge {
-			r.Reach = min(r.Reach, distance)
+		if p.Kind == branch.Open || p.Kind == branch.Unsettled && vague > mostVague || p.Distance > edge {
+			r.Reach = min(r.Reach, p.Distance)
 		} else if places = append(places, p); len(places) == nearest && r.Obstacle == Multitude {
-			edge = distance * (1 + closeness)
+			edge = p.Distance * (1 + closeness)
 		}
 	}
 	return places
@@ -102,7 +101,7 @@ func (s survey) noteDoubt(r *Result, p branch.Place, f finding) {
 	case f.Curve:
 		r.Obstacle = Curves
 	case slices.ContainsFunc(p.Box[:s.Variables], func(x interval.Interval) bool { return !(x.Width() <= min(radius, math.MaxFloat64)) }):
-		r.Reach = min(r.Reach, s.Distance(p.Box))
+		r.Reach = min(r.Reach, p.Distance)
 	case !slices.ContainsFunc(r.Near, isClose):
 		r.Near = append(r.Near, f.At)
 	}
@@ -160,11 +159,12 @@ func (s survey) examine(p branch.Place) (f finding) {
 		f.Multipliers = nil
 		return f
 	}
-	if f.isKink = s.isKink(z); f.isKink {
+	isRough := s.isRough(z)
+	if f.isKink = isRough && s.isKink(z); f.isKink {
 		f.isListed, f.Curve = false, false
 	}
 	if f.isListed {
-		f.Value, f.Type = f.root.Float(s.Objective), s.classify(f.root, f.Curve)
+		f.Value, f.Type = f.root.Float(s.Objective), s.classify(f.root, f.Curve, isRough)
 	}
 	return f
 }
@@ -215,26 +215,36 @@ func (s survey) isAllowed(root *exact.Root) bool {
 	return slices.EqualFunc(s.Domain, root.Point()[:s.Variables], interval.Interval.Contains) && (s.Objective == nil || root.Of(s.Objective) != nil)
 }
 
-// isKink reports whether the gradient jumps at a point: its range is then as wide over a box that is far smaller.
+// These are relative distances from a point.
+const far, near = 1e-7, 1e-12
+
+// isRough reports whether the formula has a finite value at a point, and may lack a first or a second derivative there.
+func (s survey) isRough(z []float64) bool {
+	around, box := s.NewEncloser(), make([]interval.Interval, len(z))
+	for i, x := range z {
+		box[i] = interval.Point(x).Add(interval.Of(-near, near).Mul(interval.Point(max(math.Abs(x), far))))
+	}
+	around.Move(box)
+	return around.Of(s.Objective).Size() < math.Inf(1) &&
+		slices.ContainsFunc(slices.Concat(append(slices.Clip(s.Jacobian), s.System.Equations)...), func(n *graph.Node) bool { return around.Of(n).Flaws != 0 })
+}
+
+// isKink reports whether the gradient fails to shrink on the way to a point.
 func (s survey) isKink(z []float64) bool {
-	const radius, smaller = 1e-7, 1e-5
-	spread := func(radius float64) (width float64, isRough bool) {
-		e, box := s.NewEncloser(), make([]interval.Interval, len(z))
-		for i, x := range z {
-			box[i] = interval.Point(x).Add(interval.Of(-radius, radius).Mul(interval.Point(max(math.Abs(x), radius))))
+	steepest := func(distance float64) (slope float64) {
+		for k := range 2 * s.Variables {
+			w := s.NewWalker()
+			w.Point = slices.Clone(z)
+			w.Point[k/2] += float64(1-2*(k%2)) * distance * max(math.Abs(z[k/2]), far)
+			for _, n := range s.System.Equations {
+				if size := math.Abs(w.Value(n)); size > slope {
+					slope = size
+				}
+			}
 		}
-		e.Move(box)
-		for _, slope := range s.System.Equations {
-			width, isRough = max(width, e.Of(slope).Width()), isRough || e.Of(slope).Flaws != 0
-		}
-		return width, (isRough || math.IsInf(width, 0)) && e.Of(s.Objective).Size() < math.Inf(1)
+		return slope
 	}
-	narrow, isRough := spread(radius * smaller)
-	if !isRough {
-		return false
-	}
-	wide, _ := spread(radius)
-	return narrow > wide/2 || math.IsInf(narrow, 0)
+	return steepest(near) > steepest(far)/2
 }
 
 func (s survey) describe(f *finding, wantsForms bool) {

@@ -104,7 +104,7 @@ func (c *call) conclude(r run, err error) error {
 	}
 	c.Hold(true)
 	defer c.Hold(false)
-	if r.Status != descent.Optimal || r.Proof != nil && !(r.Proof.Proved && (r.Coverage == nil || r.Coverage.Proved)) {
+	if r.Status != descent.Optimal || r.Proof != nil && !r.Proof.Proved || r.IsListUnproved() {
 		c.code = session.ExitNegative
 	}
 	if c.IsOpen && r.At != nil && (r.Status == descent.Optimal || r.Status == descent.Stopped) {

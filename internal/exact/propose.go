@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"math"
 	"slices"
 
 	"github.com/nadir/nadir/internal/graph"
@@ -16,26 +17,27 @@ type proposer struct {
 	recognizer
 	variables []form
 	known     map[*graph.Node]form
+	paths     map[*graph.Node]int
 }
 
 // propose returns a form, or nil, for each of some nodes.
 func (r *Root) propose(wanted []*graph.Node) (forms []form) {
 	stated := graph.Reachable(r.Stated(), nil)
-	p := &proposer{Root: r, recognizer: newRecognizer(stated), known: map[*graph.Node]form{}}
+	p := &proposer{Root: r, recognizer: newRecognizer(stated), known: map[*graph.Node]form{}, paths: map[*graph.Node]int{}}
 	for _, x := range r.z {
 		p.variables = append(p.variables, p.recognize(x, r.doubt()))
 	}
 	const mostParts = 12 // that are tried
 	tried := 0
 	for _, n := range stated {
-		if i := p.onlyVariable(n); i >= 0 && n.Kind != graph.Load && p.variables[i] == nil && tried < mostParts && !isRationalMap(n) {
-			p.variables[i] = p.invert(n, p.recognize(r.Of(n), r.doubt()))
+		if i := p.sought(n); i >= 0 && n.Kind != graph.Load && tried < mostParts && !isRationalMap(n) {
+			p.learn(i, p.invert(n, p.recognize(r.Of(n), r.doubt())))
 			tried++
 		}
 	}
-	for _, n := range r.Equations {
-		if i := p.onlyVariable(n); i >= 0 && p.variables[i] == nil {
-			p.variables[i] = p.invert(n, form{})
+	for _, n := range slices.Concat(r.Equations, r.Equations) { // one may need what a later one gives
+		if i := p.sought(n); i >= 0 {
+			p.learn(i, p.invert(n, form{}))
 		}
 	}
 	for _, n := range wanted {
@@ -65,26 +67,47 @@ func isRationalMap(n *graph.Node) bool {
 	return n.Op == op.Neg || n.Op == op.Mul && isFraction(n.Args[0]) || n.Op == op.Div && isFraction(n.Args[1])
 }
 
+// These are the operations that can be undone.
+var undone = []*op.Op{op.Add, op.Sub, op.Neg, op.Mul, op.Chain, op.Div, op.Pow, op.Sqrt}
 var inverses = map[string]string{"exp": "log", "log": "exp", "asin": "sin", "acos": "cos", "atan": "tan", "sinh": "asinh", "tanh": "atanh"}
 
-// onlyVariable returns the variable that n reaches through operations that [proposer.invert] can undo, or -1.
-func (p *proposer) onlyVariable(n *graph.Node) int {
-	if n.Kind == graph.Load && n.Active {
-		return graph.Place(n)
+// What [proposer.sought] returns in place of a variable.
+const none, tangled = -1, -2
+
+// sought returns the variable without a form that n depends on, if it does so by one path that [proposer.invert] can undo.
+func (p *proposer) sought(n *graph.Node) int {
+	if i, isKnown := p.paths[n]; isKnown {
+		return i
 	}
-	args := slices.DeleteFunc(slices.Clone(n.Operands()), func(arg *graph.Node) bool { return !arg.Active })
-	if n.Kind != graph.Apply || len(args) != 1 || inverses[n.Op.Name] == "" && !slices.Contains([]*op.Op{op.Add, op.Sub, op.Neg, op.Mul, op.Chain, op.Div, op.Pow, op.Sqrt}, n.Op) {
-		return -1
+	found := none
+	if n.Kind == graph.Load && n.Active && p.variables[graph.Place(n)] == nil {
+		found = graph.Place(n)
 	}
-	return p.onlyVariable(args[0])
+	for _, arg := range n.Operands() {
+		if i := p.sought(arg); i != none && found == none && n.Kind == graph.Apply && (inverses[n.Op.Name] != "" || slices.Contains(undone, n.Op)) {
+			found = i
+		} else if i != none {
+			found = tangled
+		}
+	}
+	p.paths[n] = found
+	return found
 }
 
-// invert returns the form of the only variable of n, given that of n.
+func (p *proposer) learn(variable int, f form) {
+	if f.isShort() {
+		p.variables[variable] = f
+		clear(p.paths)
+		clear(p.known)
+	}
+}
+
+// invert returns the form of the variable that is sought in n, given that of n.
 func (p *proposer) invert(n *graph.Node, f form) form {
 	if n.Kind == graph.Load || f == nil {
 		return f
 	}
-	arg, isFirst, other := n.Args[0], n.Args[0].Active, form(nil)
+	arg, isFirst, other := n.Args[0], p.sought(n.Args[0]) >= 0, form(nil)
 	if !isFirst {
 		arg, other = n.Args[1], p.substitute(n.Args[0])
 	} else if n.Args[1] != nil {
@@ -173,7 +196,7 @@ func (p *proposer) substituted(n *graph.Node) form {
 		return a.times(ratio(int64(p.Of(n).Sign()*p.Of(n.Args[0]).Sign()), 1))
 	case n.Op == op.Max || n.Op == op.Min:
 		return args[min(precise.Sub(p.Of(n), p.Of(n.Args[0])).Sign()&1, 1)]
-	case n.Op == op.Mul && (a.rational() != nil || b.rational() != nil):
+	case (n.Op == op.Mul || n.Op == op.Chain) && (a.rational() != nil || b.rational() != nil):
 		return a.times(b)
 	case n.Op == op.Div && b.rational() != nil:
 		return a.over(b)
@@ -182,7 +205,7 @@ func (p *proposer) substituted(n *graph.Node) form {
 		return f
 	}
 	switch {
-	case n.Op == op.Mul:
+	case n.Op == op.Mul || n.Op == op.Chain:
 		return a.times(b)
 	case n.Op == op.Div:
 		return a.over(b)
@@ -190,6 +213,8 @@ func (p *proposer) substituted(n *graph.Node) form {
 		return p.log(n.Args[0], a)
 	case n.Op.Help == "": // it cannot be typed
 		return nil
+	case len(args) == 1 && p.Of(n.Args[0]).Sign() < 0 && math.Abs(n.Op.Value(-0.5, 0)) == n.Op.Value(0.5, 0): // it is odd or even
+		return call(n.Op.Name, a.neg()).times(ratio(int64(n.Op.Value(-0.5, 0)/n.Op.Value(0.5, 0)), 1))
 	}
 	return call(n.Op.Name, args...)
 }

@@ -14,7 +14,7 @@ import (
 
 func (r Search) printMinima() {
 	count := len(r.Minima)
-	if r.Fit != nil && !r.Options.All || count == 0 || count == 1 && r.Status == descent.Optimal && r.Coverage == nil {
+	if r.Fit != nil && !r.Options.All || count == 0 || count == 1 && r.Status == descent.Optimal && r.Coverage == nil && !r.IsListUnproved() {
 		return
 	}
 	heading := spelling.Count(count, r.words("local minimum", "local maximum"))
@@ -68,9 +68,14 @@ func (r Search) printMinima() {
 	default:
 		r.Printf("Probably incomplete: about %s of starts lead to one that is not listed; narrow --bounds, or raise --restarts.\n", percent(c.Unseen))
 	}
-	if r.Proof != nil && r.Coverage != nil && !r.Coverage.Proved {
+	if r.IsListUnproved() {
 		r.Printf("%s that the list is complete; that needs a smooth formula, isolated %s and, for most formulas, --bounds.\n", r.paint(red, "Not proved"), r.words("minima", "maxima"))
 	}
+}
+
+// IsListUnproved reports whether a proof that the list is complete was asked for in vain.
+func (r Search) IsListUnproved() bool {
+	return r.Proof != nil && r.Options.All && (r.Coverage == nil || !r.Coverage.Proved)
 }
 
 func percent(share float64) string {

@@ -184,6 +184,7 @@ func merge(group []Place) Place {
 	})
 	all := group[0]
 	for _, p := range group {
+		all.Distance = min(all.Distance, p.Distance)
 		for i, x := range p.Box {
 			all.Box[i] = all.Box[i].Hull(x)
 		}

@@ -51,7 +51,7 @@ func (h *hunt) newHunter() *hunter {
 }
 
 func (w *hunter) note(box []interval.Interval, at []float64, kind PlaceKind) {
-	w.places = append(w.places, Place{slices.Clone(box), at, kind})
+	w.places = append(w.places, w.place(box, at, kind))
 }
 
 func (w *hunter) prune(b *box) bool {

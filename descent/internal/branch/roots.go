@@ -31,6 +31,8 @@ type Place struct {
 	Box  []interval.Interval
 	At   []float64 // the unknowns at its likeliest root
 	Kind PlaceKind
+	// Distance is that of its nearest part from the origin, or from the bounds if they leave that out, in the variable that is farthest.
+	Distance float64
 }
 
 // A PlaceKind says what is proved of a [Place].
@@ -105,8 +107,11 @@ func isInfinite(box []interval.Interval) bool {
 // IsBounded reports whether every variable is.
 func (e Equations) IsBounded() bool { return !isInfinite(e.Domain) }
 
-// Distance returns how far a box is from the point of the domain that is nearest the origin, in the variable that is farthest.
-func (e Equations) Distance(box []interval.Interval) (distance float64) {
+func (e Equations) place(box []interval.Interval, at []float64, kind PlaceKind) Place {
+	return Place{slices.Clone(box), at, kind, e.distance(box)}
+}
+
+func (e Equations) distance(box []interval.Interval) (distance float64) {
 	for i, d := range e.Domain {
 		origin := min(max(0, d.Lo), d.Hi)
 		distance = max(distance, box[i].Lo-origin, origin-box[i].Hi)
@@ -118,7 +123,7 @@ func (e Equations) Distance(box []interval.Interval) (distance float64) {
 func (h *hunt) remoteness(b *box) float64 {
 	const perDoubling = 4 // cuts of each variable
 	if !h.IsBounded() {
-		return h.Distance(b.ranges)
+		return h.distance(b.ranges)
 	}
 	return math.Exp2(float64(b.depth / (perDoubling * h.Variables)))
 }
@@ -158,7 +163,7 @@ func (h *hunt) search(ctx context.Context, limit int) {
 		h.Obstacle = h.obstacle(ctx, limit)
 	}
 	for _, b := range h.queue {
-		h.Places = append(h.Places, Place{Box: b.ranges, Kind: Open})
+		h.Places = append(h.Places, h.place(b.ranges, nil, Open))
 	}
 }
 
@@ -232,9 +237,9 @@ func (h *hunt) sample() {
 		}
 		if z := w.project(start, h.domain, halvings); z != nil {
 			if box := isolate(pointBox(z), w.linearize); box != nil && len(h.Jacobian) >= h.Unknowns {
-				h.Places = append(h.Places, Place{box, z, AtMostOne})
+				h.Places = append(h.Places, h.place(box, z, AtMostOne))
 			} else if w.isOnCurve(z, 0) {
-				h.Places = append(h.Places, Place{pointBox(z), z, Curve})
+				h.Places = append(h.Places, h.place(pointBox(z), z, Curve))
 				return
 			}
 		}
