@@ -52,6 +52,20 @@ func Solve(ctx context.Context, formula string, options Options, constraints ...
 // ends it returns the best point so far, as [Stopped]. An error means that the options are invalid.
 // A panic in a Go function goes on in the caller's goroutine.
 func Minimize(ctx context.Context, f Objective, options Options) (*Result, error) {
+	if f == nil {
+		return nil, errors.New("the objective is nil")
+	}
+	options, err := options.Whole(f)
+	if err != nil {
+		return nil, err
+	} else if options.Integer != nil {
+		return minimizeWhole(ctx, f, options)
+	}
+	return minimizeReal(ctx, f, options)
+}
+
+// minimizeReal lets whole numbers be any.
+func minimizeReal(ctx context.Context, f Objective, options Options) (*Result, error) {
 	options.Method = options.Chosen()
 	r, err := minimizeClosed(ctx, f, options)
 	if err != nil {

@@ -25,6 +25,10 @@ type Options struct {
 	// Bounds has the formulas that some of those are rounded from, such as pi/2, for [Result.Refine]. It takes the others for decimals.
 	Bounds map[float64]*parse.Node
 
+	// Integer and Binary number the variables that are whole, besides any that the objective was compiled with. Binary ones are 0 or 1.
+	// The search then runs until it has shown a plan to be the best: for some seconds at most, or if ctx has a deadline until then.
+	Integer, Binary []int
+
 	// Constraints hold as well as any that the objective was compiled with; see [Where]. It may be nil.
 	Constraints Constraints
 	Textbook
@@ -39,6 +43,8 @@ type Options struct {
 
 	// Progress, if not nil, is called between rounds of the search.
 	Progress func(descents int, best float64)
+	// Narrowing, if not nil, is called as a search among whole numbers closes the gap between its best value and what any plan could have.
+	Narrowing func(best, bound float64)
 }
 
 func (o Options) threads() int {

@@ -112,6 +112,7 @@ func (r Result) MarshalJSON() ([]byte, error) {
 		Exact       *format.WrittenJSON `json:"exact,omitempty"`
 		Digits      *format.WrittenJSON `json:"digits,omitempty"`
 		Feasible    *bool               `json:"feasible,omitempty"`
+		Bound       *format.Number      `json:"bound,omitempty"`
 		Convex      bool                `json:"convex,omitempty"`
 		Minima      []minimumJSON       `json:"minima,omitzero"`
 		Coverage    *Coverage           `json:"coverage,omitempty"`
@@ -124,6 +125,9 @@ func (r Result) MarshalJSON() ([]byte, error) {
 		Convex: r.Convex, Coverage: r.Coverage, Restarts: r.Restarts, Evaluations: r.Evaluations}
 	if r.Status == Stopped && !r.Feasible {
 		j.Feasible = new(false)
+	}
+	if r.Integer != nil && (r.Status == Optimal || r.Status == Stopped) {
+		j.Bound = new(format.Number(r.Bound))
 	}
 	if r.Minima != nil { // a result that has been cut down to its value has none
 		j.Minima, j.Reading = []minimumJSON{}, format.NewReading(r.Dim(), r.Variable, r.ReadAs())

@@ -110,6 +110,7 @@ const (
 	Underflow  Cause = "underflow"  // the values are too small to tell from 0
 	Precision  Cause = "precision"  // the numbers overflow, or rounding hides the answer
 	Unverified Cause = "unverified" // no way down was found, but neither the curvature nor the probes could show a minimum
+	Gap        Cause = "gap"        // among whole numbers, a better plan has not been ruled out
 )
 
 // A Result is the outcome of [Minimize].
@@ -126,6 +127,9 @@ type Result struct {
 	Excluded bool    // for NotAttained, in place of an escape: At is on the edge of a strict inequality
 	Cause    Cause   // for Stopped
 	Gradient float64 // for Stopped, the length of the gradient at At
+
+	Integer []int   // the variables that are whole numbers; nil if there are none
+	Bound   float64 // with those, no plan is better than this, as far as floating point shows
 
 	Rows []Row // for each constraint at At: those compiled with the objective, then those of the options
 	Run  *Run  // for a named method, the descent from the first start

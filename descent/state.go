@@ -54,9 +54,6 @@ type batched interface {
 }
 
 func state(f Objective, o Options) (s problem.Statement, l labels, err error) {
-	if f == nil {
-		return s, l, errors.New("the objective is nil")
-	}
 	s = problem.Statement{Maximize: o.Maximize, Start: o.Start, Lower: o.Lower, Upper: o.Upper}
 	switch f := f.(type) {
 	case *autodiff.Function:

@@ -26,7 +26,7 @@ func Sweep(ctx context.Context, settings []float64, pose func(setting float64) (
 	// follow descends at one step from the optimum of another. It keeps a better end, or an equal one if asked to, and reports a worse.
 	follow := func(from, to int, keepsEqual bool) (isWorse bool) {
 		source, here, options := steps[from], &steps[to], problems[to].options
-		if source.Status != Optimal || here.Convex || here.Status == Unbounded || source.Dim() != here.Dim() || options.Restarts == 1 || ctx.Err() != nil {
+		if source.Status != Optimal || here.Convex || here.Integer != nil || here.Status == Unbounded || source.Dim() != here.Dim() || options.Restarts == 1 || ctx.Err() != nil {
 			return false
 		}
 		options.Start, options.Restarts = slices.Clone(source.At), 1

@@ -66,6 +66,10 @@ func Minimize(ctx context.Context, f *autodiff.Function, options Options) (*Resu
 	if err := options.check(f); err != nil {
 		return nil, err
 	}
+	var err error
+	if options.Options, err = options.Whole(f); err != nil {
+		return nil, err
+	}
 	p := &prover{ctx: ctx, f: f, options: options.Options, sign: 1}
 	if options.Maximize {
 		p.sign = -1
@@ -74,6 +78,9 @@ func Minimize(ctx context.Context, f *autodiff.Function, options Options) (*Resu
 		Threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), Descend: p.descend}
 	if options.Closing != nil {
 		settings.Closing = func(proof branch.Proof) { options.Closing(p.restate(proof)) }
+	}
+	if options.Integer != nil {
+		return p.plan(settings)
 	}
 	first := options.Options
 	if first.Restarts == 0 && !first.All { // most proofs end before a full search would
@@ -88,6 +95,7 @@ func Minimize(ctx context.Context, f *autodiff.Function, options Options) (*Resu
 	if options.All {
 		found = p.completed(found)
 	}
+	settings.Relaxed = f.Constraints().Len() > 0 || found.Convex || compiled.Of(f).HasJumps()
 	proof, unreached, err := branch.Prove(ctx, compiled.Of(f), settings, p.keep(found))
 	if err != nil {
 		return nil, err
@@ -103,6 +111,39 @@ func Minimize(ctx context.Context, f *autodiff.Function, options Options) (*Resu
 		r.Kind, r.ValueError, r.AtError, r.Free, r.Escape, r.Rows = "", 0, nil, nil, nil, nil
 	}
 	return &Result{p.result, p.restate(proof)}, nil
+}
+
+// plan is [Minimize] among whole numbers. The tree finds the plans, and only the best is examined.
+func (p *prover) plan(settings branch.Settings) (*Result, error) {
+	local := p.options
+	local.Restarts, local.Observe = 1, nil
+	r, err := descent.Minimize(p.ctx, p.f, local)
+	if err != nil {
+		return nil, err
+	}
+	if settings.Whole, settings.Relaxed = make([]bool, p.f.Dim()), true; r.Feasible {
+		settings.Starts = [][]float64{r.At}
+	}
+	for _, i := range local.Integer {
+		settings.Whole[i] = true
+	}
+	proof, best, err := branch.Prove(p.ctx, compiled.Of(p.f), settings, nil)
+	if err != nil {
+		return nil, err
+	}
+	if best != nil {
+		local.Start = best.At
+		if r, err = descent.Minimize(p.ctx, p.f, local); err != nil {
+			return nil, err
+		}
+	}
+	switch r.Bound = p.sign * proof.Lower; {
+	case proof.Empty:
+		r.Status, r.Cause, r.Feasible = descent.Infeasible, "", false
+	case proof.Proved && r.Cause == descent.Gap && r.Feasible:
+		r.Status, r.Cause, r.Minima = descent.Optimal, "", append(r.Minima, r.Minimum)
+	}
+	return &Result{r, p.restate(proof)}, nil
 }
 
 func (o Options) check(f *autodiff.Function) error {

@@ -62,6 +62,12 @@ func (c *call) searchOptions(v session.Variables) (o descent.Options, err error)
 	if o.Start, err = c.point(v, "start", c.Start); err == nil {
 		o.Lower, o.Upper, o.Bounds, err = c.bounds(v)
 	}
+	if err == nil {
+		o.Integer, err = c.members(v, "integer", c.Integer)
+	}
+	if err == nil {
+		o.Binary, err = c.members(v, "binary", c.Binary)
+	}
 	return o, err
 }
 

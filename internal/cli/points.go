@@ -170,3 +170,18 @@ func (c *call) bounds(v session.Variables) (lower, upper []float64, typed map[fl
 	}
 	return lower, upper, typed, nil
 }
+
+// members reads the value of --integer or --binary.
+func (c *call) members(v session.Variables, flag string, values []string) (variables []int, err error) {
+	defer nameFlag(flag, &err)
+	for _, item := range items(values) {
+		first, count, _, err := c.target(v, item)
+		if err != nil && c.Gave(flag) { // a kept flag may be about other formulas
+			return nil, err
+		}
+		for i := range count {
+			variables = append(variables, first+i)
+		}
+	}
+	return variables, nil
+}

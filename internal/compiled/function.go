@@ -19,10 +19,11 @@ import (
 
 // A Function is a compiled formula. It is safe for concurrent use.
 type Function struct {
-	Source      graph.Source
-	Variables   *graph.Variables
-	Constraints []*parse.Node   // as they were stated; the source has each link of a chain apart
-	Matrix      *matrix.Problem // nil unless it has that notation
+	Source          graph.Source
+	Variables       *graph.Variables
+	Constraints     []*parse.Node   // as they were stated; the source has each link of a chain apart
+	Integer, Binary []int           // the variables that its sentence calls so
+	Matrix          *matrix.Problem // nil unless it has that notation
 
 	written []*parse.Node        // the source's roots, before any was written out
 	active  func() []*graph.Node // those that depend on the variables

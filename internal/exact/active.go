@@ -162,7 +162,7 @@ func (a *activeSet) lift(n *graph.Node, args []*graph.Node, near *graph.Encloser
 	case isRoot && x.Contains(0):
 		keep(args[0], n.Op != op.Pow || y.Lo < 1) // an infinite slope outweighs any other
 		return a.Const(0)
-	case n.Op == op.Hypot && x.Contains(0) && y.Contains(0), n.Op.Name == "sign" && x.Contains(0) && value == 0:
+	case n.Op == op.Hypot && x.Contains(0) && y.Contains(0), n.Op == op.Sign && x.Contains(0) && value == 0:
 		for _, arg := range args {
 			keep(arg, true)
 		}
@@ -170,7 +170,7 @@ func (a *activeSet) lift(n *graph.Node, args []*graph.Node, near *graph.Encloser
 	case (n.Op == op.Less || n.Op == op.LessEqual || n.Op == op.Equal && value == 1) && x.Meets(y):
 		keep(a.times(2*value-1, a.Apply(op.Sub, args[1], args[0])), n.Op == op.Equal)
 		return a.Const(value)
-	case (n.Op.Name == "floor" || n.Op.Name == "ceil") && x.Contains(math.Round(x.Lo)):
+	case (n.Op == op.Floor || n.Op == op.Ceil) && x.Contains(math.Round(x.Lo)):
 		step := math.Round(x.Lo)
 		above := n.Op.Value(step+0.5, 0) == value
 		keep(a.times(map[bool]float64{true: 1, false: -1}[above], a.Apply(op.Sub, args[0], a.Const(step))), false)

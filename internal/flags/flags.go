@@ -22,6 +22,8 @@ type Flags struct {
 	Start    []string `for:"min plot compare fit" sep:"none" placeholder:"x=1,y=2" help:"The first start; x=0 covers every x[i], and a bare 1,2 goes by variable order"`
 	Bounds   []string `for:"min plot compare fit check critical solve" sep:"none" placeholder:"x=0..1,y=0.." help:"Hard bounds; a bare -5..5 covers every variable"`
 	St       []string `for:"min plot fit critical solve" sep:"none" placeholder:"'x+y <= 1'" help:"A constraint, with <=, >= or =; repeat it for more"`
+	Integer  []string `for:"min fit" sep:"none" placeholder:"x,y" help:"Variables that are whole numbers; x covers every x[i]"`
+	Binary   []string `for:"min fit" sep:"none" placeholder:"z" help:"Variables that are 0 or 1"`
 	Set      []string `sep:"none" placeholder:"a=3" help:"Give names a value; A=@a.csv reads a matrix"`
 	Shape    []string `sep:"none" placeholder:"A=5x3,x=3" help:"The sizes of vectors and matrices, where they do not follow from the rest"`
 
@@ -97,12 +99,12 @@ func (o Option) SameFlag(other Option) bool { return o.Name == other.Name }
 
 // AddsUp reports whether the flag joins a kept one of its name, rather than replacing it.
 func (o Option) AddsUp() bool {
-	return slices.Contains([]string{"st", "set", "shape", "column", "where", "derive"}, o.Name)
+	return slices.Contains([]string{"st", "set", "shape", "column", "where", "derive", "integer", "binary"}, o.Name)
 }
 
 // StatesProblem reports whether the flag is part of the question, rather than of how it is answered.
 func (o Option) StatesProblem() bool {
-	return slices.Contains([]string{"st", "bounds", "set", "shape", "data", "column", "decimal", "dates", "sheet", "encoding"}, o.Name)
+	return slices.Contains([]string{"st", "bounds", "integer", "binary", "set", "shape", "data", "column", "decimal", "dates", "sheet", "encoding"}, o.Name)
 }
 
 func (f *Flags) Gave(name string) bool {

@@ -30,10 +30,39 @@ func (o *Op) Narrow(f, x, y span) (span, span) {
 		return interval.Of(-f.Hi, f.Hi), interval.Of(-f.Hi, f.Hi)
 	case o == Pow && y.Lo == 2 && y.Hi == 2:
 		return signed(Sqrt.Enclose(f, f), x), y
-	case o == Pow && y.IsPoint() && y.Lo > 0 && (x.Lo >= 0 || math.Mod(y.Lo, 2) == 0):
+	case o == Pow && !y.Contains(0) && (x.Lo >= 0 || y.IsPoint() && math.Mod(y.Lo, 2) == 0):
 		return signed(Pow.Enclose(f.Abs(), y.Inverse()), x), y
+	case o == Max:
+		return narrowMax(f, x, y), narrowMax(f, y, x)
+	case o == Min:
+		return narrowMax(f.Neg(), x.Neg(), y.Neg()).Neg(), narrowMax(f.Neg(), y.Neg(), x.Neg()).Neg()
+	case (o == Less || o == LessEqual) && f.Lo > 0:
+		return interval.Of(-inf, y.Hi), from(x.Lo)
+	case (o == Less || o == LessEqual) && f.Hi < 1:
+		return from(y.Lo), interval.Of(-inf, x.Hi)
+	case o == Equal && f.Lo > 0:
+		return y, x
+	case o == Floor:
+		return interval.Of(math.Ceil(f.Lo), math.Floor(f.Hi)).Add(chance), y
+	case o == Ceil:
+		return interval.Of(math.Ceil(f.Lo), math.Floor(f.Hi)).Sub(chance), y
+	case o == Sign:
+		if f.Lo > -1 {
+			x.Lo = max(x.Lo, 0)
+		}
+		if f.Hi < 1 {
+			x.Hi = min(x.Hi, 0)
+		}
 	}
 	return x, y
+}
+
+// narrowMax returns the x that, with some y, have a maximum within f.
+func narrowMax(f, x, y span) span {
+	if f.Lo > y.Hi {
+		return f
+	}
+	return interval.Of(x.Lo, f.Hi)
 }
 
 func meet(a, b span) span { return a.Clip(b.Lo, b.Hi) }

@@ -57,6 +57,7 @@ var (
 	Pow, Sqrt, Abs, Max     = Named("pow"), Named("sqrt"), Named("abs"), Named("max")
 	Exp, Log, Sin, Cos      = Named("exp"), Named("log"), Named("sin"), Named("cos")
 	Tan, Atan               = Named("tan"), Named("atan")
+	Floor, Ceil, Sign       = Named("floor"), Named("ceil"), Named("sign")
 	Min, Hypot              = Named("min"), Named("hypot")
 	Cbrt, SignedPow         = Named("cbrt"), Named("signed pow")
 	Less, LessEqual, Equal  = Named("<"), Named("<="), Named("==")

@@ -93,3 +93,8 @@ func signedPowBend(x, y span) Bend {
 
 // IsKink reports whether o is linear in pieces that meet at a corner.
 func (o *Op) IsKink() bool { return o == Abs || o == Max || o == Min }
+
+// IsStep reports whether o has only whole values, between which it jumps.
+func (o *Op) IsStep() bool {
+	return o == Less || o == LessEqual || o == Equal || o == Floor || o == Ceil || o == Sign
+}

@@ -113,9 +113,13 @@ func (s *Solver) place(within limits, tolerance float64, perturb bool) {
 func (s *Solver) run(ctx context.Context, within limits, tolerance float64, perturb bool) Status {
 	const perVariable = 20 // pivots; two or three are usual
 	s.place(within, tolerance, perturb)
-	size, excused := typical(within.lower, within.upper), make([]bool, s.n+s.m)
-	var candidates []candidate
-	for range perVariable * (s.n + s.m + 10) {
+	return s.iterate(ctx, within, tolerance, typical(within.lower, within.upper), perVariable*(s.n+s.m+10))
+}
+
+// iterate is [Solver.run] for variables that have been placed, and are of some size.
+func (s *Solver) iterate(ctx context.Context, within limits, tolerance, size float64, mostPivots int) Status {
+	excused := make([]bool, s.n+s.m)
+	for range mostPivots {
 		r, gap := s.leaving(within, tolerance, size, excused)
 		if r < 0 {
 			return Optimal
@@ -123,11 +127,12 @@ func (s *Solver) run(ctx context.Context, within limits, tolerance float64, pert
 		if ctx.Err() != nil {
 			break
 		}
-		candidates = s.candidates(candidates[:0], within, r, gap, tolerance)
-		q, flipped := s.entering(candidates, math.Abs(gap), tolerance)
+		s.shortlist = s.candidates(s.shortlist[:0], within, r, gap, tolerance)
+		q, flipped := s.entering(s.shortlist, math.Abs(gap), tolerance)
 		if j := s.basic[r]; q < 0 && math.Abs(gap) <= rounded*(size+math.Abs(s.x[j])) {
 			excused[j] = true // it is only rounding
 		} else if q < 0 {
+			s.blocked, s.shortfall = r, gap
 			return Infeasible
 		} else {
 			s.step(within, r, q, flipped, s.x[j]+gap)

@@ -45,6 +45,10 @@ type Solver struct {
 	scales []float64 // each variable and row is this times the tableau's
 	unit   float64   // likewise for the cost
 	Pivots int
+
+	shortlist []candidate
+	blocked   int     // the row that has shown a program infeasible,
+	shortfall float64 // and the way that its variable cannot go
 }
 
 // New returns a solver for a program.

@@ -21,6 +21,7 @@ type tableau struct {
 	reduced         []float64   // the cost's own row
 	x               []float64   // by variable
 	work            []float64   // by column
+	sweeps          int         // of a row, by all pivots
 	age             int         // pivots since the table was last made from the entries
 }
 
@@ -29,7 +30,7 @@ const negligible = 1e-14
 
 // reset makes every row basic.
 func (t *tableau) reset() {
-	if t.table == nil {
+	if t.reduced == nil {
 		width := lanes.Pad(t.n)
 		memory := lanes.Make(t.m * width)
 		for i := range t.m {
@@ -72,6 +73,7 @@ func (t *tableau) pivot(r, q int) {
 		}
 		if changed := eliminate(other); changed {
 			t.norms[i] = 0
+			t.sweeps++
 		}
 	}
 	eliminate(t.reduced)

@@ -41,11 +41,14 @@ func (w *worker) prune(b *box) bool {
 			break
 		}
 	}
-	return true
+	return w.round(b)
 }
 
 func (w *worker) pass(b *box) bool {
 	if left := w.trim(b); !left {
+		return false
+	}
+	if left := w.round(b); !left {
 		return false
 	}
 	w.over.Start(b.ranges)
@@ -62,7 +65,7 @@ func (w *worker) pass(b *box) bool {
 		return false
 	}
 	w.wanted[0] = interval.Of(math.Inf(-1), w.below)
-	if possible := w.over.Narrow(b.ranges, w.wanted); !possible {
+	if possible := w.over.Narrow(b.ranges, w.wanted) && w.round(b); !possible {
 		return false
 	}
 	w.over.Continue(slopes)
@@ -74,6 +77,18 @@ func (w *worker) pass(b *box) bool {
 	w.over.Continue(lagrangianSlopes)
 	w.readSlopes(lagrangianSlopes, w.over.Output(values, last))
 	return w.centred(b, last)
+}
+
+// round takes the ranges of whole numbers inwards, and reports whether anything is left.
+func (w *worker) round(b *box) bool {
+	for i, x := range b.ranges {
+		if w.whole[i] {
+			if b.ranges[i] = x.Clip(math.Ceil(x.Lo)+0, math.Floor(x.Hi)+0); b.ranges[i].IsEmpty() {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // readSlopes takes a gradient from the tape. It says nothing where the function jumps or has gaps.
@@ -93,14 +108,14 @@ func (w *worker) descend(b *box, value interval.Interval) bool {
 	for i, slope := range w.slopes {
 		x := &b.ranges[i]
 		switch {
-		case smooth && (slope.Lo > 0 && x.Lo > w.domain[i].Lo || slope.Hi < 0 && x.Hi < w.domain[i].Hi):
+		case smooth && !w.whole[i] && (slope.Lo > 0 && x.Lo > w.domain[i].Lo || slope.Hi < 0 && x.Hi < w.domain[i].Hi):
 			return false
 		case x.Lo > math.Inf(-1) && (slope.Lo >= 0 || math.IsInf(x.Hi, 0) && w.climber.climbs(b.ranges, i, 1, 1)):
 			x.Hi = x.Lo
 		case x.Hi < math.Inf(1) && (slope.Hi <= 0 || math.IsInf(x.Lo, 0) && w.climber.climbs(b.ranges, i, -1, 1)):
 			x.Lo = x.Hi
 		case slope.Lo == 0 && slope.Hi == 0:
-			*x = interval.Point(0)
+			*x = interval.Point(min(max(0, x.Lo), x.Hi))
 		}
 	}
 	return true
@@ -113,6 +128,9 @@ func (w *worker) centred(b *box, output int) bool {
 		at, slope := cut(x), w.slopes[i]
 		if best := (slope.Hi*x.Lo - slope.Lo*x.Hi) / slope.Width(); lanes.Finite(best) && output == 0 {
 			at = min(max(best, x.Lo), x.Hi)
+		}
+		if w.whole[i] {
+			at = math.Round(at)
 		}
 		w.point[i] = interval.Point(at)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nadir/nadir/descent/internal/problem"
+	"github.com/nadir/nadir/descent/internal/relax"
 	"github.com/nadir/nadir/internal/interval"
 )
 
@@ -16,6 +17,8 @@ type box struct {
 	ranges []interval.Interval
 	lower  float64 // the lowest go first
 	depth  int
+	split  relax.Split // that made it, if it is a relaxation's
+	start  []float64   // for a local solve, if it is an enumerator's
 }
 
 // cut returns where a range is split. Towards infinity the cuts grow ever faster.
@@ -29,6 +32,14 @@ func cut(x interval.Interval) float64 {
 		return -cut(x.Neg())
 	}
 	return x.Middle()
+}
+
+// cutAt is cut for a range that may be of whole numbers: each half then rounds its end inwards.
+func cutAt(x interval.Interval, isWhole bool) float64 {
+	if isWhole {
+		return min(math.Floor(cut(x)), x.Hi-1) + 0.5
+	}
+	return cut(x)
 }
 
 // horizon is where the splitting of an infinite range gives up.
@@ -136,7 +147,9 @@ func (d *dive) run(j judge, done <-chan struct{}) {
 			other, spare = spare[last], spare[:last]
 		}
 		b.depth++
-		*other = box{append(other.ranges[:0], b.ranges...), b.lower, b.depth}
+		ranges := append(other.ranges[:0], b.ranges...)
+		*other = *b
+		other.ranges = ranges
 		if lowerFirst {
 			other.ranges[i].Hi, b.ranges[i].Lo = at, at
 		} else {

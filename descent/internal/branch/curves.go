@@ -11,6 +11,7 @@ import (
 	"github.com/nadir/nadir/internal/exact"
 	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/sets"
 )
 
 // No box on a curve of roots can ever be dropped. So curves are found by Newton's method, and their boxes set aside while still large.
@@ -156,18 +157,18 @@ func join(places []Place) (joined []Place) {
 		}
 	}
 	slices.SortStableFunc(vague, func(a, b Place) int { return cmp.Compare(a.Box[0].Lo, b.Box[0].Lo) })
-	sets := newSets(len(vague))
+	touching := sets.New(len(vague))
 	for a, p := range vague {
 		for b := a + 1; b < len(vague) && vague[b].Box[0].Lo <= p.Box[0].Hi; b++ {
 			if slices.EqualFunc(p.Box, vague[b].Box, interval.Interval.Meets) {
-				sets.unite(a, b)
+				touching.Unite(a, b)
 			}
 		}
 	}
 	groups := make([][]Place, len(vague))
 	for a, p := range vague {
 		if p.Kind != Open {
-			groups[sets.find(a)] = append(groups[sets.find(a)], p)
+			groups[touching.Find(a)] = append(groups[touching.Find(a)], p)
 		}
 	}
 	for _, group := range groups {
@@ -194,23 +195,3 @@ func merge(group []Place) Place {
 	}
 	return all
 }
-
-// sets is a partition of some numbers, by union and find.
-type sets []int
-
-func newSets(n int) sets {
-	s := make(sets, n)
-	for i := range s {
-		s[i] = i
-	}
-	return s
-}
-
-func (s sets) find(i int) int {
-	for ; s[i] != i; i = s[i] {
-		s[i] = s[s[i]]
-	}
-	return i
-}
-
-func (s sets) unite(a, b int) { s[s.find(a)] = s.find(b) }

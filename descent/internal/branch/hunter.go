@@ -85,7 +85,7 @@ func (w *hunter) prune(b *box) bool {
 		}
 	}
 	if b.lower = w.remoteness(b); b.lower > w.radius {
-		w.beyond = append(w.beyond, &box{slices.Clone(b.ranges), b.lower, b.depth})
+		w.beyond = append(w.beyond, &box{ranges: slices.Clone(b.ranges), lower: b.lower, depth: b.depth})
 		return false
 	}
 	variable, _, _ := w.split(b)

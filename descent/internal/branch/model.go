@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -29,6 +30,7 @@ type part struct {
 	slot      func(load *graph.Node) int // among its variables
 	variables []int
 	domain    []interval.Interval
+	whole     []bool
 	root      *graph.Node
 	rows      []*graph.Node
 	limits    []interval.Interval // of each row
@@ -45,6 +47,8 @@ type part struct {
 	best          []float64           // where upper is reached
 	centre        []float64           // the minimum that descent found
 	basin         []interval.Interval // a box around it that holds nothing below the cutoff; nil until it is wanted
+	hope          float64             // the least value that seems to be reached
+	relaxer       *relaxer            // may be nil
 	queue         queue
 	boxes         int
 }
@@ -56,7 +60,7 @@ const (
 	lagrangianSlopes
 )
 
-func newModel(f *compiled.Function, sign float64, domain []interval.Interval) (*model, error) {
+func newModel(ctx context.Context, f *compiled.Function, s Settings, domain []interval.Interval) (*model, error) {
 	g, err := f.Exact(MaxTerms)
 	if errors.Is(err, graph.ErrBudget) || err == nil && g.HasLoops() {
 		return nil, fmt.Errorf("a proof takes formulas of up to %d operations, with the loops written out", MaxTerms)
@@ -68,7 +72,7 @@ func newModel(f *compiled.Function, sign float64, domain []interval.Interval) (*
 	for k, row := range g.Rows {
 		roots[k] = row.Node
 	}
-	objective := g.Apply(op.Mul, g.Const(sign), roots[0])
+	objective := g.Apply(op.Mul, g.Const(s.Sign), roots[0])
 	groups := []group{{root: objective}}
 	for i := range domain {
 		groups[0].variables = append(groups[0].variables, i)
@@ -80,13 +84,13 @@ func newModel(f *compiled.Function, sign float64, domain []interval.Interval) (*
 	}
 	for _, group := range groups {
 		p := &part{Graph: g.Graph, slot: func(load *graph.Node) int { return local[walker.Place(load)] }, variables: group.variables,
-			root: group.root, rows: roots[1:], upper: math.Inf(1), least: math.Inf(-1)}
+			root: group.root, rows: roots[1:], upper: math.Inf(1), hope: math.Inf(1), least: math.Inf(-1)}
 		if len(groups) > 1 { // differentiating in a shared graph would take quadratic time
 			p.Graph, p.root = g.Extract(group.root)
 		}
 		p.lagrangian = p.root
 		for k, i := range p.variables {
-			local[i], p.domain = k, append(p.domain, domain[i])
+			local[i], p.domain, p.whole = k, append(p.domain, domain[i]), append(p.whole, s.Whole != nil && s.Whole[i])
 		}
 		for k := range p.rows {
 			p.limits, p.strict = append(p.limits, interval.Of(rows.Range(k))), append(p.strict, rows.IsStrict(k))
@@ -97,6 +101,10 @@ func newModel(f *compiled.Function, sign float64, domain []interval.Interval) (*
 		if !e.Output(values, 0).IsEmpty() {
 			p.least = e.Output(values, 0).Lo
 		}
+		const fewest = 3 // variables, below which intervals do as well without rows
+		if s.Relaxed && (p.rows != nil || len(p.variables) >= fewest) {
+			p.relaxer = p.newRelaxer(ctx, s.Trusting)
+		}
 		p.open()
 		m.parts = append(m.parts, p)
 	}
@@ -106,6 +114,11 @@ func newModel(f *compiled.Function, sign float64, domain []interval.Interval) (*
 // open starts the part's proof, or starts it again.
 func (p *part) open() {
 	p.queue, p.cutoff, p.basin = queue{{ranges: slices.Clone(p.domain), lower: p.least}}, math.Inf(1), nil
+	if r := p.relaxer; r != nil && r.region == nil {
+		p.queue = nil
+	} else if r != nil {
+		p.queue[0].ranges = slices.Clone(r.region)
+	}
 }
 
 // gradient returns the partial derivative by each of the part's variables.
@@ -165,6 +178,11 @@ func (m *model) total(bound func(*part) float64) interval.Interval {
 
 func (m *model) upper() float64 { return m.total(func(p *part) float64 { return p.upper }).Hi }
 
+// goal is the least value that is known or seems to be reached.
+func (m *model) goal() float64 {
+	return m.total(func(p *part) float64 { return min(p.upper, p.hope) }).Hi
+}
+
 func (m *model) lower() float64 {
 	return m.total(func(p *part) float64 {
 		if len(p.queue) > 0 {
@@ -193,14 +211,16 @@ func (m *model) promising(isNew bool) []float64 {
 		if len(p.queue) == 0 || isNew && p.best != nil {
 			return p.best
 		}
-		return centreOf(p.queue[0].ranges)
+		return centreOf(p.queue[0].ranges[:len(p.variables)])
 	})
 }
 
 // waiting returns the memory that the boxes take, in intervals.
 func (m *model) waiting() (size int) {
 	for _, p := range m.parts {
-		size += len(p.queue) * (len(p.variables) + 2)
+		if len(p.queue) > 0 {
+			size += len(p.queue) * (len(p.queue[0].ranges) + 4)
+		}
 	}
 	return size
 }

@@ -1,7 +1,9 @@
 package branch
 
 import (
+	"container/heap"
 	"math"
+	"slices"
 
 	"github.com/nadir/nadir/internal/parallel"
 )
@@ -14,11 +16,12 @@ type task struct {
 	dive
 	upper, below float64
 	best         []float64
+	work         int // of the relaxation
 }
 
 // explain says what keeps a task's box from being settled.
 func (t *task) explain(x []float64) (obstacle Obstacle, variable int, near []float64) {
-	for k, at := range centreOf(t.stuck.ranges) {
+	for k, at := range centreOf(t.stuck.ranges[:len(t.variables)]) {
 		x[t.variables[k]] = at
 		if math.Abs(at) > remote && math.IsInf(t.domain[k].Width(), 0) {
 			return Unbounded, t.variables[k], nil
@@ -35,6 +38,15 @@ func (t *tree) round() (stuck *task, found bool) {
 	}
 	parallel.For(len(t.workers), len(tasks), func(thread, k int) {
 		one := tasks[k]
+		if r := one.relaxer; r != nil {
+			if r.worker == nil {
+				r.worker = one.newWorker()
+			}
+			r.task, one.work = one, -r.Work()
+			one.run(r, t.ctx.Done())
+			one.work += r.Work()
+			return
+		}
 		if t.workers[thread] == nil {
 			t.workers[thread] = map[*part]*worker{}
 		}
@@ -56,7 +68,14 @@ func (t *tree) round() (stuck *task, found bool) {
 			stuck = one
 		}
 		part.cutoff = min(part.cutoff, one.below)
-		part.boxes, t.boxes, t.work = part.boxes+one.done, t.boxes+one.done, t.work+one.done*part.cost()
+		part.boxes, t.boxes, t.work = part.boxes+one.done, t.boxes+one.done, t.work+one.work
+		if part.usesIntervals() {
+			t.work += one.done * part.cost()
+		}
+		if r := part.relaxer; r != nil && r.lead != nil {
+			t.follow(part, r.lead.x)
+			r.lead = nil
+		}
 	}
 	return stuck, found
 }
@@ -69,8 +88,8 @@ func (t *tree) plan() (tasks []*task) {
 	const margin = 0.9 // of the gap; it leaves room for the rounding of the totals
 	slack, open, crowded := margin*t.gap()/float64(len(t.parts)), 0, t.waiting() > roomForBoxes
 	for _, part := range t.parts {
-		if part.upper < math.Inf(1) && slack < math.Inf(1) {
-			part.cutoff = min(part.cutoff, part.upper-slack)
+		if goal := min(part.upper, part.hope); goal < math.Inf(1) && slack < math.Inf(1) {
+			part.cutoff = min(part.cutoff, goal-slack)
 		}
 		if len(part.queue) > 0 && part.queue[0].lower > part.cutoff {
 			part.queue = nil
@@ -81,8 +100,17 @@ func (t *tree) plan() (tasks []*task) {
 	}
 	for _, part := range t.parts {
 		count := min(len(part.queue), max(1, divesPerRound/max(open, 1)))
-		if count > 0 && part.basin == nil && part.boxes > 0 {
+		if count > 0 && part.basin == nil && part.boxes > 0 && part.usesIntervals() && !slices.Contains(part.whole, true) {
 			part.findBasin(t.ctx.Done())
+		}
+		if count > 0 && part.relaxer != nil {
+			const longestPlunge = 200 // boxes
+			place := 0
+			if crowded {
+				place = len(part.queue) - 1
+			}
+			tasks = append(tasks, &task{part: part, dive: dive{stack: []*box{heap.Remove(&part.queue, place).(*box)}, budget: longestPlunge}, upper: part.upper, below: part.cutoff})
+			continue
 		}
 		for _, d := range part.queue.deal(count, t.work, part.cost()*count*open, crowded) {
 			tasks = append(tasks, &task{part: part, dive: d, upper: part.upper, below: part.cutoff})
@@ -96,7 +124,7 @@ func (w *worker) split(b *box) (variable int, at float64, lowerFirst bool) {
 	if variable = w.widest(b); variable < 0 {
 		return -1, 0, false
 	}
-	return variable, cut(b.ranges[variable]), w.slopes[variable].Middle() > 0
+	return variable, cutAt(b.ranges[variable], w.whole[variable]), w.slopes[variable].Middle() > 0
 }
 
 // widest picks the variable to split, or -1: the one over which the value may change most. Where
@@ -120,7 +148,7 @@ func (w *worker) widest(b *box) int {
 		case w.domain[i].Width() < math.Inf(1):
 			size = x.Width() / w.domain[i].Width()
 		}
-		if size > most && splittable(x) {
+		if size > most && splittable(x) && !(w.whole[i] && x.Size() > 1<<52) {
 			best, most = i, size
 		}
 	}

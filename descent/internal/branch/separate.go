@@ -3,6 +3,7 @@ package branch
 import (
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/op"
+	"github.com/nadir/nadir/internal/sets"
 )
 
 // A group is the terms of a sum that are linked by their variables.
@@ -40,8 +41,8 @@ func separate(g *graph.Graph, root *graph.Node, walker *graph.Walker, n int) (gr
 		}
 	}
 	// Each node is labelled with one of its variables.
-	linked, label := newSets(n), make([]int, root.ID+1)
-	find := linked.find
+	linked, label := sets.New(n), make([]int, root.ID+1)
+	find := linked.Find
 	nodes := make([]*graph.Node, len(terms))
 	for k, t := range terms {
 		nodes[k] = t.node
@@ -55,7 +56,7 @@ func separate(g *graph.Graph, root *graph.Node, walker *graph.Walker, n int) (gr
 			if arg.Active && first {
 				label[node.ID], first = label[arg.ID], false
 			} else if arg.Active {
-				linked.unite(label[arg.ID], label[node.ID])
+				linked.Unite(label[arg.ID], label[node.ID])
 			}
 		}
 	}

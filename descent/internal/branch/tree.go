@@ -25,6 +25,11 @@ type Settings struct {
 	Lower, Upper []float64 // either may be nil
 	Gap          float64   // see the public Options
 	Threads      int
+	Whole        []bool      // which variables are whole numbers; may be nil
+	Relaxed      bool        // bound by linear programs too
+	Trusting     bool        // take what floating point shows for true, where a proof needs more
+	Starts       [][]float64 // to round and solve from, before any box
+	Work         int         // if positive, the most to spend
 
 	// Descend makes one descent, and Search a full search. Each returns the best
 	// verdict so far, which may be nil. Search may be nil, and is called at most once.
@@ -71,6 +76,7 @@ type tree struct {
 	due           int     // the work at which the next descent is made unprompted
 	reopenedAt    float64 // the gap when the parts were last begun again
 	workers       []map[*part]*worker
+	planner       *planner // made on first use
 }
 
 // Work is counted in interval operations, of which a core does some 10^8 a second.
@@ -86,12 +92,19 @@ func Prove(ctx context.Context, f *compiled.Function, settings Settings, best *v
 	if t == nil {
 		return Proof{Lower: math.Inf(-1), Upper: math.Inf(1), Obstacle: Cancelled}, nil, err
 	}
-	if !best.Is(verdict.Optimal) {
+	if !best.Is(verdict.Optimal) && t.parts[0].relaxer == nil {
 		t.search()
+	}
+	for _, start := range t.Starts {
+		if p := t.parts[0]; t.hasLeads() && p.relaxer.region != nil {
+			t.follow(p, p.relaxer.Lift(start))
+		} else {
+			t.solveFrom(slices.Clone(start), nil)
+		}
 	}
 	for !t.best.Is(verdict.Unbounded) {
 		stuck, found := t.round()
-		if found || t.work > t.due {
+		if found || t.work > t.due && !t.hasLeads() {
 			t.descend(found)
 		}
 		if proof, over := t.review(stuck, found); over {
@@ -104,13 +117,13 @@ func Prove(ctx context.Context, f *compiled.Function, settings Settings, best *v
 }
 
 // IsBlind reports whether descents may have missed what a few boxes would show:
-// they met no feasible point, or ended where rows and kinks form a wedge.
+// they met no feasible point, had jumps within rows, or ended where rows and kinks form a wedge.
 func IsBlind(p *problem.Problem, best *verdict.Verdict) bool {
 	const fewestBoxes = 100 // that the work must allow
 	if p.Formula == nil || p.Formula.Cost(1) > patience/fewestBoxes {
 		return false
 	}
-	return best == nil || best.Status == verdict.Infeasible ||
+	return best == nil || p.Model != nil && p.Model.HasSteps() && p.Rows != nil || best.Status == verdict.Infeasible ||
 		p.Stated != nil && (best.Kind == verdict.Kink || best.Kind == verdict.Inconclusive || best.Status == verdict.Stopped)
 }
 
@@ -118,11 +131,15 @@ func IsBlind(p *problem.Problem, best *verdict.Verdict) bool {
 func Glance(ctx context.Context, p *problem.Problem, threads int, best *verdict.Verdict, descend func(start []float64) *verdict.Verdict) *verdict.Verdict {
 	const mostDescents = 8 // prompted by better points; along a wedge those never end
 	lower, upper := p.Limits()
-	t, _ := newTree(ctx, p.Formula, Settings{Sign: p.Sign, Lower: lower, Upper: upper, Threads: threads, Descend: descend}, best)
+	settings := Settings{Sign: p.Sign, Lower: lower, Upper: upper, Threads: threads, Descend: descend, Work: briefWork}
+	if p.Model != nil && p.Model.HasSteps() && p.Rows != nil { // its jumps are whole numbers by another name
+		settings.Relaxed, settings.Trusting, settings.Work = true, true, 2*hopelessWork
+	}
+	t, _ := newTree(ctx, p.Formula, settings, best)
 	if t == nil {
 		return nil
 	}
-	for descents, over := 0, false; !over && t.work <= briefWork && !t.best.Is(verdict.Unbounded); {
+	for descents, over := 0, false; !over && !t.best.Is(verdict.Unbounded); {
 		stuck, found := t.round()
 		if found && descents < mostDescents || t.work > t.due && !t.best.Is(verdict.Optimal) {
 			t.descend(found)
@@ -143,7 +160,7 @@ func newTree(ctx context.Context, f *compiled.Function, settings Settings, best 
 	built := make(chan error, 1)
 	go func() { // writing out a large formula takes seconds
 		var err error
-		t.model, err = newModel(f, t.Sign, t.domain)
+		t.model, err = newModel(ctx, f, settings, t.domain)
 		built <- err
 	}()
 	select {
@@ -154,7 +171,9 @@ func newTree(ctx context.Context, f *compiled.Function, settings Settings, best 
 	case <-ctx.Done():
 		return nil, nil
 	}
-	t.floor = min(1, typical*t.spread(best))
+	if !t.Trusting {
+		t.floor = min(1, typical*t.spread(best))
+	}
 	t.adopt(best)
 	return t, nil
 }
@@ -164,9 +183,11 @@ func (t *tree) review(stuck *task, found bool) (proof Proof, over bool) {
 	proof = t.proof()
 	switch {
 	case proof.Proved:
+	case t.Trusting && t.waiting() == 0 && proof.Upper < math.Inf(1):
+		proof.Proved = true
 	case t.ctx.Err() != nil:
 		proof.Obstacle = Cancelled
-	case t.Search != nil && (stuck != nil || t.work > patience):
+	case t.Search != nil && (stuck != nil || t.work > patience && (t.parts[0].relaxer == nil || t.work > hopelessWork)):
 		t.search()
 	case stuck != nil && !found:
 		proof.Obstacle, proof.Variable, proof.Near = stuck.explain(t.incumbent())
@@ -179,6 +200,8 @@ func (t *tree) review(stuck *task, found bool) (proof Proof, over bool) {
 		proof.Obstacle, proof.Near = Precision, t.incumbent()
 	case t.waiting() > 2*roomForBoxes:
 		proof.Obstacle = Memory
+	case t.Work > 0 && t.work > t.Work:
+		proof.Obstacle = Effort
 	case t.Closing != nil:
 		t.Closing(proof)
 	}
@@ -198,12 +221,15 @@ func (t *tree) gap() float64 {
 	if t.Gap > 0 {
 		return t.Gap
 	}
-	return usual * max(math.Abs(t.upper()), t.floor)
+	return usual * max(math.Abs(t.goal()), t.floor)
 }
 
 // unreached returns the boxes' own best point if it is clearly below the descents', and otherwise nil.
 func (t *tree) unreached() *verdict.Verdict {
-	if math.IsInf(t.upper(), 1) || t.best != nil && t.best.Status != verdict.Infeasible && (t.best.Status == verdict.Unbounded || t.best.Value <= t.upper()+t.gap()) {
+	if t.Whole != nil && t.goal() < math.Inf(1) && t.best != nil && t.best.Value <= t.goal()+t.best.Slack() {
+		return t.best
+	}
+	if math.IsInf(t.upper(), 1) || t.Whole == nil && t.best != nil && t.best.Status != verdict.Infeasible && (t.best.Status == verdict.Unbounded || t.best.Value <= t.upper()+t.gap()) {
 		return nil
 	}
 	v := &verdict.Verdict{Status: verdict.Stopped, Cause: verdict.Precision, At: t.incumbent()}
@@ -216,7 +242,11 @@ func (t *tree) unreached() *verdict.Verdict {
 
 // descend starts from the most promising box, and so finds what its centre only hints at.
 func (t *tree) descend(found bool) {
-	t.adopt(t.Descend(t.promising(found)))
+	if start := t.promising(found); t.Whole != nil {
+		t.solveFrom(start, nil)
+	} else {
+		t.adopt(t.Descend(start))
+	}
 	t.due = max(2*t.work, patience/8)
 }
 
@@ -238,13 +268,20 @@ func (t *tree) adopt(v *verdict.Verdict) {
 	}
 	for _, part := range t.parts {
 		x := part.pick(v.At)
-		if part.limits != nil && v.Status == verdict.Optimal {
+		if part.limits != nil && v.Status == verdict.Optimal && part.usesIntervals() {
 			part.setMultipliers(v.Rows)
 		}
-		if value, radius := part.witness(x, v.Rows); value < part.upper {
+		if part.limits != nil && !v.Broken && (v.Status == verdict.Optimal || v.Cause == verdict.Gap) {
+			part.hope = min(part.hope, v.Value)
+		}
+		if t.Trusting && part.hope < part.upper {
+			part.upper, part.best = part.hope, x
+		} else if value, radius := part.witness(x); value < part.upper {
 			part.upper, part.best, t.radius = value, x, radius
 		}
-		part.centre, part.basin = x, nil
+		if part.centre, part.basin = x, nil; part.relaxer != nil {
+			part.relaxer.worker = nil
+		}
 	}
 	t.workers = nil
 }

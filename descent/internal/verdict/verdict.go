@@ -38,6 +38,7 @@ const (
 	Underflow  Cause = "underflow"
 	Precision  Cause = "precision"
 	Unverified Cause = "unverified"
+	Gap        Cause = "gap"
 )
 
 type Behaviour string
