@@ -198,7 +198,9 @@ func (s *Solver) entering(candidates []candidate, gap, tolerance float64) (q int
 				}
 			}
 		}
-		if reach >= gap*(1-loose) {
+		if passed == first { // the table has overflowed
+			break
+		} else if reach >= gap*(1-loose) {
 			return best.column, candidates[:first]
 		}
 		gap -= reach

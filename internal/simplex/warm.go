@@ -41,6 +41,7 @@ func (w *Warm) Limit(j int, lower, upper float64) {
 	if j >= s.n {
 		far *= Far
 	}
+	lower, upper = min(lower, Far*far), max(upper, -Far*far)
 	s.lower[j], s.upper[j] = max(lower, min(upper, 0)-far), min(upper, max(lower, 0)+far)
 }
 
@@ -121,7 +122,7 @@ func (w *Warm) Solve(ctx context.Context, cost, x []float64) (status Status) {
 	s := &w.solver
 	within, before := limits{s.lower, s.upper}, s.Pivots
 	lanes.Multiply(s.cost[:s.n], cost, s.scales)
-	for range attempts {
+	for attempt := 1; ; attempt++ {
 		s.price(s.cost)
 		s.place(within, tolerance, false)
 		for q, j := range s.nonbasic {
@@ -131,13 +132,21 @@ func (w *Warm) Solve(ctx context.Context, cost, x []float64) (status Status) {
 				s.reduced[q] -= nudge * jitter(j)
 			}
 		}
-		if status = s.iterate(ctx, within, tolerance, 1, 2*(s.n+s.m)+50); s.evaluate() <= drifted/100 && status != Failed || s.age == 0 {
+		if status = s.iterate(ctx, within, tolerance, 1, 2*(s.n+s.m)+50); s.evaluate() <= drifted/100 && status != Failed || attempt == attempts || ctx.Err() != nil {
 			break
 		}
-		s.refactor()
+		if status == Failed || !lanes.Finite(lanes.Sum(s.x)) { // the basis may be at fault
+			s.reset()
+			clear(s.x)
+		} else {
+			s.refactor()
+		}
 	}
 	s.price(s.cost)
-	lanes.Multiply(x[:s.n], s.x[:s.n], s.scales)
+	if lanes.Multiply(x[:s.n], s.x[:s.n], s.scales); !lanes.Finite(lanes.Sum(x)) {
+		clear(x)
+		status = Failed
+	}
 	w.steps += (s.Pivots-before)*(s.n+s.m)/2 + s.n*s.m/12 + 3*(s.n+s.m) + len(s.entries)
 	return status
 }

@@ -180,15 +180,23 @@ func (m *model) upper() float64 { return m.total(func(p *part) float64 { return 
 
 // goal is the least value that is known or seems to be reached.
 func (m *model) goal() float64 {
-	return m.total(func(p *part) float64 { return min(p.upper, p.hope) }).Hi
+	return m.total((*part).goal).Hi
 }
+
+func (p *part) goal() float64 { return min(p.upper, p.hope) }
 
 func (m *model) lower() float64 {
 	return m.total(func(p *part) float64 {
+		least := p.cutoff
 		if len(p.queue) > 0 {
-			return max(p.least, min(p.cutoff, p.queue[0].lower))
+			least = min(least, p.queue[0].lower)
 		}
-		return max(p.least, p.cutoff)
+		if p.relaxer != nil {
+			for _, b := range p.relaxer.abandoned {
+				least = min(least, b.lower)
+			}
+		}
+		return max(p.least, least)
 	}).Lo
 }
 

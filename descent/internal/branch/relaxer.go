@@ -19,7 +19,8 @@ type relaxer struct {
 	region []interval.Interval // the box of the domain; nil if it is empty
 	next   relax.Split
 
-	lead       *lead // one that the dive has stopped for
+	abandoned  []*box // they can be neither split nor dropped
+	lead       *lead  // one that the dive has stopped for
 	seen       map[string]int
 	tightening int // work
 	following  int // work on leads
@@ -139,7 +140,16 @@ func (w *relaxer) split(b *box) (variable int, at float64, lowerFirst bool) {
 		for i := range w.slopes {
 			w.slopes[i] = interval.All
 		}
-		s.Column, s.At = w.widest(&box{ranges: b.ranges[:len(w.variables)]}), math.NaN()
+		// Without a solution to go by, whole numbers come first: they run out.
+		s.At = math.NaN()
+		for i, isWhole := range w.whole {
+			if width := b.ranges[i].Width(); isWhole && width > 0 && width < math.Inf(1) && s.Column < 0 {
+				s.Column = i
+			}
+		}
+		if s.Column < 0 {
+			s.Column = w.widest(&box{ranges: b.ranges[:len(w.variables)]})
+		}
 	}
 	if s.Column >= 0 && math.IsNaN(s.At) {
 		if s.At = cutAt(b.ranges[s.Column], w.IsWholeColumn(s.Column)); !splittable(b.ranges[s.Column]) {
@@ -147,6 +157,8 @@ func (w *relaxer) split(b *box) (variable int, at float64, lowerFirst bool) {
 		}
 		s.LowerFirst = s.At > 0
 	}
-	b.split = s
+	if s.Column >= 0 {
+		b.split = s
+	}
 	return s.Column, s.At, s.LowerFirst
 }

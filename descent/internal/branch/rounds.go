@@ -63,10 +63,12 @@ func (t *tree) round() (stuck *task, found bool) {
 			found = found || one.upper < part.cutoff
 			part.upper, part.best, t.radius = one.upper, one.best, 0
 		}
-		part.queue.take(one.stack)
-		if one.stuck != nil {
+		if r := part.relaxer; r != nil && one.stuck != nil { // a better point may yet drop it
+			r.abandoned, one.stack = append(r.abandoned, one.stuck), one.stack[:len(one.stack)-1]
+		} else if one.stuck != nil {
 			stuck = one
 		}
+		part.queue.take(one.stack)
 		part.cutoff = min(part.cutoff, one.below)
 		part.boxes, t.boxes, t.work = part.boxes+one.done, t.boxes+one.done, t.work+one.work
 		if part.usesIntervals() {
@@ -76,6 +78,14 @@ func (t *tree) round() (stuck *task, found bool) {
 			t.follow(part, r.lead.x)
 			r.lead = nil
 		}
+		if r := part.relaxer; r != nil && r.abandoned != nil {
+			const mostAbandoned = 200
+			part.cutoff = min(part.cutoff, part.goal()-t.slack())
+			r.abandoned = slices.DeleteFunc(r.abandoned, func(b *box) bool { return b.lower > part.cutoff })
+			if len(r.abandoned) > mostAbandoned || len(r.abandoned) > 0 && len(part.queue) == 0 {
+				one.stuck, stuck = r.abandoned[0], one
+			}
+		}
 	}
 	return stuck, found
 }
@@ -83,18 +93,26 @@ func (t *tree) round() (stuck *task, found bool) {
 // cost returns the operations in one box: its tape, and the work on each variable and on the box itself.
 func (p *part) cost() int { return p.tape.Len() + 10*len(p.variables) + 20 }
 
+// slack is how far below its goal a part's cutoff is.
+func (t *tree) slack() float64 {
+	const margin = 0.9 // of the gap; it leaves room for the rounding of the totals
+	if gap := t.gap(); gap < math.Inf(1) {
+		return margin * gap / float64(len(t.parts))
+	}
+	return 0
+}
+
 // plan lowers the cutoffs, and deals out the boxes.
 func (t *tree) plan() (tasks []*task) {
-	const margin = 0.9 // of the gap; it leaves room for the rounding of the totals
-	slack, open, crowded := margin*t.gap()/float64(len(t.parts)), 0, t.waiting() > roomForBoxes
+	slack, open, crowded := t.slack(), 0, t.waiting() > roomForBoxes
 	for _, part := range t.parts {
-		if goal := min(part.upper, part.hope); goal < math.Inf(1) && slack < math.Inf(1) {
-			part.cutoff = min(part.cutoff, goal-slack)
-		}
+		part.cutoff = min(part.cutoff, part.goal()-slack)
 		if len(part.queue) > 0 && part.queue[0].lower > part.cutoff {
 			part.queue = nil
 		} else if len(part.queue) > 0 {
-			part.least = max(part.least, part.queue[0].lower)
+			if part.relaxer == nil {
+				part.least = max(part.least, part.queue[0].lower)
+			}
 			open++
 		}
 	}

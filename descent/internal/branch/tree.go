@@ -183,7 +183,7 @@ func (t *tree) review(stuck *task, found bool) (proof Proof, over bool) {
 	proof = t.proof()
 	switch {
 	case proof.Proved:
-	case t.Trusting && t.waiting() == 0 && proof.Upper < math.Inf(1):
+	case t.Trusting && t.waiting() == 0 && stuck == nil && proof.Upper < math.Inf(1):
 		proof.Proved = true
 	case t.ctx.Err() != nil:
 		proof.Obstacle = Cancelled

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/simplex"
 )
@@ -158,7 +160,7 @@ func (r *Relaxation) minimize(box []span, column int, sign, cutoff float64) floa
 		}
 	}
 	if status == simplex.Infeasible {
-		if r.lp.Ray(r.ray); r.certify(r.ray, box, column, 0) > 0 {
+		if r.lp.Ray(r.ray); r.certify(r.ray, box, column, 0) > 0 || r.certify(tidied(r.ray), box, column, 0) > 0 {
 			return math.Inf(1)
 		}
 		// Rounding has spoilt the ray. A long way along it the bound is high all the same.
@@ -173,7 +175,20 @@ func (r *Relaxation) minimize(box []span, column int, sign, cutoff float64) floa
 	for i := range r.prices {
 		r.prices[i] *= unit
 	}
-	return r.certify(r.prices, box, column, sign)
+	if bound := r.certify(r.prices, box, column, sign); bound > math.Inf(-1) {
+		return bound
+	}
+	return r.certify(tidied(r.prices), box, column, sign)
+}
+
+// tidied returns prices with half their digits. Those that should cancel on an infinite range then often do so exactly.
+func tidied(prices []float64) []float64 {
+	const bits = 30
+	unit, tidy := math.Ldexp(1, math.Ilogb(floats.Norm(prices, math.Inf(1)))-bits), make([]float64, len(prices))
+	for i, price := range prices {
+		tidy[i] = math.Round(price/unit) * unit
+	}
+	return tidy
 }
 
 // certify returns the lower bound that some prices of the rows give on a multiple of a column. Any prices give a true one.
