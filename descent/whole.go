@@ -138,6 +138,10 @@ func (p plan) search(relaxed *Result) (x []float64, proof branch.Proof, err erro
 	} else if hasDeadline {
 		settings.Work = 0
 	}
+	settings.Descend = func(start []float64) *verdict.Verdict {
+		r, _ := p.fix(start, nil) // the options have passed once
+		return p.verdict(r)
+	}
 	if report := p.options.Narrowing; report != nil {
 		settings.Closing = func(proof branch.Proof) { report(p.sign*proof.Upper, p.sign*proof.Lower) }
 	}
@@ -157,9 +161,13 @@ func (p plan) search(relaxed *Result) (x []float64, proof branch.Proof, err erro
 			r, _ = minimizeReal(p.ctx, p.f, o)
 			relaxed.Evaluations += r.Evaluations
 		}
-		return &verdict.Verdict{Status: verdict.Status(r.Status), Value: p.sign * r.Value, At: r.At, Broken: !r.Feasible}
+		return p.verdict(r)
 	})
 	return x, proof, nil
+}
+
+func (p plan) verdict(r *Result) *verdict.Verdict {
+	return &verdict.Verdict{Status: verdict.Status(r.Status), Value: p.sign * r.Value, At: r.At, Broken: !r.Feasible}
 }
 
 // conclude gives the verdict on a search.

@@ -124,6 +124,11 @@ func (p *prover) plan(settings branch.Settings) (*Result, error) {
 	if settings.Whole, settings.Relaxed = make([]bool, p.f.Dim()), true; r.Feasible {
 		settings.Starts = [][]float64{r.At}
 	}
+	settings.Descend = func(start []float64) *verdict.Verdict {
+		local.Start = start
+		r, _ := descent.Minimize(p.ctx, p.f, local) // the options have passed once
+		return &verdict.Verdict{Value: p.sign * r.Value, At: r.At, Broken: !r.Feasible}
+	}
 	for _, i := range local.Integer {
 		settings.Whole[i] = true
 	}

@@ -42,6 +42,9 @@ func (o *Op) at(x, y float64) span {
 	if math.IsNaN(f) {
 		return whole
 	}
+	if f == 1 && y == 0 && (x == 0 || x == 1) { // as exp(0) and sqrt(1) are, exactly
+		return interval.Point(1)
+	}
 	f = max(-math.MaxFloat64, min(f, math.MaxFloat64))
 	slack := (o.Ulps + 1) * 0x1p-52 * math.Abs(f)
 	if f != 0 || x != 0 && x != 1 { // those zeros are exact
@@ -329,4 +332,13 @@ func binomialRange(o *Op, x, y span) span {
 		return whole.With(interval.Gap)
 	}
 	return expRow.ends(lgammaRange(o, top, top).Sub(lgammaRange(o, left, left)).Sub(lgammaRange(o, right, right))).Clip(0, inf)
+}
+
+// EncloseEntropy encloses x*log(x), which as a product is unbounded near 0. It falls until x is 1/e.
+func EncloseEntropy(x, log span) span {
+	end := interval.Point(x.Hi)
+	if x.Hi > 0.367 {
+		return x.Mul(log).Clip(-0.36787944118, inf)
+	}
+	return x.Mul(log).Clip(end.Mul(Log.Enclose(end, end)).Lo, inf)
 }

@@ -34,15 +34,27 @@ func NewWarm(scales []float64) *Warm {
 // Work returns the operations so far, as scalar ones that would take as long.
 func (w *Warm) Work() int { return w.steps + w.solver.sweeps*(w.solver.n/32+3) }
 
-// Limit sets the range of a variable, or of row i as variable n+i.
+// Limit sets the range of a variable, or of row i as variable n+i. Those of the variables must be set first.
 func (w *Warm) Limit(j int, lower, upper float64) {
 	s := &w.solver
-	lower, upper, far := lower/s.scales[j], upper/s.scales[j], float64(Far)
-	if j >= s.n {
-		far *= Far
+	lower, upper = min(lower/s.scales[j], Far*Far), max(upper/s.scales[j], -Far*Far)
+	least, most := min(upper, 0)-Far, max(lower, 0)+Far
+	if i := j - s.n; i >= 0 { // a row can only go as far as its variables take it
+		least, most = -1, 1
+		for k, column := range s.rows.Line(i) {
+			entry := s.rows.Of(s.entries, i)[k]
+			a, b := entry*s.lower[column], entry*s.upper[column]
+			least, most = least+lesser(a, b), most+greater(a, b)
+		}
+		least, most = lesser(least, upper), greater(most, lower)
 	}
-	lower, upper = min(lower, Far*far), max(upper, -Far*far)
-	s.lower[j], s.upper[j] = max(lower, min(upper, 0)-far), min(upper, max(lower, 0)+far)
+	s.lower[j], s.upper[j] = greater(lower, least), lesser(upper, most)
+}
+
+// Forget drops the basis, which may have become ill-conditioned.
+func (w *Warm) Forget() {
+	w.solver.reset()
+	clear(w.solver.x)
 }
 
 // AddRow appends one, which has no limits yet.
@@ -117,6 +129,7 @@ func (w *Warm) Solve(ctx context.Context, cost, x []float64) (status Status) {
 	const (
 		attempts  = 2
 		tolerance = 1e-10
+		marginal = 1e-8 // a violation that the rounding of a ray would hide
 		nudge     = 1e-10 // of each reduced cost, which breaks the ties that could stall it
 	)
 	s := &w.solver
@@ -136,11 +149,13 @@ func (w *Warm) Solve(ctx context.Context, cost, x []float64) (status Status) {
 			break
 		}
 		if status == Failed || !lanes.Finite(lanes.Sum(s.x)) { // the basis may be at fault
-			s.reset()
-			clear(s.x)
+			w.Forget()
 		} else {
 			s.refactor()
 		}
+	}
+	if status == Infeasible && math.Abs(s.shortfall) < marginal {
+		status = Optimal
 	}
 	s.price(s.cost)
 	if lanes.Multiply(x[:s.n], s.x[:s.n], s.scales); !lanes.Finite(lanes.Sum(x)) {

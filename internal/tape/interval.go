@@ -1,7 +1,6 @@
 package tape
 
 import (
-	"math"
 	"slices"
 
 	"github.com/nadir/nadir/internal/graph"
@@ -123,22 +122,13 @@ func runRanges(steps []rangeStep, r []interval.Interval) {
 		case square:
 			r[s.dst] = r[s.a].Square()
 		case entropy:
-			r[s.dst] = xLogX(r[s.a], r[s.b])
+			r[s.dst] = op.EncloseEntropy(r[s.a], r[s.b])
 		case choose:
 			r[s.dst] = interval.Select(r[s.a], r[s.b], r[s.c])
 		default:
 			r[s.dst] = s.op.Enclose(r[s.a], r[s.b])
 		}
 	}
-}
-
-// xLogX encloses x*log(x), which as a product is unbounded near 0. It falls until x is 1/e.
-func xLogX(x, log interval.Interval) interval.Interval {
-	end := interval.Point(x.Hi)
-	if x.Hi > 0.367 {
-		return x.Mul(log).Clip(-0.36787944118, math.Inf(1))
-	}
-	return x.Mul(log).Clip(end.Mul(op.Log.Enclose(end, end)).Lo, math.Inf(1))
 }
 
 // Narrow shrinks the box that was started, without losing any point at which the first outputs have

@@ -1,7 +1,9 @@
 package branch
 
 import (
+	"fmt"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/nadir/nadir/descent/internal/ipm"
@@ -43,12 +45,10 @@ func (t *tree) hasLeads() bool { return t.parts[0].limits != nil && t.parts[0].r
 
 // follow rounds a solution of a part's relaxation, and goes on from there.
 func (t *tree) follow(p *part, x []float64) {
-	r, before := p.relaxer, t.work-p.relaxer.Work()
-	defer func() { r.following += t.work - r.Work() - before }()
-	box, work := slices.Clone(r.region), r.Work()
+	r, box, work := p.relaxer, slices.Clone(p.relaxer.region), p.relaxer.Work()
+	defer func(before int) { r.following += t.work - before }(t.work)
 	isLeft := r.Round(box, x)
-	t.work, r.following = t.work+r.Work()-work, r.following+r.Work()-work
-	if !isLeft {
+	if t.work += r.Work() - work; !isLeft {
 		return
 	}
 	start, pinned := t.promising(true), []int(nil)
@@ -79,8 +79,17 @@ func (t *tree) solveFrom(start []float64, pinned []int) {
 		const perOperation = 0.1 // interval operations that take as long as one of a search's
 		end := l.solver.Solve(structured.Task{Start: start, Pinned: pinned, Brief: true})
 		t.work += int(perOperation * l.solver.Work() * float64(l.solver.Spent()))
+		if dbg {
+			fmt.Println("nlp", t.boxes, t.work, end.Status, end.Iterations, end.Value, l.valueAt(end.X, end.Sizes), value, t.lower(), t.parts[0].relaxer.following, t.parts[0].relaxer.tightening, t.parts[0].relaxer.Work())
+		} //DBG
 		if reached := l.valueAt(end.X, end.Sizes); end.Status != ipm.Undefined && reached < value {
 			x, value = end.X, reached
+		} else if end.Status != ipm.Infeasible && math.IsInf(reached, 1) && end.Value < min(value, t.goal()-t.slack()) && l.gauge.IsModest(end.X) {
+			// Rows that repeat each other have kept it from its last digits, which a whole descent takes more trouble over.
+			t.work += patience
+			if v := t.Descend(end.X); v != nil && v.At != nil && !v.Broken && v.Value < value {
+				x, value = v.At, v.Value
+			}
 		}
 	}
 	const rounding = 1e-12
@@ -93,3 +102,5 @@ func (t *tree) solveFrom(start []float64, pinned []int) {
 		t.adopt(&verdict.Verdict{Status: verdict.Stopped, Cause: verdict.Gap, Value: value, ValueError: rounding * math.Abs(value), At: x})
 	}
 }
+
+var dbg = os.Getenv("DBG") != "" //DBG

@@ -58,6 +58,9 @@ func (w *relaxer) prune(b *box) bool {
 		}
 		for pass, gained := 0, !w.IsLinear(); left && gained && pass < rootPasses; pass++ {
 			if left = w.Bound(b.ranges, rootRounds); left {
+				if !w.Trusting {
+					w.Enclose(b.ranges)
+				}
 				left, gained = w.tighten(b, patience*8)
 			}
 			if left && gained {

@@ -156,8 +156,17 @@ func (s *system) certify(point []float64, e *tape.Enclosure, solvesInequalities,
 		}
 	}
 	e.Start(box)
+	const mostDeduced = 500 // solved rows; fractions grow long
+	deducer := sync.OnceValue(func() *deducer {
+		d := s.newDeducer(box)
+		for _, row := range s.solved[:min(len(s.solved), mostDeduced)] {
+			d.assume(s.active[row])
+		}
+		return d
+	})
 	for k := range s.limits {
-		if !s.holds(e, k) && (s.strict[k] || !slices.ContainsFunc(s.solved, func(row int) bool { return s.active[row] == k })) {
+		isSolved := slices.ContainsFunc(s.solved, func(row int) bool { return s.active[row] == k })
+		if !s.holds(e, k) && (s.strict[k] || !isSolved) && (isSolved || !deducer().shows(k)) {
 			return nil
 		}
 	}

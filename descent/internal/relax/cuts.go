@@ -69,13 +69,15 @@ func (a *atom) miss(x []float64, box []span) float64 {
 	return x[a.result] - a.enclose(box).Middle()
 }
 
+// steepest is the greatest slope of a cut, on the columns' scales. A steeper one would spoil the basis.
+const steepest = 1e6
+
 // candidates returns the cuts of an atom that may be the deepest at a point.
 func (r *Relaxation) candidates(list []cut, k int, x []float64, box []span) []cut {
 	a := &r.atoms[k]
 	u, at := box[a.a], x[a.a]
 	add := func(slope, at, slopeB float64) {
-		const steepest = 1e9 // on the columns' scales; a steeper row is all rounding
-		if size := math.Abs(slope)*r.scales[a.a] + math.Abs(slopeB)*r.scales[a.b]; size < steepest*r.scales[a.result] {
+				if size := math.Abs(slope)*r.scales[a.a] + math.Abs(slopeB)*r.scales[a.b]; size < steepest*r.scales[a.result] {
 			list = append(list, cut{atom: k, line: line{slope, at}, slopeB: slopeB, limits: interval.Empty})
 		}
 	}
@@ -150,7 +152,7 @@ func (r *Relaxation) Touch(point []float64, box []span) {
 	for k := range r.atoms {
 		if a := &r.atoms[k]; a.kind == curve && !a.op.IsStep() && !r.whole[a.a] && a.bend(box[a.a]) != 0 {
 			x := at[a.a]
-			if slope := a.slope(interval.Point(x)).Middle(); lanes.Finite(slope+x) && math.Abs(slope)*r.scales[a.a] < 1e9*r.scales[a.result] {
+			if slope := a.slope(interval.Point(x)).Middle(); lanes.Finite(slope+x) && math.Abs(slope)*r.scales[a.a] < steepest*r.scales[a.result] {
 				r.addCut(cut{atom: k, line: line{slope, x}, limits: interval.Empty})
 			}
 		}

@@ -20,6 +20,13 @@ type function struct {
 
 var square = function{op: op.Pow, other: interval.Point(2)}
 
+// entropy is x*log(x), which is convex though neither factor shows it.
+var entropy = &op.Op{Name: "entropy", Slopes: []string{"1 + log(x)"}, Domain: interval.Of(0, math.Inf(1)),
+	Value: func(x, _ float64) float64 { return lanes.ChainOf(x, math.Log(x)) },
+	Range: func(_ *op.Op, x, _ span) span { return op.EncloseEntropy(x.Clip(0, math.Inf(1)), op.Log.Enclose(x, x)) },
+	Bend:  func(_, _ span) op.Bend { return op.Convex },
+}
+
 func (f *function) arguments(x span) (first, second span) {
 	if f.scale != one {
 		x = f.scale.Mul(x)

@@ -120,10 +120,10 @@ func newModel(p Problem) *model {
 	}
 	b.over.Move(box)
 	for k, n := range p.Rows {
-		f := b.linear(n)
+		f := b.outermost(n, map[bool]op.Bend{true: op.Convex}[p.Limits[k].Hi == 0]|map[bool]op.Bend{true: op.Concave}[p.Limits[k].Lo == 0])
 		b.rows = append(b.rows, row{f.terms, p.Limits[k].Sub(f.constant), p.Strict[k]})
 	}
-	b.objective = b.column(b.linear(p.Objective))
+	b.objective = b.column(b.outermost(p.Objective, op.Convex))
 	b.users = make([][]int, len(b.ranges))
 	for i, r := range b.rows {
 		for _, t := range r.terms {
@@ -143,14 +143,18 @@ func newModel(p Problem) *model {
 }
 
 // linear returns the form of a node, without pairs and with each column once.
-func (b *builder) linear(n *graph.Node) form {
+func (b *builder) linear(n *graph.Node) form { return b.outermost(n, op.Affine) }
+
+// outermost is linear for a node in which only some bends are of use.
+func (b *builder) outermost(n *graph.Node, useful op.Bend) form {
 	var f form
 	b.collect(&f, n, one)
+	f.terms, f.pairs = append(f.terms, b.quadratic(f.pairs, useful)...), nil
 	return b.settle(f)
 }
 
 func (b *builder) settle(f form) form {
-	terms := slices.Concat(f.terms, b.quadratic(f.pairs))
+	terms := slices.Concat(f.terms, b.quadratic(f.pairs, op.Affine))
 	slices.SortStableFunc(terms, func(s, t term) int { return s.column - t.column })
 	settled := form{constant: f.constant}
 	for _, t := range terms {
@@ -224,6 +228,8 @@ func (b *builder) nonlinear(n *graph.Node) (f form) {
 			b.collect(&f, no, one)
 			return f
 		}
+	case n.Op == op.Mul && y.Op == op.Log && y.Args[0] == x:
+		return b.curve(function{op: entropy}, b.linear(x))
 	case n.Op == op.Mul:
 		return b.multiply(b.linear(x), b.linear(y))
 	case n.Op == op.Pow && y.Is(2):

@@ -7,13 +7,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nadir/nadir/internal/interval"
+	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/sets"
 )
 
 // Product by product, a convex quadratic form has a poor relaxation. As a sum of squares it has one that tangents make exact.
 
 // quadratic returns terms that equal a sum of pairs.
-func (b *builder) quadratic(pairs []pair) (terms []term) {
+func (b *builder) quadratic(pairs []pair, useful op.Bend) (terms []term) {
 	if len(pairs) == 0 {
 		return nil
 	}
@@ -34,7 +35,7 @@ func (b *builder) quadratic(pairs []pair) (terms []term) {
 		groups[k] = append(groups[k], p)
 	}
 	for _, group := range groups {
-		squares := b.squares(group)
+		squares := b.squares(group, useful)
 		terms = append(terms, squares...)
 		for k := 0; squares == nil && k < len(group); k++ {
 			terms = append(terms, term{b.product(group[k].a, group[k].b), group[k].factor})
@@ -43,8 +44,8 @@ func (b *builder) quadratic(pairs []pair) (terms []term) {
 	return terms
 }
 
-// squares returns terms for pairs that are linked, along the eigenvectors of their matrix; or nil unless that is semidefinite.
-func (b *builder) squares(pairs []pair) (terms []term) {
+// squares returns terms for pairs that are linked, along the eigenvectors of their matrix; or nil unless that is semidefinite, with a bend that is of use.
+func (b *builder) squares(pairs []pair, useful op.Bend) (terms []term) {
 	const (
 		largest = 150   // columns; the eigenvectors are dense
 		slight  = 1e-13 // of the greatest eigenvalue, for each column: about their rounding
@@ -78,7 +79,7 @@ func (b *builder) squares(pairs []pair) (terms []term) {
 	}
 	values, vectors := eigen.Values(nil), mat.Dense{}
 	margin := slight * float64(n) * max(-values[0], values[n-1])
-	if values[0] < -margin && values[n-1] > margin {
+	if (values[0] < -margin || useful&op.Convex == 0) && (values[n-1] > margin || useful&op.Concave == 0) {
 		return nil
 	}
 	eigen.VectorsTo(&vectors)

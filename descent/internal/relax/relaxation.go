@@ -26,6 +26,9 @@ type Relaxation struct {
 	cuts   []cut // the rows of the program after the model's own
 	work   int
 	choice
+	// The last bound was sealed, less leak times the largest of the infinite columns, on their scales.
+	sealed float64
+	leak   span
 
 	awake          []int
 	isAwake        []bool
@@ -148,8 +151,20 @@ func (r *Relaxation) minimize(box []span, column int, sign, cutoff float64) floa
 		r.update(&r.cuts[k], box)
 		r.lp.Limit(n+len(r.rows)+k, r.cuts[k].limits.Lo, r.cuts[k].limits.Hi)
 	}
-	status, rows := r.lp.Solve(r.ctx, r.cost, r.X), len(r.rows)+len(r.cuts)
-	r.prices, r.ray, r.IsSolved = slices.Grow(r.prices[:0], rows)[:rows], slices.Grow(r.ray[:0], rows)[:rows], status == simplex.Optimal
+	rows := len(r.rows) + len(r.cuts)
+	r.prices, r.ray = slices.Grow(r.prices[:0], rows)[:rows], slices.Grow(r.ray[:0], rows)[:rows]
+	bound := r.solve(box, column, sign, cutoff)
+	if !r.IsSolved && bound <= cutoff && bound < math.Inf(1) && r.ctx.Err() == nil {
+		r.lp.Forget()
+		return r.solve(box, column, sign, cutoff)
+	}
+	return bound
+}
+
+// solve is minimize, once the program is loaded.
+func (r *Relaxation) solve(box []span, column int, sign, cutoff float64) float64 {
+	status, unit := r.lp.Solve(r.ctx, r.cost, r.X), r.scales[column]
+	r.IsSolved = status == simplex.Optimal
 	for j, x := range box {
 		r.X[j] = min(max(r.X[j], x.Lo), x.Hi)
 	}
@@ -196,6 +211,7 @@ func (r *Relaxation) certify(prices []float64, box []span, column int, multiple 
 	clear(r.reduced)
 	r.reduced[column] = interval.Point(multiple)
 	sum := zero
+	r.leak = zero
 	for i, price := range prices {
 		var limits span
 		if i < len(r.rows) {
@@ -226,14 +242,46 @@ func (r *Relaxation) certify(prices []float64, box []span, column int, multiple 
 		const rounding = 1e-9
 		if r.Trusting && math.IsInf(box[j].Width(), 0) && d.Size()*r.scales[j] < rounding*max(math.Abs(multiple)*r.scales[column], 1-math.Abs(multiple)) {
 			sum, r.reduced[j] = sum.Add(d.Mul(interval.Point(r.X[j]))), zero
-		} else if d != zero {
-			sum = sum.Add(d.Mul(box[j]))
+		} else if part := d.Mul(box[j]); math.IsInf(part.Lo, -1) {
+			r.leak = r.leak.Add(interval.Point(d.Size()).Mul(interval.Point(r.scales[j])))
+		} else {
+			sum = sum.Add(part)
 		}
 	}
-	if r.work += 2 * len(box); sum.IsEmpty() {
+	if r.work, r.sealed = r.work+2*len(box), sum.Lo; sum.IsEmpty() || r.leak != zero {
 		return math.Inf(-1)
 	}
 	return sum.Lo
+}
+
+// Enclose makes every infinite range finite, if the program bounds them all. Rounding lets each such range leak into the
+// bounds on the others. But if each is at most b + e*(the largest of them), with e below 1, then the largest is at most b/(1 - e).
+func (r *Relaxation) Enclose(box []span) {
+	const rounds, slight = 8, 1e-3
+	largest := 0.0
+	for j, x := range box {
+		for side, end := range []float64{x.Lo, x.Hi} {
+			sign := float64(1 - 2*side)
+			if math.IsInf(end, 0) {
+				isSealed := func() bool { return r.IsSolved && r.leak.Hi < slight*r.scales[j] && !math.IsNaN(r.sealed) }
+				r.minimize(box, j, sign, math.Inf(1))
+				for round := 0; round < rounds && !isSealed() && r.separate(box) > 0; round++ {
+					r.minimize(box, j, sign, math.Inf(1))
+				}
+				if end = r.sealed; !isSealed() {
+					return
+				}
+			}
+			if math.IsInf(x.Width(), 0) {
+				largest = max(largest, math.Abs(end)/r.scales[j])
+			}
+		}
+	}
+	for j, x := range box {
+		if math.IsInf(x.Width(), 0) {
+			box[j] = x.Clip(-2*largest*r.scales[j], 2*largest*r.scales[j])
+		}
+	}
 }
 
 // fixByCost shrinks each range by how much room its reduced cost has, between the last bound and a limit.
