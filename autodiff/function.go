@@ -111,8 +111,16 @@ func (s Scope) CompileProblem(p *parse.Problem) (*Function, error) {
 		return nil, p.Others[0].Body.Span.Errorf("a second formula follows the comma, and only a plot takes several; a constraint needs <=, >= or =")
 	}
 	f, err := s.Compile(p.Formula, p.Constraints...)
-	if err != nil || p.Over == nil {
-		return f, err
+	if err == nil {
+		f.compiled.Integer, err = f.members(p.Integer)
+	}
+	if err == nil {
+		f.compiled.Binary, err = f.members(p.Binary)
+	}
+	if err != nil {
+		return nil, err
+	} else if p.Over == nil {
+		return f, nil
 	}
 	named := func(name string) (found bool) {
 		for _, n := range p.Over {
@@ -126,6 +134,27 @@ func (s Scope) CompileProblem(p *parse.Problem) (*Function, error) {
 		}
 	}
 	return f, nil
+}
+
+// members returns the variables that some names, or members of families, cover.
+func (f *Function) members(names []*parse.Node) (variables []int, err error) {
+	for _, n := range names {
+		name, indices := n, []float64(nil)
+		if n.Kind == parse.Index {
+			name = n.Args[0]
+			for _, index := range n.Args[1:] {
+				indices = append(indices, index.Value)
+			}
+		}
+		first, count := f.Find(name.Name, indices...)
+		if count == 0 {
+			return nil, n.Span.Errorf("there is no variable %s", n)
+		}
+		for i := range count {
+			variables = append(variables, first+i)
+		}
+	}
+	return variables, nil
 }
 
 // Parser returns one for other formulas in the variables of f, such as claims about its derivatives.

@@ -30,9 +30,10 @@ type Problem struct {
 	Others  []*Formula // those that follow it after commas, as the curves of a picture do
 
 	// In a constraint, a [Name] that is empty stands for every variable, as after "on [0, 2]".
-	Constraints []*Node
-	Stated      int     // how many of them are the sentence's own
-	Over        []*Node // the variables, if the sentence names them
+	Constraints     []*Node
+	Stated          int     // how many of them are the sentence's own
+	Integer, Binary []*Node // the variables that it calls so: names, or members of a family
+	Over            []*Node // the variables, if the sentence names them
 }
 
 // Problem reads a formula, or a sentence such as "maximize xy subject to x + y = 3, x, y >= 0", with
@@ -79,6 +80,12 @@ func (p Parser) problem(s sentence.Sentence, constraints []Span) (*Problem, erro
 	if err != nil {
 		return nil, err
 	}
+	problem.Integer, problem.Binary = u.whole["integer"], u.whole["binary"]
+	for _, c := range s.Clauses {
+		if c.Kind != "" {
+			problem.Stated--
+		}
+	}
 	if formulas == nil {
 		formulas = []*Formula{{Body: Literal(0)}}
 	}
@@ -101,7 +108,10 @@ func (p Parser) Constraint(s Span) (*Node, error) {
 // Constraints reads a list of constraints, parted by commas, by and, or by lines. "x, y >= 0" is two, and "x in [0, 1]" a chain.
 func (p Parser) Constraints(s Span) (list []*Node, err error) {
 	defer restate(&err)
-	_, list, err = p.newUsage().readAll(nil, nil, []Span{s})
+	u := p.newUsage()
+	if _, list, err = u.readAll(nil, nil, []Span{s}); err == nil && u.whole != nil {
+		return nil, s.Errorf("whole numbers are no constraint here; name them in the option for that")
+	}
 	return list, err
 }
 
@@ -150,6 +160,12 @@ func (u *usage) readAll(formulas []lex.Tokens, clauses []sentence.Clause, lists 
 		lets = appendLets(lets, f.Body)
 	}
 	for _, clause := range clauses {
+		if clause.Kind != "" {
+			if err := u.noteWhole(clause); err != nil {
+				return nil, nil, err
+			}
+			continue
+		}
 		n, err := u.clause(clause)
 		if err != nil {
 			return nil, nil, err
@@ -158,6 +174,21 @@ func (u *usage) readAll(formulas []lex.Tokens, clauses []sentence.Clause, lists 
 		lets = appendLets(lets, n)
 	}
 	return read, constraints, nil
+}
+
+// noteWhole reads the variable of a clause such as "x integer". With an index that is a name, that is the whole family.
+func (u *usage) noteWhole(clause sentence.Clause) error {
+	n, err := u.tree(clause.Relation, (*converter).number)
+	if err != nil {
+		return err
+	} else if n.Kind == Index && slices.ContainsFunc(n.Args[1:], func(index *Node) bool { return index.Kind != Number }) {
+		n = n.Args[0]
+	}
+	if u.whole == nil {
+		u.whole = map[string][]*Node{}
+	}
+	u.whole[clause.Kind] = append(u.whole[clause.Kind], n)
+	return nil
 }
 
 func appendLets(lets []*Node, n *Node) []*Node {

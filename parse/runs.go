@@ -15,6 +15,7 @@ import (
 
 // A usage says how a problem uses its names.
 type usage struct {
+	whole map[string][]*Node // the variables that clauses call integer or binary
 	Parser
 	uses     map[string]*use
 	families map[string]bool // the stems of subscripts that run with a loop

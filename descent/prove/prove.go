@@ -6,11 +6,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"runtime"
+	"slices"
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/descent"
 	"github.com/nadir/nadir/descent/internal/branch"
+	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/descent/internal/search"
 	"github.com/nadir/nadir/descent/internal/verdict"
 	"github.com/nadir/nadir/internal/compiled"
@@ -211,6 +214,9 @@ func (p *prover) descend(start []float64) *verdict.Verdict {
 	if err != nil {
 		return p.best
 	}
+	if r.Rows != nil && p.sign*p.f.Value(start) < min(p.sign*r.Value, p.best.Value) {
+		r = cmp.Or(p.descendNear(options), r)
+	}
 	p.result.Evaluations += r.Evaluations
 	if !r.Improves(p.result) {
 		return p.best
@@ -220,6 +226,29 @@ func (p *prover) descend(start []float64) *verdict.Verdict {
 		r.Minima = r.Minima[:min(len(r.Minima), search.Listed)]
 	}
 	return p.keep(r)
+}
+
+// descendNear returns the minimum that is close to a start, or nil. A barrier can push a descent out of a narrow valley.
+func (p *prover) descendNear(o descent.Options) *descent.Result {
+	const close = 1e-3
+	lower, upper := make([]float64, len(o.Start)), make([]float64, len(o.Start))
+	for i, x := range o.Start {
+		reach := close * max(math.Abs(x), 1)
+		lower[i], upper[i] = max(x-reach, problem.EntryOr(o.Lower, i, x-reach)), min(x+reach, problem.EntryOr(o.Upper, i, x+reach))
+	}
+	given := o
+	o.Lower, o.Upper = lower, upper
+	r, err := descent.Minimize(p.ctx, p.f, o)
+	if err != nil || r.Status != descent.Optimal {
+		return nil
+	}
+	for i, x := range r.At {
+		isHeld := x == lower[i] && x != problem.EntryOr(given.Lower, i, math.NaN()) || x == upper[i] && x != problem.EntryOr(given.Upper, i, math.NaN())
+		if isHeld && !slices.Contains(r.Free, i) {
+			return nil
+		}
+	}
+	return r
 }
 
 // restate turns a proof about sign times the function into one about the function.

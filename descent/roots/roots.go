@@ -186,6 +186,8 @@ func (o Options) check(f *compiled.Function) error {
 	switch {
 	case f.Dim() == 0:
 		return errors.New("there are no variables")
+	case f.Integer != nil || f.Binary != nil:
+		return errors.New("roots are sought among all real numbers; for a whole solution, minimize 0 under the equations")
 	case o.Digits < 0 || o.Digits > descent.MostDigits:
 		return fmt.Errorf("nadir works out from 1 to %d digits", descent.MostDigits)
 	case o.Threads < 0:

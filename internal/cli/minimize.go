@@ -92,7 +92,7 @@ func (c *call) prepare(f *autodiff.Function, wantsTrace func(descent.Method) boo
 	if len(settings) > 1 {
 		return r, errors.New("several methods or rates are for the command compare")
 	}
-	r.Options.Textbook, r.Options.Progress = settings[0], r.progress.Search
+	r.Options.Textbook, r.Options.Progress, r.Options.Narrowing = settings[0], r.progress.Search, r.progress.Plan
 	if c.Trace || wantsTrace(r.Options.Method) {
 		r.trace = &report.Trace{Label: methodName(r.Options.Method)}
 		r.Options.Observe = r.trace.Record
@@ -147,7 +147,7 @@ func (c *call) search(f *autodiff.Function) error {
 		return errors.New("--steps goes with --sweep; a named method takes --iterations")
 	}
 	r, err := c.prepare(f, func(m descent.Method) bool {
-		return c.Writes(".csv") || c.Draws() && f.Dim() <= 2 && (m != descent.Auto || c.Start != nil && c.Restarts == 1)
+		return c.Writes(".csv") && m != descent.Auto || c.Draws() && f.Dim() <= 2 && (m != descent.Auto || c.Start != nil && c.Restarts == 1)
 	})
 	if err != nil {
 		return err
@@ -166,7 +166,11 @@ func (c *call) search(f *autodiff.Function) error {
 	if err := c.conclude(r, err); err != nil {
 		return err
 	}
-	if err := c.writeAll(".csv", func(w io.Writer) error { return report.WriteTraces(w, f.Dim(), f.Variable, r.trace) }); err != nil || !c.Draws() {
+	write := r.WriteSolution
+	if c.Trace || r.Run != nil {
+		write = func(w io.Writer) error { return report.WriteTraces(w, f.Dim(), f.Variable, r.trace) }
+	}
+	if err := c.writeAll(".csv", write); err != nil || !c.Draws() {
 		return err
 	}
 	if r.Run != nil && r.Status != descent.Optimal { // show where it should have gone

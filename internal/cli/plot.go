@@ -22,7 +22,7 @@ import (
 func (c *call) checkOut() error {
 	for _, name := range c.Flags.Out {
 		if kind := flags.Kind(name); kind != ".svg" && kind != ".png" && (kind != ".csv" || c.command.name == "plot") {
-			return fmt.Errorf("--out %s: the name must end in .svg or .png for a picture, or in .csv for a trace or predictions", name)
+			return fmt.Errorf("--out %s: the name must end in .svg or .png for a picture, or in .csv for a solution, a trace or predictions", name)
 		}
 	}
 	if c.Surface && !c.DrawsFile() {

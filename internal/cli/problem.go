@@ -76,6 +76,9 @@ func (c *call) constraintTexts() (texts []parse.Span, err error) {
 // givenNames returns the variables that the flags, and the functions in some texts, name.
 func (c *call) givenNames(texts []parse.Span) (names []string) {
 	given := slices.Concat(c.Start, c.Bounds)
+	for _, item := range items(slices.Concat(c.Integer, c.Binary)) {
+		given = append(given, item.Text()+"=")
+	}
 	if c.command.name != "fit" { // whose --at names columns
 		given = append(given, c.At...)
 	}

@@ -49,7 +49,7 @@ type Flags struct {
 	Logx    bool     `for:"fit" help:"Make the horizontal axis logarithmic; =false keeps it plain"`
 	Logy    bool     `for:"fit" help:"The same for the vertical one"`
 	Surface bool     `for:"min plot critical" help:"Draw two variables as a surface"`
-	Out     []string `for:"min plot compare fit critical solve" sep:"none" placeholder:"FILE" help:"Save the picture as .svg or .png, or the trace or predictions as .csv; repeat it for more"`
+	Out     []string `for:"min plot compare fit critical solve" sep:"none" placeholder:"FILE" help:"Save the picture as .svg or .png, or the solution, trace or predictions as .csv; repeat it for more"`
 	Size    size     `for:"min plot compare fit critical solve" default:"1000x800" placeholder:"1000x800" help:"The picture's size in pixels"`
 
 	Data          string   `placeholder:"FILE" help:"A table for sum(body) and mean(body) to run over; its columns are names"`

@@ -15,6 +15,12 @@ import (
 
 // conflict names the constraints that the least infeasible point breaks.
 func (r Search) conflict() string {
+	isBroken := slices.ContainsFunc(r.Rows, func(row descent.Row) bool { return !(row.Slack >= 0) })
+	if r.Integer != nil && !isBroken {
+		return "No whole numbers meet the constraints; check them, or loosen one."
+	} else if r.Proof != nil && r.Proof.Empty && !isBroken && !slices.ContainsFunc(r.Rows, func(row descent.Row) bool { return row.Strict }) {
+		return "No point meets the constraints exactly; check them, or loosen one."
+	}
 	var broken []string
 	worst := 0.0
 	for _, row := range r.Rows {
@@ -59,7 +65,7 @@ func roughly(x []float64, share float64) []float64 {
 const shownRows = 20
 
 func (r Search) printRows() {
-	if r.Rows == nil || r.Status != descent.Optimal && r.Status != descent.Infeasible && r.Status != descent.Stopped {
+	if r.Rows == nil || r.Integer != nil && r.Status == descent.Infeasible || r.Status != descent.Optimal && r.Status != descent.Infeasible && r.Status != descent.Stopped {
 		return
 	}
 	table, active := [][]string{{"constraint", "slack", "", "multiplier"}}, 0
@@ -87,7 +93,7 @@ func (r Search) printRows() {
 		}
 	}
 	for k := range table {
-		if r.Status != descent.Optimal {
+		if r.Status != descent.Optimal || r.Integer != nil { // whole numbers do not follow a limit smoothly
 			table[k] = table[k][:3]
 		}
 	}

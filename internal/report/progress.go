@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/nadir/nadir/descent/prove"
@@ -30,6 +31,16 @@ func (p *Progress) show(text func() string) {
 // Search shows how far a search has got.
 func (p *Progress) Search(descents int, best float64) {
 	p.show(func() string { return fmt.Sprintf("%d descents, best %s", descents, format.Digits(best, format.Shown)) })
+}
+
+// Plan shows how far a search among whole numbers has got.
+func (p *Progress) Plan(best, bound float64) {
+	p.show(func() string {
+		if math.IsInf(best, 0) {
+			return "no plan yet"
+		}
+		return "best " + format.Digits(best, format.Shown) + ", gap " + gapText(best, bound)
+	})
 }
 
 // Sweep shows the setting that a sweep has got to.

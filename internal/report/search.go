@@ -177,6 +177,8 @@ func (r Search) explanation() string {
 func (r Search) whyStopped() string {
 	descents := spelling.Count(r.Restarts, "descent")
 	switch {
+	case r.Integer != nil:
+		return r.whyOpen()
 	case !r.Feasible && r.Cause == descent.Cancelled && r.TimedOut:
 		return fmt.Sprintf("The time ran out after %s, before any point met the constraints; raise --timeout, or give a --start that does.", descents)
 	case !r.Feasible && r.Cause == descent.Cancelled:
@@ -222,6 +224,9 @@ func (r Search) printHeadline() {
 		r.Printf("%s  %s\n", r.paint(colour, label), valueText(r.Minimum))
 	case r.Status == descent.Unbounded || r.Status == descent.Undefined || r.Status == descent.Infeasible || r.Status == descent.Diverged || r.At == nil:
 		r.Printf("%s\n", r.paint(colour, label))
+	case r.Integer != nil && r.isPlan():
+		pointless = false
+		r.printPlan(label, colour)
 	default:
 		pointless = false
 		r.printPoint(label, colour)
@@ -238,6 +243,9 @@ func (r Search) printHeadline() {
 		r.Printf("%s\n", sentences(r.explanation()))
 	} else if note := r.remark(r.Minimum); note != "" && len(r.Minima) < 2 {
 		r.Printf("%s\n", note)
+	}
+	if r.Status == descent.Optimal && r.Integer != nil && r.Proof == nil {
+		r.Printf("The gap is closed: no other whole numbers do better.\n")
 	}
 	if r.Status == descent.Optimal && r.Convex && (r.Proof == nil || !r.Proof.Proved) {
 		r.Printf("The problem is convex, so this is the global %s.\n", r.words("minimum", "maximum"))

@@ -127,28 +127,23 @@ func (w *Warm) DropSlackRows(canSpare func(row int) bool) (kept []int) {
 // Solve minimizes a cost, for which a size of 1 on a variable's scale is usual. It sets x to the variables.
 func (w *Warm) Solve(ctx context.Context, cost, x []float64) (status Status) {
 	const (
-		attempts  = 2
-		tolerance = 1e-10
+		attempts = 2
 		marginal = 1e-8 // a violation that the rounding of a ray would hide
-		nudge     = 1e-10 // of each reduced cost, which breaks the ties that could stall it
 	)
 	s := &w.solver
-	within, before := limits{s.lower, s.upper}, s.Pivots
+	before := s.Pivots
 	lanes.Multiply(s.cost[:s.n], cost, s.scales)
 	for attempt := 1; ; attempt++ {
-		s.price(s.cost)
-		s.place(within, tolerance, false)
-		for q, j := range s.nonbasic {
-			if s.x[j] == s.lower[j] {
-				s.reduced[q] += nudge * jitter(j)
-			} else {
-				s.reduced[q] -= nudge * jitter(j)
+		// Ties among the reduced costs can stall it. A nudge that breaks them well spoils the prices, so a last pass takes it back.
+		const slight, strong, patience = 1e-10, 1e-6, 30
+		if status = w.run(ctx, slight, patience+s.n/8); status == Failed {
+			if status = w.run(ctx, strong, 2*(s.n+s.m)); status == Optimal {
+				status = w.run(ctx, slight, s.n+s.m)
 			}
 		}
-		if status = s.iterate(ctx, within, tolerance, 1, 2*(s.n+s.m)+50); s.evaluate() <= drifted/100 && status != Failed || attempt == attempts || ctx.Err() != nil {
+		if s.evaluate() <= drifted/100 && status != Failed || attempt == attempts || ctx.Err() != nil {
 			break
-		}
-		if status == Failed || !lanes.Finite(lanes.Sum(s.x)) { // the basis may be at fault
+		} else if status == Failed || !lanes.Finite(lanes.Sum(s.x)) {
 			w.Forget()
 		} else {
 			s.refactor()
@@ -164,6 +159,22 @@ func (w *Warm) Solve(ctx context.Context, cost, x []float64) (status Status) {
 	}
 	w.steps += (s.Pivots-before)*(s.n+s.m)/2 + s.n*s.m/12 + 3*(s.n+s.m) + len(s.entries)
 	return status
+}
+
+func (w *Warm) run(ctx context.Context, nudge float64, mostPivots int) Status {
+	const tolerance = 1e-10
+	s := &w.solver
+	within := limits{s.lower, s.upper}
+	s.price(s.cost)
+	s.place(within, tolerance, false)
+	for q, j := range s.nonbasic {
+		if s.x[j] == s.lower[j] {
+			s.reduced[q] += nudge * (1 + jitter(j)) / 2
+		} else {
+			s.reduced[q] -= nudge * (1 + jitter(j)) / 2
+		}
+	}
+	return s.iterate(ctx, within, tolerance, 1, mostPivots)
 }
 
 // Prices sets one for each row: the change in the optimum for each unit by which its limit is raised.

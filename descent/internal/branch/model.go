@@ -101,8 +101,8 @@ func newModel(ctx context.Context, f *compiled.Function, s Settings, domain []in
 		if !e.Output(values, 0).IsEmpty() {
 			p.least = e.Output(values, 0).Lo
 		}
-		const fewest = 3 // variables, below which intervals do as well without rows
-		if s.Relaxed && (p.rows != nil || len(p.variables) >= fewest) {
+		const fewest = 5 // variables, below which intervals do as well, unless there are whole numbers or jumps among rows
+		if s.Relaxed && (len(p.variables) >= fewest || p.rows != nil && (s.Whole != nil || f.HasJumps()) || len(p.variables) > 2 && s.Whole != nil) {
 			p.relaxer = p.newRelaxer(ctx, s.Trusting)
 		}
 		p.open()

@@ -1,9 +1,8 @@
 package branch
 
 import (
-	"fmt"
+	"container/heap"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/nadir/nadir/descent/internal/ipm"
@@ -60,12 +59,65 @@ func (t *tree) follow(p *part, x []float64) {
 	t.solveFrom(start, pinned)
 }
 
+// wander searches the plans that differ from the best in only some of its whole numbers, for a few boxes (large neighbourhood search).
+// Those boxes are the tree's to settle too, so nothing rests on them.
+func (t *tree) wander(p *part) {
+	const mostBoxes, growth, most = 60, 1.15, 0.9
+	r, b := p.relaxer, &box{ranges: slices.Clone(p.relaxer.region), lower: p.least, depth: 1}
+	defer func(before int) { r.wandering += t.work - before + p.cost() }(t.work)
+	open, work := queue(nil), r.Work()
+	if r.Neighbourhood(b.ranges, r.Lift(p.centre), r.freed, t.random.Below) {
+		open = queue{b}
+	}
+	t.work += r.Work() - work
+	for done := 0; len(open) > 0 && done < mostBoxes && t.ctx.Err() == nil; {
+		one := &task{part: p, dive: dive{stack: []*box{heap.Pop(&open).(*box)}, budget: mostBoxes - done}, upper: p.upper, below: min(p.cutoff, p.goal()-t.slack())}
+		one.runRelaxed(t.ctx.Done())
+		if t.work, done = t.work+one.work, done+max(one.done, 1); one.stuck != nil {
+			one.stack = one.stack[:len(one.stack)-1]
+		}
+		open.take(one.stack)
+		t.followLead(p)
+	}
+	if len(open) == 0 {
+		r.freed = min(r.freed*growth, most)
+	} else {
+		r.freed /= growth
+	}
+}
+
+// followLead follows the one that a part's last dive stopped for, if it did.
+func (t *tree) followLead(p *part) {
+	r := p.relaxer
+	if r.lead == nil {
+		return
+	}
+	x, isWhole := r.lead.x, r.lead.isWhole
+	// Every other fraction is first taken to a minimum of the true problem, which a poor relaxation may be far from.
+	if r.lead, r.leads = nil, r.leads+1; !isWhole && !r.IsLinear() && t.hasLeads() && r.leads%2 == 0 {
+		before := t.work
+		if end := t.solveLocally(x[:len(p.variables)], nil, false); end.Status == ipm.Converged {
+			x = r.Lift(end.X)
+		}
+		r.following += t.work - before
+	}
+	t.follow(p, x)
+}
+
+func (t *tree) solveLocally(start []float64, pinned []int, isNear bool) structured.Outcome {
+	const perOperation = 0.1 // interval operations that take as long as one of a search's
+	solver := t.planner().solver
+	if solver == nil {
+		return structured.Outcome{Status: ipm.Undefined, X: start}
+	}
+	end := solver.Solve(structured.Task{Start: start, Pinned: pinned, Brief: true, Near: isNear})
+	t.work += int(perOperation * solver.Work() * float64(solver.Spent()))
+	return end
+}
+
 // solveFrom adopts the end of a solve with the whole numbers and some other variables pinned, if that is the best point yet.
 func (t *tree) solveFrom(start []float64, pinned []int) {
-	if t.planner == nil {
-		t.planner = t.newPlanner()
-	}
-	l := t.planner
+	l := t.planner()
 	for i, isWhole := range t.Whole {
 		if isWhole {
 			start[i], pinned = min(max(math.Round(start[i]), math.Ceil(t.domain[i].Lo)), math.Floor(t.domain[i].Hi))+0, append(pinned, i)
@@ -75,13 +127,9 @@ func (t *tree) solveFrom(start []float64, pinned []int) {
 	pinned = slices.Compact(pinned)
 	x, value := start, l.valueAt(start, nil)
 	t.work += t.f.Cost(1) + 4*t.f.Size()
-	if isSolved := len(pinned) == len(x) || value < math.Inf(1) && t.hasLeads() && t.parts[0].relaxer.IsLinear(); !isSolved && l.solver != nil {
-		const perOperation = 0.1 // interval operations that take as long as one of a search's
-		end := l.solver.Solve(structured.Task{Start: start, Pinned: pinned, Brief: true})
-		t.work += int(perOperation * l.solver.Work() * float64(l.solver.Spent()))
-		if dbg {
-			fmt.Println("nlp", t.boxes, t.work, end.Status, end.Iterations, end.Value, l.valueAt(end.X, end.Sizes), value, t.lower(), t.parts[0].relaxer.following, t.parts[0].relaxer.tightening, t.parts[0].relaxer.Work())
-		} //DBG
+	if isSolved := len(pinned) == len(x) || value < math.Inf(1) && t.hasLeads() && t.parts[0].relaxer.IsLinear(); !isSolved {
+		t.solves++ // a low barrier keeps to the start's own valley, and a high one is surer to end somewhere
+		end := t.solveLocally(start, pinned, t.solves%2 == 0)
 		if reached := l.valueAt(end.X, end.Sizes); end.Status != ipm.Undefined && reached < value {
 			x, value = end.X, reached
 		} else if end.Status != ipm.Infeasible && math.IsInf(reached, 1) && end.Value < min(value, t.goal()-t.slack()) && l.gauge.IsModest(end.X) {
@@ -98,9 +146,8 @@ func (t *tree) solveFrom(start []float64, pinned []int) {
 	}
 	if t.Whole == nil {
 		t.adopt(t.Descend(x))
-	} else {
+	}
+	if value < t.goal()-t.slack()/2-rounding*math.Abs(value) || t.Whole != nil {
 		t.adopt(&verdict.Verdict{Status: verdict.Stopped, Cause: verdict.Gap, Value: value, ValueError: rounding * math.Abs(value), At: x})
 	}
 }
-
-var dbg = os.Getenv("DBG") != "" //DBG

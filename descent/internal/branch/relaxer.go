@@ -21,15 +21,18 @@ type relaxer struct {
 
 	abandoned  []*box // they can be neither split nor dropped
 	lead       *lead  // one that the dive has stopped for
-	seen       map[string]int
-	tightening int // work
-	following  int // work on leads
+	leads      int    // so far
+	seen       map[string]bool
+	tightening int     // work
+	wandering  int     // work on neighbourhoods
+	freed      float64 // the share of the whole numbers that the next neighbourhood frees
+	following  int     // work on leads
 }
 
 // A lead is a point that may be near a better one.
 type lead struct {
-	x     []float64 // by column
-	isDue bool      // nothing but the want of it keeps its box open
+	x       []float64 // by column
+	isWhole bool
 }
 
 func (p *part) newRelaxer(ctx context.Context, trusting bool) *relaxer {
@@ -38,7 +41,7 @@ func (p *part) newRelaxer(ctx context.Context, trusting bool) *relaxer {
 		return nil
 	}
 	r.Trusting = trusting
-	return &relaxer{Relaxation: r, region: r.Root(), seen: map[string]int{}}
+	return &relaxer{Relaxation: r, region: r.Root(), seen: map[string]bool{}, freed: 0.3}
 }
 
 // usesIntervals reports whether the bounds of a worker are worth their time too. They see the signs of slopes, the basin, and far out.
@@ -47,37 +50,16 @@ func (p *part) usesIntervals() bool {
 	return p.relaxer == nil || !p.relaxer.IsLinear() && len(p.variables) <= few && (p.limits == nil || !slices.Contains(p.whole, true))
 }
 
+// Rounds of cuts, at most: at the root, and in any other box.
+const rootRounds, rounds = 30, 3
+
 func (w *relaxer) prune(b *box) bool {
-	const rootRounds, rounds, rootPasses = 30, 4, 8
 	w.IsSolved = false
 	left := b.lower <= w.below
 	if left && b.depth == 0 {
-		left = w.Shrink(b.ranges, w.below)
-		if w.centre != nil {
-			w.Touch(w.centre, b.ranges)
-		}
-		for pass, gained := 0, !w.IsLinear(); left && gained && pass < rootPasses; pass++ {
-			if left = w.Bound(b.ranges, rootRounds); left {
-				if !w.Trusting {
-					w.Enclose(b.ranges)
-				}
-				left, gained = w.tighten(b, patience*8)
-			}
-			if left && gained {
-				w.Rescale(b.ranges)
-			}
-		}
-		left = left && w.Bound(b.ranges, rootRounds)
+		left = w.pruneRoot(b)
 	} else if left {
-		isUpper := b.ranges[b.split.Column].Lo >= b.split.At
-		left = w.Shrink(b.ranges, w.below, b.split.Column) && w.pruneByIntervals(b) && w.Bound(b.ranges, rounds)
-		w.Learn(b.split, isUpper, left, w.below)
-		// Splitting a real number gains little unless the ranges that it bears on follow.
-		if left && w.IsWhole() && !w.IsLinear() && w.tightening < w.Work()/2 {
-			if left, _ = w.tighten(b, w.Work()/8+patience); left {
-				left = w.Bound(b.ranges, rounds)
-			}
-		}
+		left = w.pruneHalf(b)
 	}
 	if !left {
 		if w.below < math.Inf(1) { // the plunge is over, and the lowest box is next
@@ -88,6 +70,51 @@ func (w *relaxer) prune(b *box) bool {
 	b.lower, w.next = max(b.lower, w.Lower(b.ranges)), w.Choose(b.ranges)
 	w.noteLead(b)
 	return true
+}
+
+func (w *relaxer) pruneRoot(b *box) bool {
+	const passes, work = 8, 8 * patience // of tightening; and that of each
+	left := w.Shrink(b.ranges, w.below)
+	if left && w.centre != nil {
+		w.Rescale(b.ranges, w.centre)
+		w.Touch(w.centre, b.ranges)
+	}
+	if left && !w.Trusting {
+		w.Enclose(b.ranges)
+	}
+	for pass, gained := 0, !w.IsLinear(); left && gained && pass < passes && (pass == 0 || w.below < math.Inf(1)); pass++ {
+		if left = w.Bound(b.ranges, rootRounds); left {
+			left, gained = w.tighten(b, work)
+		}
+		if left && gained {
+			w.Rescale(b.ranges, w.centre)
+		}
+	}
+	return left && w.Bound(b.ranges, rootRounds)
+}
+
+func (w *relaxer) pruneHalf(b *box) bool {
+	isUpper := b.ranges[b.split.Column].Lo >= b.split.At
+	left := w.Shrink(b.ranges, w.below, b.split.Column) && w.pruneByIntervals(b) && w.Bound(b.ranges, rounds)
+	w.Learn(b.split, isUpper, left, w.below)
+	// Splitting a real number gains little unless the ranges that it bears on follow. Where plans matter more than a proof, that gets less of the work.
+	share := map[bool]float64{false: 2.0 / 3, true: 1.0 / 4}[w.Trusting]
+	if left && w.IsWhole() && !w.IsLinear() && float64(w.tightening) < share*float64(w.Work()) {
+		left, _ = w.tighten(b, w.Work()/8+patience)
+		return left && w.Bound(b.ranges, rounds)
+	}
+	return left
+}
+
+// runRelaxed runs the dive of a task whose part has a relaxer.
+func (t *task) runRelaxed(done <-chan struct{}) {
+	r := t.relaxer
+	if r.worker == nil {
+		r.worker = t.newWorker()
+	}
+	r.task, t.work = t, -r.Work()
+	t.run(r, done)
+	t.work += r.Work()
 }
 
 func (w *relaxer) tighten(b *box, work int) (left, gained bool) {
@@ -114,25 +141,21 @@ func (w *relaxer) pruneByIntervals(b *box) bool {
 
 // noteLead ends the dive if its solution is worth a local solve. Those get a share of the work, which is greater for whole numbers that are new.
 func (w *relaxer) noteLead(b *box) {
-	share, isDue := 0.1, w.IsSolved && w.next.Column < 0
+	const forFraction, forKnown, forNew = 0.1, 0.2, 2
+	share, plan := forFraction, []byte(nil)
 	if w.IsWhole() {
-		var key []byte
 		for i, isWhole := range w.whole {
 			if isWhole {
-				key = binary.AppendVarint(key, int64(math.Round(w.X[i])))
+				plan = binary.AppendVarint(plan, int64(math.Round(w.X[i])))
 			}
 		}
-		if share = 0.2; w.seen[string(key)] == 0 {
-			share = 2
+		if share = forNew; w.seen[string(plan)] {
+			share = forKnown
 		}
-		defer func() {
-			if w.lead != nil {
-				w.seen[string(key)]++
-			}
-		}()
 	}
-	if w.IsSolved && (isDue || float64(w.following) <= share*float64(w.Work())) {
-		w.lead, w.budget = &lead{slices.Clone(w.X), isDue}, 0
+	// If there is nothing to split, only the want of its point keeps the box open.
+	if w.IsSolved && (w.next.Column < 0 || float64(w.following) <= share*float64(w.Work())) {
+		w.lead, w.budget, w.seen[string(plan)] = &lead{slices.Clone(w.X), w.IsWhole()}, 0, true
 	}
 }
 

@@ -38,13 +38,8 @@ func (t *tree) round() (stuck *task, found bool) {
 	}
 	parallel.For(len(t.workers), len(tasks), func(thread, k int) {
 		one := tasks[k]
-		if r := one.relaxer; r != nil {
-			if r.worker == nil {
-				r.worker = one.newWorker()
-			}
-			r.task, one.work = one, -r.Work()
-			one.run(r, t.ctx.Done())
-			one.work += r.Work()
+		if one.relaxer != nil {
+			one.runRelaxed(t.ctx.Done())
 			return
 		}
 		if t.workers[thread] == nil {
@@ -74,9 +69,12 @@ func (t *tree) round() (stuck *task, found bool) {
 		if part.usesIntervals() {
 			t.work += one.done * part.cost()
 		}
-		if r := part.relaxer; r != nil && r.lead != nil {
-			t.follow(part, r.lead.x)
-			r.lead = nil
+		if r := part.relaxer; r != nil {
+			t.followLead(part)
+			const share = 0.3 // of the work
+			if t.Whole != nil && t.hasLeads() && part.centre != nil && len(part.queue) > 0 && t.work > 10*patience && float64(r.wandering) < share*float64(t.work) {
+				t.wander(part)
+			}
 		}
 		if r := part.relaxer; r != nil && r.abandoned != nil {
 			const mostAbandoned = 200

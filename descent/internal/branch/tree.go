@@ -10,6 +10,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/descent/internal/random"
@@ -76,7 +77,9 @@ type tree struct {
 	due           int     // the work at which the next descent is made unprompted
 	reopenedAt    float64 // the gap when the parts were last begun again
 	workers       []map[*part]*worker
-	planner       *planner // made on first use
+	planner       func() *planner
+	solves        int
+	random        random.Stream
 }
 
 // Work is counted in interval operations, of which a core does some 10^8 a second.
@@ -157,6 +160,7 @@ func newTree(ctx context.Context, f *compiled.Function, settings Settings, best 
 	for i := range t.domain {
 		t.domain[i] = interval.Of(problem.EntryOr(t.Lower, i, math.Inf(-1)), problem.EntryOr(t.Upper, i, math.Inf(1)))
 	}
+	t.planner, t.random = sync.OnceValue(t.newPlanner), random.Fixed()
 	built := make(chan error, 1)
 	go func() { // writing out a large formula takes seconds
 		var err error
@@ -187,7 +191,7 @@ func (t *tree) review(stuck *task, found bool) (proof Proof, over bool) {
 		proof.Proved = true
 	case t.ctx.Err() != nil:
 		proof.Obstacle = Cancelled
-	case t.Search != nil && (stuck != nil || t.work > patience && (t.parts[0].relaxer == nil || t.work > hopelessWork)):
+	case t.Search != nil && (stuck != nil || t.work > patience && (t.parts[0].relaxer == nil || t.work > hopelessWork && (!t.best.Is(verdict.Optimal) || t.work > 10*hopelessWork))):
 		t.search()
 	case stuck != nil && !found:
 		proof.Obstacle, proof.Variable, proof.Near = stuck.explain(t.incumbent())
@@ -226,10 +230,10 @@ func (t *tree) gap() float64 {
 
 // unreached returns the boxes' own best point if it is clearly below the descents', and otherwise nil.
 func (t *tree) unreached() *verdict.Verdict {
-	if t.Whole != nil && t.goal() < math.Inf(1) && t.best != nil && t.best.Value <= t.goal()+t.best.Slack() {
+	if t.goal() < math.Inf(1) && t.best != nil && t.best.Cause == verdict.Gap && t.best.Value <= t.goal()+t.best.Slack() {
 		return t.best
 	}
-	if math.IsInf(t.upper(), 1) || t.Whole == nil && t.best != nil && t.best.Status != verdict.Infeasible && (t.best.Status == verdict.Unbounded || t.best.Value <= t.upper()+t.gap()) {
+	if math.IsInf(t.upper(), 1) || t.best != nil && t.best.Status != verdict.Infeasible && (t.best.Status == verdict.Unbounded || t.best.Value <= t.upper()+t.gap()) {
 		return nil
 	}
 	v := &verdict.Verdict{Status: verdict.Stopped, Cause: verdict.Precision, At: t.incumbent()}

@@ -76,7 +76,7 @@ func (p *part) newSystem(x []float64, e *tape.Enclosure) *system {
 	for _, row := range rows {
 		jacobian = append(jacobian, p.gradient(row)...)
 	}
-	s.at = p.ranges(rows, jacobian).NewEnclosure()
+	s.jacobian, s.at = jacobian, p.ranges(rows, jacobian).NewEnclosure()
 	s.at.Start(s.x)
 	s.at.Continue(1)
 	return s
@@ -162,6 +162,10 @@ func (s *system) certify(point []float64, e *tape.Enclosure, solvesInequalities,
 		for _, row := range s.solved[:min(len(s.solved), mostDeduced)] {
 			d.assume(s.active[row])
 		}
+		clear(d.forms) // a factor that those have fixed makes its product linear
+		for _, row := range s.solved[:min(len(s.solved), mostDeduced)] {
+			d.assume(s.active[row])
+		}
 		return d
 	})
 	for k := range s.limits {
@@ -184,6 +188,7 @@ type system struct {
 	*part
 	x             []interval.Interval
 	at            *tape.Enclosure
+	jacobian      []*graph.Node
 	active        []int // the rows
 	solved, basic []int // independent rows, and a variable for each
 }
@@ -213,10 +218,13 @@ func (s *system) choose(isWanted func(k int) bool, movesBounded bool) {
 		for a, earlier := range reduced {
 			floats.AddScaled(slopes, -slopes[s.basic[a]]/earlier[s.basic[a]], earlier)
 		}
-		pivot := 0
+		pivot, most := 0, 0.0
 		for i, slope := range slopes {
-			if math.Abs(slope) > math.Abs(slopes[pivot]) {
-				pivot = i
+			if s.jacobian[row*len(slopes)+i].Active { // with the factors of its products fixed, a row is linear, and others can be deduced from it
+				slope *= reluctance
+			}
+			if math.Abs(slope) > most {
+				pivot, most = i, math.Abs(slope)
 			}
 		}
 		if math.Abs(slopes[pivot]) > independent*size {

@@ -211,3 +211,38 @@ func (r *Relaxation) Lift(point []float64) (x []float64) {
 
 // IsWholeColumn reports whether column j has only whole values.
 func (r *Relaxation) IsWholeColumn(j int) bool { return r.whole[j] }
+
+// Neighbourhood fixes the whole numbers of a box at those of a point, but for a share that are linked through rows and atoms.
+// pick returns a random number below its argument. It reports whether anything is left.
+func (r *Relaxation) Neighbourhood(box []span, x []float64, share float64, pick func(n int) int) bool {
+	var decisions []int
+	for j := range x {
+		if r.isDecision(j) && !box[j].IsPoint() {
+			decisions = append(decisions, j)
+		}
+	}
+	if len(decisions) == 0 {
+		return false
+	}
+	isFree, free := make([]bool, len(x)), 0
+	for reached, steps := []int{decisions[pick(len(decisions))]}, 0; float64(free) < share*float64(len(decisions)); steps++ {
+		j := decisions[pick(len(decisions))]
+		if users := r.users[reached[pick(len(reached))]]; len(users) > 0 && steps < 20*len(x) {
+			if user := users[pick(len(users))]; user < len(r.rows) {
+				j = r.rows[user].terms[pick(len(r.rows[user].terms))].column
+			} else if a := &r.atoms[user-len(r.rows)]; len(a.inputs) > 0 {
+				j = a.inputs[pick(len(a.inputs))]
+			}
+		}
+		if !isFree[j] && (j != r.objective || r.isDecision(j)) {
+			if isFree[j], reached = true, append(reached, j); r.isDecision(j) && !box[j].IsPoint() {
+				free++
+			}
+		}
+	}
+	left := true
+	for _, j := range decisions {
+		left = left && (isFree[j] || r.narrow(box, j, interval.Point(math.Round(x[j]))))
+	}
+	return r.finish(box, left)
+}

@@ -77,7 +77,7 @@ func (r *Relaxation) candidates(list []cut, k int, x []float64, box []span) []cu
 	a := &r.atoms[k]
 	u, at := box[a.a], x[a.a]
 	add := func(slope, at, slopeB float64) {
-				if size := math.Abs(slope)*r.scales[a.a] + math.Abs(slopeB)*r.scales[a.b]; size < steepest*r.scales[a.result] {
+		if size := math.Abs(slope)*r.scales[a.a] + math.Abs(slopeB)*r.scales[a.b]; size < steepest*r.scales[a.result] {
 			list = append(list, cut{atom: k, line: line{slope, at}, slopeB: slopeB, limits: interval.Empty})
 		}
 	}
@@ -105,11 +105,16 @@ func (r *Relaxation) candidates(list []cut, k int, x []float64, box []span) []cu
 			add(a.at(step+1)-a.at(step), step, 0)
 			break
 		}
-		// At the edge of a domain the slope may be infinite.
-		for before, share := len(list), 0.0; len(list) == before && share < 1; share = max(1e-6, 100*share) {
-			inside := at + share*(min(max(u.Middle(), at-r.scales[a.a]), at+r.scales[a.a])-at)
+		// Far out, or at the edge of a domain, a tangent is too steep. One nearer the heart of the range serves.
+		heart := min(max(0, u.Lo+min(r.scales[a.a], u.Width()/2)), u.Hi-min(r.scales[a.a], u.Width()/2))
+		before := len(list)
+		for _, share := range [...]float64{0, 1e-6, 1e-3, 0.1, 0.9, 1 - 1e-3, 1 - 1e-5} {
+			inside := at + share*(heart-at)
 			if slope := a.slope(interval.Point(inside)); lanes.Finite(slope.Width()) {
 				add(slope.Middle(), inside, 0)
+			}
+			if len(list) > before {
+				break
 			}
 		}
 	}

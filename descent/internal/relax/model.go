@@ -98,15 +98,16 @@ func single(column int) form { return form{terms: []term{{column, one}}} }
 type builder struct {
 	model
 	Problem
-	over    *graph.Encloser
-	uses    map[*graph.Node]int
-	forms   map[*graph.Node]form
-	columns map[string]int // by what defines them
+	over        *graph.Encloser
+	uses        map[*graph.Node]int
+	forms       map[*graph.Node]form
+	exponential map[*graph.Node]bool
+	columns     map[string]int // by what defines them
 }
 
 // newModel returns nil if some constant has no value.
 func newModel(p Problem) *model {
-	b := &builder{Problem: p, over: p.NewEncloser(), uses: map[*graph.Node]int{}, forms: map[*graph.Node]form{}, columns: map[string]int{}}
+	b := &builder{Problem: p, over: p.NewEncloser(), uses: map[*graph.Node]int{}, forms: map[*graph.Node]form{}, exponential: map[*graph.Node]bool{}, columns: map[string]int{}}
 	b.variables, b.ranges, b.whole = len(p.Domain), slices.Clone(p.Domain), slices.Clone(p.Whole)
 	roots, box := append(slices.Clip(p.Rows), p.Objective), []span(nil)
 	for _, n := range graph.Reachable(roots, nil) {
@@ -221,6 +222,9 @@ func (b *builder) nonlinear(n *graph.Node) (f form) {
 		return b.settle(d)
 	}
 	switch {
+	case (n.Op == op.Mul || n.Op == op.Div) && b.isExponential(n):
+		b.collectLog(&f, n, one)
+		return b.curve(function{op: op.Exp}, b.settle(f))
 	case n.Kind == graph.Select:
 		// A branch that is not taken need have no value, and so must not narrow anything.
 		if no := n.Args[2]; (b.over.Of(y).Flaws|b.over.Of(no).Flaws)&interval.Gap == 0 {
@@ -271,6 +275,36 @@ func (b *builder) nonlinear(n *graph.Node) (f form) {
 		return b.curve(function{op: op.Exp}, b.settle(b.multiply(b.linear(y), b.curve(function{op: op.Log}, b.linear(x)))))
 	}
 	return single(b.opaque(n))
+}
+
+// isExponential reports whether a node is a product of positive constants and exponentials. As one exponential it is convex.
+func (b *builder) isExponential(n *graph.Node) bool {
+	is, isKnown := b.exponential[n]
+	if !isKnown {
+		is = !n.Active && b.over.Of(n).Lo > 0 || n.Op == op.Exp || n.Op == op.Pow && !n.Args[0].Active && b.isExponential(n.Args[0]) ||
+			(n.Op == op.Mul || n.Op == op.Div) && b.uses[n] < 2 && b.isExponential(n.Args[0]) && b.isExponential(n.Args[1])
+		b.exponential[n] = is
+	}
+	return is
+}
+
+// collectLog adds a multiple of the logarithm of such a node to a form.
+func (b *builder) collectLog(f *form, n *graph.Node, factor span) {
+	logOf := func(n *graph.Node) span { return factor.Mul(op.Log.Enclose(b.over.Of(n), b.over.Of(n))) }
+	switch {
+	case !n.Active:
+		f.constant = f.constant.Add(logOf(n))
+	case n.Op == op.Exp:
+		b.collect(f, n.Args[0], factor)
+	case n.Op == op.Pow:
+		b.collect(f, n.Args[1], logOf(n.Args[0]))
+	default:
+		b.collectLog(f, n.Args[0], factor)
+		if n.Op == op.Div {
+			factor = factor.Neg()
+		}
+		b.collectLog(f, n.Args[1], factor)
+	}
 }
 
 type definition struct {

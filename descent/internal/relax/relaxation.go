@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nadir/nadir/internal/interval"
+	"github.com/nadir/nadir/internal/lanes"
 	"github.com/nadir/nadir/internal/simplex"
 )
 
@@ -72,26 +73,29 @@ func (r *Relaxation) Root() []span {
 	if !r.propagate(box) {
 		return nil
 	}
-	r.Rescale(box)
+	r.Rescale(box, nil)
 	return box
 }
 
-// Rescale starts the program again, in units that suit a box.
-func (r *Relaxation) Rescale(box []span) {
-	const smallest, modest, largest = 0x1p-30, 0x1p6, 0x1p20 // a wide range is often far wider than what is used of it
+// Rescale starts the program again, in units that suit a box and a good point of the variables, which may be nil.
+func (r *Relaxation) Rescale(box []span, point []float64) {
+	const smallest, modest, largest = 0x1p-30, 0x1p6, 0x1p30
 	r.work, r.scales, r.root = r.Work(), r.scales[:0], slices.Clone(box)
-	for _, x := range box {
-		size := x.Size()
-		if math.IsInf(size, 0) {
-			size = min(max(1, min(math.Abs(x.Lo), math.Abs(x.Hi))), math.MaxFloat64)
-			if x == interval.All {
-				size = 1
+	used := make([]float64, len(box))
+	if point != nil {
+		used = r.Lift(point)
+	}
+	for j, x := range box {
+		size, least := x.Size(), 1.0
+		for _, at := range []float64{used[j], min(max(0, x.Lo), x.Hi)} {
+			if lanes.Finite(at) {
+				least = max(least, math.Abs(at))
 			}
-		} else if size > modest {
-			size = max(math.Sqrt(size*modest), min(math.Abs(x.Lo), math.Abs(x.Hi)))
 		}
-		if size == 0 {
-			size = 1
+		if math.IsInf(size, 0) || size == 0 {
+			size = least
+		} else if size > modest*least { // a wide range is often far wider than what is used of it
+			size = math.Sqrt(min(size, largest*least) * modest * least)
 		}
 		r.scales = append(r.scales, math.Ldexp(1, math.Ilogb(min(max(size, smallest), largest))))
 	}
@@ -255,18 +259,18 @@ func (r *Relaxation) certify(prices []float64, box []span, column int, multiple 
 }
 
 // Enclose makes every infinite range finite, if the program bounds them all. Rounding lets each such range leak into the
-// bounds on the others. But if each is at most b + e*(the largest of them), with e below 1, then the largest is at most b/(1 - e).
+// bounds on the others. But if each is at most b + e*(the largest of them), with e below 1/2, then the largest is at most 2b.
 func (r *Relaxation) Enclose(box []span) {
-	const rounds, slight = 8, 1e-3
-	largest := 0.0
+	const rounds, slight = 8, 0.4
+	wider, largest := slices.Clone(box), 0.0
+	wider[r.objective].Hi += r.scales[r.objective] // under the cutoff itself there may be no solution to go by
 	for j, x := range box {
 		for side, end := range []float64{x.Lo, x.Hi} {
-			sign := float64(1 - 2*side)
-			if math.IsInf(end, 0) {
+			if sign := float64(1 - 2*side); math.IsInf(end, 0) {
 				isSealed := func() bool { return r.IsSolved && r.leak.Hi < slight*r.scales[j] && !math.IsNaN(r.sealed) }
-				r.minimize(box, j, sign, math.Inf(1))
-				for round := 0; round < rounds && !isSealed() && r.separate(box) > 0; round++ {
-					r.minimize(box, j, sign, math.Inf(1))
+				r.minimize(wider, j, sign, math.Inf(1))
+				for round := 0; round < rounds && !isSealed() && r.separate(wider) > 0; round++ {
+					r.minimize(wider, j, sign, math.Inf(1))
 				}
 				if end = r.sealed; !isSealed() {
 					return

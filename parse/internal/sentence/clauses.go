@@ -12,6 +12,7 @@ import (
 type Clause struct {
 	Label    string
 	Relation lex.Tokens   // after any lets
+	Kind     string       // "integer" or "binary", if Relation is only a variable that it says so of
 	Ranges   []lex.Tokens // those of a family, each as "i in 1..n"
 }
 
@@ -135,6 +136,29 @@ func (r *clauseReader) readPiece(p piece) error {
 			r.label = p.Tokens[0].Text
 		}
 	}
+	if name, kind := wholeNumber(tokens); kind != "" {
+		r.latest = len(r.clauses)
+		for _, name := range append(r.waiting, name) {
+			r.clauses = append(r.clauses, Clause{Relation: name, Kind: kind})
+		}
+		r.label, r.waiting = "", nil
+		return nil
+	} else if kind := wholeKind(tokens); kind != "" && len(r.clauses) > 0 { // x, y >= 0 and integer
+		latest := r.clauses[r.latest:]
+		for _, c := range latest {
+			if at := c.Relation.Find("<", "<=", ">", ">="); at > 0 {
+				for _, side := range c.Relation.Split(c.Relation[at].Text) {
+					if isVariable(side) {
+						r.clauses = append(r.clauses, Clause{Relation: side, Kind: kind})
+					}
+				}
+			}
+		}
+		if len(r.clauses) == r.latest+len(latest) {
+			return tokens[0].Errorf("say which variables are, as in x, y %s", kind)
+		}
+		return nil
+	}
 	if r.isRange(tokens, p.after) {
 		for k := r.latest; k < len(r.clauses); k++ {
 			r.clauses[k].Ranges = append(slices.Clip(r.clauses[k].Ranges), tokens)
@@ -170,6 +194,37 @@ func (r *clauseReader) readPiece(p piece) error {
 	}
 	r.label, r.waiting = "", nil
 	return nil
+}
+
+// wholeKind returns "integer" or "binary" if tokens are words for that, such as "are whole numbers" or "in {0, 1}".
+func wholeKind(tokens lex.Tokens) string {
+	var words []string
+	for _, t := range tokens {
+		if !t.Says("is", "are", "an", "a", "in", "all") {
+			words = append(words, strings.ToLower(t.Text))
+		}
+	}
+	switch strings.Join(words, " ") {
+	case "integer", "integers", "whole", "whole number", "whole numbers":
+		return "integer"
+	case "binary", "{ 0 , 1 }":
+		return "binary"
+	case "z", "ℤ":
+		return map[bool]string{true: "integer"}[tokens[0].Is("in") && tokens[1].Text != "z"]
+	}
+	return ""
+}
+
+// wholeNumber reads the likes of "x integer".
+func wholeNumber(tokens lex.Tokens) (name lex.Tokens, kind string) {
+	end := 1
+	if tokens.At(1).Is("[") {
+		end = tokens.After(1)
+	}
+	if tokens[0].Kind != lex.Name || end == len(tokens) {
+		return nil, ""
+	}
+	return tokens[:end], wholeKind(tokens[end:])
 }
 
 // isRange reports whether tokens such as "i in 1..n" make a family of the constraint before them, rather than bound a variable.

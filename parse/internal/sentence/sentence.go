@@ -200,6 +200,9 @@ func isFurtherFormula(rest, first lex.Tokens) bool {
 		heading := tokens.Find("=")
 		return heading > 0 && first.At(heading).Is("=") && (heading == 1 && tokens[0].Text == first[0].Text || heading > 1 && tokens[1:heading].IsBracketed() && tokens[2].Text == first[2].Text)
 	}
+	if _, kind := wholeNumber(tokens); kind != "" {
+		return false
+	}
 	after := rest[len(tokens):] // a name may start a list, as in x, y >= 0
-	return !isVariable(tokens) || !after.At(0).Says("in", "from", "between") && !(after.At(0).Is(",") && (hasRelation(after) || after.Find("in") >= 0))
+	return !isVariable(tokens) || !after.At(0).Says("in", "from", "between") && !(after.At(0).Is(",") && (hasRelation(after) || after.Find("in") >= 0 || slices.ContainsFunc(after, func(t lex.Token) bool { return wholeKind(lex.Tokens{t}) != "" })))
 }
