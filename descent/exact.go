@@ -53,7 +53,7 @@ func (r *Result) Refine(ctx context.Context, digits int) error {
 		return d
 	}
 	best := describe(&r.Minimum, digits, []int{quick, patient}[min(digits, 1)])
-	for k, multiplier := range best.Multipliers {
+	for k, multiplier := range best.Multipliers[:min(len(best.Multipliers), len(r.Rows))] {
 		const agreement = 1e-6
 		if row := &r.Rows[k]; math.Abs(multiplier-row.Multiplier) <= agreement*math.Abs(multiplier) {
 			row.Exact = best.Forms[1+len(r.At)+k]

@@ -14,6 +14,7 @@ import (
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/descent/internal/verdict"
 	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/simplex"
 )
 
 // This file searches among whole numbers: the problem without them gives a start, a tree search the plan, and a last solve its verdict.
@@ -188,15 +189,14 @@ func (p plan) conclude(relaxed *Result, x []float64, proof branch.Proof) (r *Res
 	}
 	r.Bound = p.sign * proof.Lower
 	switch {
-	case r.Cause == Gap && r.Feasible && proof.Proved:
-		r.Status, r.Cause, r.Bound = Optimal, "", r.Value
-		r.Minima = append(r.Minima, r.Minimum)
-	case r.Feasible && !proof.Proved && relaxed.Escape != nil && p.runsAway(relaxed, r):
+	case r.Feasible && relaxed.Escape != nil && p.runsAway(relaxed, r, proof):
 		r.Status, r.Cause, r.Escape = relaxed.Status, "", relaxed.Escape
 		if r.Status == NotAttained {
 			r.Value, r.ValueError = relaxed.Value, relaxed.ValueError
 		}
-	case p.ctx.Err() != nil:
+	case r.Cause == Gap && r.Feasible && proof.Proved:
+		r.Status, r.Cause, r.Minima = Optimal, "", append(r.Minima, r.Minimum)
+	case p.ctx.Err() != nil && r.Status == Stopped:
 		r.Cause = Cancelled
 	}
 	return r, nil
@@ -220,7 +220,10 @@ func (p plan) settle(x []float64, relaxed *Result, isFeasible bool) (*Result, er
 }
 
 // runsAway reports whether the plans follow the relaxation out to infinity: the best so far is far out.
-func (p plan) runsAway(relaxed, r *Result) bool {
-	const far = 1e3
+func (p plan) runsAway(relaxed, r *Result, proof branch.Proof) bool {
+	far := 1e3
+	if proof.Proved { // the linear programs see no further than this
+		far = simplex.Far / 2
+	}
 	return math.IsInf(relaxed.Escape.Limit, 0) && floats.Norm(r.At, math.Inf(1)) > far && (relaxed.Status == Unbounded || p.sign*r.Value >= p.sign*relaxed.Value)
 }

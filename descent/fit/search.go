@@ -23,6 +23,11 @@ func (m *Model) Fit(ctx context.Context, options descent.Options) (r *Result, er
 	if err := cmp.Or(compiled.CheckLength("Options.Start", options.Start, n), compiled.CheckLength("Options.Lower", options.Lower, n), compiled.CheckLength("Options.Upper", options.Upper, n)); err != nil {
 		return nil, err
 	}
+	if options, err = options.Whole(m); err != nil {
+		return nil, err
+	} else if options.Integer != nil {
+		return m.fitWhole(ctx, options)
+	}
 	for _, i := range m.rows.LorentzianWidths() { // the edge of the domain is a common answer, and far easier to reach as a bound
 		if options.Lower = slices.Clone(options.Lower); options.Lower == nil {
 			options.Lower = slices.Repeat([]float64{-inf}, n)

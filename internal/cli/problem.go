@@ -144,8 +144,8 @@ func (c *call) heedSentence() error {
 	case p.Goal == parse.Critical:
 		p.Goal = parse.Unstated
 	case !isOwn && !searches:
-		p.Goal, p.Constraints, p.Stated, p.Over = parse.Unstated, nil, 0, nil
-	case !searches && (p.Goal != parse.Unstated || p.Constraints != nil):
+		p.Goal, p.Constraints, p.Stated, p.Over, p.Integer, p.Binary = parse.Unstated, nil, 0, nil, nil, nil
+	case !searches && (p.Goal != parse.Unstated || len(p.Constraints)+len(p.Integer)+len(p.Binary) > 0):
 		return fmt.Errorf("%s takes a formula alone, with no goal and no constraints", name)
 	case !isOwn && (name == "min" || name == "max"):
 		p.Goal = parse.Unstated
@@ -182,7 +182,7 @@ func (c *call) compile(more int) (*autodiff.Function, error) {
 
 // compileProblem allows a formula that is no number where that can be worked out or differentiated. The function is then its sum.
 func (c *call) compileProblem(p *parse.Problem) (*autodiff.Function, error) {
-	if name := c.command.name; name != "eval" && name != "grad" && !c.isBare || len(p.Constraints)+len(p.Others)+len(p.Over) > 0 {
+	if name := c.command.name; name != "eval" && name != "grad" && !c.isBare || len(p.Constraints)+len(p.Others)+len(p.Over)+len(p.Integer)+len(p.Binary) > 0 {
 		return c.scope.CompileProblem(p)
 	}
 	array, err := c.scope.CompileArray(p.Formula)

@@ -223,7 +223,7 @@ func modRange(_ *Op, x, y span) span {
 // Some primitives are enclosed with the help of these, which repeat rows since the table cannot refer to itself.
 var (
 	expRow     = &Op{Value: one(lanes.ExpOf), Ulps: 2}
-	powRow     = &Op{Value: pow, Ulps: 4}
+	powRow     = &Op{Value: pow, Ulps: 4, Doubt: powDoubt}
 	tanRow     = &Op{Value: tan, Ulps: 4}
 	lgammaRow  = &Op{Value: lgamma, Ulps: 64, Doubt: lgammaDoubt}
 	digammaRow = &Op{Value: digamma, Ulps: 64, Doubt: digammaDoubt}

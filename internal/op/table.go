@@ -71,9 +71,9 @@ var Table = []Op{
 		Python: "(lambda x: max(x, 0) + math.log1p(math.exp(-abs(x))))({x})"},
 
 	// The slopes of pow hold at x = 0, where y = 0 or f = 0 absorbs the infinite factor.
-	{Name: "pow", Value: pow, Precise: precise.Pow, Slopes: by{"y*x^(y - 1)", "f*log(x)"}, Range: powRange, Bend: powBend, Kernel: lanes.Pow, Ulps: 4,
+	{Name: "pow", Value: pow, Precise: precise.Pow, Slopes: by{"y*x^(y - 1)", "f*log(x)"}, Range: powRange, Bend: powBend, Kernel: lanes.Pow, Ulps: 4, Doubt: powDoubt,
 		Help: "x^y; a negative x needs a whole y, or one like 1/3 or 2/5"},
-	{Name: "signed pow", Value: signedPow, Precise: precise.SignedPow, Slopes: by{"y*abs(x)^(y - 1)", "f*log(abs(x))"}, Range: signedPowRange, Bend: signedPowBend, Ulps: 4}, // for odd roots
+	{Name: "signed pow", Value: signedPow, Precise: precise.SignedPow, Slopes: by{"y*abs(x)^(y - 1)", "f*log(abs(x))"}, Range: signedPowRange, Bend: signedPowBend, Ulps: 4, Doubt: powDoubt}, // for odd roots
 	{Name: "sqrt", Value: one(math.Sqrt), Precise: one(precise.Sqrt), Slopes: by{"1/(2*f)"}, Domain: from(0), Range: monotone(from(0)), Bend: concave, Kernel: lanes.Sqrt, Ulps: 0.5,
 		Help: "square root", LaTeX: `\sqrt{{x}}`},
 	{Name: "cbrt", Value: one(math.Cbrt), Precise: one(precise.Cbrt), Slopes: by{"1/(3*f^2)"}, Range: monotone(whole), Bend: inflects(Concave), Kernel: lanes.Cbrt, Ulps: 2,

@@ -107,6 +107,12 @@ func pow(x, y float64) float64 {
 	return math.Copysign(math.FMA(result, math.FMA(y, log, -product)+y*((high-log)+low), result), plain)
 }
 
+// powDoubt allows for the roundings in the tail of the logarithm's series, which is a hundredth of it at most, and which the exponent magnifies.
+func powDoubt(_, _, f float64) float64 {
+	_, exponent := math.Frexp(f)
+	return 0x1p-55 * math.Abs(float64(exponent)) * math.Abs(f)
+}
+
 func sigmoid(x, _ float64) float64 {
 	e := math.Exp(-math.Abs(x))
 	if x < 0 {
@@ -235,7 +241,7 @@ func polygammaDoubt(n, x, f float64) float64 {
 	} else if x < 0 { // the reflection cancels halfway between the poles
 		return 0x1p-46 * math.Gamma(n+2) * math.Exp2(n)
 	}
-	return 0
+	return 0x1p-1070 * math.Gamma(n+2) // a power of x may underflow before the factorial multiplies it
 }
 
 // signedPow is the odd function that is x^y for a positive x.

@@ -126,9 +126,9 @@ func Atan2(y, x Number) Number {
 	if top == Naught {
 		return Of(0, bits)
 	}
-	rough := Of(math.Atan2(Float(Shift(y, -top))+0, Float(Shift(x, -top))), bits)
-	if y.Sign() >= 0 { // a zero has no sign here
-		rough = Abs(rough)
+	rough := Of(math.Atan2(math.Abs(Float(Shift(y, -top))), Float(Shift(x, -top))+0), bits)
+	if y.Sign() < 0 { // a zero has no sign here
+		rough = Neg(rough)
 	}
 	sin, cos := SinCos(rough)
 	return Add(rough, odd(Div(Sub(Mul(y, cos), Mul(x, sin)), Add(Mul(x, cos), Mul(y, sin))), -1))

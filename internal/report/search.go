@@ -245,7 +245,7 @@ func (r Search) printHeadline() {
 		r.Printf("%s\n", note)
 	}
 	if r.Status == descent.Optimal && r.Integer != nil && r.Proof == nil {
-		r.Printf("The gap is closed: no other whole numbers do better.\n")
+		r.Printf("The gap is closed: no other plan is better by a millionth.\n")
 	}
 	if r.Status == descent.Optimal && r.Convex && (r.Proof == nil || !r.Proof.Proved) {
 		r.Printf("The problem is convex, so this is the global %s.\n", r.words("minimum", "maximum"))

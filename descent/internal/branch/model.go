@@ -102,7 +102,7 @@ func newModel(ctx context.Context, f *compiled.Function, s Settings, domain []in
 			p.least = e.Output(values, 0).Lo
 		}
 		const fewest = 5 // variables, below which intervals do as well, unless there are whole numbers or jumps among rows
-		if s.Relaxed && (len(p.variables) >= fewest || p.rows != nil && (s.Whole != nil || f.HasJumps()) || len(p.variables) > 2 && s.Whole != nil) {
+		if s.Relaxed && (len(p.variables) >= fewest || p.limits != nil && (s.Whole != nil || f.HasJumps()) || len(p.variables) > 2 && s.Whole != nil) {
 			p.relaxer = p.newRelaxer(ctx, s.Trusting)
 		}
 		p.open()

@@ -39,6 +39,17 @@ func (l *planner) valueAt(x, sizes []float64) float64 {
 	return value[0]
 }
 
+// isExcluded reports whether a point is on the edge of a strict inequality.
+func (l *planner) isExcluded(x []float64) bool {
+	l.gauge.Measure(x, nil)
+	for k, rows := 0, l.problem.Formula.Rows(); k < rows.Len(); k++ {
+		if rows.IsStrict(k) && math.Abs(l.gauge.Values[k]) <= l.gauge.Errors[k] {
+			return true
+		}
+	}
+	return false
+}
+
 // hasLeads reports whether a relaxation gives the starts for descents.
 func (t *tree) hasLeads() bool { return t.parts[0].limits != nil && t.parts[0].relaxer != nil }
 
@@ -141,6 +152,9 @@ func (t *tree) solveFrom(start []float64, pinned []int) {
 		}
 	}
 	const rounding = 1e-12
+	if len(pinned) == len(x) && l.isExcluded(x) {
+		return
+	}
 	if !(value < t.goal()-rounding*math.Abs(value)) {
 		return
 	}

@@ -225,7 +225,11 @@ func (t *tree) gap() float64 {
 	if t.Gap > 0 {
 		return t.Gap
 	}
-	return usual * max(math.Abs(t.goal()), t.floor)
+	gap := usual * max(math.Abs(t.goal()), t.floor)
+	if r := t.parts[0].relaxer; r != nil && len(t.parts) == 1 && r.HasWholeValues() { // then one unit matters, however large the value
+		return min(gap, 0.5)
+	}
+	return gap
 }
 
 // unreached returns the boxes' own best point if it is clearly below the descents', and otherwise nil.

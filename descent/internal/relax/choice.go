@@ -246,3 +246,6 @@ func (r *Relaxation) Neighbourhood(box []span, x []float64, share float64, pick 
 	}
 	return r.finish(box, left)
 }
+
+// HasWholeValues reports whether the objective has only those.
+func (r *Relaxation) HasWholeValues() bool { return r.whole[r.objective] }

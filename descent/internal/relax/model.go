@@ -122,7 +122,8 @@ func newModel(p Problem) *model {
 	b.over.Move(box)
 	for k, n := range p.Rows {
 		f := b.outermost(n, map[bool]op.Bend{true: op.Convex}[p.Limits[k].Hi == 0]|map[bool]op.Bend{true: op.Concave}[p.Limits[k].Lo == 0])
-		b.rows = append(b.rows, row{f.terms, p.Limits[k].Sub(f.constant), p.Strict[k]})
+		// A limit is zero or infinite, so moving the constant rounds nothing.
+		b.rows = append(b.rows, row{f.terms, interval.Of(p.Limits[k].Lo-f.constant.Hi, p.Limits[k].Hi-f.constant.Lo), p.Strict[k]})
 	}
 	b.objective = b.column(b.outermost(p.Objective, op.Convex))
 	b.users = make([][]int, len(b.ranges))

@@ -137,7 +137,11 @@ func (s *Search) dropRunaways() {
 
 // DescendFrom makes one more descent, and then does as Settle does.
 func (s *Search) DescendFrom(x []float64) *verdict.Verdict {
-	s.restarter.descendFrom(x)
+	if p := s.problem; p.Rows != nil && p.Model != nil && p.Model.HasSteps() { // a penalty would slide off the step that x is on
+		s.settler.solve(x)
+	} else {
+		s.restarter.descendFrom(x)
+	}
 	return s.Settle()
 }
 
