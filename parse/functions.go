@@ -25,7 +25,7 @@ type Rewording struct{ Name, Formula string }
 func Rewordings() []Rewording { return slices.Clone(rewordings) }
 
 var rewordings = []Rewording{
-	{"sec", "1/cos(x)"}, {"csc", "1/sin(x)"}, {"cot", "1/tan(x)"}, {"sech", "1/cosh(x)"}, {"csch", "1/sinh(x)"}, {"coth", "1/tanh(x)"},
+	{"sec", "1/cos(x)"}, {"csc", "1/sin(x)"}, {"sech", "1/cosh(x)"}, {"csch", "1/sinh(x)"}, {"coth", "1/tanh(x)"},
 	{"asec", "acos(1/x)"}, {"acsc", "asin(1/x)"}, {"relu", "max(x, 0)"}, {"round", "floor(x + 1/2)"}, {"square", "x^2"}, {"factorial", "gamma(x + 1)"},
 }
 
@@ -90,7 +90,7 @@ func builtin(name string) string {
 // isPrimitive reports whether a name is the proper one of a function that the derivatives of others may need.
 func isPrimitive(name string) bool {
 	name = strings.ToLower(name)
-	return op.Named(name) != nil && name != "binomial" || isReduction(name) || name == "ifelse" || name == "ln"
+	return op.Named(name) != nil && name != "binomial" && name != "cot" || isReduction(name) || name == "ifelse" || name == "ln"
 }
 
 // nouns are the functions whose names are also those of quantities, as in min + (max - min)/2.

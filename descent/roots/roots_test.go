@@ -147,22 +147,31 @@ func summary(r *roots.Result) string {
 
 func TestSolutions(t *testing.T) {
 	for equations, want := range map[string]string{
-		"x^3 - 3x + 2 = 0":                 "[-2], [1], complete",
-		"x^2 - 2x + 1 = -1e-40":            "complete",
-		"x^2 - 2x + 1 = 1e-40":             "precision",
-		"(x^2 - 1)/(x - 1) = 2":            "complete",
-		"sqrt(x + 2) = x":                  "[2], complete",
-		"sqrt(x) = x":                      "[0], [1], complete",
-		"exp(x) = x^3":                     "[1.857], [4.536], complete",
-		"x*exp(-x^2) = 0":                  "[0], complete",
-		"exp(-x) = x*exp(-2x)":             "bounds", // both sides underflow, which is no root
-		"exp(x) = 1 + x":                   "[0], precision",
-		"tan(x) = 1, 0 < x < 5":            "[0.7854], [3.927], complete",
-		"sin(x) = 0, 0 < x <= 2pi":         "[3.142], [6.283], complete",
-		"x + y = 1, x = y, xy = 1/4":       "[0.5 0.5], complete",
-		"x + y = 1, x = y, xy = 1/4+1e-30": "complete",
-		"x^2 + y^2 = 1":                    "..., curve",
-		"abs(x) = x":                       "..., curve",
+		"x^3 - 3x + 2 = 0":                  "[-2], [1], complete",
+		"x^2 - 2x + 1 = -1e-40":             "complete",
+		"x^2 - 2x + 1 = 1e-40":              "precision",
+		"(x^2 - 1)/(x - 1) = 2":             "complete",
+		"sqrt(x + 2) = x":                   "[2], complete",
+		"sqrt(x) = x":                       "[0], [1], complete",
+		"exp(x) = x^3":                      "[1.857], [4.536], complete",
+		"x*exp(-x^2) = 0":                   "[0], complete",
+		"exp(-x) = x*exp(-2x)":              "bounds", // both sides underflow, which is no root
+		"exp(x) = 1 + x":                    "[0], precision",
+		"tan(x) = 1, 0 < x < 5":             "[0.7854], [3.927], complete",
+		"sin(x) = 0, 0 < x <= 2pi":          "[3.142], [6.283], complete",
+		"x + y = 1, x = y, xy = 1/4":        "[0.5 0.5], complete",
+		"x + y = 1, x = y, xy = 1/4+1e-30":  "complete",
+		"x^2 + y^2 = 1":                     "..., curve",
+		"cot(x) = 0, 1 < x < 5":             "[1.571], [4.712], complete",
+		"sin(x)/x = 1, -1 <= x <= 1":        "precision",
+		"sin(x)/(x - pi) = -1, 3 <= x <= 4": "precision",
+		"(1 - cos(x))/x = 0, -1 < x < 7":    "[6.283], precision",
+		"ln(x) = -1000":                     "precision",
+		"1/x = 1e100":                       "[1e-100], complete",
+		"x*sqrt(5 - x^2) = 0":               "[-2.236], [0], [2.236], complete",
+		"mod(x, pi) = 0, 1 < x < 7":         "[3.142], [6.283], precision",
+		"floor(3x) = 6x - 1, 0 < x < 1":     "[0.1667], [0.3333], precision",
+		"abs(x) = x":                        "..., curve",
 	} {
 		if r, err := roots.Solve(context.Background(), roots.Options{}, equations); err != nil || summary(r) != want {
 			t.Errorf("%s: got %s, %v; want %s", equations, summary(r), err, want)
@@ -180,6 +189,7 @@ func TestALargeLinearSystemIsProvedWithoutBounds(t *testing.T) {
 func TestCriticalPoints(t *testing.T) {
 	for problem, want := range map[string]string{
 		"x*ln(x)":                              "minimum [0.3679], complete",
+		"sin(x)/x s.t. -5 <= x <= 5":           "minimum [-4.493], minimum [4.493], precision",
 		"x^5":                                  "saddle [0], complete",
 		"-x^4 - y^6":                           "maximum [0 0], complete",
 		"(y - x^2)*(y - 2x^2)":                 "saddle [0 0], complete", // a minimum along every line

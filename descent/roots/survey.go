@@ -38,8 +38,13 @@ func (s survey) report(census branch.Census) *Result {
 	r := &Result{Points: []Point{}, Boxes: census.Boxes, Obstacle: Obstacle(census.Obstacle), Reach: math.Inf(1)}
 	places := s.choose(census.Places, r)
 	s.Unknown(s.Unknowns) // the graph must not grow while threads read it
-	findings := make([]finding, len(places))
-	parallel.For(s.Equations.Threads, len(places), func(_, k int) { findings[k] = s.examine(places[k]) })
+	findings, edges := make([]finding, len(places)), make([]*exact.System, len(places))
+	for k, p := range places {
+		if s.Objective == nil && (p.Kind == branch.Unsettled || p.Kind == branch.AtMostOne) {
+			edges[k] = s.OnEdge(p.Box)
+		}
+	}
+	parallel.For(s.Equations.Threads, len(places), func(_, k int) { findings[k] = s.examine(places[k], edges[k]) })
 
 	var listed []finding
 	for k, f := range findings {
@@ -97,7 +102,7 @@ func (s survey) noteDoubt(r *Result, p branch.Place, f finding) {
 	radius := closeness * max(1, floats.Norm(f.At, math.Inf(1)))
 	isClose := func(other []float64) bool { return floats.Distance(other, f.At, math.Inf(1)) <= radius }
 	switch {
-	case p.Kind == branch.OneRoot || p.Kind == branch.AtMostOne && f.root != nil && !f.isKink:
+	case f.root != nil && (p.Kind == branch.OneRoot || p.Kind == branch.AtMostOne && !f.isKink):
 	case f.Curve:
 		r.Obstacle = Curves
 	case slices.ContainsFunc(p.Box[:s.Variables], func(x interval.Interval) bool { return !(x.Width() <= min(radius, math.MaxFloat64)) }):
@@ -113,9 +118,9 @@ func (s survey) noteDoubt(r *Result, p branch.Place, f finding) {
 // patient is the context of what must be done for a point to be listed, so that what was found in time is.
 func (s survey) patient() context.Context { return context.WithoutCancel(s.ctx) }
 
-// refine returns the root near some unknowns, or nil.
-func (s survey) refine(z []float64) *exact.Root {
-	if root := s.Near(z); root != nil && root.Refine(s.patient()) {
+// refine returns the root of a system that a start leads to, if that is beside a place; or nil.
+func (s survey) refine(system *exact.System, start []float64, p branch.Place) *exact.Root {
+	if root := system.Near(start); root != nil && root.Resolve(s.patient()) && isBeside(root.Point()[:s.Variables], p.Box) {
 		return root
 	}
 	return nil
@@ -133,7 +138,8 @@ func (s survey) refineOnCurve(z []float64, decimals int) *exact.Root {
 	return nil
 }
 
-func (s survey) examine(p branch.Place) (f finding) {
+// examine takes the system of the roots on an edge in the place, or nil.
+func (s survey) examine(p branch.Place, edge *exact.System) (f finding) {
 	const all = -1
 	for _, decimals := range []int{0, 1, 3, all} {
 		if p.Kind == branch.Curve && !f.Curve {
@@ -142,16 +148,18 @@ func (s survey) examine(p branch.Place) (f finding) {
 		}
 	}
 	if !f.Curve { // a very flat root can pass for one
-		f.root = s.refine(p.At)
+		f.root = s.refine(s.System, p.At, p)
 	}
-	if f.root == nil && p.Kind != branch.OneRoot { // on a step or at the edge of a domain, a root is likely to be round
-		f.root = s.refine(roundest(p.Box))
+	if f.root == nil && edge != nil {
+		f.root = s.refine(edge, p.At, p)
 	}
 	z := p.At
-	if f.root != nil && (f.Curve || isBeside(f.root.Point()[:s.Variables], p.Box)) {
-		z = f.root.Point()
-	} else if f.root = nil; p.Kind != branch.OneRoot {
+	if f.root == nil && p.Kind != branch.OneRoot { // at a kink, a root is likely to be round
 		z = roundest(p.Box)
+		f.root = s.refine(s.System, z, p)
+	}
+	if f.root != nil {
+		z = f.root.Point()
 	}
 	f.At, f.Multipliers = z[:s.Variables:s.Variables], z[s.Variables:]
 	f.isListed = f.root != nil && s.isAllowed(f.root)
@@ -212,7 +220,11 @@ func (s survey) isAllowed(root *exact.Root) bool {
 			return false
 		}
 	}
-	return slices.EqualFunc(s.Domain, root.Point()[:s.Variables], interval.Interval.Contains) && (s.Objective == nil || root.Of(s.Objective) != nil)
+	formulas := s.System.Equations
+	if s.Objective != nil {
+		formulas = append(slices.Clone(formulas[s.Variables:]), s.Objective)
+	}
+	return slices.EqualFunc(s.Domain, root.Point()[:s.Variables], interval.Interval.Contains) && root.HasValues(formulas...)
 }
 
 // These are relative distances from a point.

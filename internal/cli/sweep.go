@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math/big"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/nadir/nadir/descent"
+	"github.com/nadir/nadir/internal/flags"
 	"github.com/nadir/nadir/internal/format"
 	"github.com/nadir/nadir/internal/picture"
 	"github.com/nadir/nadir/internal/plot"
@@ -69,6 +71,9 @@ func (c *call) sweep() error {
 		if c.Gave(flag) {
 			return fmt.Errorf("--%s does not go with --sweep; --set the name to one value", flag)
 		}
+	}
+	if first := slices.IndexFunc(c.Given, flags.Option{Name: "sweep"}.SameFlag); first >= 0 && c.Given[first].Value != c.Sweep {
+		return errors.New("--sweep moves one name; --set the others")
 	}
 	name, settings, err := c.sweepSettings()
 	if err != nil {

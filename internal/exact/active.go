@@ -147,7 +147,7 @@ func (a *activeSet) lift(n *graph.Node, args []*graph.Node, near *graph.Encloser
 		a.conditions = append(a.conditions, condition{node: n, isEquation: isEquation, isActive: true})
 	}
 	x, y, value := near.Of(n.Args[0]), near.Of(n.Args[len(args)-1]), at.Value(n)
-	switch isRoot := n.Op == op.Sqrt || n.Op == op.Cbrt || (n.Op == op.Pow || n.Op == op.SignedPow) && y.Lo > 0 && !n.Args[1].Active && !(y.IsPoint() && y.Lo == math.Trunc(y.Lo)); {
+	switch {
 	case n.Op == op.Abs && x.Contains(0), (n.Op == op.Max || n.Op == op.Min) && x.Meets(y):
 		lifted, side := a.Unknown(len(a.z)), 1.0
 		if a.z = append(a.z, value); n.Op == op.Abs {
@@ -159,7 +159,7 @@ func (a *activeSet) lift(n *graph.Node, args []*graph.Node, near *graph.Encloser
 			keep(a.times(side, a.Apply(op.Sub, lifted, piece)), false)
 		}
 		return lifted
-	case isRoot && x.Contains(0):
+	case isRadical(n, y) && x.Contains(0):
 		keep(args[0], n.Op != op.Pow || y.Lo < 1) // an infinite slope outweighs any other
 		return a.Const(0)
 	case n.Op == op.Hypot && x.Contains(0) && y.Contains(0), n.Op == op.Sign && x.Contains(0) && value == 0:

@@ -24,6 +24,25 @@ const (
 // Refine takes the root far enough for its float64 values to be right, and for [Root.Forms] to begin.
 func (r *Root) Refine(ctx context.Context) bool { return r.Reach(ctx, recognitionBits+guardBits/4) }
 
+// Resolve is Refine, and then goes on until each tiny unknown either stays as it is, or shrinks with the rounding and so is zero.
+func (r *Root) Resolve(ctx context.Context) bool {
+	if !r.Refine(ctx) {
+		return false
+	}
+	before, tiny := slices.Clone(r.z), -recognitionBits/2
+	if !slices.ContainsFunc(before, func(x number) bool { return x.Sign() != 0 && precise.Exponent(x) < tiny }) {
+		return true
+	}
+	r.Reach(ctx, r.tellingBits()) // if that fails, it has still gone some of the way
+	for i, x := range before {
+		if precise.Exponent(x) < tiny && precise.Exponent(r.z[i]) < precise.Exponent(x)-guardBits/4 {
+			r.z[i] = r.in.Exact(0)
+		}
+	}
+	r.evaluate(r.in.Bits)
+	return true
+}
+
 // Forms returns the text of a closed form for each of some nodes, or "". The root must be refined.
 // What it spends to believe them is bounded by an effort, in products of machine words.
 func (r *Root) Forms(ctx context.Context, wanted []*graph.Node, effort int) []string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nadir/nadir/internal/graph"
 	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/op"
 	"github.com/nadir/nadir/internal/precise"
 )
 
@@ -93,6 +94,31 @@ func (r *Root) Clear(x number) number {
 		return r.in.Exact(0)
 	}
 	return x
+}
+
+// HasValues reports whether some nodes have them at the root itself, and not only beside it, as sin(x)/x does at 0.
+func (r *Root) HasValues(nodes ...*graph.Node) bool {
+	values, point := graph.NewEvaluator(r.Graph, clearing{r.in, r}), slices.Clone(r.z)
+	for i, x := range point {
+		point[i] = r.Clear(x)
+	}
+	values.Move(point)
+	return !slices.ContainsFunc(nodes, func(n *graph.Node) bool { return values.Of(n) == nil })
+}
+
+// clearing is the arithmetic in which a sum or a sinusoid that a root cannot tell from zero is that.
+type clearing struct {
+	*Arithmetic
+	root *Root
+}
+
+func (c clearing) Apply(o *op.Op, x, y number) number {
+	if o == op.Tan && x != nil && c.Apply(op.Cos, x, x).Sign() == 0 {
+		return nil
+	} else if o == op.Add || o == op.Sub || o == op.Sin || o == op.Cos || o == op.Log {
+		return c.root.Clear(c.Arithmetic.Apply(o, x, y))
+	}
+	return c.Arithmetic.Apply(o, x, y)
 }
 
 // Float returns the value of a node, as the nearest float64.

@@ -34,7 +34,7 @@ func newRecognizer(nodes []*graph.Node) (r recognizer) {
 			name = n.Op.Name
 		}
 		switch name {
-		case "sin", "cos", "tan":
+		case "sin", "cos", "tan", "cot":
 			hasPi, r.angles = true, true
 		case "pi", "asin", "acos", "atan", "atan2", "gamma":
 			hasPi = true

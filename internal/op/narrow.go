@@ -26,6 +26,8 @@ func (o *Op) Narrow(f, x, y span) (span, span) {
 		return Exp.Enclose(f, f), y
 	case o == Tan:
 		return periodic(Atan.Enclose(f, f), x), y
+	case o == Cot:
+		return periodic(pi.Mul(interval.Point(0.5)).Sub(Atan.Enclose(f, f)), x), y
 	case o == Hypot:
 		return interval.Of(-f.Hi, f.Hi), interval.Of(-f.Hi, f.Hi)
 	case o == Pow && y.Lo == 2 && y.Hi == 2:

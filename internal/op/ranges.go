@@ -168,11 +168,16 @@ func wave(crest int64) enclosure {
 	}
 }
 
-func tanRange(o *Op, x, _ span) span {
-	if first, last, ok := quarters(x); !x.IsPoint() && (!ok || first < last || first == last && first&1 != 0) {
-		return whole.With(interval.Gap)
+// tangent is the enclosure of a function that is monotone between poles, which are at the odd quarter turns or at the even ones.
+func tangent(parity int64) enclosure {
+	return func(o *Op, x, _ span) span {
+		if first, last, ok := quarters(x); x.IsPoint() && x.Lo == 0 && parity == 0 {
+			return interval.Empty
+		} else if !x.IsPoint() && (!ok || first < last || first == last && first&1 == parity) {
+			return whole.With(interval.Gap)
+		}
+		return o.ends(x)
 	}
-	return o.ends(x)
 }
 
 func atan2Range(o *Op, y, x span) span {
@@ -294,7 +299,7 @@ func polygammaRange(o *Op, n, x span) span {
 		return o.at(order, x.Lo).Hull(o.at(order, x.Hi))
 	}
 	angle, sum := pi.Mul(interval.Point(math.Floor(x.Lo)).Sub(x).Add(interval.Point(0.5))), span{} // the complement
-	cot, p := tanRange(tanRow, angle, angle), cotPolynomial(int(order))
+	cot, p := tangent(1)(tanRow, angle, angle), cotPolynomial(int(order))
 	for k := range int(order) + 2 {
 		sum = sum.Add(interval.Of(p[k]-math.Abs(p[k])*0x1p-46, p[k]+math.Abs(p[k])*0x1p-46).Mul(cot.Power(k)))
 	}

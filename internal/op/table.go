@@ -28,8 +28,10 @@ var Table = []Op{
 		Help: "sine, in radians", LaTeX: `\sin({x})`},
 	{Name: "cos", Value: cos, Precise: one(precise.Cos), Slopes: by{"-sin(x)"}, Range: wave(0), Kernel: lanes.SinCos, Ulps: 2,
 		Help: "cosine", LaTeX: `\cos({x})`},
-	{Name: "tan", Value: tan, Precise: one(precise.Tan), Slopes: by{"1/cos(x)^2"}, Range: tanRange, Kernel: lanes.Tan, Ulps: 4,
+	{Name: "tan", Value: tan, Precise: one(precise.Tan), Slopes: by{"1/cos(x)^2"}, Range: tangent(1), Kernel: lanes.Tan, Ulps: 4,
 		Help: "tangent", LaTeX: `\tan({x})`},
+	{Name: "cot", Value: cot, Precise: one(precise.Cot), Slopes: by{"-1/sin(x)^2"}, Range: tangent(0), Ulps: 5, // 1/tan(x) would have no zeros
+		Help: "cotangent", Go: "(1 / math.Tan({x}))", Python: "(1 / math.tan({x}))", NumPy: "(1 / np.tan({x}))", LaTeX: `\cot({x})`},
 	{Name: "asin", Value: asin, Precise: one(precise.Asin), Slopes: by{"1/sqrt(1 - x^2)"}, Domain: unit, Range: monotone(whole), Bend: inflects(Convex), Kernel: lanes.Asin, Ulps: 4,
 		Help: "inverse sine", NumPy: "np.arcsin", LaTeX: `\arcsin({x})`},
 	{Name: "acos", Value: acos, Precise: one(precise.Acos), Slopes: by{"-1/sqrt(1 - x^2)"}, Domain: unit, Range: monotone(from(0)), Bend: inflects(Concave), Kernel: lanes.Acos, Ulps: 4,

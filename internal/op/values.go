@@ -107,6 +107,8 @@ func pow(x, y float64) float64 {
 	return math.Copysign(math.FMA(result, math.FMA(y, log, -product)+y*((high-log)+low), result), plain)
 }
 
+func cot(x, _ float64) float64 { return 1 / tan(x, 0) }
+
 // powDoubt allows for the roundings in the tail of the logarithm's series, which is a hundredth of it at most, and which the exponent magnifies.
 func powDoubt(_, _, f float64) float64 {
 	_, exponent := math.Frexp(f)

@@ -119,6 +119,7 @@ func SinCos(x Number) (sin, cos Number) {
 func Sin(x Number) Number { sin, _ := SinCos(x); return sin }
 func Cos(x Number) Number { _, cos := SinCos(x); return cos }
 func Tan(x Number) Number { return Div(SinCos(x)) }
+func Cot(x Number) Number { return Div(Cos(x), Sin(x)) }
 
 // Atan2 turns the point back by its angle as a float64, and sums a series for the little that is left.
 func Atan2(y, x Number) Number {

@@ -38,6 +38,8 @@ func (r Roots) Print() {
 		}
 		if !r.Complete {
 			r.Note("%s", r.doubt())
+		} else if len(r.Points) == 0 {
+			r.Note("Proved: there are none.")
 		}
 		return
 	}
@@ -146,7 +148,15 @@ func (r Roots) printPoints() {
 // doubt says why the list is not proved complete, and what to change.
 func (r Roots) doubt() string {
 	place := func(points [][]float64) string {
-		return format.Point(r.Variables, points[0], roughly(points[0], 1e-7)) + strings.Repeat(" and elsewhere", min(len(points)-1, 1))
+		const most = 3
+		var places []string
+		for _, x := range points[:min(len(points), most)] {
+			places = append(places, format.Point(r.Variables, x, roughly(x, 1e-7)))
+		}
+		if len(points) > most {
+			places = append(places, strconv.Itoa(len(points)-most)+" more")
+		}
+		return strings.Join(places, " or ")
 	}
 	text := ""
 	switch r.Obstacle {
@@ -161,7 +171,7 @@ func (r Roots) doubt() string {
 	case roots.Curves:
 		text = "A curve or a region of them has one row, and could hide others close to it."
 	case roots.Precision:
-		text = "There are no others, unless very close to " + place(r.Near) + "."
+		text = "There are " + map[bool]string{true: "none", false: "no others"}[len(r.Points) == 0] + ", unless very close to " + place(r.Near) + "."
 	}
 	if r.Kinks != nil {
 		text += " The formula has no derivative at " + place(r.Kinks) + ", which a textbook may count as critical too."

@@ -94,7 +94,12 @@ func FindRoots(ctx context.Context, e Equations) Census {
 		}
 	}
 	h.findings = algebra.Eliminate(e.Graph, e.Unknowns, e.Equations, e.Stated(), algebraBudget)
-	h.search(ctx, math.MaxInt)
+	if numerator := e.Numerator(); numerator == nil || e.Sign != 0 {
+		h.search(ctx, math.MaxInt)
+	} else if h.search(ctx, 10*glanceWork); h.Obstacle == Effort {
+		h.System = numerator
+		h.search(ctx, math.MaxInt)
+	}
 	h.sample()
 	h.Places = join(h.Places)
 	return h.Census

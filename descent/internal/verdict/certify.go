@@ -76,6 +76,12 @@ func (c *certifier) examine(s *site, start []float64, probe bool) (v *Verdict, l
 		}
 		c.solve(s.task) // which must again be the last
 	}
+	if s.Degenerate && s.feasible && c.problem.N <= fewVariables {
+		if lower := c.cusp(s); lower != nil {
+			return nil, lower
+		}
+		c.solve(s.task)
+	}
 	var direction []float64
 	switch {
 	case s.Status == ipm.Converged && s.feasible:
@@ -101,6 +107,26 @@ func (c *certifier) examine(s *site, start []float64, probe bool) (v *Verdict, l
 		return nil, below.Point.X
 	}
 	return v, nil
+}
+
+// cusp returns a lower point beside a site whose multipliers certify nothing, or nil. It steps each variable both ways, and solves for
+// the others from either side, since the feasible set may have several branches there.
+func (c *certifier) cusp(s *site) (lower []float64) {
+	const stride = 1e-2 // of the first scales; the solve's own sizes have shrunk on the way in
+	for k := 0; k < 4*c.problem.N && !c.isSpent(); k++ {
+		guess, pinned := slices.Clone(s.Point.X), k/4
+		for i, x := range guess {
+			side := k >> 1 & 1
+			if i == pinned {
+				side = k & 1
+			}
+			guess[i] = c.problem.Clamp(i, x+float64(1-2*side)*stride*min(c.problem.Prior[i], max(math.Abs(x), 1)))
+		}
+		if next := c.solve(structured.Task{Start: guess, Pinned: []int{pinned}, Near: true, Brief: true, Fine: true}); next.Exact && next.below(s) {
+			return next.Point.X
+		}
+	}
+	return nil
 }
 
 // soft returns a direction in which the certificate of the last solve leaves it open whether a site is a minimum, or nil.

@@ -26,8 +26,22 @@ func rootsGoal(tokens lex.Tokens) (goal Goal, rest lex.Tokens) {
 	}
 	if len(rest) == 0 {
 		return "", nil
+	} else if tokens[0].Says("roots", "zeros", "zeroes") {
+		rest = withoutHeading(rest)
 	}
 	return goal, rest
+}
+
+// withoutHeading takes "y =" or "f(x) =" from a function whose zeros are wanted.
+func withoutHeading(tokens lex.Tokens) lex.Tokens {
+	sign, name := tokens.Find("="), tokens[0]
+	isHeading := sign == 1 || sign == 4 && tokens[1].Opens() && tokens[2].Kind == lex.Name && name.Says("f", "g", "h", "p", "q", "y")
+	if rest := tokens[sign+1:]; isHeading && name.Kind == lex.Name && rest.Find("=") < 0 &&
+		slices.ContainsFunc(rest, func(t lex.Token) bool { return t.Text == "x" || t.Text == "t" || sign > 1 && t.Text == tokens[2].Text }) &&
+		!slices.ContainsFunc(rest, func(t lex.Token) bool { return t.Text == name.Text }) {
+		return rest
+	}
+	return tokens
 }
 
 // Equations reads a list of them, with any ranges, and perhaps "for x, y". A formula alone is equated to zero.
