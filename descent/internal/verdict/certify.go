@@ -88,7 +88,7 @@ func (c *certifier) examine(s *site, start []float64, probe bool) (v *Verdict, l
 		direction = c.soft(s)
 	case s.Status == ipm.Undefined || !probe && s.Status != ipm.Diverging:
 		return nil, nil
-	case !s.feasible && s.Status != ipm.Diverging:
+	case !s.feasible && s.Status != ipm.Diverging && !c.isOutrun(s):
 		return c.leastViolation(s), nil
 	default:
 		direction = slices.Clone(s.Point.X)
@@ -107,6 +107,11 @@ func (c *certifier) examine(s *site, start []float64, probe bool) (v *Verdict, l
 		return nil, below.Point.X
 	}
 	return v, nil
+}
+
+// isOutrun reports whether a solve has run out of iterations far out, while it followed curved rows a step behind.
+func (c *certifier) isOutrun(s *site) bool {
+	return s.Status == ipm.Stalled && c.gauge != nil && c.isRemote(s, farthest(s.Point.X, c.problem.Prior)) && math.Abs(s.Point.Value) > decades*math.Abs(c.judge.Value(s.task.Start))
 }
 
 // cusp returns a lower point beside a site whose multipliers certify nothing, or nil. It steps each variable both ways, and solves for

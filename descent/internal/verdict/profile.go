@@ -155,6 +155,9 @@ func (c *certifier) follow(before, s *site, i int) (v *Verdict, lowest *site) {
 func (c *certifier) recede(s *site, i int) (v *Verdict, lower *site) {
 	const beyond = 1e10 // times its first scale: only from there on is a solve that fails put down to rounding
 	ladder := c.inwards(s, i)
+	if !slices.ContainsFunc(ladder, func(s *site) bool { return c.gauge.IsModest(s.Point.X) }) { // only rounding lets it pass, as on x = y with x^2 - y^2 = 1
+		return c.leastViolation(s), nil
+	}
 	s = ladder[len(ladder)-1]
 	for _, inner := range slices.Backward(ladder) {
 		if inner.below(s) { // it is on a tail that rises to its limit
