@@ -40,6 +40,10 @@ func readOptions(text string, n int) descent.Options {
 		switch name, value, _ := strings.Cut(word, "="); name {
 		case "max":
 			options.Maximize = true
+		case "whole":
+			for i := range n {
+				options.Integer = append(options.Integer, i)
+			}
 		case "local":
 			options.Restarts = 1
 		case "start":

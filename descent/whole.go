@@ -63,6 +63,9 @@ func (o Options) Whole(f Objective) (Options, error) {
 	return o, nil
 }
 
+// agreement is the relative difference within which two values count as one, as in the gap of a tree search.
+const agreement = 1e-6
+
 // A plan is a search among whole numbers.
 type plan struct {
 	ctx     context.Context
@@ -204,7 +207,6 @@ func (p plan) conclude(relaxed *Result, x []float64, proof branch.Proof) (r *Res
 
 // settle examines a plan. If there is no time left for that, or the solve loses it, the plan stays as the tree found it.
 func (p plan) settle(x []float64, relaxed *Result, isFeasible bool) (*Result, error) {
-	const agreement = 1e-6
 	r, err := p.fix(x, relaxed)
 	if err != nil {
 		return nil, err
@@ -219,11 +221,21 @@ func (p plan) settle(x []float64, relaxed *Result, isFeasible bool) (*Result, er
 	return r, nil
 }
 
-// runsAway reports whether the plans follow the relaxation out to infinity: the best so far is far out.
+// runsAway reports whether the plans follow the relaxation out to infinity.
 func (p plan) runsAway(relaxed, r *Result, proof branch.Proof) bool {
-	far := 1e3
-	if proof.Proved { // the linear programs see no further than this
-		far = simplex.Far / 2
+	if !math.IsInf(relaxed.Escape.Limit, 0) {
+		return false
 	}
-	return math.IsInf(relaxed.Escape.Limit, 0) && floats.Norm(r.At, math.Inf(1)) > far && (relaxed.Status == Unbounded || p.sign*r.Value >= p.sign*relaxed.Value)
+	if relaxed.Status == Unbounded {
+		far := 1e3
+		if proof.Proved { // the linear programs see no further than this
+			far = simplex.Far / 2
+		}
+		return floats.Norm(r.At, math.Inf(1)) > far
+	}
+	x := slices.Clone(r.At)
+	x[relaxed.Escape.Variable] *= 2
+	further, err := p.fix(x, nil)
+	return err == nil && further.Feasible && p.sign*further.Value <= p.sign*r.Value && p.sign*r.Value >= p.sign*relaxed.Value-relaxed.ValueError &&
+		math.Abs(r.Value-relaxed.Value) <= agreement*max(1, math.Abs(relaxed.Value))
 }

@@ -73,10 +73,13 @@ func list(count int, brief bool, item func(k int) string) string {
 
 // Coordinate writes the real digits of x[i]. errs may be nil.
 func Coordinate(x, errs []float64, i int) string {
-	if errs == nil {
-		return Real(x[i], 0)
+	if errs != nil && errs[i] != 0 {
+		return Real(x[i], errs[i])
 	}
-	return Real(x[i], errs[i])
+	if whole := math.Trunc(x[i]); whole == x[i] && math.Abs(whole) < 1<<52 && Round(whole, Shown) != whole { // a whole number keeps every digit
+		return strconv.FormatFloat(whole, 'f', 0, 64)
+	}
+	return Real(x[i], 0)
 }
 
 // Measured writes x to the second digit of a standard error, zeros included.

@@ -49,12 +49,19 @@ func (g *Graph) Rebuild(roots []*Node, change func(old *Node, args []*Node) *Nod
 func (g *Graph) Extract(root *Node) (*Graph, *Node) {
 	small, copies := New(), map[*Node]*Node{}
 	small.exact = g.exact
-	for _, n := range Reachable([]*Node{root}, nil) {
-		k := n.key
-		for i, arg := range n.Operands() {
-			k.Args[i] = copies[arg]
+	var copyOf func(n *Node) *Node // Reachable would take time in the size of g
+	copyOf = func(n *Node) *Node {
+		if copies[n] == nil {
+			k := n.key
+			for i, arg := range n.Operands() {
+				k.Args[i] = copyOf(arg)
+			}
+			copies[n] = small.intern(k)
 		}
-		copies[n] = small.intern(k)
+		return copies[n]
 	}
-	return small, copies[root]
+	return small, copyOf(root)
 }
+
+// Close frees the memory that g needs only to make nodes, which is half of it. Its nodes can still be read and extracted.
+func (g *Graph) Close() { g.nodes, g.gradients = nil, nil }

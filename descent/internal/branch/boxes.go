@@ -27,7 +27,7 @@ func cut(x interval.Interval) float64 {
 	case x.Lo < 0 && x.Hi > 0 && math.IsInf(x.Width(), 0):
 		return 0
 	case math.IsInf(x.Hi, 0):
-		return max(1, 8*x.Lo, math.Pow(x.Lo, 1.5))
+		return min(max(1, 8*x.Lo, math.Pow(x.Lo, 1.5)), max(x.Lo, problem.Overflowing))
 	case math.IsInf(x.Lo, 0):
 		return -cut(x.Neg())
 	}

@@ -20,27 +20,28 @@ const MaxTerms = 1_000_000
 
 // A model is the objective as a sum of parts that share no variable, so that each can be proved alone.
 type model struct {
-	parts []*part
-	n     int
+	parts    []*part
+	n        int
+	source   *graph.Graph
+	over     *graph.Encloser // of the source
+	relaxes  func(*part) bool
+	trusting bool
+	loaded   int // parts
 }
+
+// mostLoaded parts have their code at a time, which takes some 20 kB each. The others wait their turn.
+const mostLoaded = 1024
 
 // A part is a problem of its own. With constraints there is only one.
 type part struct {
-	*graph.Graph
+	*code                                // nil while it waits, and when it is done
+	term      *graph.Node                // in the model's source
 	slot      func(load *graph.Node) int // among its variables
 	variables []int
 	domain    []interval.Interval
 	whole     []bool
-	root      *graph.Node
-	rows      []*graph.Node
 	limits    []interval.Interval // of each row
 	strict    []bool              // a point on that limit proves nothing
-
-	// The Lagrangian is the objective plus each row times a multiplier, of the sign that
-	// keeps it at or below the objective wherever the rows hold. Its slope vanishes at the minimum.
-	lagrangian *graph.Node
-	tape       *tape.Ranges
-	ladders    []*tape.Ranges // by variable
 
 	upper, cutoff float64             // the least value proved to be reached; boxes above the cutoff are dropped
 	least         float64             // a bound on the whole domain
@@ -48,9 +49,24 @@ type part struct {
 	centre        []float64           // the minimum that descent found
 	basin         []interval.Interval // a box around it that holds nothing below the cutoff; nil until it is wanted
 	hope          float64             // the least value that seems to be reached
-	relaxer       *relaxer            // may be nil
 	queue         queue
+	abandoned     []*box // they can be neither split nor dropped
 	boxes         int
+}
+
+// The code of a part is what bounds its boxes.
+type code struct {
+	*graph.Graph
+	root *graph.Node
+	rows []*graph.Node
+
+	// The Lagrangian is the objective plus each row times a multiplier, of the sign that
+	// keeps it at or below the objective wherever the rows hold. Its slope vanishes at the minimum.
+	lagrangian *graph.Node
+	tape       *tape.Ranges
+	ladders    []*tape.Ranges // by variable
+	relaxer    *relaxer       // may be nil
+	workers    []*worker      // by thread
 }
 
 // The stages of a part's tape.
@@ -67,7 +83,11 @@ func newModel(ctx context.Context, f *compiled.Function, s Settings, domain []in
 	} else if err != nil {
 		return nil, err
 	}
-	m, walker, local := &model{n: len(domain)}, g.NewWalker(), make([]int, len(domain))
+	m, walker, local := &model{n: len(domain), source: g.Graph, trusting: s.Trusting}, g.NewWalker(), make([]int, len(domain))
+	m.relaxes = func(p *part) bool {
+		const fewest = 5 // variables, below which intervals do as well, unless there are whole numbers or jumps among rows
+		return s.Relaxed && (len(p.variables) >= fewest || p.limits != nil && (s.Whole != nil || f.HasJumps()) || len(p.variables) > 2 && s.Whole != nil)
+	}
 	roots, rows := make([]*graph.Node, len(g.Rows)), f.Rows()
 	for k, row := range g.Rows {
 		roots[k] = row.Node
@@ -82,42 +102,51 @@ func newModel(ctx context.Context, f *compiled.Function, s Settings, domain []in
 			groups = split
 		}
 	}
+	slot := func(load *graph.Node) int { return local[walker.Place(load)] }
+	m.over = g.NewEncloser()
+	if m.over.Move(domain); len(groups) > 1 {
+		g.Close()
+	}
 	for _, group := range groups {
-		p := &part{Graph: g.Graph, slot: func(load *graph.Node) int { return local[walker.Place(load)] }, variables: group.variables,
-			root: group.root, rows: roots[1:], upper: math.Inf(1), hope: math.Inf(1), least: math.Inf(-1)}
-		if len(groups) > 1 { // differentiating in a shared graph would take quadratic time
-			p.Graph, p.root = g.Extract(group.root)
-		}
-		p.lagrangian = p.root
+		p := &part{term: group.root, slot: slot, variables: group.variables, upper: math.Inf(1), hope: math.Inf(1), least: math.Inf(-1), cutoff: math.Inf(1)}
 		for k, i := range p.variables {
 			local[i], p.domain, p.whole = k, append(p.domain, domain[i]), append(p.whole, s.Whole != nil && s.Whole[i])
 		}
-		for k := range p.rows {
+		for k := range roots[1:] {
 			p.limits, p.strict = append(p.limits, interval.Of(rows.Range(k))), append(p.strict, rows.IsStrict(k))
 		}
-		p.compile()
-		e := p.tape.NewEnclosure()
-		e.Start(p.domain)
-		if !e.Output(values, 0).IsEmpty() {
-			p.least = e.Output(values, 0).Lo
-		}
-		const fewest = 5 // variables, below which intervals do as well, unless there are whole numbers or jumps among rows
-		if s.Relaxed && (len(p.variables) >= fewest || p.limits != nil && (s.Whole != nil || f.HasJumps()) || len(p.variables) > 2 && s.Whole != nil) {
-			p.relaxer = p.newRelaxer(ctx, s.Trusting)
+		if value := m.over.Of(p.term); !value.IsEmpty() {
+			p.least = value.Lo
 		}
 		p.open()
 		m.parts = append(m.parts, p)
 	}
+	m.load(ctx, m.parts[0], roots[1:])
 	return m, nil
+}
+
+// load gives a part its code, and opens it. The first part keeps that throughout.
+func (m *model) load(ctx context.Context, p *part, rows []*graph.Node) {
+	if p.code = (&code{Graph: m.source, root: p.term, rows: rows}); len(m.parts) > 1 { // differentiating in a shared graph would take quadratic time
+		p.Graph, p.root = m.source.Extract(p.term)
+	}
+	p.lagrangian = p.root
+	if p.compile(); m.relaxes(p) {
+		p.relaxer = p.newRelaxer(ctx, m.trusting)
+	}
+	p.open()
+	m.loaded++
 }
 
 // open starts the part's proof, or starts it again.
 func (p *part) open() {
 	p.queue, p.cutoff, p.basin = queue{{ranges: slices.Clone(p.domain), lower: p.least}}, math.Inf(1), nil
-	if r := p.relaxer; r != nil && r.region == nil {
+	switch {
+	case p.code == nil || p.relaxer == nil:
+	case p.relaxer.region == nil:
 		p.queue = nil
-	} else if r != nil {
-		p.queue[0].ranges = slices.Clone(r.region)
+	default:
+		p.queue[0].ranges = slices.Clone(p.relaxer.region)
 	}
 }
 
@@ -191,10 +220,8 @@ func (m *model) lower() float64 {
 		if len(p.queue) > 0 {
 			least = min(least, p.queue[0].lower)
 		}
-		if p.relaxer != nil {
-			for _, b := range p.relaxer.abandoned {
-				least = min(least, b.lower)
-			}
+		for _, b := range p.abandoned {
+			least = min(least, b.lower)
 		}
 		return max(p.least, least)
 	}).Lo

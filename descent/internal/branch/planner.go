@@ -15,15 +15,15 @@ import (
 
 // A planner makes brief solves, all on one program. It examines nothing but whether their ends are feasible.
 type planner struct {
-	problem *problem.Problem
-	gauge   *problem.Gauge
-	solver  *structured.Solver // nil if the problem has no program
-	values  func(values, x []float64)
+	problem        *problem.Problem
+	gauge          *problem.Gauge
+	solver         *structured.Solver // nil if the problem has no program
+	values, errors func(values, x []float64)
 }
 
 func (t *tree) newPlanner() *planner {
 	p := problem.New(problem.Statement{Objective: t.f, Rows: t.f.Rows(), Formula: t.f, Maximize: t.Sign < 0, Lower: t.Lower, Upper: t.Upper}).Presolved(t.ctx, true)
-	l := &planner{problem: p, gauge: problem.NewGauge(p), values: p.Objective.Values(1)}
+	l := &planner{problem: p, gauge: problem.NewGauge(p), values: p.Objective.Values(1), errors: t.f.ValueErrors(1)}
 	if program := structured.New(p); program != nil {
 		l.solver = program.NewSolver(t.ctx, p)
 	}
@@ -37,6 +37,16 @@ func (l *planner) valueAt(x, sizes []float64) float64 {
 		return math.Inf(1)
 	}
 	return value[0]
+}
+
+// doubtAt returns the rounding of a value if that has taken most of its digits, as it does far out in (1 + 1/n)^n, and otherwise 0.
+func (l *planner) doubtAt(x []float64, value float64) float64 {
+	const much = 1e-8
+	doubt := []float64{0}
+	if l.errors(doubt, x); doubt[0] > much*math.Abs(value) && value != 0 && doubt[0] < math.Inf(1) {
+		return doubt[0]
+	}
+	return 0
 }
 
 // isExcluded reports whether a point is on the edge of a strict inequality.
@@ -154,6 +164,9 @@ func (t *tree) solveFrom(start []float64, pinned []int) {
 	const rounding = 1e-12
 	if len(pinned) == len(x) && l.isExcluded(x) {
 		return
+	}
+	if value < t.goal() {
+		value += l.doubtAt(x, value)
 	}
 	if !(value < t.goal()-rounding*math.Abs(value)) {
 		return

@@ -19,9 +19,8 @@ type relaxer struct {
 	region []interval.Interval // the box of the domain; nil if it is empty
 	next   relax.Split
 
-	abandoned  []*box // they can be neither split nor dropped
-	lead       *lead  // one that the dive has stopped for
-	leads      int    // so far
+	lead       *lead // one that the dive has stopped for
+	leads      int   // so far
 	seen       map[string]bool
 	tightening int     // work
 	wandering  int     // work on neighbourhoods

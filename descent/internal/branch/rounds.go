@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/internal/interval"
 	"github.com/nadir/nadir/internal/parallel"
 )
 
@@ -33,22 +34,16 @@ func (t *task) explain(x []float64) (obstacle Obstacle, variable int, near []flo
 // round runs some tasks from each part, side by side. It returns one that got stuck, and whether any found a clearly better point.
 func (t *tree) round() (stuck *task, found bool) {
 	tasks := t.plan()
-	if t.workers == nil {
-		t.workers = make([]map[*part]*worker, min(t.Threads, divesPerRound))
-	}
-	parallel.For(len(t.workers), len(tasks), func(thread, k int) {
+	parallel.For(t.threads(), len(tasks), func(thread, k int) {
 		one := tasks[k]
 		if one.relaxer != nil {
 			one.runRelaxed(t.ctx.Done())
 			return
 		}
-		if t.workers[thread] == nil {
-			t.workers[thread] = map[*part]*worker{}
+		if one.workers[thread] == nil {
+			one.workers[thread] = one.newWorker()
 		}
-		if t.workers[thread][one.part] == nil {
-			t.workers[thread][one.part] = one.newWorker()
-		}
-		w := t.workers[thread][one.part]
+		w := one.workers[thread]
 		w.task = one
 		one.run(w, t.ctx.Done())
 	})
@@ -58,8 +53,8 @@ func (t *tree) round() (stuck *task, found bool) {
 			found = found || one.upper < part.cutoff
 			part.upper, part.best, t.radius = one.upper, one.best, 0
 		}
-		if r := part.relaxer; r != nil && one.stuck != nil { // a better point may yet drop it
-			r.abandoned, one.stack = append(r.abandoned, one.stuck), one.stack[:len(one.stack)-1]
+		if one.stuck != nil && (part.relaxer != nil || t.Trusting) {
+			t.setAside(one)
 		} else if one.stuck != nil {
 			stuck = one
 		}
@@ -76,16 +71,29 @@ func (t *tree) round() (stuck *task, found bool) {
 				t.wander(part)
 			}
 		}
-		if r := part.relaxer; r != nil && r.abandoned != nil {
+		if part.abandoned != nil {
 			const mostAbandoned = 200
 			part.cutoff = min(part.cutoff, part.goal()-t.slack())
-			r.abandoned = slices.DeleteFunc(r.abandoned, func(b *box) bool { return b.lower > part.cutoff })
-			if len(r.abandoned) > mostAbandoned || len(r.abandoned) > 0 && len(part.queue) == 0 {
-				one.stuck, stuck = r.abandoned[0], one
+			part.abandoned = slices.DeleteFunc(part.abandoned, func(b *box) bool { return b.lower > part.cutoff })
+			if len(part.abandoned) > mostAbandoned || len(part.abandoned) > 0 && len(part.queue) == 0 {
+				one.stuck, stuck = part.abandoned[0], one
 			}
 		}
 	}
 	return stuck, found
+}
+
+func (t *tree) threads() int { return min(t.Threads, divesPerRound) }
+
+// setAside takes a task's stuck box out of the search. A better point may yet drop it.
+func (t *tree) setAside(one *task) {
+	one.stack = one.stack[:len(one.stack)-1]
+	ranges := one.stuck.ranges[:len(one.variables)]
+	if t.Trusting && len(t.parts) == 1 && !slices.ContainsFunc(ranges, func(x interval.Interval) bool { return !x.IsPoint() }) {
+		t.solveFrom(centreOf(ranges), nil) // floating point decides what intervals cannot, as in 0.1x < 0.5
+	} else {
+		one.abandoned = append(one.abandoned, one.stuck)
+	}
 }
 
 // cost returns the operations in one box: its tape, and the work on each variable and on the box itself.
@@ -102,24 +110,37 @@ func (t *tree) slack() float64 {
 
 // plan lowers the cutoffs, and deals out the boxes.
 func (t *tree) plan() (tasks []*task) {
-	slack, open, crowded := t.slack(), 0, t.waiting() > roomForBoxes
-	for _, part := range t.parts {
-		part.cutoff = min(part.cutoff, part.goal()-slack)
-		if len(part.queue) > 0 && part.queue[0].lower > part.cutoff {
-			part.queue = nil
-		} else if len(part.queue) > 0 {
-			if part.relaxer == nil {
+	slack, crowded := t.slack(), t.waiting() > roomForBoxes
+	var open []*part
+	for k, part := range t.parts {
+		isOpen := func() bool {
+			if part.cutoff = min(part.cutoff, part.goal()-slack); len(part.queue) > 0 && part.queue[0].lower > part.cutoff {
+				part.queue = nil
+			}
+			return len(part.queue) > 0
+		}
+		if isOpen() && part.code == nil && t.loaded < mostLoaded && t.ctx.Err() == nil {
+			t.load(t.ctx, part, nil)
+		}
+		switch {
+		case part.code == nil:
+		case isOpen():
+			if open = append(open, part); part.relaxer == nil {
 				part.least = max(part.least, part.queue[0].lower)
 			}
-			open++
+			if part.workers == nil {
+				part.workers = make([]*worker, t.threads())
+			}
+		case k > 0:
+			part.code, t.loaded = nil, t.loaded-1
 		}
 	}
-	for _, part := range t.parts {
-		count := min(len(part.queue), max(1, divesPerRound/max(open, 1)))
-		if count > 0 && part.basin == nil && part.boxes > 0 && part.usesIntervals() && !slices.Contains(part.whole, true) {
+	for _, part := range open {
+		count := min(len(part.queue), max(1, divesPerRound/len(open)))
+		if part.basin == nil && part.boxes > 0 && part.usesIntervals() && !slices.Contains(part.whole, true) {
 			part.findBasin(t.ctx.Done())
 		}
-		if count > 0 && part.relaxer != nil {
+		if part.relaxer != nil {
 			const longestPlunge = 200 // boxes
 			place := 0
 			if crowded {
@@ -128,7 +149,7 @@ func (t *tree) plan() (tasks []*task) {
 			tasks = append(tasks, &task{part: part, dive: dive{stack: []*box{heap.Remove(&part.queue, place).(*box)}, budget: longestPlunge}, upper: part.upper, below: part.cutoff})
 			continue
 		}
-		for _, d := range part.queue.deal(count, t.work, part.cost()*count*open, crowded) {
+		for _, d := range part.queue.deal(count, t.work, part.cost()*count*len(open), crowded) {
 			tasks = append(tasks, &task{part: part, dive: d, upper: part.upper, below: part.cutoff})
 		}
 	}
@@ -164,7 +185,7 @@ func (w *worker) widest(b *box) int {
 		case w.domain[i].Width() < math.Inf(1):
 			size = x.Width() / w.domain[i].Width()
 		}
-		if size > most && splittable(x) && !(w.whole[i] && x.Size() > 1<<52) {
+		if size > most && splittable(x) && !(w.whole[i] && math.Abs(cut(x)) >= 1<<52) {
 			best, most = i, size
 		}
 	}

@@ -76,7 +76,6 @@ type tree struct {
 	boxes, work   int
 	due           int     // the work at which the next descent is made unprompted
 	reopenedAt    float64 // the gap when the parts were last begun again
-	workers       []map[*part]*worker
 	planner       func() *planner
 	solves        int
 	random        random.Stream
@@ -105,10 +104,12 @@ func Prove(ctx context.Context, f *compiled.Function, settings Settings, best *v
 			t.solveFrom(slices.Clone(start), nil)
 		}
 	}
-	for !t.best.Is(verdict.Unbounded) {
+	for isOwed := false; !t.best.Is(verdict.Unbounded); {
 		stuck, found := t.round()
-		if found || t.work > t.due && !t.hasLeads() {
-			t.descend(found)
+		// A descent moves every part, so it waits while most have yet to be searched.
+		if isOwed = isOwed || found; isOwed && (t.loaded < mostLoaded || t.proof().Proved) || t.work > t.due && !t.hasLeads() {
+			t.descend(isOwed)
+			isOwed = false
 		}
 		if proof, over := t.review(stuck, found); over {
 			return proof, t.unreached(), nil
@@ -175,8 +176,8 @@ func newTree(ctx context.Context, f *compiled.Function, settings Settings, best 
 	case <-ctx.Done():
 		return nil, nil
 	}
-	if !t.Trusting {
-		t.floor = min(1, typical*t.spread(best))
+	if t.floor = min(1, typical*t.spread(best)); t.Trusting { // the good plans may be a tiny share of that range, so allow only for rounding
+		t.floor *= typical * typical
 	}
 	t.adopt(best)
 	return t, nil
@@ -274,8 +275,15 @@ func (t *tree) adopt(v *verdict.Verdict) {
 	if v == nil || v.At == nil || v.Status == verdict.Undefined || v.Status == verdict.Unbounded {
 		return
 	}
+	t.over.Move(pointBox(v.At))
 	for _, part := range t.parts {
 		x := part.pick(v.At)
+		if part.centre, part.basin = x, nil; part.code == nil {
+			if value := t.over.Of(part.term); value.Flaws&interval.Gap == 0 && !value.IsEmpty() && value.Hi < part.upper {
+				part.upper, part.best = value.Hi, x
+			}
+			continue
+		}
 		if part.limits != nil && v.Status == verdict.Optimal && part.usesIntervals() {
 			part.setMultipliers(v.Rows)
 		}
@@ -287,11 +295,10 @@ func (t *tree) adopt(v *verdict.Verdict) {
 		} else if value, radius := part.witness(x); value < part.upper {
 			part.upper, part.best, t.radius = value, x, radius
 		}
-		if part.centre, part.basin = x, nil; part.relaxer != nil {
+		if part.workers = nil; part.relaxer != nil {
 			part.relaxer.worker = nil
 		}
 	}
-	t.workers = nil
 }
 
 // spread returns how far the middle one of some sampled values is from the lowest known, or +Inf if that says nothing.

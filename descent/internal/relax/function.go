@@ -189,6 +189,9 @@ func (f *function) tangent(l line, x span, isWhole bool, sign float64) span {
 
 // stairs visits the levels of a step function that can be the farthest from a line, each with its part of a range.
 func (f *function) stairs(levels, x span, visit func(level float64, part span)) {
+	if levels = f.over(x).Clip(math.Ceil(levels.Lo), math.Floor(levels.Hi)); levels.IsEmpty() { // the inner two must be full steps, to stand for those between
+		return
+	}
 	for k, level := range [...]float64{levels.Lo, levels.Lo + 1, levels.Hi - 1, levels.Hi} {
 		isRepeat := k == 1 && level > levels.Hi || k == 2 && level <= levels.Lo+1 || k == 3 && level <= levels.Lo+1
 		if part := f.preimage(interval.Point(level), x); !isRepeat && !part.IsEmpty() {

@@ -123,7 +123,11 @@ func newModel(p Problem) *model {
 	for k, n := range p.Rows {
 		f := b.outermost(n, map[bool]op.Bend{true: op.Convex}[p.Limits[k].Hi == 0]|map[bool]op.Bend{true: op.Concave}[p.Limits[k].Lo == 0])
 		// A limit is zero or infinite, so moving the constant rounds nothing.
-		b.rows = append(b.rows, row{f.terms, interval.Of(p.Limits[k].Lo-f.constant.Hi, p.Limits[k].Hi-f.constant.Lo), p.Strict[k]})
+		r := row{f.terms, interval.Of(p.Limits[k].Lo-f.constant.Hi, p.Limits[k].Hi-f.constant.Lo), p.Strict[k]}
+		if r.isStrict && b.areWhole(f.terms) {
+			r.limits, r.isStrict = interval.Of(math.Floor(r.limits.Lo)+1, math.Ceil(r.limits.Hi)-1), false
+		}
+		b.rows = append(b.rows, r)
 	}
 	b.objective = b.column(b.outermost(p.Objective, op.Convex))
 	b.users = make([][]int, len(b.ranges))
@@ -325,6 +329,10 @@ func (b *builder) define(isWhole bool, kind string, parts ...int) definition {
 
 func isWhole(x span) bool { return x.IsPoint() && x.Lo == math.Trunc(x.Lo) }
 
+func (b *builder) areWhole(terms []term) bool {
+	return !slices.ContainsFunc(terms, func(t term) bool { return !b.whole[t.column] || !isWhole(t.factor) })
+}
+
 // identity returns what tells a form from others. Equal intervals need not be equal numbers, so one with a rounded factor is like no other.
 func (b *builder) identity(f form, more ...span) string {
 	for _, t := range f.terms {
@@ -341,7 +349,7 @@ func (b *builder) column(f form) int {
 	if len(f.terms) == 1 && f.terms[0].factor == one && f.constant == zero {
 		return f.terms[0].column
 	}
-	d := b.define(isWhole(f.constant) && !slices.ContainsFunc(f.terms, func(t term) bool { return !b.whole[t.column] || !isWhole(t.factor) }), b.identity(f))
+	d := b.define(isWhole(f.constant) && b.areWhole(f.terms), b.identity(f))
 	if d.isNew {
 		b.rows = append(b.rows, row{terms: append(slices.Clip(f.terms), term{d.column, one.Neg()}), limits: f.constant.Neg()})
 		b.definitions = append(b.definitions, func(box []span) span {
