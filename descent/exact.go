@@ -25,8 +25,8 @@ const MostDigits = exact.MostDigits
 // A form is given only if it agrees with the refined minimum to over 200 digits more than the scales of the formula could hide.
 func (r *Result) Refine(ctx context.Context, digits int) error {
 	const (
-		quick   = 1500    // operations in a step of Newton's method, for all the minima together: a few milliseconds in all
-		patient = 500_000 // the same, when digits were asked for
+		quick   = 1500 // operations in a step of Newton's method, for all the minima together: a few milliseconds in all
+		patient = exact.MostOperations
 	)
 	if digits < 0 || digits > MostDigits {
 		return fmt.Errorf("nadir works out from 1 to %d digits", MostDigits)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nadir/nadir/autodiff"
 	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/exact"
 	"github.com/nadir/nadir/internal/report"
 	"github.com/nadir/nadir/internal/session"
 	"github.com/nadir/nadir/internal/spelling"
@@ -62,6 +63,13 @@ func (c *call) printValue(f *autodiff.Function, x []float64) (err error) {
 		if v.Entries, err = c.array.Values(x); err != nil {
 			return err
 		}
+	}
+	if c.Digits != 0 && v.Fault == "" {
+		d, _ := exact.Minimum{Formula: compiled.Of(f)}.Describe(c.ctx, min(int(c.Digits), exact.MostDigits), exact.MostOperations)
+		if c.Digits > exact.MostDigits || c.array != nil || len(d.Digits) == 0 || d.Digits[0] == "" {
+			return fmt.Errorf("--digits works out from 1 to %d digits of one number, and could not do so here", exact.MostDigits)
+		}
+		v.Digits = d.Digits[0]
 	}
 	c.printer().Evaluation(f, v)
 	return nil

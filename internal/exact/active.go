@@ -28,6 +28,9 @@ type Minimum struct {
 	IsFlat       bool
 }
 
+// MostOperations is the size of the largest formula whose digits are worked out.
+const MostOperations = 500_000
+
 // A Description has a text, or "", for the value, then each variable, then the multiplier of each row.
 type Description struct {
 	Forms, Digits []string

@@ -121,7 +121,7 @@ func (l *lowerer) scalar(v value, n *parse.Node) *Node {
 	case l.columns[v.family] == nil:
 		return l.load(v.family, nil, n.Span)
 	case l.row == nil:
-		l.fail(n.Span, "%s is a column of the data; use it inside sum(...) or mean(...)", v.family)
+		l.fail(n.Span, "%s is a column of the data; use it inside sum(...) or mean(...), or take its entries as %[1]s[i]", v.family)
 	}
 	return l.load(v.family, []*Node{l.row}, n.Span)
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -17,6 +18,7 @@ import (
 type Value struct {
 	Value, Error float64
 	Fault        string // why it has none, or ""
+	Digits       string // as many as were asked for, if any were
 
 	Shape   autodiff.Shape // of a vector or a matrix, whose Value is the sum of its Entries; otherwise zero
 	Entries []float64
@@ -57,14 +59,15 @@ func (p Printer) Evaluation(f *autodiff.Function, v Value) {
 	switch {
 	case p.JSON:
 		p.Object(format.JSON(struct {
-			Value   Value  `json:"value"`
-			Message string `json:"message,omitempty"`
+			Value   Value               `json:"value"`
+			Digits  *format.WrittenJSON `json:"digits,omitempty"`
+			Message string              `json:"message,omitempty"`
 			format.Reading
-		}{v, v.Fault, p.reading(f)}))
+		}{v, format.Write([]string{v.Digits}).JSON(f.Variable), v.Fault, p.reading(f)}))
 	case v.Fault != "":
 		p.Printf("%s: %s\n", p.paint(red, "undefined"), v.Fault)
 	default:
-		p.Printf("%s\n", v.text(0))
+		p.Printf("%s\n", cmp.Or(v.Digits, v.text(0)))
 	}
 }
 

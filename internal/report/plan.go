@@ -119,6 +119,7 @@ func (r Search) printPlan(label, colour string) {
 	if isAbridged {
 		r.Printf("--out plan.csv, or --json, has all %d variables.\n", len(r.At))
 	}
+	r.Printf("\n")
 }
 
 // gridOf sets a family with a row for each first index, and a column for each last. A dot is a zero.

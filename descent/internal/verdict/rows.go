@@ -5,6 +5,7 @@ import (
 
 	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/internal/lanes"
+	"gonum.org/v1/gonum/floats"
 )
 
 // describeRows returns their state at the point that a gauge last measured. forces and multipliers are those of a minimum, or else nil.
@@ -14,10 +15,13 @@ func describeRows(p *problem.Problem, g *problem.Gauge, forces, multipliers []fl
 		return nil
 	}
 	rows := make([]Row, len(g.Values))
+	residue := problem.Epsilon * problem.Epsilon * floats.Norm(multipliers, math.Inf(1)) // what Newton's method leaves of a zero
 	for k, value := range g.Values {
 		row := Row{Slack: math.Abs(value), Multiplier: math.NaN()}
 		if forces != nil {
-			row.Multiplier = problem.EntryOr(multipliers, k, 0)
+			if row.Multiplier = problem.EntryOr(multipliers, k, 0); math.Abs(row.Multiplier) < residue {
+				row.Multiplier = 0
+			}
 		}
 		row.Active = row.Slack <= problem.SlackFactor*g.Errors[k] || forces != nil && row.Multiplier != 0
 		if row.Active {
@@ -30,7 +34,7 @@ func describeRows(p *problem.Problem, g *problem.Gauge, forces, multipliers []fl
 	taken := map[int]bool{}
 	p.Stated.Bounds(func(k, i int, _, sign float64) {
 		lower, upper := p.Stated.Range(k)
-		if forces != nil && p.IsBound[k] && rows[k].Active && !taken[i] && problem.Excess(-sign*forces[i], lower, upper) != 0 {
+		if forces != nil && math.Abs(forces[i]) >= residue && p.IsBound[k] && rows[k].Active && !taken[i] && problem.Excess(-sign*forces[i], lower, upper) != 0 {
 			rows[k].Multiplier, taken[i] = sign*forces[i], true
 		}
 	})
