@@ -98,7 +98,7 @@ func Minimize(ctx context.Context, f *autodiff.Function, options Options) (*Resu
 	if options.All {
 		found = p.completed(found)
 	}
-	settings.Relaxed = f.Constraints().Len() > 0 || found.Convex || compiled.Of(f).HasJumps()
+	settings.Relaxed = f.Constraints().Len() > 0 || found.Convex
 	proof, unreached, err := branch.Prove(ctx, compiled.Of(f), settings, p.keep(found))
 	if err != nil {
 		return nil, err
