@@ -5,100 +5,109 @@
 package lanes
 
 func addTo(w sweep, sum, a []float64) {
-	switch active {
-	case avx512:
+	if active == avx512 {
 		addToAVX512(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &a[0])
-	case avx2:
+		return
+	}
+	if active == avx2 {
 		addToAVX2(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &a[0])
-	default:
-		addToPortable(w, sum, a)
+		return
 	}
+	addToPortable(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &a[0])
 }
 
-func addScaled(w sweep, a, row, x []float64) {
-	switch active {
-	case avx512:
-		addScaledAVX512(8*w.size, 8*w.lane, 8*w.shared, &a[0], &row[0], &x[0])
-	case avx2:
-		addScaledAVX2(8*w.size, 8*w.lane, 8*w.shared, &a[0], &row[0], &x[0])
-	default:
-		addScaledPortable(w, a, row, x)
+func addScaled(w sweep, row, x []float64, a float64) {
+	if active == avx512 {
+		addScaledAVX512(8*w.size, 8*w.lane, 8*w.shared, &row[0], &x[0], a)
+		return
 	}
+	if active == avx2 {
+		addScaledAVX2(8*w.size, 8*w.lane, 8*w.shared, &row[0], &x[0], a)
+		return
+	}
+	addScaledPortable(8*w.size, 8*w.lane, 8*w.shared, &row[0], &x[0], a)
 }
 
-func combine(w sweep, a, b, row, x, y []float64) {
-	switch active {
-	case avx512:
-		combineAVX512(8*w.size, 8*w.lane, 8*w.shared, &a[0], &b[0], &row[0], &x[0], &y[0])
-	case avx2:
-		combineAVX2(8*w.size, 8*w.lane, 8*w.shared, &a[0], &b[0], &row[0], &x[0], &y[0])
-	default:
-		combinePortable(w, a, b, row, x, y)
+func combine(w sweep, row, x, y []float64, a, b float64) {
+	if active == avx512 {
+		combineAVX512(8*w.size, 8*w.lane, 8*w.shared, &row[0], &x[0], &y[0], a, b)
+		return
 	}
+	if active == avx2 {
+		combineAVX2(8*w.size, 8*w.lane, 8*w.shared, &row[0], &x[0], &y[0], a, b)
+		return
+	}
+	combinePortable(8*w.size, 8*w.lane, 8*w.shared, &row[0], &x[0], &y[0], a, b)
 }
 
 func eliminate(w sweep, sum, weight, q, v, next []float64) {
-	switch active {
-	case avx512:
+	if active == avx512 {
 		eliminateAVX512(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &weight[0], &q[0], &v[0], &next[0])
-	case avx2:
-		eliminateAVX2(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &weight[0], &q[0], &v[0], &next[0])
-	default:
-		eliminatePortable(w, sum, weight, q, v, next)
+		return
 	}
+	if active == avx2 {
+		eliminateAVX2(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &weight[0], &q[0], &v[0], &next[0])
+		return
+	}
+	eliminatePortable(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &weight[0], &q[0], &v[0], &next[0])
 }
 
 func precondition(w sweep, sum, weight, factor, q, v, metric []float64) {
-	switch active {
-	case avx512:
+	if active == avx512 {
 		preconditionAVX512(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &weight[0], &factor[0], &q[0], &v[0], &metric[0])
-	case avx2:
-		preconditionAVX2(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &weight[0], &factor[0], &q[0], &v[0], &metric[0])
-	default:
-		preconditionPortable(w, sum, weight, factor, q, v, metric)
+		return
 	}
+	if active == avx2 {
+		preconditionAVX2(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &weight[0], &factor[0], &q[0], &v[0], &metric[0])
+		return
+	}
+	preconditionPortable(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &weight[0], &factor[0], &q[0], &v[0], &metric[0])
 }
 
 func project(w sweep, sum, q, x, grad, next, lower, upper []float64) {
-	switch active {
-	case avx512:
+	if active == avx512 {
 		projectAVX512(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &q[0], &x[0], &grad[0], &next[0], &lower[0], &upper[0])
-	case avx2:
-		projectAVX2(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &q[0], &x[0], &grad[0], &next[0], &lower[0], &upper[0])
-	default:
-		projectPortable(w, sum, q, x, grad, next, lower, upper)
+		return
 	}
+	if active == avx2 {
+		projectAVX2(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &q[0], &x[0], &grad[0], &next[0], &lower[0], &upper[0])
+		return
+	}
+	projectPortable(8*w.size, 8*w.lane, 8*w.shared, &sum[0], &q[0], &x[0], &grad[0], &next[0], &lower[0], &upper[0])
 }
 
 func advance(w sweep, length, weight, trial, x, grad, q, v, lower, upper []float64) {
-	switch active {
-	case avx512:
+	if active == avx512 {
 		advanceAVX512(8*w.size, 8*w.lane, 8*w.shared, &length[0], &weight[0], &trial[0], &x[0], &grad[0], &q[0], &v[0], &lower[0], &upper[0])
-	case avx2:
-		advanceAVX2(8*w.size, 8*w.lane, 8*w.shared, &length[0], &weight[0], &trial[0], &x[0], &grad[0], &q[0], &v[0], &lower[0], &upper[0])
-	default:
-		advancePortable(w, length, weight, trial, x, grad, q, v, lower, upper)
+		return
 	}
+	if active == avx2 {
+		advanceAVX2(8*w.size, 8*w.lane, 8*w.shared, &length[0], &weight[0], &trial[0], &x[0], &grad[0], &q[0], &v[0], &lower[0], &upper[0])
+		return
+	}
+	advancePortable(8*w.size, 8*w.lane, 8*w.shared, &length[0], &weight[0], &trial[0], &x[0], &grad[0], &q[0], &v[0], &lower[0], &upper[0])
 }
 
 func measure(w sweep, gs, sy, yy, ss, x, grad, trial, trialGrad, metric []float64) {
-	switch active {
-	case avx512:
+	if active == avx512 {
 		measureAVX512(8*w.size, 8*w.lane, 8*w.shared, &gs[0], &sy[0], &yy[0], &ss[0], &x[0], &grad[0], &trial[0], &trialGrad[0], &metric[0])
-	case avx2:
-		measureAVX2(8*w.size, 8*w.lane, 8*w.shared, &gs[0], &sy[0], &yy[0], &ss[0], &x[0], &grad[0], &trial[0], &trialGrad[0], &metric[0])
-	default:
-		measurePortable(w, gs, sy, yy, ss, x, grad, trial, trialGrad, metric)
+		return
 	}
+	if active == avx2 {
+		measureAVX2(8*w.size, 8*w.lane, 8*w.shared, &gs[0], &sy[0], &yy[0], &ss[0], &x[0], &grad[0], &trial[0], &trialGrad[0], &metric[0])
+		return
+	}
+	measurePortable(8*w.size, 8*w.lane, 8*w.shared, &gs[0], &sy[0], &yy[0], &ss[0], &x[0], &grad[0], &trial[0], &trialGrad[0], &metric[0])
 }
 
 func commit(w sweep, weight, s, y, x, grad, trial, trialGrad []float64) {
-	switch active {
-	case avx512:
+	if active == avx512 {
 		commitAVX512(8*w.size, 8*w.lane, 8*w.shared, &weight[0], &s[0], &y[0], &x[0], &grad[0], &trial[0], &trialGrad[0])
-	case avx2:
-		commitAVX2(8*w.size, 8*w.lane, 8*w.shared, &weight[0], &s[0], &y[0], &x[0], &grad[0], &trial[0], &trialGrad[0])
-	default:
-		commitPortable(w, weight, s, y, x, grad, trial, trialGrad)
+		return
 	}
+	if active == avx2 {
+		commitAVX2(8*w.size, 8*w.lane, 8*w.shared, &weight[0], &s[0], &y[0], &x[0], &grad[0], &trial[0], &trialGrad[0])
+		return
+	}
+	commitPortable(8*w.size, 8*w.lane, 8*w.shared, &weight[0], &s[0], &y[0], &x[0], &grad[0], &trial[0], &trialGrad[0])
 }

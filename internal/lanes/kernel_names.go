@@ -54,4 +54,10 @@ const (
 	Softplus                // log(1 + e^a)
 	Erf                     // the error function
 	Erfc                    // 1 - erf(a)
+	Cot                     // the cotangent
+	SignedPow               // |a|^b, with the sign of a
+	Gamma                   // the gamma function
+	Lgamma                  // its logarithm
+	Digamma                 // the derivative of that
+	Polygamma               // derivative a of Digamma, at b
 )

@@ -14,10 +14,10 @@ func dotAVX2(a *float64, b *float64, groups int, step int) float64
 func addToAVX2(bytes int, laneMask int, sharedMask int, sum *float64, a *float64)
 
 //go:noescape
-func addScaledAVX2(bytes int, laneMask int, sharedMask int, a *float64, row *float64, x *float64)
+func addScaledAVX2(bytes int, laneMask int, sharedMask int, row *float64, x *float64, a float64)
 
 //go:noescape
-func combineAVX2(bytes int, laneMask int, sharedMask int, a *float64, b *float64, row *float64, x *float64, y *float64)
+func combineAVX2(bytes int, laneMask int, sharedMask int, row *float64, x *float64, y *float64, a float64, b float64)
 
 //go:noescape
 func eliminateAVX2(bytes int, laneMask int, sharedMask int, sum *float64, weight *float64, q *float64, v *float64, next *float64)
@@ -47,10 +47,10 @@ func dotAVX512(a *float64, b *float64, groups int, step int) float64
 func addToAVX512(bytes int, laneMask int, sharedMask int, sum *float64, a *float64)
 
 //go:noescape
-func addScaledAVX512(bytes int, laneMask int, sharedMask int, a *float64, row *float64, x *float64)
+func addScaledAVX512(bytes int, laneMask int, sharedMask int, row *float64, x *float64, a float64)
 
 //go:noescape
-func combineAVX512(bytes int, laneMask int, sharedMask int, a *float64, b *float64, row *float64, x *float64, y *float64)
+func combineAVX512(bytes int, laneMask int, sharedMask int, row *float64, x *float64, y *float64, a float64, b float64)
 
 //go:noescape
 func eliminateAVX512(bytes int, laneMask int, sharedMask int, sum *float64, weight *float64, q *float64, v *float64, next *float64)

@@ -13,8 +13,6 @@ TEXT ·runAVX2(SB), NOSPLIT, $0-32
 
 next:
 	MOVBQZX 51(AX), BX
-	MOVQ    (AX), SI
-	XORQ    DI, DI
 	CMPQ    BX, $0x0b
 	JA      from12
 	CMPQ    BX, $0x05
@@ -28,24 +26,24 @@ next:
 	JMP     done
 
 from1:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Add:
-	VMOVUPD (BX), Y0
-	VMOVUPD (R9), Y1
-	VADDPD  Y1, Y0, Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VMOVUPD 32(R9), Y1
-	VADDPD  Y1, Y0, Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Y0
+	VADDPD  (R8), Y0, Y0
+	VMOVUPD 32(SI), Y1
+	VADDPD  32(R8), Y1, Y1
+	VMOVUPD Y0, (R10)(BX*1)
+	VMOVUPD Y1, 32(R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Add
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -53,24 +51,24 @@ Add:
 	JMP     done
 
 from2:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Sub:
-	VMOVUPD (BX), Y0
-	VMOVUPD (R9), Y1
-	VSUBPD  Y1, Y0, Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VMOVUPD 32(R9), Y1
-	VSUBPD  Y1, Y0, Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Y0
+	VSUBPD  (R8), Y0, Y0
+	VMOVUPD 32(SI), Y1
+	VSUBPD  32(R8), Y1, Y1
+	VMOVUPD Y0, (R10)(BX*1)
+	VMOVUPD Y1, 32(R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Sub
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -82,24 +80,24 @@ from3:
 	JA      from5
 	CMPQ    BX, $0x03
 	JA      from4
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Mul:
-	VMOVUPD (BX), Y0
-	VMOVUPD (R9), Y1
-	VMULPD  Y1, Y0, Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VMOVUPD 32(R9), Y1
-	VMULPD  Y1, Y0, Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Y0
+	VMULPD  (R8), Y0, Y0
+	VMOVUPD 32(SI), Y1
+	VMULPD  32(R8), Y1, Y1
+	VMOVUPD Y0, (R10)(BX*1)
+	VMOVUPD Y1, 32(R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Mul
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -107,24 +105,24 @@ Mul:
 	JMP     done
 
 from4:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Div:
-	VMOVUPD (BX), Y0
-	VMOVUPD (R9), Y1
-	VDIVPD  Y1, Y0, Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VMOVUPD 32(R9), Y1
-	VDIVPD  Y1, Y0, Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Y0
+	VDIVPD  (R8), Y0, Y0
+	VMOVUPD 32(SI), Y1
+	VDIVPD  32(R8), Y1, Y1
+	VMOVUPD Y0, (R10)(BX*1)
+	VMOVUPD Y1, 32(R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Div
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -132,31 +130,29 @@ Div:
 	JMP     done
 
 from5:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 MulAdd:
-	VMOVUPD (BX), Y0
-	VMOVUPD (R9), Y1
-	VMOVUPD (R11), Y2
-	VMULPD  Y1, Y0, Y0
-	VADDPD  Y2, Y0, Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VMOVUPD 32(R9), Y1
-	VMOVUPD 32(R11), Y2
-	VMULPD  Y1, Y0, Y0
-	VADDPD  Y2, Y0, Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    R12, R11
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Y0
+	VMULPD  (R8), Y0, Y0
+	VMOVUPD 32(SI), Y1
+	VMULPD  32(R8), Y1, Y1
+	VADDPD  (R10), Y0, Y0
+	VADDPD  32(R10), Y1, Y1
+	VMOVUPD Y0, (R12)(BX*1)
+	VMOVUPD Y1, 32(R12)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	LEAQ    (R10)(R11*1), R10
+	CMPQ    BX, DX
 	JB      MulAdd
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -170,31 +166,29 @@ from6:
 	JA      from8
 	CMPQ    BX, $0x06
 	JA      from7
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 MulSub:
-	VMOVUPD (BX), Y0
-	VMOVUPD (R9), Y1
-	VMOVUPD (R11), Y2
-	VMULPD  Y1, Y0, Y0
-	VSUBPD  Y2, Y0, Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VMOVUPD 32(R9), Y1
-	VMOVUPD 32(R11), Y2
-	VMULPD  Y1, Y0, Y0
-	VSUBPD  Y2, Y0, Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    R12, R11
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Y0
+	VMULPD  (R8), Y0, Y0
+	VMOVUPD 32(SI), Y1
+	VMULPD  32(R8), Y1, Y1
+	VSUBPD  (R10), Y0, Y0
+	VSUBPD  32(R10), Y1, Y1
+	VMOVUPD Y0, (R12)(BX*1)
+	VMOVUPD Y1, 32(R12)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	LEAQ    (R10)(R11*1), R10
+	CMPQ    BX, DX
 	JB      MulSub
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -202,31 +196,31 @@ MulSub:
 	JMP     done
 
 from7:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 SubMul:
-	VMOVUPD (BX), Y0
-	VMOVUPD (R9), Y1
-	VMOVUPD (R11), Y2
-	VMULPD  Y1, Y0, Y0
+	VMOVUPD (SI), Y0
+	VMULPD  (R8), Y0, Y0
+	VMOVUPD 32(SI), Y1
+	VMULPD  32(R8), Y1, Y1
+	VMOVUPD (R10), Y2
 	VSUBPD  Y0, Y2, Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VMOVUPD 32(R9), Y1
-	VMOVUPD 32(R11), Y2
-	VMULPD  Y1, Y0, Y0
-	VSUBPD  Y0, Y2, Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    R12, R11
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD 32(R10), Y2
+	VSUBPD  Y1, Y2, Y1
+	VMOVUPD Y0, (R12)(BX*1)
+	VMOVUPD Y1, 32(R12)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	LEAQ    (R10)(R11*1), R10
+	CMPQ    BX, DX
 	JB      SubMul
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -234,31 +228,29 @@ SubMul:
 	JMP     done
 
 from8:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 MulMul:
-	VMOVUPD (BX), Y0
-	VMOVUPD (R9), Y1
-	VMOVUPD (R11), Y2
-	VMULPD  Y1, Y0, Y0
-	VMULPD  Y2, Y0, Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VMOVUPD 32(R9), Y1
-	VMOVUPD 32(R11), Y2
-	VMULPD  Y1, Y0, Y0
-	VMULPD  Y2, Y0, Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    R12, R11
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Y0
+	VMULPD  (R8), Y0, Y0
+	VMOVUPD 32(SI), Y1
+	VMULPD  32(R8), Y1, Y1
+	VMULPD  (R10), Y0, Y0
+	VMULPD  32(R10), Y1, Y1
+	VMOVUPD Y0, (R12)(BX*1)
+	VMOVUPD Y1, 32(R12)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	LEAQ    (R10)(R11*1), R10
+	CMPQ    BX, DX
 	JB      MulMul
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -270,142 +262,148 @@ from9:
 	JA      from11
 	CMPQ    BX, $0x09
 	JA      from10
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Chain:
-	VMOVUPD   (BX), Y0
-	VMOVUPD   (R9), Y1
-	VCMPPD    $0x00, constants<>+0(SB), Y0, Y2
-	VCMPPD    $0x00, constants<>+0(SB), Y1, Y3
-	VORPD     Y3, Y2, Y2
-	VMULPD    Y1, Y0, Y0
-	VBLENDVPD Y2, constants<>+0(SB), Y0, Y0
-	VMOVUPD   Y0, (SI)(DI*1)
-	VMOVUPD   32(BX), Y0
-	VMOVUPD   32(R9), Y1
-	VCMPPD    $0x00, constants<>+0(SB), Y0, Y2
-	VCMPPD    $0x00, constants<>+0(SB), Y1, Y3
-	VORPD     Y3, Y2, Y2
-	VMULPD    Y1, Y0, Y0
-	VBLENDVPD Y2, constants<>+0(SB), Y0, Y0
-	VMOVUPD   Y0, 32(SI)(DI*1)
-	ADDQ      R8, BX
-	ADDQ      R10, R9
-	ADDQ      $0x40, DI
-	CMPQ      DI, DX
-	JB        Chain
-	ADDQ      $0x38, AX
-	DECQ      CX
-	JNE       next
-	JMP       done
+	VMOVUPD (SI), Y1
+	VMOVUPD (R8), Y2
+	VMULPD  Y2, Y1, Y0
+	VCMPPD  $0x04, constants<>+0(SB), Y1, Y1
+	VANDPD  Y1, Y0, Y0
+	VCMPPD  $0x04, constants<>+0(SB), Y2, Y1
+	VANDPD  Y1, Y0, Y0
+	VMOVUPD 32(SI), Y2
+	VMOVUPD 32(R8), Y3
+	VMULPD  Y3, Y2, Y1
+	VCMPPD  $0x04, constants<>+0(SB), Y2, Y2
+	VANDPD  Y2, Y1, Y1
+	VCMPPD  $0x04, constants<>+0(SB), Y3, Y2
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD Y0, (R10)(BX*1)
+	VMOVUPD Y1, 32(R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
+	JB      Chain
+	ADDQ    $0x38, AX
+	DECQ    CX
+	JNE     next
+	JMP     done
 
 from10:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 ChainAdd:
-	VMOVUPD   (BX), Y0
-	VMOVUPD   (R9), Y1
-	VMOVUPD   (R11), Y2
-	VCMPPD    $0x00, constants<>+0(SB), Y0, Y3
-	VCMPPD    $0x00, constants<>+0(SB), Y1, Y4
-	VORPD     Y4, Y3, Y3
-	VMULPD    Y1, Y0, Y0
-	VBLENDVPD Y3, constants<>+0(SB), Y0, Y0
-	VADDPD    Y2, Y0, Y0
-	VMOVUPD   Y0, (SI)(DI*1)
-	VMOVUPD   32(BX), Y0
-	VMOVUPD   32(R9), Y1
-	VMOVUPD   32(R11), Y2
-	VCMPPD    $0x00, constants<>+0(SB), Y0, Y3
-	VCMPPD    $0x00, constants<>+0(SB), Y1, Y4
-	VORPD     Y4, Y3, Y3
-	VMULPD    Y1, Y0, Y0
-	VBLENDVPD Y3, constants<>+0(SB), Y0, Y0
-	VADDPD    Y2, Y0, Y0
-	VMOVUPD   Y0, 32(SI)(DI*1)
-	ADDQ      R8, BX
-	ADDQ      R10, R9
-	ADDQ      R12, R11
-	ADDQ      $0x40, DI
-	CMPQ      DI, DX
-	JB        ChainAdd
-	ADDQ      $0x38, AX
-	DECQ      CX
-	JNE       next
-	JMP       done
+	VMOVUPD (SI), Y1
+	VMOVUPD (R8), Y2
+	VMULPD  Y2, Y1, Y0
+	VCMPPD  $0x04, constants<>+0(SB), Y1, Y1
+	VANDPD  Y1, Y0, Y0
+	VCMPPD  $0x04, constants<>+0(SB), Y2, Y1
+	VANDPD  Y1, Y0, Y0
+	VMOVUPD 32(SI), Y2
+	VMOVUPD 32(R8), Y3
+	VMULPD  Y3, Y2, Y1
+	VCMPPD  $0x04, constants<>+0(SB), Y2, Y2
+	VANDPD  Y2, Y1, Y1
+	VCMPPD  $0x04, constants<>+0(SB), Y3, Y2
+	VANDPD  Y2, Y1, Y1
+	VADDPD  (R10), Y0, Y0
+	VADDPD  32(R10), Y1, Y1
+	VMOVUPD Y0, (R12)(BX*1)
+	VMOVUPD Y1, 32(R12)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	LEAQ    (R10)(R11*1), R10
+	CMPQ    BX, DX
+	JB      ChainAdd
+	ADDQ    $0x38, AX
+	DECQ    CX
+	JNE     next
+	JMP     done
 
 from11:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 SubChain:
-	VMOVUPD   (BX), Y0
-	VMOVUPD   (R9), Y1
-	VMOVUPD   (R11), Y2
-	VCMPPD    $0x00, constants<>+0(SB), Y0, Y3
-	VCMPPD    $0x00, constants<>+0(SB), Y1, Y4
-	VORPD     Y4, Y3, Y3
-	VMULPD    Y1, Y0, Y0
-	VBLENDVPD Y3, constants<>+0(SB), Y0, Y0
-	VSUBPD    Y0, Y2, Y0
-	VMOVUPD   Y0, (SI)(DI*1)
-	VMOVUPD   32(BX), Y0
-	VMOVUPD   32(R9), Y1
-	VMOVUPD   32(R11), Y2
-	VCMPPD    $0x00, constants<>+0(SB), Y0, Y3
-	VCMPPD    $0x00, constants<>+0(SB), Y1, Y4
-	VORPD     Y4, Y3, Y3
-	VMULPD    Y1, Y0, Y0
-	VBLENDVPD Y3, constants<>+0(SB), Y0, Y0
-	VSUBPD    Y0, Y2, Y0
-	VMOVUPD   Y0, 32(SI)(DI*1)
-	ADDQ      R8, BX
-	ADDQ      R10, R9
-	ADDQ      R12, R11
-	ADDQ      $0x40, DI
-	CMPQ      DI, DX
-	JB        SubChain
-	ADDQ      $0x38, AX
-	DECQ      CX
-	JNE       next
-	JMP       done
+	VMOVUPD (SI), Y1
+	VMOVUPD (R8), Y2
+	VMULPD  Y2, Y1, Y0
+	VCMPPD  $0x04, constants<>+0(SB), Y1, Y1
+	VANDPD  Y1, Y0, Y0
+	VCMPPD  $0x04, constants<>+0(SB), Y2, Y1
+	VANDPD  Y1, Y0, Y0
+	VMOVUPD 32(SI), Y2
+	VMOVUPD 32(R8), Y3
+	VMULPD  Y3, Y2, Y1
+	VCMPPD  $0x04, constants<>+0(SB), Y2, Y2
+	VANDPD  Y2, Y1, Y1
+	VCMPPD  $0x04, constants<>+0(SB), Y3, Y2
+	VANDPD  Y2, Y1, Y1
+	VMOVUPD (R10), Y2
+	VSUBPD  Y0, Y2, Y0
+	VMOVUPD 32(R10), Y2
+	VSUBPD  Y1, Y2, Y1
+	VMOVUPD Y0, (R12)(BX*1)
+	VMOVUPD Y1, 32(R12)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	LEAQ    (R10)(R11*1), R10
+	CMPQ    BX, DX
+	JB      SubChain
+	ADDQ    $0x38, AX
+	DECQ    CX
+	JNE     next
+	JMP     done
 
 from12:
-	CMPQ    BX, $0x1e
-	JA      from31
-	CMPQ    BX, $0x15
-	JA      from22
-	CMPQ    BX, $0x10
-	JA      from17
+	CMPQ    BX, $0x21
+	JA      from34
+	CMPQ    BX, $0x16
+	JA      from23
+	CMPQ    BX, $0x11
+	JA      from18
 	CMPQ    BX, $0x0e
 	JA      from15
 	CMPQ    BX, $0x0d
 	JA      from14
 	CMPQ    BX, $0x0c
 	JA      from13
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Copy:
-	VMOVUPD (BX), Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Y0
+	VMOVUPD Y0, (R8)(BX*1)
+	VMOVUPD 32(SI), Y0
+	VMOVUPD Y0, 32(R8)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	CMPQ    BX, DX
 	JB      Copy
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -413,19 +411,21 @@ Copy:
 	JMP     done
 
 from13:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Neg:
-	VMOVUPD (BX), Y0
+	VMOVUPD (SI), Y0
 	VXORPD  constants<>+64(SB), Y0, Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VXORPD  constants<>+64(SB), Y0, Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD 32(SI), Y1
+	VXORPD  constants<>+64(SB), Y1, Y1
+	VMOVUPD Y0, (R8)(BX*1)
+	VMOVUPD Y1, 32(R8)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	CMPQ    BX, DX
 	JB      Neg
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -433,19 +433,21 @@ Neg:
 	JMP     done
 
 from14:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Abs:
-	VMOVUPD (BX), Y0
+	VMOVUPD (SI), Y0
 	VANDPD  constants<>+128(SB), Y0, Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VANDPD  constants<>+128(SB), Y0, Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD 32(SI), Y1
+	VANDPD  constants<>+128(SB), Y1, Y1
+	VMOVUPD Y0, (R8)(BX*1)
+	VMOVUPD Y1, 32(R8)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	CMPQ    BX, DX
 	JB      Abs
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -453,31 +455,35 @@ Abs:
 	JMP     done
 
 from15:
+	CMPQ    BX, $0x10
+	JA      from17
 	CMPQ    BX, $0x0f
 	JA      from16
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Sign:
-	VMOVUPD   (BX), Y0
-	VANDPD    constants<>+128(SB), Y0, Y1
-	VMOVUPD   constants<>+0(SB), Y2
-	VCMPPD    $0x11, Y1, Y2, Y1
-	VANDPD    constants<>+64(SB), Y0, Y2
-	VORPD     constants<>+192(SB), Y2, Y2
-	VBLENDVPD Y1, Y2, Y0, Y0
-	VMOVUPD   Y0, (SI)(DI*1)
-	VMOVUPD   32(BX), Y0
-	VANDPD    constants<>+128(SB), Y0, Y1
-	VMOVUPD   constants<>+0(SB), Y2
-	VCMPPD    $0x11, Y1, Y2, Y1
-	VANDPD    constants<>+64(SB), Y0, Y2
-	VORPD     constants<>+192(SB), Y2, Y2
-	VBLENDVPD Y1, Y2, Y0, Y0
-	VMOVUPD   Y0, 32(SI)(DI*1)
-	ADDQ      R8, BX
-	ADDQ      $0x40, DI
-	CMPQ      DI, DX
+	VMOVUPD   (SI), Y1
+	VANDPD    constants<>+128(SB), Y1, Y0
+	VMOVUPD   32(SI), Y3
+	VANDPD    constants<>+128(SB), Y3, Y2
+	VMOVUPD   constants<>+0(SB), Y4
+	VCMPPD    $0x11, Y0, Y4, Y0
+	VMOVUPD   constants<>+0(SB), Y4
+	VCMPPD    $0x11, Y2, Y4, Y2
+	VANDPD    constants<>+64(SB), Y1, Y4
+	VANDPD    constants<>+64(SB), Y3, Y5
+	VORPD     constants<>+192(SB), Y4, Y4
+	VORPD     constants<>+192(SB), Y5, Y5
+	VBLENDVPD Y0, Y4, Y1, Y0
+	VBLENDVPD Y2, Y5, Y3, Y1
+	VMOVUPD   Y0, (R8)(BX*1)
+	VMOVUPD   Y1, 32(R8)(BX*1)
+	LEAQ      64(BX), BX
+	LEAQ      (SI)(DI*1), SI
+	CMPQ      BX, DX
 	JB        Sign
 	ADDQ      $0x38, AX
 	DECQ      CX
@@ -485,19 +491,19 @@ Sign:
 	JMP       done
 
 from16:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Sqrt:
-	VMOVUPD (BX), Y0
-	VSQRTPD Y0, Y0
-	VMOVUPD Y0, (SI)(DI*1)
-	VMOVUPD 32(BX), Y0
-	VSQRTPD Y0, Y0
-	VMOVUPD Y0, 32(SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VSQRTPD (SI), Y0
+	VSQRTPD 32(SI), Y1
+	VMOVUPD Y0, (R8)(BX*1)
+	VMOVUPD Y1, 32(R8)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	CMPQ    BX, DX
 	JB      Sqrt
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -505,25 +511,19 @@ Sqrt:
 	JMP     done
 
 from17:
-	CMPQ    BX, $0x13
-	JA      from20
-	CMPQ    BX, $0x12
-	JA      from19
-	CMPQ    BX, $0x11
-	JA      from18
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Floor:
-	VMOVUPD  (BX), Y0
-	VROUNDPD $0x09, Y0, Y0
-	VMOVUPD  Y0, (SI)(DI*1)
-	VMOVUPD  32(BX), Y0
-	VROUNDPD $0x09, Y0, Y0
-	VMOVUPD  Y0, 32(SI)(DI*1)
-	ADDQ     R8, BX
-	ADDQ     $0x40, DI
-	CMPQ     DI, DX
+	VROUNDPD $0x09, (SI), Y0
+	VROUNDPD $0x09, 32(SI), Y1
+	VMOVUPD  Y0, (R8)(BX*1)
+	VMOVUPD  Y1, 32(R8)(BX*1)
+	LEAQ     64(BX), BX
+	LEAQ     (SI)(DI*1), SI
+	CMPQ     BX, DX
 	JB       Floor
 	ADDQ     $0x38, AX
 	DECQ     CX
@@ -531,19 +531,25 @@ Floor:
 	JMP      done
 
 from18:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x14
+	JA      from21
+	CMPQ    BX, $0x13
+	JA      from20
+	CMPQ    BX, $0x12
+	JA      from19
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Ceil:
-	VMOVUPD  (BX), Y0
-	VROUNDPD $0x0a, Y0, Y0
-	VMOVUPD  Y0, (SI)(DI*1)
-	VMOVUPD  32(BX), Y0
-	VROUNDPD $0x0a, Y0, Y0
-	VMOVUPD  Y0, 32(SI)(DI*1)
-	ADDQ     R8, BX
-	ADDQ     $0x40, DI
-	CMPQ     DI, DX
+	VROUNDPD $0x0a, (SI), Y0
+	VROUNDPD $0x0a, 32(SI), Y1
+	VMOVUPD  Y0, (R8)(BX*1)
+	VMOVUPD  Y1, 32(R8)(BX*1)
+	LEAQ     64(BX), BX
+	LEAQ     (SI)(DI*1), SI
+	CMPQ     BX, DX
 	JB       Ceil
 	ADDQ     $0x38, AX
 	DECQ     CX
@@ -551,28 +557,30 @@ Ceil:
 	JMP      done
 
 from19:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Min:
-	VMOVUPD   (BX), Y0
-	VMOVUPD   (R9), Y1
-	VMINPD    Y1, Y0, Y2
-	VCMPPD    $0x03, Y1, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y2, Y0
-	VMOVUPD   Y0, (SI)(DI*1)
-	VMOVUPD   32(BX), Y0
-	VMOVUPD   32(R9), Y1
-	VMINPD    Y1, Y0, Y2
-	VCMPPD    $0x03, Y1, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y2, Y0
-	VMOVUPD   Y0, 32(SI)(DI*1)
-	ADDQ      R8, BX
-	ADDQ      R10, R9
-	ADDQ      $0x40, DI
-	CMPQ      DI, DX
+	VMOVUPD   (R8), Y1
+	VMOVUPD   (SI), Y2
+	VMINPD    Y1, Y2, Y0
+	VMOVUPD   32(R8), Y4
+	VMOVUPD   32(SI), Y5
+	VMINPD    Y4, Y5, Y3
+	VCMPPD    $0x03, Y1, Y2, Y1
+	VCMPPD    $0x03, Y4, Y5, Y2
+	VBLENDVPD Y1, constants<>+256(SB), Y0, Y0
+	VBLENDVPD Y2, constants<>+256(SB), Y3, Y1
+	VMOVUPD   Y0, (R10)(BX*1)
+	VMOVUPD   Y1, 32(R10)(BX*1)
+	LEAQ      64(BX), BX
+	LEAQ      (SI)(DI*1), SI
+	LEAQ      (R8)(R9*1), R8
+	CMPQ      BX, DX
 	JB        Min
 	ADDQ      $0x38, AX
 	DECQ      CX
@@ -580,30 +588,30 @@ Min:
 	JMP       done
 
 from20:
-	CMPQ    BX, $0x14
-	JA      from21
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Max:
-	VMOVUPD   (BX), Y0
-	VMOVUPD   (R9), Y1
-	VMAXPD    Y1, Y0, Y2
-	VCMPPD    $0x03, Y1, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y2, Y0
-	VMOVUPD   Y0, (SI)(DI*1)
-	VMOVUPD   32(BX), Y0
-	VMOVUPD   32(R9), Y1
-	VMAXPD    Y1, Y0, Y2
-	VCMPPD    $0x03, Y1, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y2, Y0
-	VMOVUPD   Y0, 32(SI)(DI*1)
-	ADDQ      R8, BX
-	ADDQ      R10, R9
-	ADDQ      $0x40, DI
-	CMPQ      DI, DX
+	VMOVUPD   (R8), Y1
+	VMOVUPD   (SI), Y2
+	VMAXPD    Y1, Y2, Y0
+	VMOVUPD   32(R8), Y4
+	VMOVUPD   32(SI), Y5
+	VMAXPD    Y4, Y5, Y3
+	VCMPPD    $0x03, Y1, Y2, Y1
+	VCMPPD    $0x03, Y4, Y5, Y2
+	VBLENDVPD Y1, constants<>+256(SB), Y0, Y0
+	VBLENDVPD Y2, constants<>+256(SB), Y3, Y1
+	VMOVUPD   Y0, (R10)(BX*1)
+	VMOVUPD   Y1, 32(R10)(BX*1)
+	LEAQ      64(BX), BX
+	LEAQ      (SI)(DI*1), SI
+	LEAQ      (R8)(R9*1), R8
+	CMPQ      BX, DX
 	JB        Max
 	ADDQ      $0x38, AX
 	DECQ      CX
@@ -611,32 +619,36 @@ Max:
 	JMP       done
 
 from21:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	CMPQ    BX, $0x15
+	JA      from22
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Less:
-	VMOVUPD   (BX), Y0
-	VMOVUPD   (R9), Y1
-	VCMPPD    $0x11, Y1, Y0, Y2
-	VMOVUPD   constants<>+0(SB), Y3
-	VBLENDVPD Y2, constants<>+192(SB), Y3, Y2
-	VCMPPD    $0x03, Y1, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y2, Y0
-	VMOVUPD   Y0, (SI)(DI*1)
-	VMOVUPD   32(BX), Y0
-	VMOVUPD   32(R9), Y1
-	VCMPPD    $0x11, Y1, Y0, Y2
-	VMOVUPD   constants<>+0(SB), Y3
-	VBLENDVPD Y2, constants<>+192(SB), Y3, Y2
-	VCMPPD    $0x03, Y1, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y2, Y0
-	VMOVUPD   Y0, 32(SI)(DI*1)
-	ADDQ      R8, BX
-	ADDQ      R10, R9
-	ADDQ      $0x40, DI
-	CMPQ      DI, DX
+	VMOVUPD   (R8), Y1
+	VMOVUPD   (SI), Y2
+	VCMPPD    $0x11, Y1, Y2, Y0
+	VMOVUPD   32(R8), Y4
+	VMOVUPD   32(SI), Y5
+	VCMPPD    $0x11, Y4, Y5, Y3
+	VMOVUPD   constants<>+0(SB), Y6
+	VBLENDVPD Y0, constants<>+192(SB), Y6, Y0
+	VMOVUPD   constants<>+0(SB), Y6
+	VBLENDVPD Y3, constants<>+192(SB), Y6, Y3
+	VCMPPD    $0x03, Y1, Y2, Y1
+	VCMPPD    $0x03, Y4, Y5, Y2
+	VBLENDVPD Y1, constants<>+256(SB), Y0, Y0
+	VBLENDVPD Y2, constants<>+256(SB), Y3, Y1
+	VMOVUPD   Y0, (R10)(BX*1)
+	VMOVUPD   Y1, 32(R10)(BX*1)
+	LEAQ      64(BX), BX
+	LEAQ      (SI)(DI*1), SI
+	LEAQ      (R8)(R9*1), R8
+	CMPQ      BX, DX
 	JB        Less
 	ADDQ      $0x38, AX
 	DECQ      CX
@@ -644,40 +656,34 @@ Less:
 	JMP       done
 
 from22:
-	CMPQ    BX, $0x1a
-	JA      from27
-	CMPQ    BX, $0x18
-	JA      from25
-	CMPQ    BX, $0x17
-	JA      from24
-	CMPQ    BX, $0x16
-	JA      from23
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 LessEqual:
-	VMOVUPD   (BX), Y0
-	VMOVUPD   (R9), Y1
-	VCMPPD    $0x12, Y1, Y0, Y2
-	VMOVUPD   constants<>+0(SB), Y3
-	VBLENDVPD Y2, constants<>+192(SB), Y3, Y2
-	VCMPPD    $0x03, Y1, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y2, Y0
-	VMOVUPD   Y0, (SI)(DI*1)
-	VMOVUPD   32(BX), Y0
-	VMOVUPD   32(R9), Y1
-	VCMPPD    $0x12, Y1, Y0, Y2
-	VMOVUPD   constants<>+0(SB), Y3
-	VBLENDVPD Y2, constants<>+192(SB), Y3, Y2
-	VCMPPD    $0x03, Y1, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y2, Y0
-	VMOVUPD   Y0, 32(SI)(DI*1)
-	ADDQ      R8, BX
-	ADDQ      R10, R9
-	ADDQ      $0x40, DI
-	CMPQ      DI, DX
+	VMOVUPD   (R8), Y1
+	VMOVUPD   (SI), Y2
+	VCMPPD    $0x12, Y1, Y2, Y0
+	VMOVUPD   32(R8), Y4
+	VMOVUPD   32(SI), Y5
+	VCMPPD    $0x12, Y4, Y5, Y3
+	VMOVUPD   constants<>+0(SB), Y6
+	VBLENDVPD Y0, constants<>+192(SB), Y6, Y0
+	VMOVUPD   constants<>+0(SB), Y6
+	VBLENDVPD Y3, constants<>+192(SB), Y6, Y3
+	VCMPPD    $0x03, Y1, Y2, Y1
+	VCMPPD    $0x03, Y4, Y5, Y2
+	VBLENDVPD Y1, constants<>+256(SB), Y0, Y0
+	VBLENDVPD Y2, constants<>+256(SB), Y3, Y1
+	VMOVUPD   Y0, (R10)(BX*1)
+	VMOVUPD   Y1, 32(R10)(BX*1)
+	LEAQ      64(BX), BX
+	LEAQ      (SI)(DI*1), SI
+	LEAQ      (R8)(R9*1), R8
+	CMPQ      BX, DX
 	JB        LessEqual
 	ADDQ      $0x38, AX
 	DECQ      CX
@@ -685,32 +691,42 @@ LessEqual:
 	JMP       done
 
 from23:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	CMPQ    BX, $0x1c
+	JA      from29
+	CMPQ    BX, $0x19
+	JA      from26
+	CMPQ    BX, $0x18
+	JA      from25
+	CMPQ    BX, $0x17
+	JA      from24
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Equal:
-	VMOVUPD   (BX), Y0
-	VMOVUPD   (R9), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VMOVUPD   constants<>+0(SB), Y3
-	VBLENDVPD Y2, constants<>+192(SB), Y3, Y2
-	VCMPPD    $0x03, Y1, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y2, Y0
-	VMOVUPD   Y0, (SI)(DI*1)
-	VMOVUPD   32(BX), Y0
-	VMOVUPD   32(R9), Y1
-	VCMPPD    $0x00, Y1, Y0, Y2
-	VMOVUPD   constants<>+0(SB), Y3
-	VBLENDVPD Y2, constants<>+192(SB), Y3, Y2
-	VCMPPD    $0x03, Y1, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y2, Y0
-	VMOVUPD   Y0, 32(SI)(DI*1)
-	ADDQ      R8, BX
-	ADDQ      R10, R9
-	ADDQ      $0x40, DI
-	CMPQ      DI, DX
+	VMOVUPD   (R8), Y1
+	VMOVUPD   (SI), Y2
+	VCMPPD    $0x00, Y1, Y2, Y0
+	VMOVUPD   32(R8), Y4
+	VMOVUPD   32(SI), Y5
+	VCMPPD    $0x00, Y4, Y5, Y3
+	VMOVUPD   constants<>+0(SB), Y6
+	VBLENDVPD Y0, constants<>+192(SB), Y6, Y0
+	VMOVUPD   constants<>+0(SB), Y6
+	VBLENDVPD Y3, constants<>+192(SB), Y6, Y3
+	VCMPPD    $0x03, Y1, Y2, Y1
+	VCMPPD    $0x03, Y4, Y5, Y2
+	VBLENDVPD Y1, constants<>+256(SB), Y0, Y0
+	VBLENDVPD Y2, constants<>+256(SB), Y3, Y1
+	VMOVUPD   Y0, (R10)(BX*1)
+	VMOVUPD   Y1, 32(R10)(BX*1)
+	LEAQ      64(BX), BX
+	LEAQ      (SI)(DI*1), SI
+	LEAQ      (R8)(R9*1), R8
+	CMPQ      BX, DX
 	JB        Equal
 	ADDQ      $0x38, AX
 	DECQ      CX
@@ -718,35 +734,35 @@ Equal:
 	JMP       done
 
 from24:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 Select:
-	VMOVUPD   (BX), Y0
-	VMOVUPD   (R9), Y1
-	VMOVUPD   (R11), Y2
-	VCMPPD    $0x00, constants<>+0(SB), Y0, Y3
-	VBLENDVPD Y3, Y2, Y1, Y1
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y1, Y0
-	VMOVUPD   Y0, (SI)(DI*1)
-	VMOVUPD   32(BX), Y0
-	VMOVUPD   32(R9), Y1
-	VMOVUPD   32(R11), Y2
-	VCMPPD    $0x00, constants<>+0(SB), Y0, Y3
-	VBLENDVPD Y3, Y2, Y1, Y1
-	VCMPPD    $0x03, Y0, Y0, Y0
-	VBLENDVPD Y0, constants<>+256(SB), Y1, Y0
-	VMOVUPD   Y0, 32(SI)(DI*1)
-	ADDQ      R8, BX
-	ADDQ      R10, R9
-	ADDQ      R12, R11
-	ADDQ      $0x40, DI
-	CMPQ      DI, DX
+	VMOVUPD   (SI), Y1
+	VCMPPD    $0x00, constants<>+0(SB), Y1, Y0
+	VMOVUPD   32(SI), Y3
+	VCMPPD    $0x00, constants<>+0(SB), Y3, Y2
+	VMOVUPD   (R8), Y4
+	VBLENDVPD Y0, (R10), Y4, Y0
+	VMOVUPD   32(R8), Y4
+	VBLENDVPD Y2, 32(R10), Y4, Y2
+	VCMPPD    $0x03, Y1, Y1, Y1
+	VCMPPD    $0x03, Y3, Y3, Y3
+	VBLENDVPD Y1, constants<>+256(SB), Y0, Y0
+	VBLENDVPD Y3, constants<>+256(SB), Y2, Y1
+	VMOVUPD   Y0, (R12)(BX*1)
+	VMOVUPD   Y1, 32(R12)(BX*1)
+	LEAQ      64(BX), BX
+	LEAQ      (SI)(DI*1), SI
+	LEAQ      (R8)(R9*1), R8
+	LEAQ      (R10)(R11*1), R10
+	CMPQ      BX, DX
 	JB        Select
 	ADDQ      $0x38, AX
 	DECQ      CX
@@ -754,95 +770,93 @@ Select:
 	JMP       done
 
 from25:
-	CMPQ    BX, $0x19
-	JA      from26
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Exp:
-	VMOVUPD      (BX), Y0
-	VMOVUPD      constants<>+384(SB), Y1
-	VMAXPD       Y0, Y1, Y0
+	VMOVUPD      constants<>+320(SB), Y0
+	VMAXPD       (SI), Y0, Y0
 	VMOVUPD      constants<>+320(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VMULPD       constants<>+448(SB), Y0, Y1
-	VROUNDPD     $0x08, Y1, Y1
+	VMAXPD       32(SI), Y1, Y1
+	VMOVUPD      constants<>+384(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPD      constants<>+384(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+512(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VMOVUPD      Y1, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y2, Y2
+	VSUBPD       constants<>+448(SB), Y3, Y3
 	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+576(SB), Y1, Y0
+	VFNMADD231PD constants<>+576(SB), Y2, Y0
+	VMOVUPD      Y1, Y1
+	VFNMADD231PD constants<>+576(SB), Y3, Y1
+	VFNMADD231PD constants<>+640(SB), Y2, Y0
+	VFNMADD231PD constants<>+640(SB), Y3, Y1
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
+	VMOVUPD      constants<>+704(SB), Y6
+	VFMADD213PD  constants<>+768(SB), Y4, Y6
+	VMOVUPD      constants<>+704(SB), Y7
+	VFMADD213PD  constants<>+768(SB), Y5, Y7
+	VMOVUPD      constants<>+832(SB), Y8
+	VFMADD213PD  constants<>+896(SB), Y4, Y8
+	VMOVUPD      constants<>+832(SB), Y9
+	VFMADD213PD  constants<>+896(SB), Y5, Y9
+	VFMADD213PD  constants<>+960(SB), Y4, Y6
+	VFMADD213PD  constants<>+960(SB), Y5, Y7
+	VFMADD213PD  constants<>+1024(SB), Y4, Y8
+	VFMADD213PD  constants<>+1024(SB), Y5, Y9
+	VFMADD213PD  constants<>+1088(SB), Y4, Y6
+	VFMADD213PD  constants<>+1088(SB), Y5, Y7
+	VFMADD213PD  constants<>+1152(SB), Y4, Y8
+	VFMADD213PD  constants<>+1152(SB), Y5, Y9
+	VFMADD213PD  constants<>+1216(SB), Y4, Y6
+	VFMADD213PD  constants<>+1216(SB), Y5, Y7
+	VFMADD213PD  constants<>+1280(SB), Y4, Y8
+	VFMADD213PD  constants<>+1280(SB), Y5, Y9
+	VFMADD213PD  constants<>+1344(SB), Y4, Y6
+	VFMADD213PD  constants<>+1344(SB), Y5, Y7
+	VFMADD213PD  constants<>+1408(SB), Y4, Y8
+	VFMADD213PD  constants<>+1408(SB), Y5, Y9
+	VFMADD231PD  Y0, Y6, Y8
+	VFMADD231PD  Y1, Y7, Y9
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
 	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+512(SB), Y1, Y0
-	VMULPD       Y0, Y0, Y2
-	VMOVUPD      constants<>+640(SB), Y3
-	VFMADD213PD  constants<>+704(SB), Y2, Y3
-	VFMADD213PD  constants<>+768(SB), Y2, Y3
-	VFMADD213PD  constants<>+832(SB), Y2, Y3
-	VFMADD213PD  constants<>+896(SB), Y2, Y3
-	VFMADD213PD  constants<>+960(SB), Y2, Y3
-	VMOVUPD      constants<>+1024(SB), Y4
-	VFMADD213PD  constants<>+1088(SB), Y2, Y4
-	VFMADD213PD  constants<>+1152(SB), Y2, Y4
-	VFMADD213PD  constants<>+1216(SB), Y2, Y4
-	VFMADD213PD  constants<>+1280(SB), Y2, Y4
-	VFMADD213PD  constants<>+1344(SB), Y2, Y4
-	VMOVUPD      Y4, Y2
-	VFMADD231PD  Y0, Y3, Y2
-	VMULPD       Y0, Y0, Y3
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y3, Y0
+	VFMADD231PD  Y8, Y4, Y0
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  Y9, Y5, Y1
 	VADDPD       constants<>+192(SB), Y0, Y0
-	VMULPD       constants<>+1344(SB), Y1, Y2
-	VROUNDPD     $0x09, Y2, Y2
-	VADDPD       constants<>+1408(SB), Y2, Y3
+	VADDPD       constants<>+192(SB), Y1, Y1
+	VMOVUPD      Y2, Y4
+	VMOVUPD      constants<>+1408(SB), Y5
+	VFMADD213PD  constants<>+1472(SB), Y5, Y4
+	VMOVUPD      Y3, Y5
+	VMOVUPD      constants<>+1408(SB), Y6
+	VFMADD213PD  constants<>+1472(SB), Y6, Y5
+	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VADDPD       constants<>+1536(SB), Y2, Y2
+	VADDPD       constants<>+1536(SB), Y3, Y3
+	VPSLLQ       $0x34, Y4, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y5, Y1, Y1
+	VPSLLQ       $0x34, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y0, Y0
-	VSUBPD       Y2, Y1, Y1
-	VADDPD       constants<>+1408(SB), Y1, Y1
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VMOVUPD      constants<>+384(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      constants<>+320(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VMULPD       constants<>+448(SB), Y0, Y1
-	VROUNDPD     $0x08, Y1, Y1
-	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+576(SB), Y1, Y0
-	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+512(SB), Y1, Y0
-	VMULPD       Y0, Y0, Y2
-	VMOVUPD      constants<>+640(SB), Y3
-	VFMADD213PD  constants<>+704(SB), Y2, Y3
-	VFMADD213PD  constants<>+768(SB), Y2, Y3
-	VFMADD213PD  constants<>+832(SB), Y2, Y3
-	VFMADD213PD  constants<>+896(SB), Y2, Y3
-	VFMADD213PD  constants<>+960(SB), Y2, Y3
-	VMOVUPD      constants<>+1024(SB), Y4
-	VFMADD213PD  constants<>+1088(SB), Y2, Y4
-	VFMADD213PD  constants<>+1152(SB), Y2, Y4
-	VFMADD213PD  constants<>+1216(SB), Y2, Y4
-	VFMADD213PD  constants<>+1280(SB), Y2, Y4
-	VFMADD213PD  constants<>+1344(SB), Y2, Y4
-	VMOVUPD      Y4, Y2
-	VFMADD231PD  Y0, Y3, Y2
-	VMULPD       Y0, Y0, Y3
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y3, Y0
-	VADDPD       constants<>+192(SB), Y0, Y0
-	VMULPD       constants<>+1344(SB), Y1, Y2
-	VROUNDPD     $0x09, Y2, Y2
-	VADDPD       constants<>+1408(SB), Y2, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y0, Y0
-	VSUBPD       Y2, Y1, Y1
-	VADDPD       constants<>+1408(SB), Y1, Y1
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y1, Y0, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      Y1, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Exp
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -850,109 +864,109 @@ Exp:
 	JMP          done
 
 from26:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x1b
+	JA      from28
+	CMPQ    BX, $0x1a
+	JA      from27
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Log:
-	VMOVUPD      (BX), Y0
-	VCMPPD       $0x11, constants<>+1472(SB), Y0, Y1
-	VMULPD       constants<>+1536(SB), Y0, Y2
-	VBLENDVPD    Y1, Y2, Y0, Y2
-	VPADDQ       constants<>+1600(SB), Y2, Y2
-	VMOVUPD      constants<>+1728(SB), Y3
-	VBLENDVPD    Y1, constants<>+1664(SB), Y3, Y1
+	VMOVUPD      (SI), Y1
+	VCMPPD       $0x11, constants<>+1600(SB), Y1, Y0
+	VMULPD       constants<>+1664(SB), Y1, Y2
+	VBLENDVPD    Y0, Y2, Y1, Y2
+	VPADDQ       constants<>+1728(SB), Y2, Y2
+	VMOVUPD      constants<>+1856(SB), Y3
+	VBLENDVPD    Y0, constants<>+1792(SB), Y3, Y0
 	VPSRLQ       $0x34, Y2, Y3
-	VORPD        constants<>+1792(SB), Y3, Y3
-	VSUBPD       Y1, Y3, Y1
-	VANDPD       constants<>+1856(SB), Y2, Y2
-	VPADDQ       constants<>+1920(SB), Y2, Y2
+	VORPD        constants<>+1920(SB), Y3, Y3
+	VSUBPD       Y0, Y3, Y0
+	VANDPD       constants<>+1984(SB), Y2, Y2
+	VPADDQ       constants<>+2048(SB), Y2, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y2
-	VADDPD       constants<>+1984(SB), Y2, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y3
 	VDIVPD       Y3, Y2, Y3
 	VMULPD       Y2, Y2, Y4
-	VMULPD       constants<>+1344(SB), Y4, Y4
+	VMULPD       constants<>+1408(SB), Y4, Y4
 	VMULPD       Y3, Y3, Y5
 	VMULPD       Y5, Y5, Y6
-	VMOVUPD      constants<>+2048(SB), Y7
-	VFMADD213PD  constants<>+2112(SB), Y6, Y7
-	VFMADD213PD  constants<>+2176(SB), Y6, Y7
+	VMOVUPD      constants<>+2176(SB), Y7
 	VFMADD213PD  constants<>+2240(SB), Y6, Y7
-	VFMADD213PD  constants<>+2304(SB), Y6, Y7
-	VMOVUPD      constants<>+2368(SB), Y8
-	VFMADD213PD  constants<>+2432(SB), Y6, Y8
+	VMOVUPD      constants<>+2304(SB), Y8
+	VFMADD213PD  constants<>+2368(SB), Y6, Y8
+	VFMADD213PD  constants<>+2432(SB), Y6, Y7
 	VFMADD213PD  constants<>+2496(SB), Y6, Y8
-	VFMADD213PD  constants<>+2560(SB), Y6, Y8
+	VFMADD213PD  constants<>+2560(SB), Y6, Y7
 	VFMADD213PD  constants<>+2624(SB), Y6, Y8
-	VFMADD213PD  constants<>+2688(SB), Y6, Y8
-	VMOVUPD      Y8, Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VMULPD       Y6, Y5, Y5
+	VFMADD213PD  constants<>+2688(SB), Y6, Y7
+	VFMADD213PD  constants<>+2752(SB), Y6, Y8
+	VFMADD213PD  constants<>+2816(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VMULPD       Y7, Y5, Y5
 	VADDPD       Y5, Y4, Y5
 	VMOVUPD      Y4, Y4
 	VFNMADD231PD Y5, Y3, Y4
 	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+512(SB), Y1, Y2
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+576(SB), Y1, Y2
-	VCMPPD       $0x15, constants<>+2752(SB), Y0, Y1
-	VBLENDVPD    Y1, Y0, Y2, Y1
-	VCMPPD       $0x00, constants<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+2816(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+256(SB), Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VCMPPD       $0x11, constants<>+1472(SB), Y0, Y1
-	VMULPD       constants<>+1536(SB), Y0, Y2
-	VBLENDVPD    Y1, Y2, Y0, Y2
-	VPADDQ       constants<>+1600(SB), Y2, Y2
-	VMOVUPD      constants<>+1728(SB), Y3
-	VBLENDVPD    Y1, constants<>+1664(SB), Y3, Y1
+	VFMADD231PD  constants<>+640(SB), Y0, Y2
+	VFMADD231PD  constants<>+576(SB), Y0, Y2
+	VCMPPD       $0x15, constants<>+2880(SB), Y1, Y0
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VCMPPD       $0x00, constants<>+0(SB), Y1, Y2
+	VBLENDVPD    Y2, constants<>+2944(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VCMPPD       $0x11, constants<>+1600(SB), Y1, Y0
+	VMULPD       constants<>+1664(SB), Y1, Y2
+	VBLENDVPD    Y0, Y2, Y1, Y2
+	VPADDQ       constants<>+1728(SB), Y2, Y2
+	VMOVUPD      constants<>+1856(SB), Y3
+	VBLENDVPD    Y0, constants<>+1792(SB), Y3, Y0
 	VPSRLQ       $0x34, Y2, Y3
-	VORPD        constants<>+1792(SB), Y3, Y3
-	VSUBPD       Y1, Y3, Y1
-	VANDPD       constants<>+1856(SB), Y2, Y2
-	VPADDQ       constants<>+1920(SB), Y2, Y2
+	VORPD        constants<>+1920(SB), Y3, Y3
+	VSUBPD       Y0, Y3, Y0
+	VANDPD       constants<>+1984(SB), Y2, Y2
+	VPADDQ       constants<>+2048(SB), Y2, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y2
-	VADDPD       constants<>+1984(SB), Y2, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y3
 	VDIVPD       Y3, Y2, Y3
 	VMULPD       Y2, Y2, Y4
-	VMULPD       constants<>+1344(SB), Y4, Y4
+	VMULPD       constants<>+1408(SB), Y4, Y4
 	VMULPD       Y3, Y3, Y5
 	VMULPD       Y5, Y5, Y6
-	VMOVUPD      constants<>+2048(SB), Y7
-	VFMADD213PD  constants<>+2112(SB), Y6, Y7
-	VFMADD213PD  constants<>+2176(SB), Y6, Y7
+	VMOVUPD      constants<>+2176(SB), Y7
 	VFMADD213PD  constants<>+2240(SB), Y6, Y7
-	VFMADD213PD  constants<>+2304(SB), Y6, Y7
-	VMOVUPD      constants<>+2368(SB), Y8
-	VFMADD213PD  constants<>+2432(SB), Y6, Y8
+	VMOVUPD      constants<>+2304(SB), Y8
+	VFMADD213PD  constants<>+2368(SB), Y6, Y8
+	VFMADD213PD  constants<>+2432(SB), Y6, Y7
 	VFMADD213PD  constants<>+2496(SB), Y6, Y8
-	VFMADD213PD  constants<>+2560(SB), Y6, Y8
+	VFMADD213PD  constants<>+2560(SB), Y6, Y7
 	VFMADD213PD  constants<>+2624(SB), Y6, Y8
-	VFMADD213PD  constants<>+2688(SB), Y6, Y8
-	VMOVUPD      Y8, Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VMULPD       Y6, Y5, Y5
+	VFMADD213PD  constants<>+2688(SB), Y6, Y7
+	VFMADD213PD  constants<>+2752(SB), Y6, Y8
+	VFMADD213PD  constants<>+2816(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VMULPD       Y7, Y5, Y5
 	VADDPD       Y5, Y4, Y5
 	VMOVUPD      Y4, Y4
 	VFNMADD231PD Y5, Y3, Y4
 	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+512(SB), Y1, Y2
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+576(SB), Y1, Y2
-	VCMPPD       $0x15, constants<>+2752(SB), Y0, Y1
-	VBLENDVPD    Y1, Y0, Y2, Y1
-	VCMPPD       $0x00, constants<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+2816(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+256(SB), Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VFMADD231PD  constants<>+640(SB), Y0, Y2
+	VFMADD231PD  constants<>+576(SB), Y0, Y2
+	VCMPPD       $0x15, constants<>+2880(SB), Y1, Y0
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VCMPPD       $0x00, constants<>+0(SB), Y1, Y2
+	VBLENDVPD    Y2, constants<>+2944(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Log
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -960,135 +974,126 @@ Log:
 	JMP          done
 
 from27:
-	CMPQ    BX, $0x1c
-	JA      from29
-	CMPQ    BX, $0x1b
-	JA      from28
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	MOVQ    8(AX), R9
+	XORQ    BX, BX
 
 SinCos:
-	VMOVUPD      (BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VMOVUPD      constants<>+2880(SB), Y2
-	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+2752(SB), Y1, Y3
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      constants<>+3008(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+2880(SB), Y0, Y3
 	VANDPD       Y3, Y2, Y2
 	VTESTPD      Y2, Y2
 	JNE          done
-	VMOVUPD      constants<>+3008(SB), Y2
-	VFMADD231PD  constants<>+2944(SB), Y1, Y2
-	VSUBPD       constants<>+3008(SB), Y2, Y3
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3072(SB), Y3, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3136(SB), Y3, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3200(SB), Y3, Y1
-	VMULPD       Y1, Y1, Y3
-	VMULPD       Y1, Y3, Y4
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+3072(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y3
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+3136(SB), Y3, Y0
+	VFNMADD231PD constants<>+3200(SB), Y3, Y0
+	VFNMADD231PD constants<>+3264(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y0, Y3, Y4
 	VMULPD       Y3, Y3, Y5
-	VMOVUPD      constants<>+3264(SB), Y6
-	VFMADD213PD  constants<>+3328(SB), Y5, Y6
+	VMOVUPD      constants<>+3328(SB), Y6
 	VFMADD213PD  constants<>+3392(SB), Y5, Y6
-	VFMADD213PD  constants<>+3456(SB), Y5, Y6
-	VMOVUPD      constants<>+3520(SB), Y7
-	VFMADD213PD  constants<>+704(SB), Y5, Y7
-	VFMADD213PD  constants<>+832(SB), Y5, Y7
-	VFMADD213PD  constants<>+960(SB), Y5, Y7
-	VMOVUPD      Y7, Y5
-	VFMADD231PD  Y3, Y6, Y5
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD Y5, Y4, Y1
+	VMOVUPD      constants<>+3456(SB), Y7
+	VFMADD213PD  constants<>+768(SB), Y5, Y7
+	VFMADD213PD  constants<>+3520(SB), Y5, Y6
+	VFMADD213PD  constants<>+1088(SB), Y5, Y7
+	VFMADD213PD  constants<>+3584(SB), Y5, Y6
+	VFMADD213PD  constants<>+1344(SB), Y5, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y7, Y4, Y0
 	VMULPD       Y3, Y3, Y4
-	VMOVUPD      constants<>+3584(SB), Y5
-	VFMADD213PD  constants<>+3648(SB), Y4, Y5
-	VFMADD213PD  constants<>+3712(SB), Y4, Y5
-	VMOVUPD      constants<>+3776(SB), Y6
-	VFMADD213PD  constants<>+1024(SB), Y4, Y6
-	VFMADD213PD  constants<>+1152(SB), Y4, Y6
-	VFMADD213PD  constants<>+1280(SB), Y4, Y6
-	VMOVUPD      Y6, Y4
-	VFMADD231PD  Y3, Y5, Y4
-	VMOVUPD      constants<>+3840(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VMOVUPD      constants<>+192(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VPSLLQ       $0x3f, Y2, Y3
+	VMOVUPD      constants<>+3648(SB), Y5
+	VFMADD213PD  constants<>+832(SB), Y4, Y5
+	VMOVUPD      constants<>+3712(SB), Y6
+	VFMADD213PD  constants<>+3776(SB), Y4, Y6
+	VFMADD213PD  constants<>+1024(SB), Y4, Y5
+	VFMADD213PD  constants<>+3840(SB), Y4, Y6
+	VFMADD213PD  constants<>+1280(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMOVUPD      Y3, Y4
+	VFMADD213PD  constants<>+3904(SB), Y5, Y4
+	VMOVUPD      Y3, Y3
+	VFMADD213PD  constants<>+192(SB), Y4, Y3
+	VPSLLQ       $0x3f, Y2, Y4
 	VPSLLQ       $0x3e, Y2, Y2
-	VBLENDVPD    Y3, Y4, Y1, Y5
-	VXORPD       Y0, Y2, Y0
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VXORPD       Y0, Y5, Y0
-	VBLENDVPD    Y3, Y1, Y4, Y1
-	VXORPD       Y3, Y2, Y2
+	VBLENDVPD    Y4, Y3, Y0, Y5
+	VXORPD       Y1, Y2, Y1
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VXORPD       Y1, Y5, Y1
+	VBLENDVPD    Y4, Y0, Y3, Y0
+	VXORPD       Y4, Y2, Y2
 	VANDPD       constants<>+64(SB), Y2, Y2
-	VXORPD       Y2, Y1, Y1
-	VMOVUPD      Y0, (SI)(DI*1)
-	MOVQ         8(AX), R9
-	VMOVUPD      Y1, (R9)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VMOVUPD      constants<>+2880(SB), Y2
-	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+2752(SB), Y1, Y3
+	VXORPD       Y2, Y0, Y0
+	VMOVUPD      Y1, (R8)(BX*1)
+	VMOVUPD      Y0, (R9)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      constants<>+3008(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+2880(SB), Y0, Y3
 	VANDPD       Y3, Y2, Y2
 	VTESTPD      Y2, Y2
 	JNE          done
-	VMOVUPD      constants<>+3008(SB), Y2
-	VFMADD231PD  constants<>+2944(SB), Y1, Y2
-	VSUBPD       constants<>+3008(SB), Y2, Y3
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3072(SB), Y3, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3136(SB), Y3, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3200(SB), Y3, Y1
-	VMULPD       Y1, Y1, Y3
-	VMULPD       Y1, Y3, Y4
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+3072(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y3
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+3136(SB), Y3, Y0
+	VFNMADD231PD constants<>+3200(SB), Y3, Y0
+	VFNMADD231PD constants<>+3264(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y0, Y3, Y4
 	VMULPD       Y3, Y3, Y5
-	VMOVUPD      constants<>+3264(SB), Y6
-	VFMADD213PD  constants<>+3328(SB), Y5, Y6
+	VMOVUPD      constants<>+3328(SB), Y6
 	VFMADD213PD  constants<>+3392(SB), Y5, Y6
-	VFMADD213PD  constants<>+3456(SB), Y5, Y6
-	VMOVUPD      constants<>+3520(SB), Y7
-	VFMADD213PD  constants<>+704(SB), Y5, Y7
-	VFMADD213PD  constants<>+832(SB), Y5, Y7
-	VFMADD213PD  constants<>+960(SB), Y5, Y7
-	VMOVUPD      Y7, Y5
-	VFMADD231PD  Y3, Y6, Y5
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD Y5, Y4, Y1
+	VMOVUPD      constants<>+3456(SB), Y7
+	VFMADD213PD  constants<>+768(SB), Y5, Y7
+	VFMADD213PD  constants<>+3520(SB), Y5, Y6
+	VFMADD213PD  constants<>+1088(SB), Y5, Y7
+	VFMADD213PD  constants<>+3584(SB), Y5, Y6
+	VFMADD213PD  constants<>+1344(SB), Y5, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y7, Y4, Y0
 	VMULPD       Y3, Y3, Y4
-	VMOVUPD      constants<>+3584(SB), Y5
-	VFMADD213PD  constants<>+3648(SB), Y4, Y5
-	VFMADD213PD  constants<>+3712(SB), Y4, Y5
-	VMOVUPD      constants<>+3776(SB), Y6
-	VFMADD213PD  constants<>+1024(SB), Y4, Y6
-	VFMADD213PD  constants<>+1152(SB), Y4, Y6
-	VFMADD213PD  constants<>+1280(SB), Y4, Y6
-	VMOVUPD      Y6, Y4
-	VFMADD231PD  Y3, Y5, Y4
-	VMOVUPD      constants<>+3840(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VMOVUPD      constants<>+192(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VPSLLQ       $0x3f, Y2, Y3
+	VMOVUPD      constants<>+3648(SB), Y5
+	VFMADD213PD  constants<>+832(SB), Y4, Y5
+	VMOVUPD      constants<>+3712(SB), Y6
+	VFMADD213PD  constants<>+3776(SB), Y4, Y6
+	VFMADD213PD  constants<>+1024(SB), Y4, Y5
+	VFMADD213PD  constants<>+3840(SB), Y4, Y6
+	VFMADD213PD  constants<>+1280(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMOVUPD      Y3, Y4
+	VFMADD213PD  constants<>+3904(SB), Y5, Y4
+	VMOVUPD      Y3, Y3
+	VFMADD213PD  constants<>+192(SB), Y4, Y3
+	VPSLLQ       $0x3f, Y2, Y4
 	VPSLLQ       $0x3e, Y2, Y2
-	VBLENDVPD    Y3, Y4, Y1, Y5
-	VXORPD       Y0, Y2, Y0
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VXORPD       Y0, Y5, Y0
-	VBLENDVPD    Y3, Y1, Y4, Y1
-	VXORPD       Y3, Y2, Y2
+	VBLENDVPD    Y4, Y3, Y0, Y5
+	VXORPD       Y1, Y2, Y1
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VXORPD       Y1, Y5, Y1
+	VBLENDVPD    Y4, Y0, Y3, Y0
+	VXORPD       Y4, Y2, Y2
 	VANDPD       constants<>+64(SB), Y2, Y2
-	VXORPD       Y2, Y1, Y1
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	MOVQ         8(AX), R9
-	VMOVUPD      Y1, 32(R9)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VXORPD       Y2, Y0, Y0
+	VMOVUPD      Y1, 32(R8)(BX*1)
+	VMOVUPD      Y0, 32(R9)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           SinCos
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -1096,111 +1101,109 @@ SinCos:
 	JMP          done
 
 from28:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Expm1:
-	VMOVUPD      (BX), Y0
-	VMOVUPD      constants<>+3904(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      constants<>+320(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VMULPD       constants<>+448(SB), Y0, Y1
-	VROUNDPD     $0x08, Y1, Y1
-	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+576(SB), Y1, Y0
-	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+512(SB), Y1, Y0
-	VMULPD       Y0, Y0, Y2
-	VMOVUPD      constants<>+640(SB), Y3
-	VFMADD213PD  constants<>+704(SB), Y2, Y3
-	VFMADD213PD  constants<>+768(SB), Y2, Y3
-	VFMADD213PD  constants<>+832(SB), Y2, Y3
-	VFMADD213PD  constants<>+896(SB), Y2, Y3
-	VFMADD213PD  constants<>+960(SB), Y2, Y3
-	VMOVUPD      constants<>+1024(SB), Y4
-	VFMADD213PD  constants<>+1088(SB), Y2, Y4
-	VFMADD213PD  constants<>+1152(SB), Y2, Y4
-	VFMADD213PD  constants<>+1216(SB), Y2, Y4
-	VFMADD213PD  constants<>+1280(SB), Y2, Y4
-	VFMADD213PD  constants<>+1344(SB), Y2, Y4
-	VMOVUPD      Y4, Y2
-	VFMADD231PD  Y0, Y3, Y2
-	VMULPD       Y0, Y0, Y3
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPD      constants<>+3968(SB), Y2
-	VMINPD       Y1, Y2, Y2
-	VMULPD       constants<>+1344(SB), Y2, Y3
-	VROUNDPD     $0x09, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VMOVUPD      constants<>+1344(SB), Y5
-	VMULPD       Y4, Y5, Y4
-	VSUBPD       Y3, Y2, Y2
-	VADDPD       constants<>+1408(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y4, Y2
-	VSUBPD       constants<>+1344(SB), Y2, Y3
-	VMOVUPD      Y3, Y3
-	VFMADD231PD  Y0, Y2, Y3
 	VMOVUPD      constants<>+3968(SB), Y0
-	VCMPPD       $0x11, Y1, Y0, Y0
-	VADDPD       Y3, Y3, Y1
-	VBLENDVPD    Y0, constants<>+2752(SB), Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VMOVUPD      constants<>+3904(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      constants<>+320(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VMULPD       constants<>+448(SB), Y0, Y1
-	VROUNDPD     $0x08, Y1, Y1
+	VMAXPD       (SI), Y0, Y0
+	VMOVUPD      constants<>+3968(SB), Y1
+	VMAXPD       32(SI), Y1, Y1
+	VMOVUPD      constants<>+384(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPD      constants<>+384(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+512(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VMOVUPD      Y1, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y2, Y2
+	VSUBPD       constants<>+448(SB), Y3, Y3
 	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+576(SB), Y1, Y0
+	VFNMADD231PD constants<>+576(SB), Y2, Y0
+	VMOVUPD      Y1, Y1
+	VFNMADD231PD constants<>+576(SB), Y3, Y1
+	VFNMADD231PD constants<>+640(SB), Y2, Y0
+	VFNMADD231PD constants<>+640(SB), Y3, Y1
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
+	VMOVUPD      constants<>+704(SB), Y6
+	VFMADD213PD  constants<>+768(SB), Y4, Y6
+	VMOVUPD      constants<>+704(SB), Y7
+	VFMADD213PD  constants<>+768(SB), Y5, Y7
+	VMOVUPD      constants<>+832(SB), Y8
+	VFMADD213PD  constants<>+896(SB), Y4, Y8
+	VMOVUPD      constants<>+832(SB), Y9
+	VFMADD213PD  constants<>+896(SB), Y5, Y9
+	VFMADD213PD  constants<>+960(SB), Y4, Y6
+	VFMADD213PD  constants<>+960(SB), Y5, Y7
+	VFMADD213PD  constants<>+1024(SB), Y4, Y8
+	VFMADD213PD  constants<>+1024(SB), Y5, Y9
+	VFMADD213PD  constants<>+1088(SB), Y4, Y6
+	VFMADD213PD  constants<>+1088(SB), Y5, Y7
+	VFMADD213PD  constants<>+1152(SB), Y4, Y8
+	VFMADD213PD  constants<>+1152(SB), Y5, Y9
+	VFMADD213PD  constants<>+1216(SB), Y4, Y6
+	VFMADD213PD  constants<>+1216(SB), Y5, Y7
+	VFMADD213PD  constants<>+1280(SB), Y4, Y8
+	VFMADD213PD  constants<>+1280(SB), Y5, Y9
+	VFMADD213PD  constants<>+1344(SB), Y4, Y6
+	VFMADD213PD  constants<>+1344(SB), Y5, Y7
+	VFMADD213PD  constants<>+1408(SB), Y4, Y8
+	VFMADD213PD  constants<>+1408(SB), Y5, Y9
+	VFMADD231PD  Y0, Y6, Y8
+	VFMADD231PD  Y1, Y7, Y9
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
 	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+512(SB), Y1, Y0
-	VMULPD       Y0, Y0, Y2
-	VMOVUPD      constants<>+640(SB), Y3
-	VFMADD213PD  constants<>+704(SB), Y2, Y3
-	VFMADD213PD  constants<>+768(SB), Y2, Y3
-	VFMADD213PD  constants<>+832(SB), Y2, Y3
-	VFMADD213PD  constants<>+896(SB), Y2, Y3
-	VFMADD213PD  constants<>+960(SB), Y2, Y3
-	VMOVUPD      constants<>+1024(SB), Y4
-	VFMADD213PD  constants<>+1088(SB), Y2, Y4
-	VFMADD213PD  constants<>+1152(SB), Y2, Y4
-	VFMADD213PD  constants<>+1216(SB), Y2, Y4
-	VFMADD213PD  constants<>+1280(SB), Y2, Y4
-	VFMADD213PD  constants<>+1344(SB), Y2, Y4
-	VMOVUPD      Y4, Y2
-	VFMADD231PD  Y0, Y3, Y2
-	VMULPD       Y0, Y0, Y3
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y3, Y0
-	VMOVUPD      constants<>+3968(SB), Y2
-	VMINPD       Y1, Y2, Y2
-	VMULPD       constants<>+1344(SB), Y2, Y3
-	VROUNDPD     $0x09, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y4
+	VFMADD231PD  Y8, Y4, Y0
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  Y9, Y5, Y1
+	VMOVUPD      constants<>+4032(SB), Y4
+	VMINPD       Y2, Y4, Y4
+	VMOVUPD      constants<>+4032(SB), Y5
+	VMINPD       Y3, Y5, Y5
+	VMOVUPD      Y4, Y6
+	VMOVUPD      constants<>+1408(SB), Y7
+	VFMADD213PD  constants<>+1472(SB), Y7, Y6
+	VMOVUPD      Y5, Y7
+	VMOVUPD      constants<>+1408(SB), Y8
+	VFMADD213PD  constants<>+1472(SB), Y8, Y7
+	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       constants<>+1536(SB), Y4, Y4
+	VADDPD       constants<>+1536(SB), Y5, Y5
+	VPSLLQ       $0x34, Y6, Y6
+	VPSLLQ       $0x34, Y7, Y7
+	VMOVUPD      constants<>+1408(SB), Y8
+	VMULPD       Y6, Y8, Y6
+	VMOVUPD      constants<>+1408(SB), Y8
+	VMULPD       Y7, Y8, Y7
 	VPSLLQ       $0x34, Y4, Y4
-	VMOVUPD      constants<>+1344(SB), Y5
-	VMULPD       Y4, Y5, Y4
-	VSUBPD       Y3, Y2, Y2
-	VADDPD       constants<>+1408(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y4, Y2
-	VSUBPD       constants<>+1344(SB), Y2, Y3
-	VMOVUPD      Y3, Y3
-	VFMADD231PD  Y0, Y2, Y3
-	VMOVUPD      constants<>+3968(SB), Y0
-	VCMPPD       $0x11, Y1, Y0, Y0
-	VADDPD       Y3, Y3, Y1
-	VBLENDVPD    Y0, constants<>+2752(SB), Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y4, Y6, Y4
+	VMULPD       Y5, Y7, Y5
+	VSUBPD       constants<>+1408(SB), Y4, Y6
+	VSUBPD       constants<>+1408(SB), Y5, Y7
+	VFMADD231PD  Y0, Y4, Y6
+	VFMADD231PD  Y1, Y5, Y7
+	VMOVUPD      constants<>+4032(SB), Y0
+	VCMPPD       $0x11, Y2, Y0, Y0
+	VMOVUPD      constants<>+4032(SB), Y1
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VADDPD       Y6, Y6, Y2
+	VADDPD       Y7, Y7, Y3
+	VBLENDVPD    Y0, constants<>+2880(SB), Y2, Y0
+	VBLENDVPD    Y1, constants<>+2880(SB), Y3, Y1
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      Y1, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Expm1
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -1208,125 +1211,125 @@ Expm1:
 	JMP          done
 
 from29:
+	CMPQ    BX, $0x1f
+	JA      from32
+	CMPQ    BX, $0x1e
+	JA      from31
 	CMPQ    BX, $0x1d
 	JA      from30
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Log1p:
-	VMOVUPD      (BX), Y0
-	VADDPD       constants<>+192(SB), Y0, Y1
-	VSUBPD       constants<>+192(SB), Y1, Y2
-	VSUBPD       Y2, Y0, Y0
-	VDIVPD       Y1, Y0, Y0
-	VCMPPD       $0x11, constants<>+1472(SB), Y1, Y2
-	VMULPD       constants<>+1536(SB), Y1, Y3
-	VBLENDVPD    Y2, Y3, Y1, Y3
-	VPADDQ       constants<>+1600(SB), Y3, Y3
-	VMOVUPD      constants<>+1728(SB), Y4
-	VBLENDVPD    Y2, constants<>+1664(SB), Y4, Y2
+	VMOVUPD      (SI), Y1
+	VADDPD       constants<>+192(SB), Y1, Y0
+	VSUBPD       constants<>+192(SB), Y0, Y2
+	VSUBPD       Y2, Y1, Y1
+	VDIVPD       Y0, Y1, Y1
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y2
+	VMULPD       constants<>+1664(SB), Y0, Y3
+	VBLENDVPD    Y2, Y3, Y0, Y3
+	VPADDQ       constants<>+1728(SB), Y3, Y3
+	VMOVUPD      constants<>+1856(SB), Y4
+	VBLENDVPD    Y2, constants<>+1792(SB), Y4, Y2
 	VPSRLQ       $0x34, Y3, Y4
-	VORPD        constants<>+1792(SB), Y4, Y4
+	VORPD        constants<>+1920(SB), Y4, Y4
 	VSUBPD       Y2, Y4, Y2
-	VANDPD       constants<>+1856(SB), Y3, Y3
-	VPADDQ       constants<>+1920(SB), Y3, Y3
+	VANDPD       constants<>+1984(SB), Y3, Y3
+	VPADDQ       constants<>+2048(SB), Y3, Y3
 	VSUBPD       constants<>+192(SB), Y3, Y3
-	VADDPD       constants<>+1984(SB), Y3, Y4
+	VADDPD       constants<>+2112(SB), Y3, Y4
 	VDIVPD       Y4, Y3, Y4
 	VMULPD       Y3, Y3, Y5
-	VMULPD       constants<>+1344(SB), Y5, Y5
+	VMULPD       constants<>+1408(SB), Y5, Y5
 	VMULPD       Y4, Y4, Y6
 	VMULPD       Y6, Y6, Y7
-	VMOVUPD      constants<>+2048(SB), Y8
-	VFMADD213PD  constants<>+2112(SB), Y7, Y8
-	VFMADD213PD  constants<>+2176(SB), Y7, Y8
+	VMOVUPD      constants<>+2176(SB), Y8
 	VFMADD213PD  constants<>+2240(SB), Y7, Y8
-	VFMADD213PD  constants<>+2304(SB), Y7, Y8
-	VMOVUPD      constants<>+2368(SB), Y9
-	VFMADD213PD  constants<>+2432(SB), Y7, Y9
+	VMOVUPD      constants<>+2304(SB), Y9
+	VFMADD213PD  constants<>+2368(SB), Y7, Y9
+	VFMADD213PD  constants<>+2432(SB), Y7, Y8
 	VFMADD213PD  constants<>+2496(SB), Y7, Y9
-	VFMADD213PD  constants<>+2560(SB), Y7, Y9
+	VFMADD213PD  constants<>+2560(SB), Y7, Y8
 	VFMADD213PD  constants<>+2624(SB), Y7, Y9
-	VFMADD213PD  constants<>+2688(SB), Y7, Y9
-	VMOVUPD      Y9, Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VMULPD       Y7, Y6, Y6
+	VFMADD213PD  constants<>+2688(SB), Y7, Y8
+	VFMADD213PD  constants<>+2752(SB), Y7, Y9
+	VFMADD213PD  constants<>+2816(SB), Y7, Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VMULPD       Y8, Y6, Y6
 	VADDPD       Y6, Y5, Y6
 	VMOVUPD      Y5, Y5
 	VFNMADD231PD Y6, Y4, Y5
 	VSUBPD       Y5, Y3, Y3
-	VMOVUPD      Y3, Y3
-	VFMADD231PD  constants<>+512(SB), Y2, Y3
-	VMOVUPD      Y3, Y3
+	VFMADD231PD  constants<>+640(SB), Y2, Y3
 	VFMADD231PD  constants<>+576(SB), Y2, Y3
-	VCMPPD       $0x15, constants<>+2752(SB), Y1, Y2
-	VBLENDVPD    Y2, Y1, Y3, Y2
-	VCMPPD       $0x00, constants<>+0(SB), Y1, Y3
-	VBLENDVPD    Y3, constants<>+2816(SB), Y2, Y2
-	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
-	VBLENDVPD    Y1, constants<>+256(SB), Y2, Y1
-	VCMPPD       $0x03, Y0, Y0, Y2
-	VBLENDVPD    Y2, constants<>+0(SB), Y0, Y0
-	VADDPD       Y0, Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VADDPD       constants<>+192(SB), Y0, Y1
-	VSUBPD       constants<>+192(SB), Y1, Y2
-	VSUBPD       Y2, Y0, Y0
-	VDIVPD       Y1, Y0, Y0
-	VCMPPD       $0x11, constants<>+1472(SB), Y1, Y2
-	VMULPD       constants<>+1536(SB), Y1, Y3
-	VBLENDVPD    Y2, Y3, Y1, Y3
-	VPADDQ       constants<>+1600(SB), Y3, Y3
-	VMOVUPD      constants<>+1728(SB), Y4
-	VBLENDVPD    Y2, constants<>+1664(SB), Y4, Y2
+	VCMPPD       $0x15, constants<>+2880(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y3, Y2
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y3
+	VBLENDVPD    Y3, constants<>+2944(SB), Y2, Y2
+	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+256(SB), Y2, Y0
+	VCMPPD       $0x03, Y1, Y1, Y2
+	VBLENDVPD    Y2, constants<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VADDPD       constants<>+192(SB), Y1, Y0
+	VSUBPD       constants<>+192(SB), Y0, Y2
+	VSUBPD       Y2, Y1, Y1
+	VDIVPD       Y0, Y1, Y1
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y2
+	VMULPD       constants<>+1664(SB), Y0, Y3
+	VBLENDVPD    Y2, Y3, Y0, Y3
+	VPADDQ       constants<>+1728(SB), Y3, Y3
+	VMOVUPD      constants<>+1856(SB), Y4
+	VBLENDVPD    Y2, constants<>+1792(SB), Y4, Y2
 	VPSRLQ       $0x34, Y3, Y4
-	VORPD        constants<>+1792(SB), Y4, Y4
+	VORPD        constants<>+1920(SB), Y4, Y4
 	VSUBPD       Y2, Y4, Y2
-	VANDPD       constants<>+1856(SB), Y3, Y3
-	VPADDQ       constants<>+1920(SB), Y3, Y3
+	VANDPD       constants<>+1984(SB), Y3, Y3
+	VPADDQ       constants<>+2048(SB), Y3, Y3
 	VSUBPD       constants<>+192(SB), Y3, Y3
-	VADDPD       constants<>+1984(SB), Y3, Y4
+	VADDPD       constants<>+2112(SB), Y3, Y4
 	VDIVPD       Y4, Y3, Y4
 	VMULPD       Y3, Y3, Y5
-	VMULPD       constants<>+1344(SB), Y5, Y5
+	VMULPD       constants<>+1408(SB), Y5, Y5
 	VMULPD       Y4, Y4, Y6
 	VMULPD       Y6, Y6, Y7
-	VMOVUPD      constants<>+2048(SB), Y8
-	VFMADD213PD  constants<>+2112(SB), Y7, Y8
-	VFMADD213PD  constants<>+2176(SB), Y7, Y8
+	VMOVUPD      constants<>+2176(SB), Y8
 	VFMADD213PD  constants<>+2240(SB), Y7, Y8
-	VFMADD213PD  constants<>+2304(SB), Y7, Y8
-	VMOVUPD      constants<>+2368(SB), Y9
-	VFMADD213PD  constants<>+2432(SB), Y7, Y9
+	VMOVUPD      constants<>+2304(SB), Y9
+	VFMADD213PD  constants<>+2368(SB), Y7, Y9
+	VFMADD213PD  constants<>+2432(SB), Y7, Y8
 	VFMADD213PD  constants<>+2496(SB), Y7, Y9
-	VFMADD213PD  constants<>+2560(SB), Y7, Y9
+	VFMADD213PD  constants<>+2560(SB), Y7, Y8
 	VFMADD213PD  constants<>+2624(SB), Y7, Y9
-	VFMADD213PD  constants<>+2688(SB), Y7, Y9
-	VMOVUPD      Y9, Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VMULPD       Y7, Y6, Y6
+	VFMADD213PD  constants<>+2688(SB), Y7, Y8
+	VFMADD213PD  constants<>+2752(SB), Y7, Y9
+	VFMADD213PD  constants<>+2816(SB), Y7, Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VMULPD       Y8, Y6, Y6
 	VADDPD       Y6, Y5, Y6
 	VMOVUPD      Y5, Y5
 	VFNMADD231PD Y6, Y4, Y5
 	VSUBPD       Y5, Y3, Y3
-	VMOVUPD      Y3, Y3
-	VFMADD231PD  constants<>+512(SB), Y2, Y3
-	VMOVUPD      Y3, Y3
+	VFMADD231PD  constants<>+640(SB), Y2, Y3
 	VFMADD231PD  constants<>+576(SB), Y2, Y3
-	VCMPPD       $0x15, constants<>+2752(SB), Y1, Y2
-	VBLENDVPD    Y2, Y1, Y3, Y2
-	VCMPPD       $0x00, constants<>+0(SB), Y1, Y3
-	VBLENDVPD    Y3, constants<>+2816(SB), Y2, Y2
-	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
-	VBLENDVPD    Y1, constants<>+256(SB), Y2, Y1
-	VCMPPD       $0x03, Y0, Y0, Y2
-	VBLENDVPD    Y2, constants<>+0(SB), Y0, Y0
-	VADDPD       Y0, Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VCMPPD       $0x15, constants<>+2880(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y3, Y2
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y3
+	VBLENDVPD    Y3, constants<>+2944(SB), Y2, Y2
+	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+256(SB), Y2, Y0
+	VCMPPD       $0x03, Y1, Y1, Y2
+	VBLENDVPD    Y2, constants<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Log1p
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -1334,105 +1337,103 @@ Log1p:
 	JMP          done
 
 from30:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Log2:
-	VMOVUPD      (BX), Y0
-	VCMPPD       $0x11, constants<>+1472(SB), Y0, Y1
-	VMULPD       constants<>+1536(SB), Y0, Y2
-	VBLENDVPD    Y1, Y2, Y0, Y2
-	VPADDQ       constants<>+1600(SB), Y2, Y2
-	VMOVUPD      constants<>+1728(SB), Y3
-	VBLENDVPD    Y1, constants<>+1664(SB), Y3, Y1
+	VMOVUPD      (SI), Y1
+	VCMPPD       $0x11, constants<>+1600(SB), Y1, Y0
+	VMULPD       constants<>+1664(SB), Y1, Y2
+	VBLENDVPD    Y0, Y2, Y1, Y2
+	VPADDQ       constants<>+1728(SB), Y2, Y2
+	VMOVUPD      constants<>+1856(SB), Y3
+	VBLENDVPD    Y0, constants<>+1792(SB), Y3, Y0
 	VPSRLQ       $0x34, Y2, Y3
-	VORPD        constants<>+1792(SB), Y3, Y3
-	VSUBPD       Y1, Y3, Y1
-	VANDPD       constants<>+1856(SB), Y2, Y2
-	VPADDQ       constants<>+1920(SB), Y2, Y2
+	VORPD        constants<>+1920(SB), Y3, Y3
+	VSUBPD       Y0, Y3, Y0
+	VANDPD       constants<>+1984(SB), Y2, Y2
+	VPADDQ       constants<>+2048(SB), Y2, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y2
-	VADDPD       constants<>+1984(SB), Y2, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y3
 	VDIVPD       Y3, Y2, Y3
 	VMULPD       Y2, Y2, Y4
-	VMULPD       constants<>+1344(SB), Y4, Y4
+	VMULPD       constants<>+1408(SB), Y4, Y4
 	VMULPD       Y3, Y3, Y5
 	VMULPD       Y5, Y5, Y6
-	VMOVUPD      constants<>+2048(SB), Y7
-	VFMADD213PD  constants<>+2112(SB), Y6, Y7
-	VFMADD213PD  constants<>+2176(SB), Y6, Y7
+	VMOVUPD      constants<>+2176(SB), Y7
 	VFMADD213PD  constants<>+2240(SB), Y6, Y7
-	VFMADD213PD  constants<>+2304(SB), Y6, Y7
-	VMOVUPD      constants<>+2368(SB), Y8
-	VFMADD213PD  constants<>+2432(SB), Y6, Y8
+	VMOVUPD      constants<>+2304(SB), Y8
+	VFMADD213PD  constants<>+2368(SB), Y6, Y8
+	VFMADD213PD  constants<>+2432(SB), Y6, Y7
 	VFMADD213PD  constants<>+2496(SB), Y6, Y8
-	VFMADD213PD  constants<>+2560(SB), Y6, Y8
+	VFMADD213PD  constants<>+2560(SB), Y6, Y7
 	VFMADD213PD  constants<>+2624(SB), Y6, Y8
-	VFMADD213PD  constants<>+2688(SB), Y6, Y8
-	VMOVUPD      Y8, Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VMULPD       Y6, Y5, Y5
+	VFMADD213PD  constants<>+2688(SB), Y6, Y7
+	VFMADD213PD  constants<>+2752(SB), Y6, Y8
+	VFMADD213PD  constants<>+2816(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VMULPD       Y7, Y5, Y5
 	VADDPD       Y5, Y4, Y5
 	VMOVUPD      Y4, Y4
 	VFNMADD231PD Y5, Y3, Y4
 	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  constants<>+448(SB), Y2, Y1
-	VCMPPD       $0x15, constants<>+2752(SB), Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y1
-	VCMPPD       $0x00, constants<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+2816(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+256(SB), Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VCMPPD       $0x11, constants<>+1472(SB), Y0, Y1
-	VMULPD       constants<>+1536(SB), Y0, Y2
-	VBLENDVPD    Y1, Y2, Y0, Y2
-	VPADDQ       constants<>+1600(SB), Y2, Y2
-	VMOVUPD      constants<>+1728(SB), Y3
-	VBLENDVPD    Y1, constants<>+1664(SB), Y3, Y1
+	VFMADD231PD  constants<>+512(SB), Y2, Y0
+	VCMPPD       $0x15, constants<>+2880(SB), Y1, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	VCMPPD       $0x00, constants<>+0(SB), Y1, Y2
+	VBLENDVPD    Y2, constants<>+2944(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VCMPPD       $0x11, constants<>+1600(SB), Y1, Y0
+	VMULPD       constants<>+1664(SB), Y1, Y2
+	VBLENDVPD    Y0, Y2, Y1, Y2
+	VPADDQ       constants<>+1728(SB), Y2, Y2
+	VMOVUPD      constants<>+1856(SB), Y3
+	VBLENDVPD    Y0, constants<>+1792(SB), Y3, Y0
 	VPSRLQ       $0x34, Y2, Y3
-	VORPD        constants<>+1792(SB), Y3, Y3
-	VSUBPD       Y1, Y3, Y1
-	VANDPD       constants<>+1856(SB), Y2, Y2
-	VPADDQ       constants<>+1920(SB), Y2, Y2
+	VORPD        constants<>+1920(SB), Y3, Y3
+	VSUBPD       Y0, Y3, Y0
+	VANDPD       constants<>+1984(SB), Y2, Y2
+	VPADDQ       constants<>+2048(SB), Y2, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y2
-	VADDPD       constants<>+1984(SB), Y2, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y3
 	VDIVPD       Y3, Y2, Y3
 	VMULPD       Y2, Y2, Y4
-	VMULPD       constants<>+1344(SB), Y4, Y4
+	VMULPD       constants<>+1408(SB), Y4, Y4
 	VMULPD       Y3, Y3, Y5
 	VMULPD       Y5, Y5, Y6
-	VMOVUPD      constants<>+2048(SB), Y7
-	VFMADD213PD  constants<>+2112(SB), Y6, Y7
-	VFMADD213PD  constants<>+2176(SB), Y6, Y7
+	VMOVUPD      constants<>+2176(SB), Y7
 	VFMADD213PD  constants<>+2240(SB), Y6, Y7
-	VFMADD213PD  constants<>+2304(SB), Y6, Y7
-	VMOVUPD      constants<>+2368(SB), Y8
-	VFMADD213PD  constants<>+2432(SB), Y6, Y8
+	VMOVUPD      constants<>+2304(SB), Y8
+	VFMADD213PD  constants<>+2368(SB), Y6, Y8
+	VFMADD213PD  constants<>+2432(SB), Y6, Y7
 	VFMADD213PD  constants<>+2496(SB), Y6, Y8
-	VFMADD213PD  constants<>+2560(SB), Y6, Y8
+	VFMADD213PD  constants<>+2560(SB), Y6, Y7
 	VFMADD213PD  constants<>+2624(SB), Y6, Y8
-	VFMADD213PD  constants<>+2688(SB), Y6, Y8
-	VMOVUPD      Y8, Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VMULPD       Y6, Y5, Y5
+	VFMADD213PD  constants<>+2688(SB), Y6, Y7
+	VFMADD213PD  constants<>+2752(SB), Y6, Y8
+	VFMADD213PD  constants<>+2816(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VMULPD       Y7, Y5, Y5
 	VADDPD       Y5, Y4, Y5
 	VMOVUPD      Y4, Y4
 	VFNMADD231PD Y5, Y3, Y4
 	VSUBPD       Y4, Y2, Y2
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  constants<>+448(SB), Y2, Y1
-	VCMPPD       $0x15, constants<>+2752(SB), Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y1
-	VCMPPD       $0x00, constants<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+2816(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+256(SB), Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VFMADD231PD  constants<>+512(SB), Y2, Y0
+	VCMPPD       $0x15, constants<>+2880(SB), Y1, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	VCMPPD       $0x00, constants<>+0(SB), Y1, Y2
+	VBLENDVPD    Y2, constants<>+2944(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Log2
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -1440,121 +1441,107 @@ Log2:
 	JMP          done
 
 from31:
-	CMPQ    BX, $0x28
-	JA      from41
-	CMPQ    BX, $0x23
-	JA      from36
-	CMPQ    BX, $0x21
-	JA      from34
-	CMPQ    BX, $0x20
-	JA      from33
-	CMPQ    BX, $0x1f
-	JA      from32
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Log10:
-	VMOVUPD      (BX), Y0
-	VCMPPD       $0x11, constants<>+1472(SB), Y0, Y1
-	VMULPD       constants<>+1536(SB), Y0, Y2
-	VBLENDVPD    Y1, Y2, Y0, Y2
-	VPADDQ       constants<>+1600(SB), Y2, Y2
-	VMOVUPD      constants<>+1728(SB), Y3
-	VBLENDVPD    Y1, constants<>+1664(SB), Y3, Y1
+	VMOVUPD      (SI), Y1
+	VCMPPD       $0x11, constants<>+1600(SB), Y1, Y0
+	VMULPD       constants<>+1664(SB), Y1, Y2
+	VBLENDVPD    Y0, Y2, Y1, Y2
+	VPADDQ       constants<>+1728(SB), Y2, Y2
+	VMOVUPD      constants<>+1856(SB), Y3
+	VBLENDVPD    Y0, constants<>+1792(SB), Y3, Y0
 	VPSRLQ       $0x34, Y2, Y3
-	VORPD        constants<>+1792(SB), Y3, Y3
-	VSUBPD       Y1, Y3, Y1
-	VANDPD       constants<>+1856(SB), Y2, Y2
-	VPADDQ       constants<>+1920(SB), Y2, Y2
+	VORPD        constants<>+1920(SB), Y3, Y3
+	VSUBPD       Y0, Y3, Y0
+	VANDPD       constants<>+1984(SB), Y2, Y2
+	VPADDQ       constants<>+2048(SB), Y2, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y2
-	VADDPD       constants<>+1984(SB), Y2, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y3
 	VDIVPD       Y3, Y2, Y3
 	VMULPD       Y2, Y2, Y4
-	VMULPD       constants<>+1344(SB), Y4, Y4
+	VMULPD       constants<>+1408(SB), Y4, Y4
 	VMULPD       Y3, Y3, Y5
 	VMULPD       Y5, Y5, Y6
-	VMOVUPD      constants<>+2048(SB), Y7
-	VFMADD213PD  constants<>+2112(SB), Y6, Y7
-	VFMADD213PD  constants<>+2176(SB), Y6, Y7
+	VMOVUPD      constants<>+2176(SB), Y7
 	VFMADD213PD  constants<>+2240(SB), Y6, Y7
-	VFMADD213PD  constants<>+2304(SB), Y6, Y7
-	VMOVUPD      constants<>+2368(SB), Y8
-	VFMADD213PD  constants<>+2432(SB), Y6, Y8
+	VMOVUPD      constants<>+2304(SB), Y8
+	VFMADD213PD  constants<>+2368(SB), Y6, Y8
+	VFMADD213PD  constants<>+2432(SB), Y6, Y7
 	VFMADD213PD  constants<>+2496(SB), Y6, Y8
-	VFMADD213PD  constants<>+2560(SB), Y6, Y8
+	VFMADD213PD  constants<>+2560(SB), Y6, Y7
 	VFMADD213PD  constants<>+2624(SB), Y6, Y8
-	VFMADD213PD  constants<>+2688(SB), Y6, Y8
-	VMOVUPD      Y8, Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VMULPD       Y6, Y5, Y5
+	VFMADD213PD  constants<>+2688(SB), Y6, Y7
+	VFMADD213PD  constants<>+2752(SB), Y6, Y8
+	VFMADD213PD  constants<>+2816(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VMULPD       Y7, Y5, Y5
 	VADDPD       Y5, Y4, Y5
 	VMOVUPD      Y4, Y4
 	VFNMADD231PD Y5, Y3, Y4
 	VSUBPD       Y4, Y2, Y2
-	VMULPD       constants<>+4160(SB), Y1, Y3
-	VMOVUPD      Y3, Y3
-	VFMADD231PD  constants<>+4096(SB), Y2, Y3
-	VMOVUPD      Y3, Y2
-	VFMADD231PD  constants<>+4032(SB), Y1, Y2
-	VCMPPD       $0x15, constants<>+2752(SB), Y0, Y1
-	VBLENDVPD    Y1, Y0, Y2, Y1
-	VCMPPD       $0x00, constants<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+2816(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+256(SB), Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VCMPPD       $0x11, constants<>+1472(SB), Y0, Y1
-	VMULPD       constants<>+1536(SB), Y0, Y2
-	VBLENDVPD    Y1, Y2, Y0, Y2
-	VPADDQ       constants<>+1600(SB), Y2, Y2
-	VMOVUPD      constants<>+1728(SB), Y3
-	VBLENDVPD    Y1, constants<>+1664(SB), Y3, Y1
+	VMULPD       constants<>+4096(SB), Y0, Y3
+	VFMADD231PD  constants<>+4160(SB), Y2, Y3
+	VFMADD231PD  constants<>+4224(SB), Y0, Y3
+	VCMPPD       $0x15, constants<>+2880(SB), Y1, Y0
+	VBLENDVPD    Y0, Y1, Y3, Y0
+	VCMPPD       $0x00, constants<>+0(SB), Y1, Y2
+	VBLENDVPD    Y2, constants<>+2944(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VCMPPD       $0x11, constants<>+1600(SB), Y1, Y0
+	VMULPD       constants<>+1664(SB), Y1, Y2
+	VBLENDVPD    Y0, Y2, Y1, Y2
+	VPADDQ       constants<>+1728(SB), Y2, Y2
+	VMOVUPD      constants<>+1856(SB), Y3
+	VBLENDVPD    Y0, constants<>+1792(SB), Y3, Y0
 	VPSRLQ       $0x34, Y2, Y3
-	VORPD        constants<>+1792(SB), Y3, Y3
-	VSUBPD       Y1, Y3, Y1
-	VANDPD       constants<>+1856(SB), Y2, Y2
-	VPADDQ       constants<>+1920(SB), Y2, Y2
+	VORPD        constants<>+1920(SB), Y3, Y3
+	VSUBPD       Y0, Y3, Y0
+	VANDPD       constants<>+1984(SB), Y2, Y2
+	VPADDQ       constants<>+2048(SB), Y2, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y2
-	VADDPD       constants<>+1984(SB), Y2, Y3
+	VADDPD       constants<>+2112(SB), Y2, Y3
 	VDIVPD       Y3, Y2, Y3
 	VMULPD       Y2, Y2, Y4
-	VMULPD       constants<>+1344(SB), Y4, Y4
+	VMULPD       constants<>+1408(SB), Y4, Y4
 	VMULPD       Y3, Y3, Y5
 	VMULPD       Y5, Y5, Y6
-	VMOVUPD      constants<>+2048(SB), Y7
-	VFMADD213PD  constants<>+2112(SB), Y6, Y7
-	VFMADD213PD  constants<>+2176(SB), Y6, Y7
+	VMOVUPD      constants<>+2176(SB), Y7
 	VFMADD213PD  constants<>+2240(SB), Y6, Y7
-	VFMADD213PD  constants<>+2304(SB), Y6, Y7
-	VMOVUPD      constants<>+2368(SB), Y8
-	VFMADD213PD  constants<>+2432(SB), Y6, Y8
+	VMOVUPD      constants<>+2304(SB), Y8
+	VFMADD213PD  constants<>+2368(SB), Y6, Y8
+	VFMADD213PD  constants<>+2432(SB), Y6, Y7
 	VFMADD213PD  constants<>+2496(SB), Y6, Y8
-	VFMADD213PD  constants<>+2560(SB), Y6, Y8
+	VFMADD213PD  constants<>+2560(SB), Y6, Y7
 	VFMADD213PD  constants<>+2624(SB), Y6, Y8
-	VFMADD213PD  constants<>+2688(SB), Y6, Y8
-	VMOVUPD      Y8, Y6
-	VFMADD231PD  Y5, Y7, Y6
-	VMULPD       Y6, Y5, Y5
+	VFMADD213PD  constants<>+2688(SB), Y6, Y7
+	VFMADD213PD  constants<>+2752(SB), Y6, Y8
+	VFMADD213PD  constants<>+2816(SB), Y6, Y7
+	VFMADD231PD  Y5, Y8, Y7
+	VMULPD       Y7, Y5, Y5
 	VADDPD       Y5, Y4, Y5
 	VMOVUPD      Y4, Y4
 	VFNMADD231PD Y5, Y3, Y4
 	VSUBPD       Y4, Y2, Y2
-	VMULPD       constants<>+4160(SB), Y1, Y3
-	VMOVUPD      Y3, Y3
-	VFMADD231PD  constants<>+4096(SB), Y2, Y3
-	VMOVUPD      Y3, Y2
-	VFMADD231PD  constants<>+4032(SB), Y1, Y2
-	VCMPPD       $0x15, constants<>+2752(SB), Y0, Y1
-	VBLENDVPD    Y1, Y0, Y2, Y1
-	VCMPPD       $0x00, constants<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, constants<>+2816(SB), Y1, Y1
-	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+256(SB), Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMULPD       constants<>+4096(SB), Y0, Y3
+	VFMADD231PD  constants<>+4160(SB), Y2, Y3
+	VFMADD231PD  constants<>+4224(SB), Y0, Y3
+	VCMPPD       $0x15, constants<>+2880(SB), Y1, Y0
+	VBLENDVPD    Y0, Y1, Y3, Y0
+	VCMPPD       $0x00, constants<>+0(SB), Y1, Y2
+	VBLENDVPD    Y2, constants<>+2944(SB), Y0, Y0
+	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Log10
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -1562,270 +1549,264 @@ Log10:
 	JMP          done
 
 from32:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	CMPQ    BX, $0x20
+	JA      from33
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Pow:
-	VMOVUPD      (BX), Y0
-	VMOVUPD      (R9), Y1
-	VANDPD       constants<>+128(SB), Y0, Y2
-	VANDPD       constants<>+128(SB), Y1, Y3
-	VADDPD       Y3, Y2, Y2
-	VCMPPD       $0x15, constants<>+4224(SB), Y2, Y2
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      (R8), Y3
+	VANDPD       constants<>+128(SB), Y3, Y2
+	VADDPD       Y2, Y0, Y2
+	VCMPPD       $0x15, constants<>+4288(SB), Y2, Y2
 	VTESTPD      Y2, Y2
 	JNE          done
-	VANDPD       constants<>+128(SB), Y0, Y2
-	VCMPPD       $0x11, constants<>+1472(SB), Y2, Y3
-	VMULPD       constants<>+1536(SB), Y2, Y4
-	VBLENDVPD    Y3, Y4, Y2, Y2
-	VPADDQ       constants<>+1600(SB), Y2, Y2
-	VMOVUPD      constants<>+1728(SB), Y4
-	VBLENDVPD    Y3, constants<>+1664(SB), Y4, Y3
-	VPSRLQ       $0x34, Y2, Y4
-	VORPD        constants<>+1792(SB), Y4, Y4
-	VSUBPD       Y3, Y4, Y3
-	VANDPD       constants<>+1856(SB), Y2, Y2
-	VPADDQ       constants<>+1920(SB), Y2, Y2
-	VSUBPD       constants<>+192(SB), Y2, Y2
-	VADDPD       constants<>+1984(SB), Y2, Y4
-	VMOVUPD      constants<>+192(SB), Y5
-	VDIVPD       Y4, Y5, Y4
-	VMULPD       Y4, Y2, Y5
-	VADDPD       Y5, Y5, Y6
-	VSUBPD       Y6, Y2, Y7
-	VMOVUPD      Y7, Y7
-	VFNMADD231PD Y2, Y5, Y7
-	VMULPD       Y4, Y7, Y2
-	VMULPD       constants<>+576(SB), Y3, Y4
-	VADDPD       Y6, Y4, Y7
-	VSUBPD       Y7, Y4, Y4
-	VADDPD       Y6, Y4, Y4
-	VMULPD       Y5, Y5, Y6
-	VMULPD       Y6, Y6, Y8
-	VMOVUPD      constants<>+2048(SB), Y9
-	VFMADD213PD  constants<>+2112(SB), Y8, Y9
-	VFMADD213PD  constants<>+2176(SB), Y8, Y9
-	VFMADD213PD  constants<>+2240(SB), Y8, Y9
-	VFMADD213PD  constants<>+2304(SB), Y8, Y9
-	VMOVUPD      constants<>+2368(SB), Y10
-	VFMADD213PD  constants<>+2432(SB), Y8, Y10
-	VFMADD213PD  constants<>+2496(SB), Y8, Y10
-	VFMADD213PD  constants<>+2560(SB), Y8, Y10
-	VFMADD213PD  constants<>+2624(SB), Y8, Y10
-	VFMADD213PD  constants<>+2688(SB), Y8, Y10
-	VMOVUPD      Y10, Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VMULPD       Y8, Y6, Y6
-	VADDPD       Y2, Y2, Y2
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y6, Y5, Y2
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+512(SB), Y3, Y2
-	VADDPD       Y2, Y4, Y2
-	VADDPD       Y2, Y7, Y3
-	VSUBPD       Y3, Y7, Y4
-	VADDPD       Y2, Y4, Y2
-	VMULPD       Y3, Y1, Y4
-	VCMPPD       $0x00, constants<>+0(SB), Y0, Y5
-	VMOVUPD      constants<>+2816(SB), Y6
-	VCMPPD       $0x00, constants<>+0(SB), Y1, Y7
-	VCMPPD       $0x00, constants<>+0(SB), Y6, Y8
-	VORPD        Y8, Y7, Y7
-	VMULPD       Y6, Y1, Y6
-	VBLENDVPD    Y7, constants<>+0(SB), Y6, Y6
-	VBLENDVPD    Y5, Y6, Y4, Y4
-	VMULPD       Y2, Y1, Y2
-	VMOVUPD      Y4, Y5
-	VFNMADD231PD Y3, Y1, Y5
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y2
+	VMULPD       constants<>+1664(SB), Y0, Y4
+	VBLENDVPD    Y2, Y4, Y0, Y4
+	VPADDQ       constants<>+1728(SB), Y4, Y4
+	VMOVUPD      constants<>+1856(SB), Y5
+	VBLENDVPD    Y2, constants<>+1792(SB), Y5, Y2
+	VPSRLQ       $0x34, Y4, Y5
+	VORPD        constants<>+1920(SB), Y5, Y5
+	VSUBPD       Y2, Y5, Y2
+	VANDPD       constants<>+1984(SB), Y4, Y4
+	VPADDQ       constants<>+2048(SB), Y4, Y4
+	VSUBPD       constants<>+192(SB), Y4, Y4
+	VADDPD       constants<>+2112(SB), Y4, Y5
+	VMOVUPD      constants<>+192(SB), Y6
+	VDIVPD       Y5, Y6, Y5
+	VMULPD       Y5, Y4, Y6
+	VADDPD       Y6, Y6, Y7
+	VSUBPD       Y7, Y4, Y8
+	VFNMADD231PD Y4, Y6, Y8
+	VMULPD       Y5, Y8, Y4
+	VMULPD       constants<>+576(SB), Y2, Y5
+	VADDPD       Y7, Y5, Y8
+	VSUBPD       Y8, Y5, Y5
+	VADDPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y7
+	VMULPD       Y7, Y7, Y9
+	VMOVUPD      constants<>+2176(SB), Y10
+	VFMADD213PD  constants<>+2240(SB), Y9, Y10
+	VMOVUPD      constants<>+2304(SB), Y11
+	VFMADD213PD  constants<>+2368(SB), Y9, Y11
+	VFMADD213PD  constants<>+2432(SB), Y9, Y10
+	VFMADD213PD  constants<>+2496(SB), Y9, Y11
+	VFMADD213PD  constants<>+2560(SB), Y9, Y10
+	VFMADD213PD  constants<>+2624(SB), Y9, Y11
+	VFMADD213PD  constants<>+2688(SB), Y9, Y10
+	VFMADD213PD  constants<>+2752(SB), Y9, Y11
+	VFMADD213PD  constants<>+2816(SB), Y9, Y10
+	VFMADD231PD  Y7, Y11, Y10
+	VMULPD       Y10, Y7, Y7
+	VADDPD       Y4, Y4, Y4
+	VFMADD231PD  Y7, Y6, Y4
+	VFMADD231PD  constants<>+640(SB), Y2, Y4
+	VADDPD       Y4, Y5, Y2
+	VADDPD       Y2, Y8, Y4
+	VSUBPD       Y4, Y8, Y5
+	VADDPD       Y2, Y5, Y2
+	VMULPD       Y4, Y3, Y5
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y0
+	VMOVUPD      constants<>+2944(SB), Y7
+	VMULPD       Y7, Y3, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y3, Y8
+	VANDPD       Y8, Y6, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y7, Y7
+	VANDPD       Y7, Y6, Y6
+	VBLENDVPD    Y0, Y6, Y5, Y0
+	VMULPD       Y2, Y3, Y2
+	VMOVUPD      Y0, Y5
+	VFNMADD231PD Y4, Y3, Y5
 	VSUBPD       Y5, Y2, Y2
-	VANDPD       constants<>+128(SB), Y2, Y3
-	VCMPPD       $0x11, constants<>+4288(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y4
+	VCMPPD       $0x11, constants<>+4352(SB), Y4, Y4
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, Y2, Y5, Y2
-	VMOVUPD      constants<>+384(SB), Y3
-	VMAXPD       Y4, Y3, Y3
+	VBLENDVPD    Y4, Y2, Y5, Y2
 	VMOVUPD      constants<>+320(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMULPD       constants<>+448(SB), Y3, Y4
-	VROUNDPD     $0x08, Y4, Y4
-	VMOVUPD      Y3, Y3
-	VFNMADD231PD constants<>+576(SB), Y4, Y3
-	VMOVUPD      Y3, Y3
-	VFNMADD231PD constants<>+512(SB), Y4, Y3
-	VADDPD       Y2, Y3, Y2
-	VMULPD       Y2, Y2, Y3
-	VMOVUPD      constants<>+640(SB), Y5
-	VFMADD213PD  constants<>+704(SB), Y3, Y5
-	VFMADD213PD  constants<>+768(SB), Y3, Y5
-	VFMADD213PD  constants<>+832(SB), Y3, Y5
-	VFMADD213PD  constants<>+896(SB), Y3, Y5
-	VFMADD213PD  constants<>+960(SB), Y3, Y5
-	VMOVUPD      constants<>+1024(SB), Y6
-	VFMADD213PD  constants<>+1088(SB), Y3, Y6
-	VFMADD213PD  constants<>+1152(SB), Y3, Y6
-	VFMADD213PD  constants<>+1216(SB), Y3, Y6
-	VFMADD213PD  constants<>+1280(SB), Y3, Y6
-	VFMADD213PD  constants<>+1344(SB), Y3, Y6
-	VMOVUPD      Y6, Y3
-	VFMADD231PD  Y2, Y5, Y3
-	VMULPD       Y2, Y2, Y5
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y3, Y5, Y2
-	VADDPD       constants<>+192(SB), Y2, Y2
-	VMULPD       constants<>+1344(SB), Y4, Y3
-	VROUNDPD     $0x09, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y5, Y2, Y2
-	VSUBPD       Y3, Y4, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y2, Y2
-	VMULPD       constants<>+1344(SB), Y1, Y3
-	VROUNDPD     $0x09, Y3, Y4
-	VCMPPD       $0x00, Y3, Y4, Y3
-	VANDPD       constants<>+64(SB), Y0, Y4
-	VXORPD       Y4, Y2, Y4
-	VBLENDVPD    Y3, Y2, Y4, Y3
-	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+256(SB), Y2, Y0
-	VROUNDPD     $0x09, Y1, Y2
-	VCMPPD       $0x00, Y1, Y2, Y1
-	VBLENDVPD    Y1, Y3, Y0, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VMOVUPD      32(R9), Y1
-	VANDPD       constants<>+128(SB), Y0, Y2
-	VANDPD       constants<>+128(SB), Y1, Y3
-	VADDPD       Y3, Y2, Y2
-	VCMPPD       $0x15, constants<>+4224(SB), Y2, Y2
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPD      constants<>+384(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPD      Y0, Y4
+	VMOVUPD      constants<>+512(SB), Y5
+	VFMADD213PD  constants<>+448(SB), Y5, Y4
+	VSUBPD       constants<>+448(SB), Y4, Y4
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y4, Y0
+	VFNMADD231PD constants<>+640(SB), Y4, Y0
+	VADDPD       Y2, Y0, Y0
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      constants<>+704(SB), Y5
+	VFMADD213PD  constants<>+768(SB), Y2, Y5
+	VMOVUPD      constants<>+832(SB), Y6
+	VFMADD213PD  constants<>+896(SB), Y2, Y6
+	VFMADD213PD  constants<>+960(SB), Y2, Y5
+	VFMADD213PD  constants<>+1024(SB), Y2, Y6
+	VFMADD213PD  constants<>+1088(SB), Y2, Y5
+	VFMADD213PD  constants<>+1152(SB), Y2, Y6
+	VFMADD213PD  constants<>+1216(SB), Y2, Y5
+	VFMADD213PD  constants<>+1280(SB), Y2, Y6
+	VFMADD213PD  constants<>+1344(SB), Y2, Y5
+	VFMADD213PD  constants<>+1408(SB), Y2, Y6
+	VFMADD231PD  Y0, Y5, Y6
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y6, Y2, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y4, Y2
+	VMOVUPD      constants<>+1408(SB), Y5
+	VFMADD213PD  constants<>+1472(SB), Y5, Y2
+	VSUBPD       Y2, Y4, Y4
+	VADDPD       constants<>+1536(SB), Y4, Y4
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VPSLLQ       $0x34, Y4, Y2
+	VMULPD       Y2, Y0, Y0
+	VMULPD       constants<>+1408(SB), Y3, Y2
+	VROUNDPD     $0x09, Y2, Y4
+	VCMPPD       $0x00, Y2, Y4, Y2
+	VANDPD       constants<>+64(SB), Y1, Y4
+	VXORPD       Y4, Y0, Y4
+	VBLENDVPD    Y2, Y0, Y4, Y2
+	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
+	VROUNDPD     $0x09, Y3, Y1
+	VCMPPD       $0x00, Y3, Y1, Y1
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	VMOVUPD      Y0, (R10)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      32(R8), Y3
+	VANDPD       constants<>+128(SB), Y3, Y2
+	VADDPD       Y2, Y0, Y2
+	VCMPPD       $0x15, constants<>+4288(SB), Y2, Y2
 	VTESTPD      Y2, Y2
 	JNE          done
-	VANDPD       constants<>+128(SB), Y0, Y2
-	VCMPPD       $0x11, constants<>+1472(SB), Y2, Y3
-	VMULPD       constants<>+1536(SB), Y2, Y4
-	VBLENDVPD    Y3, Y4, Y2, Y2
-	VPADDQ       constants<>+1600(SB), Y2, Y2
-	VMOVUPD      constants<>+1728(SB), Y4
-	VBLENDVPD    Y3, constants<>+1664(SB), Y4, Y3
-	VPSRLQ       $0x34, Y2, Y4
-	VORPD        constants<>+1792(SB), Y4, Y4
-	VSUBPD       Y3, Y4, Y3
-	VANDPD       constants<>+1856(SB), Y2, Y2
-	VPADDQ       constants<>+1920(SB), Y2, Y2
-	VSUBPD       constants<>+192(SB), Y2, Y2
-	VADDPD       constants<>+1984(SB), Y2, Y4
-	VMOVUPD      constants<>+192(SB), Y5
-	VDIVPD       Y4, Y5, Y4
-	VMULPD       Y4, Y2, Y5
-	VADDPD       Y5, Y5, Y6
-	VSUBPD       Y6, Y2, Y7
-	VMOVUPD      Y7, Y7
-	VFNMADD231PD Y2, Y5, Y7
-	VMULPD       Y4, Y7, Y2
-	VMULPD       constants<>+576(SB), Y3, Y4
-	VADDPD       Y6, Y4, Y7
-	VSUBPD       Y7, Y4, Y4
-	VADDPD       Y6, Y4, Y4
-	VMULPD       Y5, Y5, Y6
-	VMULPD       Y6, Y6, Y8
-	VMOVUPD      constants<>+2048(SB), Y9
-	VFMADD213PD  constants<>+2112(SB), Y8, Y9
-	VFMADD213PD  constants<>+2176(SB), Y8, Y9
-	VFMADD213PD  constants<>+2240(SB), Y8, Y9
-	VFMADD213PD  constants<>+2304(SB), Y8, Y9
-	VMOVUPD      constants<>+2368(SB), Y10
-	VFMADD213PD  constants<>+2432(SB), Y8, Y10
-	VFMADD213PD  constants<>+2496(SB), Y8, Y10
-	VFMADD213PD  constants<>+2560(SB), Y8, Y10
-	VFMADD213PD  constants<>+2624(SB), Y8, Y10
-	VFMADD213PD  constants<>+2688(SB), Y8, Y10
-	VMOVUPD      Y10, Y8
-	VFMADD231PD  Y6, Y9, Y8
-	VMULPD       Y8, Y6, Y6
-	VADDPD       Y2, Y2, Y2
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y6, Y5, Y2
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+512(SB), Y3, Y2
-	VADDPD       Y2, Y4, Y2
-	VADDPD       Y2, Y7, Y3
-	VSUBPD       Y3, Y7, Y4
-	VADDPD       Y2, Y4, Y2
-	VMULPD       Y3, Y1, Y4
-	VCMPPD       $0x00, constants<>+0(SB), Y0, Y5
-	VMOVUPD      constants<>+2816(SB), Y6
-	VCMPPD       $0x00, constants<>+0(SB), Y1, Y7
-	VCMPPD       $0x00, constants<>+0(SB), Y6, Y8
-	VORPD        Y8, Y7, Y7
-	VMULPD       Y6, Y1, Y6
-	VBLENDVPD    Y7, constants<>+0(SB), Y6, Y6
-	VBLENDVPD    Y5, Y6, Y4, Y4
-	VMULPD       Y2, Y1, Y2
-	VMOVUPD      Y4, Y5
-	VFNMADD231PD Y3, Y1, Y5
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y2
+	VMULPD       constants<>+1664(SB), Y0, Y4
+	VBLENDVPD    Y2, Y4, Y0, Y4
+	VPADDQ       constants<>+1728(SB), Y4, Y4
+	VMOVUPD      constants<>+1856(SB), Y5
+	VBLENDVPD    Y2, constants<>+1792(SB), Y5, Y2
+	VPSRLQ       $0x34, Y4, Y5
+	VORPD        constants<>+1920(SB), Y5, Y5
+	VSUBPD       Y2, Y5, Y2
+	VANDPD       constants<>+1984(SB), Y4, Y4
+	VPADDQ       constants<>+2048(SB), Y4, Y4
+	VSUBPD       constants<>+192(SB), Y4, Y4
+	VADDPD       constants<>+2112(SB), Y4, Y5
+	VMOVUPD      constants<>+192(SB), Y6
+	VDIVPD       Y5, Y6, Y5
+	VMULPD       Y5, Y4, Y6
+	VADDPD       Y6, Y6, Y7
+	VSUBPD       Y7, Y4, Y8
+	VFNMADD231PD Y4, Y6, Y8
+	VMULPD       Y5, Y8, Y4
+	VMULPD       constants<>+576(SB), Y2, Y5
+	VADDPD       Y7, Y5, Y8
+	VSUBPD       Y8, Y5, Y5
+	VADDPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y7
+	VMULPD       Y7, Y7, Y9
+	VMOVUPD      constants<>+2176(SB), Y10
+	VFMADD213PD  constants<>+2240(SB), Y9, Y10
+	VMOVUPD      constants<>+2304(SB), Y11
+	VFMADD213PD  constants<>+2368(SB), Y9, Y11
+	VFMADD213PD  constants<>+2432(SB), Y9, Y10
+	VFMADD213PD  constants<>+2496(SB), Y9, Y11
+	VFMADD213PD  constants<>+2560(SB), Y9, Y10
+	VFMADD213PD  constants<>+2624(SB), Y9, Y11
+	VFMADD213PD  constants<>+2688(SB), Y9, Y10
+	VFMADD213PD  constants<>+2752(SB), Y9, Y11
+	VFMADD213PD  constants<>+2816(SB), Y9, Y10
+	VFMADD231PD  Y7, Y11, Y10
+	VMULPD       Y10, Y7, Y7
+	VADDPD       Y4, Y4, Y4
+	VFMADD231PD  Y7, Y6, Y4
+	VFMADD231PD  constants<>+640(SB), Y2, Y4
+	VADDPD       Y4, Y5, Y2
+	VADDPD       Y2, Y8, Y4
+	VSUBPD       Y4, Y8, Y5
+	VADDPD       Y2, Y5, Y2
+	VMULPD       Y4, Y3, Y5
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y0
+	VMOVUPD      constants<>+2944(SB), Y7
+	VMULPD       Y7, Y3, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y3, Y8
+	VANDPD       Y8, Y6, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y7, Y7
+	VANDPD       Y7, Y6, Y6
+	VBLENDVPD    Y0, Y6, Y5, Y0
+	VMULPD       Y2, Y3, Y2
+	VMOVUPD      Y0, Y5
+	VFNMADD231PD Y4, Y3, Y5
 	VSUBPD       Y5, Y2, Y2
-	VANDPD       constants<>+128(SB), Y2, Y3
-	VCMPPD       $0x11, constants<>+4288(SB), Y3, Y3
+	VANDPD       constants<>+128(SB), Y2, Y4
+	VCMPPD       $0x11, constants<>+4352(SB), Y4, Y4
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, Y2, Y5, Y2
-	VMOVUPD      constants<>+384(SB), Y3
-	VMAXPD       Y4, Y3, Y3
+	VBLENDVPD    Y4, Y2, Y5, Y2
 	VMOVUPD      constants<>+320(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMULPD       constants<>+448(SB), Y3, Y4
-	VROUNDPD     $0x08, Y4, Y4
-	VMOVUPD      Y3, Y3
-	VFNMADD231PD constants<>+576(SB), Y4, Y3
-	VMOVUPD      Y3, Y3
-	VFNMADD231PD constants<>+512(SB), Y4, Y3
-	VADDPD       Y2, Y3, Y2
-	VMULPD       Y2, Y2, Y3
-	VMOVUPD      constants<>+640(SB), Y5
-	VFMADD213PD  constants<>+704(SB), Y3, Y5
-	VFMADD213PD  constants<>+768(SB), Y3, Y5
-	VFMADD213PD  constants<>+832(SB), Y3, Y5
-	VFMADD213PD  constants<>+896(SB), Y3, Y5
-	VFMADD213PD  constants<>+960(SB), Y3, Y5
-	VMOVUPD      constants<>+1024(SB), Y6
-	VFMADD213PD  constants<>+1088(SB), Y3, Y6
-	VFMADD213PD  constants<>+1152(SB), Y3, Y6
-	VFMADD213PD  constants<>+1216(SB), Y3, Y6
-	VFMADD213PD  constants<>+1280(SB), Y3, Y6
-	VFMADD213PD  constants<>+1344(SB), Y3, Y6
-	VMOVUPD      Y6, Y3
-	VFMADD231PD  Y2, Y5, Y3
-	VMULPD       Y2, Y2, Y5
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y3, Y5, Y2
-	VADDPD       constants<>+192(SB), Y2, Y2
-	VMULPD       constants<>+1344(SB), Y4, Y3
-	VROUNDPD     $0x09, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y5, Y2, Y2
-	VSUBPD       Y3, Y4, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y2, Y2
-	VMULPD       constants<>+1344(SB), Y1, Y3
-	VROUNDPD     $0x09, Y3, Y4
-	VCMPPD       $0x00, Y3, Y4, Y3
-	VANDPD       constants<>+64(SB), Y0, Y4
-	VXORPD       Y4, Y2, Y4
-	VBLENDVPD    Y3, Y2, Y4, Y3
-	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, constants<>+256(SB), Y2, Y0
-	VROUNDPD     $0x09, Y1, Y2
-	VCMPPD       $0x00, Y1, Y2, Y1
-	VBLENDVPD    Y1, Y3, Y0, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         R10, R9
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPD      constants<>+384(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPD      Y0, Y4
+	VMOVUPD      constants<>+512(SB), Y5
+	VFMADD213PD  constants<>+448(SB), Y5, Y4
+	VSUBPD       constants<>+448(SB), Y4, Y4
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y4, Y0
+	VFNMADD231PD constants<>+640(SB), Y4, Y0
+	VADDPD       Y2, Y0, Y0
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      constants<>+704(SB), Y5
+	VFMADD213PD  constants<>+768(SB), Y2, Y5
+	VMOVUPD      constants<>+832(SB), Y6
+	VFMADD213PD  constants<>+896(SB), Y2, Y6
+	VFMADD213PD  constants<>+960(SB), Y2, Y5
+	VFMADD213PD  constants<>+1024(SB), Y2, Y6
+	VFMADD213PD  constants<>+1088(SB), Y2, Y5
+	VFMADD213PD  constants<>+1152(SB), Y2, Y6
+	VFMADD213PD  constants<>+1216(SB), Y2, Y5
+	VFMADD213PD  constants<>+1280(SB), Y2, Y6
+	VFMADD213PD  constants<>+1344(SB), Y2, Y5
+	VFMADD213PD  constants<>+1408(SB), Y2, Y6
+	VFMADD231PD  Y0, Y5, Y6
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y6, Y2, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y4, Y2
+	VMOVUPD      constants<>+1408(SB), Y5
+	VFMADD213PD  constants<>+1472(SB), Y5, Y2
+	VSUBPD       Y2, Y4, Y4
+	VADDPD       constants<>+1536(SB), Y4, Y4
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VPSLLQ       $0x34, Y4, Y2
+	VMULPD       Y2, Y0, Y0
+	VMULPD       constants<>+1408(SB), Y3, Y2
+	VROUNDPD     $0x09, Y2, Y4
+	VCMPPD       $0x00, Y2, Y4, Y2
+	VANDPD       constants<>+64(SB), Y1, Y4
+	VXORPD       Y4, Y0, Y4
+	VBLENDVPD    Y2, Y0, Y4, Y2
+	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
+	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
+	VROUNDPD     $0x09, Y3, Y1
+	VCMPPD       $0x00, Y3, Y1, Y1
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	VMOVUPD      Y0, 32(R10)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	LEAQ         (R8)(R9*1), R8
+	CMPQ         BX, DX
 	JB           Pow
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -1833,207 +1814,203 @@ Pow:
 	JMP          done
 
 from33:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Cbrt:
-	VMOVUPD      (BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VCMPPD       $0x11, constants<>+1472(SB), Y1, Y2
-	VMULPD       constants<>+1536(SB), Y1, Y3
-	VBLENDVPD    Y2, Y3, Y1, Y3
-	VPADDQ       constants<>+1600(SB), Y3, Y3
-	VMOVUPD      constants<>+1728(SB), Y4
-	VBLENDVPD    Y2, constants<>+1664(SB), Y4, Y2
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y2
+	VMULPD       constants<>+1664(SB), Y0, Y3
+	VBLENDVPD    Y2, Y3, Y0, Y3
+	VPADDQ       constants<>+1728(SB), Y3, Y3
+	VMOVUPD      constants<>+1856(SB), Y4
+	VBLENDVPD    Y2, constants<>+1792(SB), Y4, Y2
 	VPSRLQ       $0x34, Y3, Y4
-	VORPD        constants<>+1792(SB), Y4, Y4
+	VORPD        constants<>+1920(SB), Y4, Y4
 	VSUBPD       Y2, Y4, Y2
-	VANDPD       constants<>+1856(SB), Y3, Y3
-	VPADDQ       constants<>+1920(SB), Y3, Y3
+	VANDPD       constants<>+1984(SB), Y3, Y3
+	VPADDQ       constants<>+2048(SB), Y3, Y3
 	VSUBPD       constants<>+192(SB), Y3, Y3
-	VADDPD       constants<>+1984(SB), Y3, Y4
+	VADDPD       constants<>+2112(SB), Y3, Y4
 	VDIVPD       Y4, Y3, Y4
 	VMULPD       Y3, Y3, Y5
-	VMULPD       constants<>+1344(SB), Y5, Y5
+	VMULPD       constants<>+1408(SB), Y5, Y5
 	VMULPD       Y4, Y4, Y6
 	VMULPD       Y6, Y6, Y7
-	VMOVUPD      constants<>+2048(SB), Y8
-	VFMADD213PD  constants<>+2112(SB), Y7, Y8
-	VFMADD213PD  constants<>+2176(SB), Y7, Y8
+	VMOVUPD      constants<>+2176(SB), Y8
 	VFMADD213PD  constants<>+2240(SB), Y7, Y8
-	VFMADD213PD  constants<>+2304(SB), Y7, Y8
-	VMOVUPD      constants<>+2368(SB), Y9
-	VFMADD213PD  constants<>+2432(SB), Y7, Y9
+	VMOVUPD      constants<>+2304(SB), Y9
+	VFMADD213PD  constants<>+2368(SB), Y7, Y9
+	VFMADD213PD  constants<>+2432(SB), Y7, Y8
 	VFMADD213PD  constants<>+2496(SB), Y7, Y9
-	VFMADD213PD  constants<>+2560(SB), Y7, Y9
+	VFMADD213PD  constants<>+2560(SB), Y7, Y8
 	VFMADD213PD  constants<>+2624(SB), Y7, Y9
-	VFMADD213PD  constants<>+2688(SB), Y7, Y9
-	VMOVUPD      Y9, Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VMULPD       Y7, Y6, Y6
+	VFMADD213PD  constants<>+2688(SB), Y7, Y8
+	VFMADD213PD  constants<>+2752(SB), Y7, Y9
+	VFMADD213PD  constants<>+2816(SB), Y7, Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VMULPD       Y8, Y6, Y6
 	VADDPD       Y6, Y5, Y6
 	VMOVUPD      Y5, Y5
 	VFNMADD231PD Y6, Y4, Y5
 	VSUBPD       Y5, Y3, Y3
-	VMOVUPD      Y3, Y3
-	VFMADD231PD  constants<>+512(SB), Y2, Y3
-	VMOVUPD      Y3, Y3
+	VFMADD231PD  constants<>+640(SB), Y2, Y3
 	VFMADD231PD  constants<>+576(SB), Y2, Y3
-	VCMPPD       $0x15, constants<>+2752(SB), Y1, Y2
-	VBLENDVPD    Y2, Y1, Y3, Y2
-	VCMPPD       $0x00, constants<>+0(SB), Y1, Y3
-	VBLENDVPD    Y3, constants<>+2816(SB), Y2, Y2
-	VCMPPD       $0x11, constants<>+0(SB), Y1, Y3
+	VCMPPD       $0x15, constants<>+2880(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y3, Y2
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y3
+	VBLENDVPD    Y3, constants<>+2944(SB), Y2, Y2
+	VCMPPD       $0x11, constants<>+0(SB), Y0, Y3
 	VBLENDVPD    Y3, constants<>+256(SB), Y2, Y2
-	VMULPD       constants<>+4352(SB), Y2, Y2
-	VMOVUPD      constants<>+384(SB), Y3
-	VMAXPD       Y2, Y3, Y2
+	VMULPD       constants<>+4416(SB), Y2, Y2
 	VMOVUPD      constants<>+320(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPD      constants<>+384(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VMULPD       constants<>+448(SB), Y2, Y3
-	VROUNDPD     $0x08, Y3, Y3
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y3, Y3
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD constants<>+576(SB), Y3, Y2
-	VMOVUPD      Y2, Y2
-	VFNMADD231PD constants<>+512(SB), Y3, Y2
+	VFNMADD231PD constants<>+640(SB), Y3, Y2
 	VMULPD       Y2, Y2, Y4
-	VMOVUPD      constants<>+640(SB), Y5
-	VFMADD213PD  constants<>+704(SB), Y4, Y5
+	VMOVUPD      constants<>+704(SB), Y5
 	VFMADD213PD  constants<>+768(SB), Y4, Y5
-	VFMADD213PD  constants<>+832(SB), Y4, Y5
-	VFMADD213PD  constants<>+896(SB), Y4, Y5
+	VMOVUPD      constants<>+832(SB), Y6
+	VFMADD213PD  constants<>+896(SB), Y4, Y6
 	VFMADD213PD  constants<>+960(SB), Y4, Y5
-	VMOVUPD      constants<>+1024(SB), Y6
-	VFMADD213PD  constants<>+1088(SB), Y4, Y6
+	VFMADD213PD  constants<>+1024(SB), Y4, Y6
+	VFMADD213PD  constants<>+1088(SB), Y4, Y5
 	VFMADD213PD  constants<>+1152(SB), Y4, Y6
-	VFMADD213PD  constants<>+1216(SB), Y4, Y6
+	VFMADD213PD  constants<>+1216(SB), Y4, Y5
 	VFMADD213PD  constants<>+1280(SB), Y4, Y6
-	VFMADD213PD  constants<>+1344(SB), Y4, Y6
-	VMOVUPD      Y6, Y4
-	VFMADD231PD  Y2, Y5, Y4
-	VMULPD       Y2, Y2, Y5
+	VFMADD213PD  constants<>+1344(SB), Y4, Y5
+	VFMADD213PD  constants<>+1408(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VMULPD       Y2, Y2, Y4
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y4, Y5, Y2
+	VFMADD231PD  Y6, Y4, Y2
 	VADDPD       constants<>+192(SB), Y2, Y2
-	VMULPD       constants<>+1344(SB), Y3, Y4
-	VROUNDPD     $0x09, Y4, Y4
-	VADDPD       constants<>+1408(SB), Y4, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y5, Y2, Y2
+	VMOVUPD      Y3, Y4
+	VMOVUPD      constants<>+1408(SB), Y5
+	VFMADD213PD  constants<>+1472(SB), Y5, Y4
 	VSUBPD       Y4, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y3
+	VADDPD       constants<>+1536(SB), Y3, Y3
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y2, Y2
 	VMULPD       Y2, Y2, Y3
-	VDIVPD       Y3, Y1, Y1
-	VSUBPD       Y2, Y1, Y1
+	VDIVPD       Y3, Y0, Y0
+	VSUBPD       Y2, Y0, Y0
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+4352(SB), Y1, Y2
-	VCMPPD       $0x03, Y2, Y2, Y1
-	VANDPD       constants<>+64(SB), Y0, Y3
+	VFMADD231PD  constants<>+4416(SB), Y0, Y2
+	VCMPPD       $0x03, Y2, Y2, Y0
+	VANDPD       constants<>+64(SB), Y1, Y3
 	VORPD        Y3, Y2, Y2
-	VBLENDVPD    Y1, Y0, Y2, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VCMPPD       $0x11, constants<>+1472(SB), Y1, Y2
-	VMULPD       constants<>+1536(SB), Y1, Y3
-	VBLENDVPD    Y2, Y3, Y1, Y3
-	VPADDQ       constants<>+1600(SB), Y3, Y3
-	VMOVUPD      constants<>+1728(SB), Y4
-	VBLENDVPD    Y2, constants<>+1664(SB), Y4, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y2
+	VMULPD       constants<>+1664(SB), Y0, Y3
+	VBLENDVPD    Y2, Y3, Y0, Y3
+	VPADDQ       constants<>+1728(SB), Y3, Y3
+	VMOVUPD      constants<>+1856(SB), Y4
+	VBLENDVPD    Y2, constants<>+1792(SB), Y4, Y2
 	VPSRLQ       $0x34, Y3, Y4
-	VORPD        constants<>+1792(SB), Y4, Y4
+	VORPD        constants<>+1920(SB), Y4, Y4
 	VSUBPD       Y2, Y4, Y2
-	VANDPD       constants<>+1856(SB), Y3, Y3
-	VPADDQ       constants<>+1920(SB), Y3, Y3
+	VANDPD       constants<>+1984(SB), Y3, Y3
+	VPADDQ       constants<>+2048(SB), Y3, Y3
 	VSUBPD       constants<>+192(SB), Y3, Y3
-	VADDPD       constants<>+1984(SB), Y3, Y4
+	VADDPD       constants<>+2112(SB), Y3, Y4
 	VDIVPD       Y4, Y3, Y4
 	VMULPD       Y3, Y3, Y5
-	VMULPD       constants<>+1344(SB), Y5, Y5
+	VMULPD       constants<>+1408(SB), Y5, Y5
 	VMULPD       Y4, Y4, Y6
 	VMULPD       Y6, Y6, Y7
-	VMOVUPD      constants<>+2048(SB), Y8
-	VFMADD213PD  constants<>+2112(SB), Y7, Y8
-	VFMADD213PD  constants<>+2176(SB), Y7, Y8
+	VMOVUPD      constants<>+2176(SB), Y8
 	VFMADD213PD  constants<>+2240(SB), Y7, Y8
-	VFMADD213PD  constants<>+2304(SB), Y7, Y8
-	VMOVUPD      constants<>+2368(SB), Y9
-	VFMADD213PD  constants<>+2432(SB), Y7, Y9
+	VMOVUPD      constants<>+2304(SB), Y9
+	VFMADD213PD  constants<>+2368(SB), Y7, Y9
+	VFMADD213PD  constants<>+2432(SB), Y7, Y8
 	VFMADD213PD  constants<>+2496(SB), Y7, Y9
-	VFMADD213PD  constants<>+2560(SB), Y7, Y9
+	VFMADD213PD  constants<>+2560(SB), Y7, Y8
 	VFMADD213PD  constants<>+2624(SB), Y7, Y9
-	VFMADD213PD  constants<>+2688(SB), Y7, Y9
-	VMOVUPD      Y9, Y7
-	VFMADD231PD  Y6, Y8, Y7
-	VMULPD       Y7, Y6, Y6
+	VFMADD213PD  constants<>+2688(SB), Y7, Y8
+	VFMADD213PD  constants<>+2752(SB), Y7, Y9
+	VFMADD213PD  constants<>+2816(SB), Y7, Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VMULPD       Y8, Y6, Y6
 	VADDPD       Y6, Y5, Y6
 	VMOVUPD      Y5, Y5
 	VFNMADD231PD Y6, Y4, Y5
 	VSUBPD       Y5, Y3, Y3
-	VMOVUPD      Y3, Y3
-	VFMADD231PD  constants<>+512(SB), Y2, Y3
-	VMOVUPD      Y3, Y3
+	VFMADD231PD  constants<>+640(SB), Y2, Y3
 	VFMADD231PD  constants<>+576(SB), Y2, Y3
-	VCMPPD       $0x15, constants<>+2752(SB), Y1, Y2
-	VBLENDVPD    Y2, Y1, Y3, Y2
-	VCMPPD       $0x00, constants<>+0(SB), Y1, Y3
-	VBLENDVPD    Y3, constants<>+2816(SB), Y2, Y2
-	VCMPPD       $0x11, constants<>+0(SB), Y1, Y3
+	VCMPPD       $0x15, constants<>+2880(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y3, Y2
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y3
+	VBLENDVPD    Y3, constants<>+2944(SB), Y2, Y2
+	VCMPPD       $0x11, constants<>+0(SB), Y0, Y3
 	VBLENDVPD    Y3, constants<>+256(SB), Y2, Y2
-	VMULPD       constants<>+4352(SB), Y2, Y2
-	VMOVUPD      constants<>+384(SB), Y3
-	VMAXPD       Y2, Y3, Y2
+	VMULPD       constants<>+4416(SB), Y2, Y2
 	VMOVUPD      constants<>+320(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPD      constants<>+384(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VMULPD       constants<>+448(SB), Y2, Y3
-	VROUNDPD     $0x08, Y3, Y3
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y3, Y3
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD constants<>+576(SB), Y3, Y2
-	VMOVUPD      Y2, Y2
-	VFNMADD231PD constants<>+512(SB), Y3, Y2
+	VFNMADD231PD constants<>+640(SB), Y3, Y2
 	VMULPD       Y2, Y2, Y4
-	VMOVUPD      constants<>+640(SB), Y5
-	VFMADD213PD  constants<>+704(SB), Y4, Y5
+	VMOVUPD      constants<>+704(SB), Y5
 	VFMADD213PD  constants<>+768(SB), Y4, Y5
-	VFMADD213PD  constants<>+832(SB), Y4, Y5
-	VFMADD213PD  constants<>+896(SB), Y4, Y5
+	VMOVUPD      constants<>+832(SB), Y6
+	VFMADD213PD  constants<>+896(SB), Y4, Y6
 	VFMADD213PD  constants<>+960(SB), Y4, Y5
-	VMOVUPD      constants<>+1024(SB), Y6
-	VFMADD213PD  constants<>+1088(SB), Y4, Y6
+	VFMADD213PD  constants<>+1024(SB), Y4, Y6
+	VFMADD213PD  constants<>+1088(SB), Y4, Y5
 	VFMADD213PD  constants<>+1152(SB), Y4, Y6
-	VFMADD213PD  constants<>+1216(SB), Y4, Y6
+	VFMADD213PD  constants<>+1216(SB), Y4, Y5
 	VFMADD213PD  constants<>+1280(SB), Y4, Y6
-	VFMADD213PD  constants<>+1344(SB), Y4, Y6
-	VMOVUPD      Y6, Y4
-	VFMADD231PD  Y2, Y5, Y4
-	VMULPD       Y2, Y2, Y5
+	VFMADD213PD  constants<>+1344(SB), Y4, Y5
+	VFMADD213PD  constants<>+1408(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VMULPD       Y2, Y2, Y4
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y4, Y5, Y2
+	VFMADD231PD  Y6, Y4, Y2
 	VADDPD       constants<>+192(SB), Y2, Y2
-	VMULPD       constants<>+1344(SB), Y3, Y4
-	VROUNDPD     $0x09, Y4, Y4
-	VADDPD       constants<>+1408(SB), Y4, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y5, Y2, Y2
+	VMOVUPD      Y3, Y4
+	VMOVUPD      constants<>+1408(SB), Y5
+	VFMADD213PD  constants<>+1472(SB), Y5, Y4
 	VSUBPD       Y4, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y3
+	VADDPD       constants<>+1536(SB), Y3, Y3
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y2, Y2
 	VMULPD       Y2, Y2, Y3
-	VDIVPD       Y3, Y1, Y1
-	VSUBPD       Y2, Y1, Y1
+	VDIVPD       Y3, Y0, Y0
+	VSUBPD       Y2, Y0, Y0
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+4352(SB), Y1, Y2
-	VCMPPD       $0x03, Y2, Y2, Y1
-	VANDPD       constants<>+64(SB), Y0, Y3
+	VFMADD231PD  constants<>+4416(SB), Y0, Y2
+	VCMPPD       $0x03, Y2, Y2, Y0
+	VANDPD       constants<>+64(SB), Y1, Y3
 	VORPD        Y3, Y2, Y2
-	VBLENDVPD    Y1, Y0, Y2, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Cbrt
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -2041,54 +2018,62 @@ Cbrt:
 	JMP          done
 
 from34:
+	CMPQ    BX, $0x2c
+	JA      from45
+	CMPQ    BX, $0x27
+	JA      from40
+	CMPQ    BX, $0x24
+	JA      from37
+	CMPQ    BX, $0x23
+	JA      from36
 	CMPQ    BX, $0x22
 	JA      from35
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Hypot:
-	VMOVUPD     (BX), Y0
-	VMOVUPD     (R9), Y1
-	VANDPD      constants<>+128(SB), Y0, Y2
-	VANDPD      constants<>+128(SB), Y1, Y3
-	VADDPD      Y3, Y2, Y2
-	VMOVUPD     constants<>+0(SB), Y3
-	VCMPPD      $0x11, Y2, Y3, Y3
-	VCMPPD      $0x11, constants<>+4416(SB), Y2, Y4
-	VANDPD      Y4, Y3, Y3
-	VCMPPD      $0x15, constants<>+4480(SB), Y2, Y2
-	VORPD       Y2, Y3, Y2
+	VMOVUPD     (SI), Y1
+	VANDPD      constants<>+128(SB), Y1, Y0
+	VMOVUPD     32(SI), Y3
+	VANDPD      constants<>+128(SB), Y3, Y2
+	VMOVUPD     (R8), Y5
+	VANDPD      constants<>+128(SB), Y5, Y4
+	VMOVUPD     32(R8), Y7
+	VANDPD      constants<>+128(SB), Y7, Y6
+	VADDPD      Y4, Y0, Y0
+	VADDPD      Y6, Y2, Y2
+	VMOVUPD     constants<>+0(SB), Y4
+	VCMPPD      $0x11, Y0, Y4, Y4
+	VMOVUPD     constants<>+0(SB), Y6
+	VCMPPD      $0x11, Y2, Y6, Y6
+	VCMPPD      $0x11, constants<>+4480(SB), Y0, Y8
+	VCMPPD      $0x11, constants<>+4480(SB), Y2, Y9
+	VANDPD      Y8, Y4, Y4
+	VANDPD      Y9, Y6, Y6
+	VCMPPD      $0x15, constants<>+4544(SB), Y0, Y0
+	VCMPPD      $0x15, constants<>+4544(SB), Y2, Y2
+	VORPD       Y0, Y4, Y0
+	VORPD       Y2, Y6, Y2
+	VTESTPD     Y0, Y0
+	JNE         done
 	VTESTPD     Y2, Y2
 	JNE         done
-	VMULPD      Y1, Y1, Y1
-	VMOVUPD     Y1, Y1
-	VFMADD231PD Y0, Y0, Y1
-	VSQRTPD     Y1, Y0
-	VMOVUPD     Y0, (SI)(DI*1)
-	VMOVUPD     32(BX), Y0
-	VMOVUPD     32(R9), Y1
-	VANDPD      constants<>+128(SB), Y0, Y2
-	VANDPD      constants<>+128(SB), Y1, Y3
-	VADDPD      Y3, Y2, Y2
-	VMOVUPD     constants<>+0(SB), Y3
-	VCMPPD      $0x11, Y2, Y3, Y3
-	VCMPPD      $0x11, constants<>+4416(SB), Y2, Y4
-	VANDPD      Y4, Y3, Y3
-	VCMPPD      $0x15, constants<>+4480(SB), Y2, Y2
-	VORPD       Y2, Y3, Y2
-	VTESTPD     Y2, Y2
-	JNE         done
-	VMULPD      Y1, Y1, Y1
-	VMOVUPD     Y1, Y1
-	VFMADD231PD Y0, Y0, Y1
-	VSQRTPD     Y1, Y0
-	VMOVUPD     Y0, 32(SI)(DI*1)
-	ADDQ        R8, BX
-	ADDQ        R10, R9
-	ADDQ        $0x40, DI
-	CMPQ        DI, DX
+	VMULPD      Y5, Y5, Y0
+	VMULPD      Y7, Y7, Y2
+	VFMADD231PD Y1, Y1, Y0
+	VFMADD231PD Y3, Y3, Y2
+	VSQRTPD     Y0, Y0
+	VSQRTPD     Y2, Y1
+	VMOVUPD     Y0, (R10)(BX*1)
+	VMOVUPD     Y1, 32(R10)(BX*1)
+	LEAQ        64(BX), BX
+	LEAQ        (SI)(DI*1), SI
+	LEAQ        (R8)(R9*1), R8
+	CMPQ        BX, DX
 	JB          Hypot
 	ADDQ        $0x38, AX
 	DECQ        CX
@@ -2096,129 +2081,125 @@ Hypot:
 	JMP         done
 
 from35:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Tan:
-	VMOVUPD      (BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VMOVUPD      constants<>+2880(SB), Y2
-	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+2752(SB), Y1, Y3
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      constants<>+3008(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+2880(SB), Y0, Y3
 	VANDPD       Y3, Y2, Y2
 	VTESTPD      Y2, Y2
 	JNE          done
-	VMOVUPD      constants<>+3008(SB), Y2
-	VFMADD231PD  constants<>+2944(SB), Y1, Y2
-	VSUBPD       constants<>+3008(SB), Y2, Y3
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3072(SB), Y3, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3136(SB), Y3, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3200(SB), Y3, Y1
-	VMULPD       Y1, Y1, Y3
-	VMULPD       Y1, Y3, Y4
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+3072(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y3
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+3136(SB), Y3, Y0
+	VFNMADD231PD constants<>+3200(SB), Y3, Y0
+	VFNMADD231PD constants<>+3264(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y0, Y3, Y4
 	VMULPD       Y3, Y3, Y5
-	VMOVUPD      constants<>+3264(SB), Y6
-	VFMADD213PD  constants<>+3328(SB), Y5, Y6
+	VMOVUPD      constants<>+3328(SB), Y6
 	VFMADD213PD  constants<>+3392(SB), Y5, Y6
-	VFMADD213PD  constants<>+3456(SB), Y5, Y6
-	VMOVUPD      constants<>+3520(SB), Y7
-	VFMADD213PD  constants<>+704(SB), Y5, Y7
-	VFMADD213PD  constants<>+832(SB), Y5, Y7
-	VFMADD213PD  constants<>+960(SB), Y5, Y7
-	VMOVUPD      Y7, Y5
-	VFMADD231PD  Y3, Y6, Y5
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD Y5, Y4, Y1
+	VMOVUPD      constants<>+3456(SB), Y7
+	VFMADD213PD  constants<>+768(SB), Y5, Y7
+	VFMADD213PD  constants<>+3520(SB), Y5, Y6
+	VFMADD213PD  constants<>+1088(SB), Y5, Y7
+	VFMADD213PD  constants<>+3584(SB), Y5, Y6
+	VFMADD213PD  constants<>+1344(SB), Y5, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y7, Y4, Y0
 	VMULPD       Y3, Y3, Y4
-	VMOVUPD      constants<>+3584(SB), Y5
-	VFMADD213PD  constants<>+3648(SB), Y4, Y5
-	VFMADD213PD  constants<>+3712(SB), Y4, Y5
-	VMOVUPD      constants<>+3776(SB), Y6
-	VFMADD213PD  constants<>+1024(SB), Y4, Y6
-	VFMADD213PD  constants<>+1152(SB), Y4, Y6
-	VFMADD213PD  constants<>+1280(SB), Y4, Y6
-	VMOVUPD      Y6, Y4
-	VFMADD231PD  Y3, Y5, Y4
-	VMOVUPD      constants<>+3840(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VMOVUPD      constants<>+192(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VPSLLQ       $0x3f, Y2, Y3
+	VMOVUPD      constants<>+3648(SB), Y5
+	VFMADD213PD  constants<>+832(SB), Y4, Y5
+	VMOVUPD      constants<>+3712(SB), Y6
+	VFMADD213PD  constants<>+3776(SB), Y4, Y6
+	VFMADD213PD  constants<>+1024(SB), Y4, Y5
+	VFMADD213PD  constants<>+3840(SB), Y4, Y6
+	VFMADD213PD  constants<>+1280(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMOVUPD      Y3, Y4
+	VFMADD213PD  constants<>+3904(SB), Y5, Y4
+	VMOVUPD      Y3, Y3
+	VFMADD213PD  constants<>+192(SB), Y4, Y3
+	VPSLLQ       $0x3f, Y2, Y4
 	VPSLLQ       $0x3e, Y2, Y2
-	VBLENDVPD    Y3, Y4, Y1, Y5
-	VXORPD       Y0, Y2, Y0
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VXORPD       Y0, Y5, Y0
-	VBLENDVPD    Y3, Y1, Y4, Y1
-	VXORPD       Y3, Y2, Y2
+	VBLENDVPD    Y4, Y3, Y0, Y5
+	VXORPD       Y1, Y2, Y1
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VXORPD       Y1, Y5, Y1
+	VBLENDVPD    Y4, Y0, Y3, Y0
+	VXORPD       Y4, Y2, Y2
 	VANDPD       constants<>+64(SB), Y2, Y2
-	VXORPD       Y2, Y1, Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VMOVUPD      constants<>+2880(SB), Y2
-	VCMPPD       $0x11, Y1, Y2, Y2
-	VCMPPD       $0x11, constants<>+2752(SB), Y1, Y3
+	VXORPD       Y2, Y0, Y0
+	VDIVPD       Y0, Y1, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      constants<>+3008(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+2880(SB), Y0, Y3
 	VANDPD       Y3, Y2, Y2
 	VTESTPD      Y2, Y2
 	JNE          done
-	VMOVUPD      constants<>+3008(SB), Y2
-	VFMADD231PD  constants<>+2944(SB), Y1, Y2
-	VSUBPD       constants<>+3008(SB), Y2, Y3
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3072(SB), Y3, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3136(SB), Y3, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+3200(SB), Y3, Y1
-	VMULPD       Y1, Y1, Y3
-	VMULPD       Y1, Y3, Y4
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+3072(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y3
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+3136(SB), Y3, Y0
+	VFNMADD231PD constants<>+3200(SB), Y3, Y0
+	VFNMADD231PD constants<>+3264(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y0, Y3, Y4
 	VMULPD       Y3, Y3, Y5
-	VMOVUPD      constants<>+3264(SB), Y6
-	VFMADD213PD  constants<>+3328(SB), Y5, Y6
+	VMOVUPD      constants<>+3328(SB), Y6
 	VFMADD213PD  constants<>+3392(SB), Y5, Y6
-	VFMADD213PD  constants<>+3456(SB), Y5, Y6
-	VMOVUPD      constants<>+3520(SB), Y7
-	VFMADD213PD  constants<>+704(SB), Y5, Y7
-	VFMADD213PD  constants<>+832(SB), Y5, Y7
-	VFMADD213PD  constants<>+960(SB), Y5, Y7
-	VMOVUPD      Y7, Y5
-	VFMADD231PD  Y3, Y6, Y5
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD Y5, Y4, Y1
+	VMOVUPD      constants<>+3456(SB), Y7
+	VFMADD213PD  constants<>+768(SB), Y5, Y7
+	VFMADD213PD  constants<>+3520(SB), Y5, Y6
+	VFMADD213PD  constants<>+1088(SB), Y5, Y7
+	VFMADD213PD  constants<>+3584(SB), Y5, Y6
+	VFMADD213PD  constants<>+1344(SB), Y5, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y7, Y4, Y0
 	VMULPD       Y3, Y3, Y4
-	VMOVUPD      constants<>+3584(SB), Y5
-	VFMADD213PD  constants<>+3648(SB), Y4, Y5
-	VFMADD213PD  constants<>+3712(SB), Y4, Y5
-	VMOVUPD      constants<>+3776(SB), Y6
-	VFMADD213PD  constants<>+1024(SB), Y4, Y6
-	VFMADD213PD  constants<>+1152(SB), Y4, Y6
-	VFMADD213PD  constants<>+1280(SB), Y4, Y6
-	VMOVUPD      Y6, Y4
-	VFMADD231PD  Y3, Y5, Y4
-	VMOVUPD      constants<>+3840(SB), Y5
-	VFMADD231PD  Y4, Y3, Y5
-	VMOVUPD      constants<>+192(SB), Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VPSLLQ       $0x3f, Y2, Y3
+	VMOVUPD      constants<>+3648(SB), Y5
+	VFMADD213PD  constants<>+832(SB), Y4, Y5
+	VMOVUPD      constants<>+3712(SB), Y6
+	VFMADD213PD  constants<>+3776(SB), Y4, Y6
+	VFMADD213PD  constants<>+1024(SB), Y4, Y5
+	VFMADD213PD  constants<>+3840(SB), Y4, Y6
+	VFMADD213PD  constants<>+1280(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMOVUPD      Y3, Y4
+	VFMADD213PD  constants<>+3904(SB), Y5, Y4
+	VMOVUPD      Y3, Y3
+	VFMADD213PD  constants<>+192(SB), Y4, Y3
+	VPSLLQ       $0x3f, Y2, Y4
 	VPSLLQ       $0x3e, Y2, Y2
-	VBLENDVPD    Y3, Y4, Y1, Y5
-	VXORPD       Y0, Y2, Y0
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VXORPD       Y0, Y5, Y0
-	VBLENDVPD    Y3, Y1, Y4, Y1
-	VXORPD       Y3, Y2, Y2
+	VBLENDVPD    Y4, Y3, Y0, Y5
+	VXORPD       Y1, Y2, Y1
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VXORPD       Y1, Y5, Y1
+	VBLENDVPD    Y4, Y0, Y3, Y0
+	VXORPD       Y4, Y2, Y2
 	VANDPD       constants<>+64(SB), Y2, Y2
-	VXORPD       Y2, Y1, Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VXORPD       Y2, Y0, Y0
+	VDIVPD       Y0, Y1, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Tan
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -2226,142 +2207,136 @@ Tan:
 	JMP          done
 
 from36:
-	CMPQ    BX, $0x26
-	JA      from39
-	CMPQ    BX, $0x25
-	JA      from38
-	CMPQ    BX, $0x24
-	JA      from37
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Atan2:
-	VMOVUPD      (BX), Y0
-	VMOVUPD      (R9), Y1
-	VANDPD       constants<>+128(SB), Y0, Y2
-	VANDPD       constants<>+128(SB), Y1, Y3
-	VADDPD       Y3, Y2, Y4
-	VMOVUPD      constants<>+4224(SB), Y5
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      (R8), Y3
+	VANDPD       constants<>+128(SB), Y3, Y2
+	VADDPD       Y2, Y0, Y4
+	VMOVUPD      constants<>+4288(SB), Y5
 	VCMPPD       $0x11, Y4, Y5, Y4
 	VTESTPD      Y4, Y4
 	JNE          done
-	VCMPPD       $0x11, Y2, Y3, Y4
-	VBLENDVPD    Y4, Y3, Y2, Y5
-	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4544(SB), Y2, Y3
-	VCMPPD       $0x11, Y5, Y3, Y3
-	VSUBPD       Y2, Y5, Y6
-	VBLENDVPD    Y3, Y6, Y5, Y6
-	VADDPD       Y2, Y5, Y5
-	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4608(SB), Y5
-	VMAXPD       Y2, Y5, Y2
-	VDIVPD       Y2, Y6, Y2
-	VMULPD       Y2, Y2, Y5
-	VMULPD       Y2, Y5, Y6
+	VCMPPD       $0x11, Y0, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y0, Y5
+	VBLENDVPD    Y4, Y0, Y2, Y0
+	VMULPD       constants<>+4608(SB), Y0, Y2
+	VCMPPD       $0x11, Y5, Y2, Y2
+	VSUBPD       Y0, Y5, Y6
+	VBLENDVPD    Y2, Y6, Y5, Y6
+	VADDPD       Y0, Y5, Y5
+	VBLENDVPD    Y2, Y5, Y0, Y0
+	VMOVUPD      constants<>+4672(SB), Y5
+	VMAXPD       Y0, Y5, Y0
+	VDIVPD       Y0, Y6, Y0
+	VMULPD       Y0, Y0, Y5
+	VMULPD       Y0, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4672(SB), Y8
-	VFMADD213PD  constants<>+4736(SB), Y7, Y8
+	VMOVUPD      constants<>+4736(SB), Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VFMADD213PD  constants<>+4864(SB), Y7, Y8
-	VFMADD213PD  constants<>+4928(SB), Y7, Y8
+	VMOVUPD      constants<>+4864(SB), Y9
+	VFMADD213PD  constants<>+4928(SB), Y7, Y9
 	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5056(SB), Y7, Y9
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5184(SB), Y7, Y9
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VMOVUPD      constants<>+5312(SB), Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y8
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5504(SB), Y7, Y8
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5632(SB), Y7, Y8
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5760(SB), Y7, Y8
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+4352(SB), Y7, Y9
-	VMOVUPD      Y9, Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VMOVUPD      Y2, Y2
-	VFNMADD231PD Y7, Y6, Y2
+	VFMADD213PD  constants<>+5888(SB), Y7, Y8
+	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD231PD  Y5, Y8, Y9
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y9, Y6, Y0
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
-	VADDPD       Y3, Y2, Y2
-	VMOVUPD      constants<>+3072(SB), Y3
-	VSUBPD       Y2, Y3, Y3
-	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+5952(SB), Y3
-	VSUBPD       Y2, Y3, Y3
-	VBLENDVPD    Y1, Y3, Y2, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VMOVUPD      32(R9), Y1
-	VANDPD       constants<>+128(SB), Y0, Y2
-	VANDPD       constants<>+128(SB), Y1, Y3
-	VADDPD       Y3, Y2, Y4
-	VMOVUPD      constants<>+4224(SB), Y5
+	VBLENDVPD    Y2, constants<>+5952(SB), Y5, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      constants<>+3136(SB), Y2
+	VSUBPD       Y0, Y2, Y2
+	VBLENDVPD    Y4, Y2, Y0, Y0
+	VMOVUPD      constants<>+6016(SB), Y2
+	VSUBPD       Y0, Y2, Y2
+	VBLENDVPD    Y3, Y2, Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (R10)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      32(R8), Y3
+	VANDPD       constants<>+128(SB), Y3, Y2
+	VADDPD       Y2, Y0, Y4
+	VMOVUPD      constants<>+4288(SB), Y5
 	VCMPPD       $0x11, Y4, Y5, Y4
 	VTESTPD      Y4, Y4
 	JNE          done
-	VCMPPD       $0x11, Y2, Y3, Y4
-	VBLENDVPD    Y4, Y3, Y2, Y5
-	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4544(SB), Y2, Y3
-	VCMPPD       $0x11, Y5, Y3, Y3
-	VSUBPD       Y2, Y5, Y6
-	VBLENDVPD    Y3, Y6, Y5, Y6
-	VADDPD       Y2, Y5, Y5
-	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4608(SB), Y5
-	VMAXPD       Y2, Y5, Y2
-	VDIVPD       Y2, Y6, Y2
-	VMULPD       Y2, Y2, Y5
-	VMULPD       Y2, Y5, Y6
+	VCMPPD       $0x11, Y0, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y0, Y5
+	VBLENDVPD    Y4, Y0, Y2, Y0
+	VMULPD       constants<>+4608(SB), Y0, Y2
+	VCMPPD       $0x11, Y5, Y2, Y2
+	VSUBPD       Y0, Y5, Y6
+	VBLENDVPD    Y2, Y6, Y5, Y6
+	VADDPD       Y0, Y5, Y5
+	VBLENDVPD    Y2, Y5, Y0, Y0
+	VMOVUPD      constants<>+4672(SB), Y5
+	VMAXPD       Y0, Y5, Y0
+	VDIVPD       Y0, Y6, Y0
+	VMULPD       Y0, Y0, Y5
+	VMULPD       Y0, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4672(SB), Y8
-	VFMADD213PD  constants<>+4736(SB), Y7, Y8
+	VMOVUPD      constants<>+4736(SB), Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VFMADD213PD  constants<>+4864(SB), Y7, Y8
-	VFMADD213PD  constants<>+4928(SB), Y7, Y8
+	VMOVUPD      constants<>+4864(SB), Y9
+	VFMADD213PD  constants<>+4928(SB), Y7, Y9
 	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5056(SB), Y7, Y9
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5184(SB), Y7, Y9
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VMOVUPD      constants<>+5312(SB), Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y8
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5504(SB), Y7, Y8
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5632(SB), Y7, Y8
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5760(SB), Y7, Y8
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+4352(SB), Y7, Y9
-	VMOVUPD      Y9, Y7
-	VFMADD231PD  Y5, Y8, Y7
-	VMOVUPD      Y2, Y2
-	VFNMADD231PD Y7, Y6, Y2
+	VFMADD213PD  constants<>+5888(SB), Y7, Y8
+	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD231PD  Y5, Y8, Y9
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y9, Y6, Y0
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
-	VADDPD       Y3, Y2, Y2
-	VMOVUPD      constants<>+3072(SB), Y3
-	VSUBPD       Y2, Y3, Y3
-	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+5952(SB), Y3
-	VSUBPD       Y2, Y3, Y3
-	VBLENDVPD    Y1, Y3, Y2, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         R10, R9
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VBLENDVPD    Y2, constants<>+5952(SB), Y5, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      constants<>+3136(SB), Y2
+	VSUBPD       Y0, Y2, Y2
+	VBLENDVPD    Y4, Y2, Y0, Y0
+	VMOVUPD      constants<>+6016(SB), Y2
+	VSUBPD       Y0, Y2, Y2
+	VBLENDVPD    Y3, Y2, Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R10)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	LEAQ         (R8)(R9*1), R8
+	CMPQ         BX, DX
 	JB           Atan2
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -2369,135 +2344,139 @@ Atan2:
 	JMP          done
 
 from37:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x26
+	JA      from39
+	CMPQ    BX, $0x25
+	JA      from38
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Atan:
-	VMOVUPD      (BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
 	VMOVUPD      constants<>+192(SB), Y2
 	VANDPD       constants<>+128(SB), Y2, Y2
-	VADDPD       Y2, Y1, Y3
-	VMOVUPD      constants<>+4224(SB), Y4
+	VADDPD       Y2, Y0, Y3
+	VMOVUPD      constants<>+4288(SB), Y4
 	VCMPPD       $0x11, Y3, Y4, Y3
 	VTESTPD      Y3, Y3
 	JNE          done
-	VCMPPD       $0x11, Y1, Y2, Y3
-	VBLENDVPD    Y3, Y2, Y1, Y4
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMULPD       constants<>+4544(SB), Y1, Y2
+	VCMPPD       $0x11, Y0, Y2, Y3
+	VBLENDVPD    Y3, Y2, Y0, Y4
+	VBLENDVPD    Y3, Y0, Y2, Y0
+	VMULPD       constants<>+4608(SB), Y0, Y2
 	VCMPPD       $0x11, Y4, Y2, Y2
-	VSUBPD       Y1, Y4, Y5
+	VSUBPD       Y0, Y4, Y5
 	VBLENDVPD    Y2, Y5, Y4, Y5
-	VADDPD       Y1, Y4, Y4
-	VBLENDVPD    Y2, Y4, Y1, Y1
-	VMOVUPD      constants<>+4608(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VDIVPD       Y1, Y5, Y1
-	VMULPD       Y1, Y1, Y4
-	VMULPD       Y1, Y4, Y5
+	VADDPD       Y0, Y4, Y4
+	VBLENDVPD    Y2, Y4, Y0, Y0
+	VMOVUPD      constants<>+4672(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VDIVPD       Y0, Y5, Y0
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y0, Y4, Y5
 	VMULPD       Y4, Y4, Y6
-	VMOVUPD      constants<>+4672(SB), Y7
-	VFMADD213PD  constants<>+4736(SB), Y6, Y7
+	VMOVUPD      constants<>+4736(SB), Y7
 	VFMADD213PD  constants<>+4800(SB), Y6, Y7
-	VFMADD213PD  constants<>+4864(SB), Y6, Y7
-	VFMADD213PD  constants<>+4928(SB), Y6, Y7
+	VMOVUPD      constants<>+4864(SB), Y8
+	VFMADD213PD  constants<>+4928(SB), Y6, Y8
 	VFMADD213PD  constants<>+4992(SB), Y6, Y7
-	VFMADD213PD  constants<>+5056(SB), Y6, Y7
+	VFMADD213PD  constants<>+5056(SB), Y6, Y8
 	VFMADD213PD  constants<>+5120(SB), Y6, Y7
-	VFMADD213PD  constants<>+5184(SB), Y6, Y7
+	VFMADD213PD  constants<>+5184(SB), Y6, Y8
 	VFMADD213PD  constants<>+5248(SB), Y6, Y7
-	VMOVUPD      constants<>+5312(SB), Y8
-	VFMADD213PD  constants<>+5376(SB), Y6, Y8
+	VFMADD213PD  constants<>+5312(SB), Y6, Y8
+	VFMADD213PD  constants<>+5376(SB), Y6, Y7
 	VFMADD213PD  constants<>+5440(SB), Y6, Y8
-	VFMADD213PD  constants<>+5504(SB), Y6, Y8
+	VFMADD213PD  constants<>+5504(SB), Y6, Y7
 	VFMADD213PD  constants<>+5568(SB), Y6, Y8
-	VFMADD213PD  constants<>+5632(SB), Y6, Y8
+	VFMADD213PD  constants<>+5632(SB), Y6, Y7
 	VFMADD213PD  constants<>+5696(SB), Y6, Y8
-	VFMADD213PD  constants<>+5760(SB), Y6, Y8
+	VFMADD213PD  constants<>+5760(SB), Y6, Y7
 	VFMADD213PD  constants<>+5824(SB), Y6, Y8
-	VFMADD213PD  constants<>+4352(SB), Y6, Y8
-	VMOVUPD      Y8, Y6
-	VFMADD231PD  Y4, Y7, Y6
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD Y6, Y5, Y1
+	VFMADD213PD  constants<>+5888(SB), Y6, Y7
+	VFMADD213PD  constants<>+4416(SB), Y6, Y8
+	VFMADD231PD  Y4, Y7, Y8
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y8, Y5, Y0
 	VMOVUPD      constants<>+0(SB), Y4
-	VBLENDVPD    Y2, constants<>+5888(SB), Y4, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      constants<>+3072(SB), Y2
-	VSUBPD       Y1, Y2, Y2
-	VBLENDVPD    Y3, Y2, Y1, Y1
+	VBLENDVPD    Y2, constants<>+5952(SB), Y4, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      constants<>+3136(SB), Y2
+	VSUBPD       Y0, Y2, Y2
+	VBLENDVPD    Y3, Y2, Y0, Y0
 	VMOVUPD      constants<>+192(SB), Y2
-	VMOVUPD      constants<>+5952(SB), Y3
-	VSUBPD       Y1, Y3, Y3
-	VBLENDVPD    Y2, Y3, Y1, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
+	VMOVUPD      constants<>+6016(SB), Y3
+	VSUBPD       Y0, Y3, Y3
+	VBLENDVPD    Y2, Y3, Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
 	VMOVUPD      constants<>+192(SB), Y2
 	VANDPD       constants<>+128(SB), Y2, Y2
-	VADDPD       Y2, Y1, Y3
-	VMOVUPD      constants<>+4224(SB), Y4
+	VADDPD       Y2, Y0, Y3
+	VMOVUPD      constants<>+4288(SB), Y4
 	VCMPPD       $0x11, Y3, Y4, Y3
 	VTESTPD      Y3, Y3
 	JNE          done
-	VCMPPD       $0x11, Y1, Y2, Y3
-	VBLENDVPD    Y3, Y2, Y1, Y4
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMULPD       constants<>+4544(SB), Y1, Y2
+	VCMPPD       $0x11, Y0, Y2, Y3
+	VBLENDVPD    Y3, Y2, Y0, Y4
+	VBLENDVPD    Y3, Y0, Y2, Y0
+	VMULPD       constants<>+4608(SB), Y0, Y2
 	VCMPPD       $0x11, Y4, Y2, Y2
-	VSUBPD       Y1, Y4, Y5
+	VSUBPD       Y0, Y4, Y5
 	VBLENDVPD    Y2, Y5, Y4, Y5
-	VADDPD       Y1, Y4, Y4
-	VBLENDVPD    Y2, Y4, Y1, Y1
-	VMOVUPD      constants<>+4608(SB), Y4
-	VMAXPD       Y1, Y4, Y1
-	VDIVPD       Y1, Y5, Y1
-	VMULPD       Y1, Y1, Y4
-	VMULPD       Y1, Y4, Y5
+	VADDPD       Y0, Y4, Y4
+	VBLENDVPD    Y2, Y4, Y0, Y0
+	VMOVUPD      constants<>+4672(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VDIVPD       Y0, Y5, Y0
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y0, Y4, Y5
 	VMULPD       Y4, Y4, Y6
-	VMOVUPD      constants<>+4672(SB), Y7
-	VFMADD213PD  constants<>+4736(SB), Y6, Y7
+	VMOVUPD      constants<>+4736(SB), Y7
 	VFMADD213PD  constants<>+4800(SB), Y6, Y7
-	VFMADD213PD  constants<>+4864(SB), Y6, Y7
-	VFMADD213PD  constants<>+4928(SB), Y6, Y7
+	VMOVUPD      constants<>+4864(SB), Y8
+	VFMADD213PD  constants<>+4928(SB), Y6, Y8
 	VFMADD213PD  constants<>+4992(SB), Y6, Y7
-	VFMADD213PD  constants<>+5056(SB), Y6, Y7
+	VFMADD213PD  constants<>+5056(SB), Y6, Y8
 	VFMADD213PD  constants<>+5120(SB), Y6, Y7
-	VFMADD213PD  constants<>+5184(SB), Y6, Y7
+	VFMADD213PD  constants<>+5184(SB), Y6, Y8
 	VFMADD213PD  constants<>+5248(SB), Y6, Y7
-	VMOVUPD      constants<>+5312(SB), Y8
-	VFMADD213PD  constants<>+5376(SB), Y6, Y8
+	VFMADD213PD  constants<>+5312(SB), Y6, Y8
+	VFMADD213PD  constants<>+5376(SB), Y6, Y7
 	VFMADD213PD  constants<>+5440(SB), Y6, Y8
-	VFMADD213PD  constants<>+5504(SB), Y6, Y8
+	VFMADD213PD  constants<>+5504(SB), Y6, Y7
 	VFMADD213PD  constants<>+5568(SB), Y6, Y8
-	VFMADD213PD  constants<>+5632(SB), Y6, Y8
+	VFMADD213PD  constants<>+5632(SB), Y6, Y7
 	VFMADD213PD  constants<>+5696(SB), Y6, Y8
-	VFMADD213PD  constants<>+5760(SB), Y6, Y8
+	VFMADD213PD  constants<>+5760(SB), Y6, Y7
 	VFMADD213PD  constants<>+5824(SB), Y6, Y8
-	VFMADD213PD  constants<>+4352(SB), Y6, Y8
-	VMOVUPD      Y8, Y6
-	VFMADD231PD  Y4, Y7, Y6
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD Y6, Y5, Y1
+	VFMADD213PD  constants<>+5888(SB), Y6, Y7
+	VFMADD213PD  constants<>+4416(SB), Y6, Y8
+	VFMADD231PD  Y4, Y7, Y8
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y8, Y5, Y0
 	VMOVUPD      constants<>+0(SB), Y4
-	VBLENDVPD    Y2, constants<>+5888(SB), Y4, Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      constants<>+3072(SB), Y2
-	VSUBPD       Y1, Y2, Y2
-	VBLENDVPD    Y3, Y2, Y1, Y1
+	VBLENDVPD    Y2, constants<>+5952(SB), Y4, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      constants<>+3136(SB), Y2
+	VSUBPD       Y0, Y2, Y2
+	VBLENDVPD    Y3, Y2, Y0, Y0
 	VMOVUPD      constants<>+192(SB), Y2
-	VMOVUPD      constants<>+5952(SB), Y3
-	VSUBPD       Y1, Y3, Y3
-	VBLENDVPD    Y2, Y3, Y1, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMOVUPD      constants<>+6016(SB), Y3
+	VSUBPD       Y0, Y3, Y3
+	VBLENDVPD    Y2, Y3, Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Atan
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -2505,137 +2484,137 @@ Atan:
 	JMP          done
 
 from38:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Asin:
-	VMOVUPD      (BX), Y0
-	VMOVUPD      constants<>+192(SB), Y1
-	VFNMADD231PD Y0, Y0, Y1
+	VMOVUPD      (SI), Y0
+	VMOVUPD      Y0, Y1
+	VFNMADD213PD constants<>+192(SB), Y0, Y1
 	VSQRTPD      Y1, Y1
 	VANDPD       constants<>+128(SB), Y0, Y2
 	VANDPD       constants<>+128(SB), Y1, Y3
 	VADDPD       Y3, Y2, Y4
-	VMOVUPD      constants<>+4224(SB), Y5
+	VMOVUPD      constants<>+4288(SB), Y5
 	VCMPPD       $0x11, Y4, Y5, Y4
 	VTESTPD      Y4, Y4
 	JNE          done
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4544(SB), Y2, Y3
+	VMULPD       constants<>+4608(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4608(SB), Y5
+	VMOVUPD      constants<>+4672(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4672(SB), Y8
-	VFMADD213PD  constants<>+4736(SB), Y7, Y8
+	VMOVUPD      constants<>+4736(SB), Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VFMADD213PD  constants<>+4864(SB), Y7, Y8
-	VFMADD213PD  constants<>+4928(SB), Y7, Y8
+	VMOVUPD      constants<>+4864(SB), Y9
+	VFMADD213PD  constants<>+4928(SB), Y7, Y9
 	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5056(SB), Y7, Y9
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5184(SB), Y7, Y9
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VMOVUPD      constants<>+5312(SB), Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y8
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5504(SB), Y7, Y8
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5632(SB), Y7, Y8
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5760(SB), Y7, Y8
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+4352(SB), Y7, Y9
-	VMOVUPD      Y9, Y7
-	VFMADD231PD  Y5, Y8, Y7
+	VFMADD213PD  constants<>+5888(SB), Y7, Y8
+	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD231PD  Y5, Y8, Y9
 	VMOVUPD      Y2, Y2
-	VFNMADD231PD Y7, Y6, Y2
+	VFNMADD231PD Y9, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
-	VMOVUPD      constants<>+3072(SB), Y3
+	VMOVUPD      constants<>+3136(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+5952(SB), Y3
+	VMOVUPD      constants<>+6016(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
 	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VMOVUPD      constants<>+192(SB), Y1
-	VFNMADD231PD Y0, Y0, Y1
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y0
+	VMOVUPD      Y0, Y1
+	VFNMADD213PD constants<>+192(SB), Y0, Y1
 	VSQRTPD      Y1, Y1
 	VANDPD       constants<>+128(SB), Y0, Y2
 	VANDPD       constants<>+128(SB), Y1, Y3
 	VADDPD       Y3, Y2, Y4
-	VMOVUPD      constants<>+4224(SB), Y5
+	VMOVUPD      constants<>+4288(SB), Y5
 	VCMPPD       $0x11, Y4, Y5, Y4
 	VTESTPD      Y4, Y4
 	JNE          done
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4544(SB), Y2, Y3
+	VMULPD       constants<>+4608(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4608(SB), Y5
+	VMOVUPD      constants<>+4672(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4672(SB), Y8
-	VFMADD213PD  constants<>+4736(SB), Y7, Y8
+	VMOVUPD      constants<>+4736(SB), Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VFMADD213PD  constants<>+4864(SB), Y7, Y8
-	VFMADD213PD  constants<>+4928(SB), Y7, Y8
+	VMOVUPD      constants<>+4864(SB), Y9
+	VFMADD213PD  constants<>+4928(SB), Y7, Y9
 	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5056(SB), Y7, Y9
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5184(SB), Y7, Y9
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VMOVUPD      constants<>+5312(SB), Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y8
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5504(SB), Y7, Y8
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5632(SB), Y7, Y8
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5760(SB), Y7, Y8
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+4352(SB), Y7, Y9
-	VMOVUPD      Y9, Y7
-	VFMADD231PD  Y5, Y8, Y7
+	VFMADD213PD  constants<>+5888(SB), Y7, Y8
+	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD231PD  Y5, Y8, Y9
 	VMOVUPD      Y2, Y2
-	VFNMADD231PD Y7, Y6, Y2
+	VFNMADD231PD Y9, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
-	VMOVUPD      constants<>+3072(SB), Y3
+	VMOVUPD      constants<>+3136(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+5952(SB), Y3
+	VMOVUPD      constants<>+6016(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
 	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Asin
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -2643,139 +2622,137 @@ Asin:
 	JMP          done
 
 from39:
-	CMPQ    BX, $0x27
-	JA      from40
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Acos:
-	VMOVUPD      (BX), Y0
-	VMOVUPD      constants<>+192(SB), Y1
-	VFNMADD231PD Y0, Y0, Y1
+	VMOVUPD      (SI), Y0
+	VMOVUPD      Y0, Y1
+	VFNMADD213PD constants<>+192(SB), Y0, Y1
 	VSQRTPD      Y1, Y1
 	VANDPD       constants<>+128(SB), Y1, Y2
 	VANDPD       constants<>+128(SB), Y0, Y3
 	VADDPD       Y3, Y2, Y4
-	VMOVUPD      constants<>+4224(SB), Y5
+	VMOVUPD      constants<>+4288(SB), Y5
 	VCMPPD       $0x11, Y4, Y5, Y4
 	VTESTPD      Y4, Y4
 	JNE          done
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4544(SB), Y2, Y3
+	VMULPD       constants<>+4608(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4608(SB), Y5
+	VMOVUPD      constants<>+4672(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4672(SB), Y8
-	VFMADD213PD  constants<>+4736(SB), Y7, Y8
+	VMOVUPD      constants<>+4736(SB), Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VFMADD213PD  constants<>+4864(SB), Y7, Y8
-	VFMADD213PD  constants<>+4928(SB), Y7, Y8
+	VMOVUPD      constants<>+4864(SB), Y9
+	VFMADD213PD  constants<>+4928(SB), Y7, Y9
 	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5056(SB), Y7, Y9
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5184(SB), Y7, Y9
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VMOVUPD      constants<>+5312(SB), Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y8
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5504(SB), Y7, Y8
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5632(SB), Y7, Y8
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5760(SB), Y7, Y8
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+4352(SB), Y7, Y9
-	VMOVUPD      Y9, Y7
-	VFMADD231PD  Y5, Y8, Y7
+	VFMADD213PD  constants<>+5888(SB), Y7, Y8
+	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD231PD  Y5, Y8, Y9
 	VMOVUPD      Y2, Y2
-	VFNMADD231PD Y7, Y6, Y2
+	VFNMADD231PD Y9, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
-	VMOVUPD      constants<>+3072(SB), Y3
+	VMOVUPD      constants<>+3136(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+5952(SB), Y3
+	VMOVUPD      constants<>+6016(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y0, Y3, Y2, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
 	VORPD        Y1, Y0, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VMOVUPD      constants<>+192(SB), Y1
-	VFNMADD231PD Y0, Y0, Y1
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y0
+	VMOVUPD      Y0, Y1
+	VFNMADD213PD constants<>+192(SB), Y0, Y1
 	VSQRTPD      Y1, Y1
 	VANDPD       constants<>+128(SB), Y1, Y2
 	VANDPD       constants<>+128(SB), Y0, Y3
 	VADDPD       Y3, Y2, Y4
-	VMOVUPD      constants<>+4224(SB), Y5
+	VMOVUPD      constants<>+4288(SB), Y5
 	VCMPPD       $0x11, Y4, Y5, Y4
 	VTESTPD      Y4, Y4
 	JNE          done
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4544(SB), Y2, Y3
+	VMULPD       constants<>+4608(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4608(SB), Y5
+	VMOVUPD      constants<>+4672(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4672(SB), Y8
-	VFMADD213PD  constants<>+4736(SB), Y7, Y8
+	VMOVUPD      constants<>+4736(SB), Y8
 	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VFMADD213PD  constants<>+4864(SB), Y7, Y8
-	VFMADD213PD  constants<>+4928(SB), Y7, Y8
+	VMOVUPD      constants<>+4864(SB), Y9
+	VFMADD213PD  constants<>+4928(SB), Y7, Y9
 	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5056(SB), Y7, Y9
 	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5184(SB), Y7, Y9
 	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VMOVUPD      constants<>+5312(SB), Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y9
+	VFMADD213PD  constants<>+5376(SB), Y7, Y8
 	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5504(SB), Y7, Y8
 	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5632(SB), Y7, Y8
 	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5760(SB), Y7, Y8
 	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+4352(SB), Y7, Y9
-	VMOVUPD      Y9, Y7
-	VFMADD231PD  Y5, Y8, Y7
+	VFMADD213PD  constants<>+5888(SB), Y7, Y8
+	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VFMADD231PD  Y5, Y8, Y9
 	VMOVUPD      Y2, Y2
-	VFNMADD231PD Y7, Y6, Y2
+	VFNMADD231PD Y9, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5888(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
-	VMOVUPD      constants<>+3072(SB), Y3
+	VMOVUPD      constants<>+3136(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+5952(SB), Y3
+	VMOVUPD      constants<>+6016(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y0, Y3, Y2, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
 	VORPD        Y1, Y0, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Acos
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -2783,207 +2760,213 @@ Acos:
 	JMP          done
 
 from40:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x2a
+	JA      from43
+	CMPQ    BX, $0x29
+	JA      from42
+	CMPQ    BX, $0x28
+	JA      from41
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Sinh:
-	VMOVUPD      (BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VMOVUPD      constants<>+3904(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMOVUPD      constants<>+320(SB), Y3
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      constants<>+3968(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VMOVUPD      constants<>+384(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VMULPD       constants<>+448(SB), Y2, Y3
-	VROUNDPD     $0x08, Y3, Y3
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y3, Y3
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD constants<>+576(SB), Y3, Y2
-	VMOVUPD      Y2, Y2
-	VFNMADD231PD constants<>+512(SB), Y3, Y2
+	VFNMADD231PD constants<>+640(SB), Y3, Y2
 	VMULPD       Y2, Y2, Y4
-	VMOVUPD      constants<>+640(SB), Y5
-	VFMADD213PD  constants<>+704(SB), Y4, Y5
+	VMOVUPD      constants<>+704(SB), Y5
 	VFMADD213PD  constants<>+768(SB), Y4, Y5
-	VFMADD213PD  constants<>+832(SB), Y4, Y5
-	VFMADD213PD  constants<>+896(SB), Y4, Y5
+	VMOVUPD      constants<>+832(SB), Y6
+	VFMADD213PD  constants<>+896(SB), Y4, Y6
 	VFMADD213PD  constants<>+960(SB), Y4, Y5
-	VMOVUPD      constants<>+1024(SB), Y6
-	VFMADD213PD  constants<>+1088(SB), Y4, Y6
+	VFMADD213PD  constants<>+1024(SB), Y4, Y6
+	VFMADD213PD  constants<>+1088(SB), Y4, Y5
 	VFMADD213PD  constants<>+1152(SB), Y4, Y6
-	VFMADD213PD  constants<>+1216(SB), Y4, Y6
+	VFMADD213PD  constants<>+1216(SB), Y4, Y5
 	VFMADD213PD  constants<>+1280(SB), Y4, Y6
-	VFMADD213PD  constants<>+1344(SB), Y4, Y6
-	VMOVUPD      Y6, Y4
-	VFMADD231PD  Y2, Y5, Y4
-	VMULPD       Y2, Y2, Y5
+	VFMADD213PD  constants<>+1344(SB), Y4, Y5
+	VFMADD213PD  constants<>+1408(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VMULPD       Y2, Y2, Y4
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y4, Y5, Y2
-	VMOVUPD      constants<>+3968(SB), Y4
+	VFMADD231PD  Y6, Y4, Y2
+	VMOVUPD      constants<>+4032(SB), Y4
 	VMINPD       Y3, Y4, Y4
-	VMULPD       constants<>+1344(SB), Y4, Y5
-	VROUNDPD     $0x09, Y5, Y5
-	VADDPD       constants<>+1408(SB), Y5, Y6
-	VPSLLQ       $0x34, Y6, Y6
-	VMOVUPD      constants<>+1344(SB), Y7
-	VMULPD       Y6, Y7, Y6
+	VMOVUPD      Y4, Y5
+	VMOVUPD      constants<>+1408(SB), Y6
+	VFMADD213PD  constants<>+1472(SB), Y6, Y5
 	VSUBPD       Y5, Y4, Y4
-	VADDPD       constants<>+1408(SB), Y4, Y4
+	VADDPD       constants<>+1536(SB), Y4, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMOVUPD      constants<>+1408(SB), Y6
+	VMULPD       Y5, Y6, Y5
 	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y6, Y4
-	VSUBPD       constants<>+1344(SB), Y4, Y5
-	VMOVUPD      Y5, Y5
+	VMULPD       Y4, Y5, Y4
+	VSUBPD       constants<>+1408(SB), Y4, Y5
 	VFMADD231PD  Y2, Y4, Y5
-	VMOVUPD      constants<>+3968(SB), Y2
+	VMOVUPD      constants<>+4032(SB), Y2
 	VCMPPD       $0x11, Y3, Y2, Y2
 	VADDPD       Y5, Y5, Y3
-	VBLENDVPD    Y2, constants<>+2752(SB), Y3, Y2
+	VBLENDVPD    Y2, constants<>+2880(SB), Y3, Y2
 	VADDPD       constants<>+192(SB), Y2, Y3
 	VDIVPD       Y3, Y2, Y3
 	VADDPD       Y3, Y2, Y2
-	VMULPD       constants<>+1344(SB), Y2, Y2
-	VCMPPD       $0x11, constants<>+6016(SB), Y1, Y3
-	VMOVUPD      constants<>+384(SB), Y4
-	VMAXPD       Y1, Y4, Y1
+	VMULPD       constants<>+1408(SB), Y2, Y2
+	VCMPPD       $0x11, constants<>+6080(SB), Y0, Y3
 	VMOVUPD      constants<>+320(SB), Y4
-	VMINPD       Y1, Y4, Y1
-	VMULPD       constants<>+448(SB), Y1, Y4
-	VROUNDPD     $0x08, Y4, Y4
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+576(SB), Y4, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+512(SB), Y4, Y1
-	VMULPD       Y1, Y1, Y5
-	VMOVUPD      constants<>+640(SB), Y6
-	VFMADD213PD  constants<>+704(SB), Y5, Y6
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPD      constants<>+384(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPD      Y0, Y4
+	VMOVUPD      constants<>+512(SB), Y5
+	VFMADD213PD  constants<>+448(SB), Y5, Y4
+	VSUBPD       constants<>+448(SB), Y4, Y4
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y4, Y0
+	VFNMADD231PD constants<>+640(SB), Y4, Y0
+	VMULPD       Y0, Y0, Y5
+	VMOVUPD      constants<>+704(SB), Y6
 	VFMADD213PD  constants<>+768(SB), Y5, Y6
-	VFMADD213PD  constants<>+832(SB), Y5, Y6
-	VFMADD213PD  constants<>+896(SB), Y5, Y6
+	VMOVUPD      constants<>+832(SB), Y7
+	VFMADD213PD  constants<>+896(SB), Y5, Y7
 	VFMADD213PD  constants<>+960(SB), Y5, Y6
-	VMOVUPD      constants<>+1024(SB), Y7
-	VFMADD213PD  constants<>+1088(SB), Y5, Y7
+	VFMADD213PD  constants<>+1024(SB), Y5, Y7
+	VFMADD213PD  constants<>+1088(SB), Y5, Y6
 	VFMADD213PD  constants<>+1152(SB), Y5, Y7
-	VFMADD213PD  constants<>+1216(SB), Y5, Y7
+	VFMADD213PD  constants<>+1216(SB), Y5, Y6
 	VFMADD213PD  constants<>+1280(SB), Y5, Y7
-	VFMADD213PD  constants<>+1344(SB), Y5, Y7
-	VMOVUPD      Y7, Y5
-	VFMADD231PD  Y1, Y6, Y5
-	VMULPD       Y1, Y1, Y6
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  Y5, Y6, Y1
-	VADDPD       constants<>+6080(SB), Y4, Y4
-	VADDPD       constants<>+192(SB), Y1, Y1
-	VMULPD       constants<>+1344(SB), Y4, Y5
-	VROUNDPD     $0x09, Y5, Y5
-	VADDPD       constants<>+1408(SB), Y5, Y6
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y6, Y1, Y1
+	VFMADD213PD  constants<>+1344(SB), Y5, Y6
+	VFMADD213PD  constants<>+1408(SB), Y5, Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VMULPD       Y0, Y0, Y5
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y7, Y5, Y0
+	VADDPD       constants<>+6144(SB), Y4, Y4
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y4, Y5
+	VMOVUPD      constants<>+1408(SB), Y6
+	VFMADD213PD  constants<>+1472(SB), Y6, Y5
 	VSUBPD       Y5, Y4, Y4
-	VADDPD       constants<>+1408(SB), Y4, Y4
+	VADDPD       constants<>+1536(SB), Y4, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y0, Y0
 	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y1, Y1
-	VBLENDVPD    Y3, Y2, Y1, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VMOVUPD      constants<>+3904(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMOVUPD      constants<>+320(SB), Y3
+	VMULPD       Y4, Y0, Y0
+	VBLENDVPD    Y3, Y2, Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      constants<>+3968(SB), Y2
+	VMAXPD       Y0, Y2, Y2
+	VMOVUPD      constants<>+384(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VMULPD       constants<>+448(SB), Y2, Y3
-	VROUNDPD     $0x08, Y3, Y3
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y3, Y3
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD constants<>+576(SB), Y3, Y2
-	VMOVUPD      Y2, Y2
-	VFNMADD231PD constants<>+512(SB), Y3, Y2
+	VFNMADD231PD constants<>+640(SB), Y3, Y2
 	VMULPD       Y2, Y2, Y4
-	VMOVUPD      constants<>+640(SB), Y5
-	VFMADD213PD  constants<>+704(SB), Y4, Y5
+	VMOVUPD      constants<>+704(SB), Y5
 	VFMADD213PD  constants<>+768(SB), Y4, Y5
-	VFMADD213PD  constants<>+832(SB), Y4, Y5
-	VFMADD213PD  constants<>+896(SB), Y4, Y5
+	VMOVUPD      constants<>+832(SB), Y6
+	VFMADD213PD  constants<>+896(SB), Y4, Y6
 	VFMADD213PD  constants<>+960(SB), Y4, Y5
-	VMOVUPD      constants<>+1024(SB), Y6
-	VFMADD213PD  constants<>+1088(SB), Y4, Y6
+	VFMADD213PD  constants<>+1024(SB), Y4, Y6
+	VFMADD213PD  constants<>+1088(SB), Y4, Y5
 	VFMADD213PD  constants<>+1152(SB), Y4, Y6
-	VFMADD213PD  constants<>+1216(SB), Y4, Y6
+	VFMADD213PD  constants<>+1216(SB), Y4, Y5
 	VFMADD213PD  constants<>+1280(SB), Y4, Y6
-	VFMADD213PD  constants<>+1344(SB), Y4, Y6
-	VMOVUPD      Y6, Y4
-	VFMADD231PD  Y2, Y5, Y4
-	VMULPD       Y2, Y2, Y5
+	VFMADD213PD  constants<>+1344(SB), Y4, Y5
+	VFMADD213PD  constants<>+1408(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VMULPD       Y2, Y2, Y4
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y4, Y5, Y2
-	VMOVUPD      constants<>+3968(SB), Y4
+	VFMADD231PD  Y6, Y4, Y2
+	VMOVUPD      constants<>+4032(SB), Y4
 	VMINPD       Y3, Y4, Y4
-	VMULPD       constants<>+1344(SB), Y4, Y5
-	VROUNDPD     $0x09, Y5, Y5
-	VADDPD       constants<>+1408(SB), Y5, Y6
-	VPSLLQ       $0x34, Y6, Y6
-	VMOVUPD      constants<>+1344(SB), Y7
-	VMULPD       Y6, Y7, Y6
+	VMOVUPD      Y4, Y5
+	VMOVUPD      constants<>+1408(SB), Y6
+	VFMADD213PD  constants<>+1472(SB), Y6, Y5
 	VSUBPD       Y5, Y4, Y4
-	VADDPD       constants<>+1408(SB), Y4, Y4
+	VADDPD       constants<>+1536(SB), Y4, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMOVUPD      constants<>+1408(SB), Y6
+	VMULPD       Y5, Y6, Y5
 	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y6, Y4
-	VSUBPD       constants<>+1344(SB), Y4, Y5
-	VMOVUPD      Y5, Y5
+	VMULPD       Y4, Y5, Y4
+	VSUBPD       constants<>+1408(SB), Y4, Y5
 	VFMADD231PD  Y2, Y4, Y5
-	VMOVUPD      constants<>+3968(SB), Y2
+	VMOVUPD      constants<>+4032(SB), Y2
 	VCMPPD       $0x11, Y3, Y2, Y2
 	VADDPD       Y5, Y5, Y3
-	VBLENDVPD    Y2, constants<>+2752(SB), Y3, Y2
+	VBLENDVPD    Y2, constants<>+2880(SB), Y3, Y2
 	VADDPD       constants<>+192(SB), Y2, Y3
 	VDIVPD       Y3, Y2, Y3
 	VADDPD       Y3, Y2, Y2
-	VMULPD       constants<>+1344(SB), Y2, Y2
-	VCMPPD       $0x11, constants<>+6016(SB), Y1, Y3
-	VMOVUPD      constants<>+384(SB), Y4
-	VMAXPD       Y1, Y4, Y1
+	VMULPD       constants<>+1408(SB), Y2, Y2
+	VCMPPD       $0x11, constants<>+6080(SB), Y0, Y3
 	VMOVUPD      constants<>+320(SB), Y4
-	VMINPD       Y1, Y4, Y1
-	VMULPD       constants<>+448(SB), Y1, Y4
-	VROUNDPD     $0x08, Y4, Y4
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+576(SB), Y4, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+512(SB), Y4, Y1
-	VMULPD       Y1, Y1, Y5
-	VMOVUPD      constants<>+640(SB), Y6
-	VFMADD213PD  constants<>+704(SB), Y5, Y6
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPD      constants<>+384(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPD      Y0, Y4
+	VMOVUPD      constants<>+512(SB), Y5
+	VFMADD213PD  constants<>+448(SB), Y5, Y4
+	VSUBPD       constants<>+448(SB), Y4, Y4
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y4, Y0
+	VFNMADD231PD constants<>+640(SB), Y4, Y0
+	VMULPD       Y0, Y0, Y5
+	VMOVUPD      constants<>+704(SB), Y6
 	VFMADD213PD  constants<>+768(SB), Y5, Y6
-	VFMADD213PD  constants<>+832(SB), Y5, Y6
-	VFMADD213PD  constants<>+896(SB), Y5, Y6
+	VMOVUPD      constants<>+832(SB), Y7
+	VFMADD213PD  constants<>+896(SB), Y5, Y7
 	VFMADD213PD  constants<>+960(SB), Y5, Y6
-	VMOVUPD      constants<>+1024(SB), Y7
-	VFMADD213PD  constants<>+1088(SB), Y5, Y7
+	VFMADD213PD  constants<>+1024(SB), Y5, Y7
+	VFMADD213PD  constants<>+1088(SB), Y5, Y6
 	VFMADD213PD  constants<>+1152(SB), Y5, Y7
-	VFMADD213PD  constants<>+1216(SB), Y5, Y7
+	VFMADD213PD  constants<>+1216(SB), Y5, Y6
 	VFMADD213PD  constants<>+1280(SB), Y5, Y7
-	VFMADD213PD  constants<>+1344(SB), Y5, Y7
-	VMOVUPD      Y7, Y5
-	VFMADD231PD  Y1, Y6, Y5
-	VMULPD       Y1, Y1, Y6
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  Y5, Y6, Y1
-	VADDPD       constants<>+6080(SB), Y4, Y4
-	VADDPD       constants<>+192(SB), Y1, Y1
-	VMULPD       constants<>+1344(SB), Y4, Y5
-	VROUNDPD     $0x09, Y5, Y5
-	VADDPD       constants<>+1408(SB), Y5, Y6
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y6, Y1, Y1
+	VFMADD213PD  constants<>+1344(SB), Y5, Y6
+	VFMADD213PD  constants<>+1408(SB), Y5, Y7
+	VFMADD231PD  Y0, Y6, Y7
+	VMULPD       Y0, Y0, Y5
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y7, Y5, Y0
+	VADDPD       constants<>+6144(SB), Y4, Y4
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y4, Y5
+	VMOVUPD      constants<>+1408(SB), Y6
+	VFMADD213PD  constants<>+1472(SB), Y6, Y5
 	VSUBPD       Y5, Y4, Y4
-	VADDPD       constants<>+1408(SB), Y4, Y4
+	VADDPD       constants<>+1536(SB), Y4, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y0, Y0
 	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y1, Y1
-	VBLENDVPD    Y3, Y2, Y1, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMULPD       Y4, Y0, Y0
+	VBLENDVPD    Y3, Y2, Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Sinh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -2991,111 +2974,105 @@ Sinh:
 	JMP          done
 
 from41:
-	CMPQ    BX, $0x2d
-	JA      from46
-	CMPQ    BX, $0x2b
-	JA      from44
-	CMPQ    BX, $0x2a
-	JA      from43
-	CMPQ    BX, $0x29
-	JA      from42
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Cosh:
-	VMOVUPD      (BX), Y0
+	VMOVUPD      (SI), Y0
 	VANDPD       constants<>+128(SB), Y0, Y0
-	VMOVUPD      constants<>+384(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      constants<>+320(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VMULPD       constants<>+448(SB), Y0, Y1
-	VROUNDPD     $0x08, Y1, Y1
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y1
+	VMOVUPD      constants<>+320(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPD      constants<>+320(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPD      constants<>+384(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPD      constants<>+384(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+512(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VMOVUPD      Y1, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y2, Y2
+	VSUBPD       constants<>+448(SB), Y3, Y3
 	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+576(SB), Y1, Y0
+	VFNMADD231PD constants<>+576(SB), Y2, Y0
+	VMOVUPD      Y1, Y1
+	VFNMADD231PD constants<>+576(SB), Y3, Y1
+	VFNMADD231PD constants<>+640(SB), Y2, Y0
+	VFNMADD231PD constants<>+640(SB), Y3, Y1
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
+	VMOVUPD      constants<>+704(SB), Y6
+	VFMADD213PD  constants<>+768(SB), Y4, Y6
+	VMOVUPD      constants<>+704(SB), Y7
+	VFMADD213PD  constants<>+768(SB), Y5, Y7
+	VMOVUPD      constants<>+832(SB), Y8
+	VFMADD213PD  constants<>+896(SB), Y4, Y8
+	VMOVUPD      constants<>+832(SB), Y9
+	VFMADD213PD  constants<>+896(SB), Y5, Y9
+	VFMADD213PD  constants<>+960(SB), Y4, Y6
+	VFMADD213PD  constants<>+960(SB), Y5, Y7
+	VFMADD213PD  constants<>+1024(SB), Y4, Y8
+	VFMADD213PD  constants<>+1024(SB), Y5, Y9
+	VFMADD213PD  constants<>+1088(SB), Y4, Y6
+	VFMADD213PD  constants<>+1088(SB), Y5, Y7
+	VFMADD213PD  constants<>+1152(SB), Y4, Y8
+	VFMADD213PD  constants<>+1152(SB), Y5, Y9
+	VFMADD213PD  constants<>+1216(SB), Y4, Y6
+	VFMADD213PD  constants<>+1216(SB), Y5, Y7
+	VFMADD213PD  constants<>+1280(SB), Y4, Y8
+	VFMADD213PD  constants<>+1280(SB), Y5, Y9
+	VFMADD213PD  constants<>+1344(SB), Y4, Y6
+	VFMADD213PD  constants<>+1344(SB), Y5, Y7
+	VFMADD213PD  constants<>+1408(SB), Y4, Y8
+	VFMADD213PD  constants<>+1408(SB), Y5, Y9
+	VFMADD231PD  Y0, Y6, Y8
+	VFMADD231PD  Y1, Y7, Y9
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
 	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+512(SB), Y1, Y0
-	VMULPD       Y0, Y0, Y2
-	VMOVUPD      constants<>+640(SB), Y3
-	VFMADD213PD  constants<>+704(SB), Y2, Y3
-	VFMADD213PD  constants<>+768(SB), Y2, Y3
-	VFMADD213PD  constants<>+832(SB), Y2, Y3
-	VFMADD213PD  constants<>+896(SB), Y2, Y3
-	VFMADD213PD  constants<>+960(SB), Y2, Y3
-	VMOVUPD      constants<>+1024(SB), Y4
-	VFMADD213PD  constants<>+1088(SB), Y2, Y4
-	VFMADD213PD  constants<>+1152(SB), Y2, Y4
-	VFMADD213PD  constants<>+1216(SB), Y2, Y4
-	VFMADD213PD  constants<>+1280(SB), Y2, Y4
-	VFMADD213PD  constants<>+1344(SB), Y2, Y4
-	VMOVUPD      Y4, Y2
-	VFMADD231PD  Y0, Y3, Y2
-	VMULPD       Y0, Y0, Y3
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y3, Y0
-	VADDPD       constants<>+6080(SB), Y1, Y1
+	VFMADD231PD  Y8, Y4, Y0
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  Y9, Y5, Y1
+	VADDPD       constants<>+6144(SB), Y2, Y2
+	VADDPD       constants<>+6144(SB), Y3, Y3
 	VADDPD       constants<>+192(SB), Y0, Y0
-	VMULPD       constants<>+1344(SB), Y1, Y2
-	VROUNDPD     $0x09, Y2, Y2
-	VADDPD       constants<>+1408(SB), Y2, Y3
+	VADDPD       constants<>+192(SB), Y1, Y1
+	VMOVUPD      Y2, Y4
+	VMOVUPD      constants<>+1408(SB), Y5
+	VFMADD213PD  constants<>+1472(SB), Y5, Y4
+	VMOVUPD      Y3, Y5
+	VMOVUPD      constants<>+1408(SB), Y6
+	VFMADD213PD  constants<>+1472(SB), Y6, Y5
+	VSUBPD       Y4, Y2, Y2
+	VSUBPD       Y5, Y3, Y3
+	VADDPD       constants<>+1536(SB), Y2, Y2
+	VADDPD       constants<>+1536(SB), Y3, Y3
+	VPSLLQ       $0x34, Y4, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y5, Y1, Y1
+	VPSLLQ       $0x34, Y2, Y2
 	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y0, Y0
-	VSUBPD       Y2, Y1, Y1
-	VADDPD       constants<>+1408(SB), Y1, Y1
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y1, Y0, Y0
-	VMOVUPD      constants<>+6144(SB), Y1
-	VDIVPD       Y0, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y0
-	VMOVUPD      constants<>+384(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      constants<>+320(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VMULPD       constants<>+448(SB), Y0, Y1
-	VROUNDPD     $0x08, Y1, Y1
-	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+576(SB), Y1, Y0
-	VMOVUPD      Y0, Y0
-	VFNMADD231PD constants<>+512(SB), Y1, Y0
-	VMULPD       Y0, Y0, Y2
-	VMOVUPD      constants<>+640(SB), Y3
-	VFMADD213PD  constants<>+704(SB), Y2, Y3
-	VFMADD213PD  constants<>+768(SB), Y2, Y3
-	VFMADD213PD  constants<>+832(SB), Y2, Y3
-	VFMADD213PD  constants<>+896(SB), Y2, Y3
-	VFMADD213PD  constants<>+960(SB), Y2, Y3
-	VMOVUPD      constants<>+1024(SB), Y4
-	VFMADD213PD  constants<>+1088(SB), Y2, Y4
-	VFMADD213PD  constants<>+1152(SB), Y2, Y4
-	VFMADD213PD  constants<>+1216(SB), Y2, Y4
-	VFMADD213PD  constants<>+1280(SB), Y2, Y4
-	VFMADD213PD  constants<>+1344(SB), Y2, Y4
-	VMOVUPD      Y4, Y2
-	VFMADD231PD  Y0, Y3, Y2
-	VMULPD       Y0, Y0, Y3
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y3, Y0
-	VADDPD       constants<>+6080(SB), Y1, Y1
-	VADDPD       constants<>+192(SB), Y0, Y0
-	VMULPD       constants<>+1344(SB), Y1, Y2
-	VROUNDPD     $0x09, Y2, Y2
-	VADDPD       constants<>+1408(SB), Y2, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y0, Y0
-	VSUBPD       Y2, Y1, Y1
-	VADDPD       constants<>+1408(SB), Y1, Y1
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y1, Y0, Y0
-	VMOVUPD      constants<>+6144(SB), Y1
-	VDIVPD       Y0, Y1, Y1
-	VADDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMOVUPD      constants<>+6208(SB), Y2
+	VDIVPD       Y0, Y2, Y2
+	VMOVUPD      constants<>+6208(SB), Y3
+	VDIVPD       Y1, Y3, Y3
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      Y1, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Cosh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -3103,127 +3080,127 @@ Cosh:
 	JMP          done
 
 from42:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Tanh:
-	VMOVUPD      (BX), Y0
-	VADDPD       Y0, Y0, Y1
-	VANDPD       constants<>+128(SB), Y1, Y1
-	VMOVUPD      constants<>+6208(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMOVUPD      constants<>+3904(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPD      constants<>+320(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMULPD       constants<>+448(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+576(SB), Y2, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+512(SB), Y2, Y1
-	VMULPD       Y1, Y1, Y3
-	VMOVUPD      constants<>+640(SB), Y4
-	VFMADD213PD  constants<>+704(SB), Y3, Y4
-	VFMADD213PD  constants<>+768(SB), Y3, Y4
-	VFMADD213PD  constants<>+832(SB), Y3, Y4
-	VFMADD213PD  constants<>+896(SB), Y3, Y4
-	VFMADD213PD  constants<>+960(SB), Y3, Y4
-	VMOVUPD      constants<>+1024(SB), Y5
-	VFMADD213PD  constants<>+1088(SB), Y3, Y5
-	VFMADD213PD  constants<>+1152(SB), Y3, Y5
-	VFMADD213PD  constants<>+1216(SB), Y3, Y5
-	VFMADD213PD  constants<>+1280(SB), Y3, Y5
-	VFMADD213PD  constants<>+1344(SB), Y3, Y5
-	VMOVUPD      Y5, Y3
-	VFMADD231PD  Y1, Y4, Y3
-	VMULPD       Y1, Y1, Y4
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVUPD      constants<>+3968(SB), Y3
-	VMINPD       Y2, Y3, Y3
-	VMULPD       constants<>+1344(SB), Y3, Y4
-	VROUNDPD     $0x09, Y4, Y4
-	VADDPD       constants<>+1408(SB), Y4, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VMOVUPD      constants<>+1344(SB), Y6
-	VMULPD       Y5, Y6, Y5
-	VSUBPD       Y4, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y5, Y3
-	VSUBPD       constants<>+1344(SB), Y3, Y4
-	VMOVUPD      Y4, Y4
-	VFMADD231PD  Y1, Y3, Y4
-	VMOVUPD      constants<>+3968(SB), Y1
-	VCMPPD       $0x11, Y2, Y1, Y1
-	VADDPD       Y4, Y4, Y2
-	VBLENDVPD    Y1, constants<>+2752(SB), Y2, Y1
-	VADDPD       constants<>+1984(SB), Y1, Y2
-	VDIVPD       Y2, Y1, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VADDPD       Y0, Y0, Y1
-	VANDPD       constants<>+128(SB), Y1, Y1
-	VMOVUPD      constants<>+6208(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMOVUPD      constants<>+3904(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPD      constants<>+320(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMULPD       constants<>+448(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+576(SB), Y2, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+512(SB), Y2, Y1
-	VMULPD       Y1, Y1, Y3
-	VMOVUPD      constants<>+640(SB), Y4
-	VFMADD213PD  constants<>+704(SB), Y3, Y4
-	VFMADD213PD  constants<>+768(SB), Y3, Y4
-	VFMADD213PD  constants<>+832(SB), Y3, Y4
-	VFMADD213PD  constants<>+896(SB), Y3, Y4
-	VFMADD213PD  constants<>+960(SB), Y3, Y4
-	VMOVUPD      constants<>+1024(SB), Y5
-	VFMADD213PD  constants<>+1088(SB), Y3, Y5
-	VFMADD213PD  constants<>+1152(SB), Y3, Y5
-	VFMADD213PD  constants<>+1216(SB), Y3, Y5
-	VFMADD213PD  constants<>+1280(SB), Y3, Y5
-	VFMADD213PD  constants<>+1344(SB), Y3, Y5
-	VMOVUPD      Y5, Y3
-	VFMADD231PD  Y1, Y4, Y3
-	VMULPD       Y1, Y1, Y4
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  Y3, Y4, Y1
-	VMOVUPD      constants<>+3968(SB), Y3
-	VMINPD       Y2, Y3, Y3
-	VMULPD       constants<>+1344(SB), Y3, Y4
-	VROUNDPD     $0x09, Y4, Y4
-	VADDPD       constants<>+1408(SB), Y4, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VMOVUPD      constants<>+1344(SB), Y6
-	VMULPD       Y5, Y6, Y5
-	VSUBPD       Y4, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y3
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y5, Y3
-	VSUBPD       constants<>+1344(SB), Y3, Y4
-	VMOVUPD      Y4, Y4
-	VFMADD231PD  Y1, Y3, Y4
-	VMOVUPD      constants<>+3968(SB), Y1
-	VCMPPD       $0x11, Y2, Y1, Y1
-	VADDPD       Y4, Y4, Y2
-	VBLENDVPD    Y1, constants<>+2752(SB), Y2, Y1
-	VADDPD       constants<>+1984(SB), Y1, Y2
-	VDIVPD       Y2, Y1, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMOVUPD      (SI), Y1
+	VADDPD       Y1, Y1, Y0
+	VMOVUPD      32(SI), Y3
+	VADDPD       Y3, Y3, Y2
+	VANDPD       constants<>+128(SB), Y0, Y0
+	VANDPD       constants<>+128(SB), Y2, Y2
+	VMOVUPD      constants<>+6272(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPD      constants<>+6272(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VMOVUPD      constants<>+3968(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPD      constants<>+3968(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPD      constants<>+384(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPD      constants<>+384(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VMOVUPD      Y0, Y4
+	VMOVUPD      constants<>+512(SB), Y5
+	VFMADD213PD  constants<>+448(SB), Y5, Y4
+	VMOVUPD      Y2, Y5
+	VMOVUPD      constants<>+512(SB), Y6
+	VFMADD213PD  constants<>+448(SB), Y6, Y5
+	VSUBPD       constants<>+448(SB), Y4, Y4
+	VSUBPD       constants<>+448(SB), Y5, Y5
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y4, Y0
+	VMOVUPD      Y2, Y2
+	VFNMADD231PD constants<>+576(SB), Y5, Y2
+	VFNMADD231PD constants<>+640(SB), Y4, Y0
+	VFNMADD231PD constants<>+640(SB), Y5, Y2
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y2, Y2, Y7
+	VMOVUPD      constants<>+704(SB), Y8
+	VFMADD213PD  constants<>+768(SB), Y6, Y8
+	VMOVUPD      constants<>+704(SB), Y9
+	VFMADD213PD  constants<>+768(SB), Y7, Y9
+	VMOVUPD      constants<>+832(SB), Y10
+	VFMADD213PD  constants<>+896(SB), Y6, Y10
+	VMOVUPD      constants<>+832(SB), Y11
+	VFMADD213PD  constants<>+896(SB), Y7, Y11
+	VFMADD213PD  constants<>+960(SB), Y6, Y8
+	VFMADD213PD  constants<>+960(SB), Y7, Y9
+	VFMADD213PD  constants<>+1024(SB), Y6, Y10
+	VFMADD213PD  constants<>+1024(SB), Y7, Y11
+	VFMADD213PD  constants<>+1088(SB), Y6, Y8
+	VFMADD213PD  constants<>+1088(SB), Y7, Y9
+	VFMADD213PD  constants<>+1152(SB), Y6, Y10
+	VFMADD213PD  constants<>+1152(SB), Y7, Y11
+	VFMADD213PD  constants<>+1216(SB), Y6, Y8
+	VFMADD213PD  constants<>+1216(SB), Y7, Y9
+	VFMADD213PD  constants<>+1280(SB), Y6, Y10
+	VFMADD213PD  constants<>+1280(SB), Y7, Y11
+	VFMADD213PD  constants<>+1344(SB), Y6, Y8
+	VFMADD213PD  constants<>+1344(SB), Y7, Y9
+	VFMADD213PD  constants<>+1408(SB), Y6, Y10
+	VFMADD213PD  constants<>+1408(SB), Y7, Y11
+	VFMADD231PD  Y0, Y8, Y10
+	VFMADD231PD  Y2, Y9, Y11
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y2, Y2, Y7
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y10, Y6, Y0
+	VMOVUPD      Y2, Y2
+	VFMADD231PD  Y11, Y7, Y2
+	VMOVUPD      constants<>+4032(SB), Y6
+	VMINPD       Y4, Y6, Y6
+	VMOVUPD      constants<>+4032(SB), Y7
+	VMINPD       Y5, Y7, Y7
+	VMOVUPD      Y6, Y8
+	VMOVUPD      constants<>+1408(SB), Y9
+	VFMADD213PD  constants<>+1472(SB), Y9, Y8
+	VMOVUPD      Y7, Y9
+	VMOVUPD      constants<>+1408(SB), Y10
+	VFMADD213PD  constants<>+1472(SB), Y10, Y9
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y9, Y7, Y7
+	VADDPD       constants<>+1536(SB), Y6, Y6
+	VADDPD       constants<>+1536(SB), Y7, Y7
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VMOVUPD      constants<>+1408(SB), Y10
+	VMULPD       Y8, Y10, Y8
+	VMOVUPD      constants<>+1408(SB), Y10
+	VMULPD       Y9, Y10, Y9
+	VPSLLQ       $0x34, Y6, Y6
+	VPSLLQ       $0x34, Y7, Y7
+	VMULPD       Y6, Y8, Y6
+	VMULPD       Y7, Y9, Y7
+	VSUBPD       constants<>+1408(SB), Y6, Y8
+	VSUBPD       constants<>+1408(SB), Y7, Y9
+	VFMADD231PD  Y0, Y6, Y8
+	VFMADD231PD  Y2, Y7, Y9
+	VMOVUPD      constants<>+4032(SB), Y0
+	VCMPPD       $0x11, Y4, Y0, Y0
+	VMOVUPD      constants<>+4032(SB), Y2
+	VCMPPD       $0x11, Y5, Y2, Y2
+	VADDPD       Y8, Y8, Y4
+	VADDPD       Y9, Y9, Y5
+	VBLENDVPD    Y0, constants<>+2880(SB), Y4, Y0
+	VBLENDVPD    Y2, constants<>+2880(SB), Y5, Y2
+	VADDPD       constants<>+2112(SB), Y0, Y4
+	VADDPD       constants<>+2112(SB), Y2, Y5
+	VDIVPD       Y4, Y0, Y0
+	VDIVPD       Y5, Y2, Y2
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VANDPD       constants<>+64(SB), Y3, Y3
+	VORPD        Y1, Y0, Y0
+	VORPD        Y3, Y2, Y1
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      Y1, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Tanh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -3231,153 +3208,151 @@ Tanh:
 	JMP          done
 
 from43:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x2b
+	JA      from44
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Asinh:
-	VMOVUPD      (BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VMULPD       Y0, Y0, Y2
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMULPD       Y1, Y1, Y2
 	VADDPD       constants<>+192(SB), Y2, Y3
 	VSQRTPD      Y3, Y3
 	VADDPD       constants<>+192(SB), Y3, Y3
 	VDIVPD       Y3, Y2, Y2
-	VADDPD       Y2, Y1, Y2
-	VMOVUPD      constants<>+6272(SB), Y3
-	VCMPPD       $0x11, Y1, Y3, Y3
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	VADDPD       constants<>+192(SB), Y1, Y2
+	VADDPD       Y2, Y0, Y2
+	VMOVUPD      constants<>+6336(SB), Y3
+	VCMPPD       $0x11, Y0, Y3, Y3
+	VBLENDVPD    Y3, Y0, Y2, Y0
+	VADDPD       constants<>+192(SB), Y0, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y4
-	VSUBPD       Y4, Y1, Y1
-	VDIVPD       Y2, Y1, Y1
-	VCMPPD       $0x11, constants<>+1472(SB), Y2, Y4
-	VMULPD       constants<>+1536(SB), Y2, Y5
+	VSUBPD       Y4, Y0, Y0
+	VDIVPD       Y2, Y0, Y0
+	VCMPPD       $0x11, constants<>+1600(SB), Y2, Y4
+	VMULPD       constants<>+1664(SB), Y2, Y5
 	VBLENDVPD    Y4, Y5, Y2, Y5
-	VPADDQ       constants<>+1600(SB), Y5, Y5
-	VMOVUPD      constants<>+1728(SB), Y6
-	VBLENDVPD    Y4, constants<>+1664(SB), Y6, Y4
+	VPADDQ       constants<>+1728(SB), Y5, Y5
+	VMOVUPD      constants<>+1856(SB), Y6
+	VBLENDVPD    Y4, constants<>+1792(SB), Y6, Y4
 	VPSRLQ       $0x34, Y5, Y6
-	VORPD        constants<>+1792(SB), Y6, Y6
+	VORPD        constants<>+1920(SB), Y6, Y6
 	VSUBPD       Y4, Y6, Y4
-	VANDPD       constants<>+1856(SB), Y5, Y5
-	VPADDQ       constants<>+1920(SB), Y5, Y5
+	VANDPD       constants<>+1984(SB), Y5, Y5
+	VPADDQ       constants<>+2048(SB), Y5, Y5
 	VSUBPD       constants<>+192(SB), Y5, Y5
-	VADDPD       constants<>+1984(SB), Y5, Y6
+	VADDPD       constants<>+2112(SB), Y5, Y6
 	VDIVPD       Y6, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMULPD       constants<>+1344(SB), Y7, Y7
+	VMULPD       constants<>+1408(SB), Y7, Y7
 	VMULPD       Y6, Y6, Y8
 	VMULPD       Y8, Y8, Y9
-	VMOVUPD      constants<>+2048(SB), Y10
-	VFMADD213PD  constants<>+2112(SB), Y9, Y10
-	VFMADD213PD  constants<>+2176(SB), Y9, Y10
+	VMOVUPD      constants<>+2176(SB), Y10
 	VFMADD213PD  constants<>+2240(SB), Y9, Y10
-	VFMADD213PD  constants<>+2304(SB), Y9, Y10
-	VMOVUPD      constants<>+2368(SB), Y11
-	VFMADD213PD  constants<>+2432(SB), Y9, Y11
+	VMOVUPD      constants<>+2304(SB), Y11
+	VFMADD213PD  constants<>+2368(SB), Y9, Y11
+	VFMADD213PD  constants<>+2432(SB), Y9, Y10
 	VFMADD213PD  constants<>+2496(SB), Y9, Y11
-	VFMADD213PD  constants<>+2560(SB), Y9, Y11
+	VFMADD213PD  constants<>+2560(SB), Y9, Y10
 	VFMADD213PD  constants<>+2624(SB), Y9, Y11
-	VFMADD213PD  constants<>+2688(SB), Y9, Y11
-	VMOVUPD      Y11, Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VMULPD       Y9, Y8, Y8
+	VFMADD213PD  constants<>+2688(SB), Y9, Y10
+	VFMADD213PD  constants<>+2752(SB), Y9, Y11
+	VFMADD213PD  constants<>+2816(SB), Y9, Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VMULPD       Y10, Y8, Y8
 	VADDPD       Y8, Y7, Y8
 	VMOVUPD      Y7, Y7
 	VFNMADD231PD Y8, Y6, Y7
 	VSUBPD       Y7, Y5, Y5
-	VMOVUPD      Y5, Y5
-	VFMADD231PD  constants<>+512(SB), Y4, Y5
-	VMOVUPD      Y5, Y5
+	VFMADD231PD  constants<>+640(SB), Y4, Y5
 	VFMADD231PD  constants<>+576(SB), Y4, Y5
-	VCMPPD       $0x15, constants<>+2752(SB), Y2, Y4
+	VCMPPD       $0x15, constants<>+2880(SB), Y2, Y4
 	VBLENDVPD    Y4, Y2, Y5, Y4
 	VCMPPD       $0x00, constants<>+0(SB), Y2, Y5
-	VBLENDVPD    Y5, constants<>+2816(SB), Y4, Y4
+	VBLENDVPD    Y5, constants<>+2944(SB), Y4, Y4
 	VCMPPD       $0x11, constants<>+0(SB), Y2, Y2
 	VBLENDVPD    Y2, constants<>+256(SB), Y4, Y2
-	VCMPPD       $0x03, Y1, Y1, Y4
-	VBLENDVPD    Y4, constants<>+0(SB), Y1, Y1
-	VADDPD       Y1, Y2, Y1
+	VCMPPD       $0x03, Y0, Y0, Y4
+	VBLENDVPD    Y4, constants<>+0(SB), Y0, Y0
+	VADDPD       Y0, Y2, Y0
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6336(SB), Y2, Y2
-	VADDPD       Y2, Y1, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VMULPD       Y0, Y0, Y2
+	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMULPD       Y1, Y1, Y2
 	VADDPD       constants<>+192(SB), Y2, Y3
 	VSQRTPD      Y3, Y3
 	VADDPD       constants<>+192(SB), Y3, Y3
 	VDIVPD       Y3, Y2, Y2
-	VADDPD       Y2, Y1, Y2
-	VMOVUPD      constants<>+6272(SB), Y3
-	VCMPPD       $0x11, Y1, Y3, Y3
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	VADDPD       constants<>+192(SB), Y1, Y2
+	VADDPD       Y2, Y0, Y2
+	VMOVUPD      constants<>+6336(SB), Y3
+	VCMPPD       $0x11, Y0, Y3, Y3
+	VBLENDVPD    Y3, Y0, Y2, Y0
+	VADDPD       constants<>+192(SB), Y0, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y4
-	VSUBPD       Y4, Y1, Y1
-	VDIVPD       Y2, Y1, Y1
-	VCMPPD       $0x11, constants<>+1472(SB), Y2, Y4
-	VMULPD       constants<>+1536(SB), Y2, Y5
+	VSUBPD       Y4, Y0, Y0
+	VDIVPD       Y2, Y0, Y0
+	VCMPPD       $0x11, constants<>+1600(SB), Y2, Y4
+	VMULPD       constants<>+1664(SB), Y2, Y5
 	VBLENDVPD    Y4, Y5, Y2, Y5
-	VPADDQ       constants<>+1600(SB), Y5, Y5
-	VMOVUPD      constants<>+1728(SB), Y6
-	VBLENDVPD    Y4, constants<>+1664(SB), Y6, Y4
+	VPADDQ       constants<>+1728(SB), Y5, Y5
+	VMOVUPD      constants<>+1856(SB), Y6
+	VBLENDVPD    Y4, constants<>+1792(SB), Y6, Y4
 	VPSRLQ       $0x34, Y5, Y6
-	VORPD        constants<>+1792(SB), Y6, Y6
+	VORPD        constants<>+1920(SB), Y6, Y6
 	VSUBPD       Y4, Y6, Y4
-	VANDPD       constants<>+1856(SB), Y5, Y5
-	VPADDQ       constants<>+1920(SB), Y5, Y5
+	VANDPD       constants<>+1984(SB), Y5, Y5
+	VPADDQ       constants<>+2048(SB), Y5, Y5
 	VSUBPD       constants<>+192(SB), Y5, Y5
-	VADDPD       constants<>+1984(SB), Y5, Y6
+	VADDPD       constants<>+2112(SB), Y5, Y6
 	VDIVPD       Y6, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMULPD       constants<>+1344(SB), Y7, Y7
+	VMULPD       constants<>+1408(SB), Y7, Y7
 	VMULPD       Y6, Y6, Y8
 	VMULPD       Y8, Y8, Y9
-	VMOVUPD      constants<>+2048(SB), Y10
-	VFMADD213PD  constants<>+2112(SB), Y9, Y10
-	VFMADD213PD  constants<>+2176(SB), Y9, Y10
+	VMOVUPD      constants<>+2176(SB), Y10
 	VFMADD213PD  constants<>+2240(SB), Y9, Y10
-	VFMADD213PD  constants<>+2304(SB), Y9, Y10
-	VMOVUPD      constants<>+2368(SB), Y11
-	VFMADD213PD  constants<>+2432(SB), Y9, Y11
+	VMOVUPD      constants<>+2304(SB), Y11
+	VFMADD213PD  constants<>+2368(SB), Y9, Y11
+	VFMADD213PD  constants<>+2432(SB), Y9, Y10
 	VFMADD213PD  constants<>+2496(SB), Y9, Y11
-	VFMADD213PD  constants<>+2560(SB), Y9, Y11
+	VFMADD213PD  constants<>+2560(SB), Y9, Y10
 	VFMADD213PD  constants<>+2624(SB), Y9, Y11
-	VFMADD213PD  constants<>+2688(SB), Y9, Y11
-	VMOVUPD      Y11, Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VMULPD       Y9, Y8, Y8
+	VFMADD213PD  constants<>+2688(SB), Y9, Y10
+	VFMADD213PD  constants<>+2752(SB), Y9, Y11
+	VFMADD213PD  constants<>+2816(SB), Y9, Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VMULPD       Y10, Y8, Y8
 	VADDPD       Y8, Y7, Y8
 	VMOVUPD      Y7, Y7
 	VFNMADD231PD Y8, Y6, Y7
 	VSUBPD       Y7, Y5, Y5
-	VMOVUPD      Y5, Y5
-	VFMADD231PD  constants<>+512(SB), Y4, Y5
-	VMOVUPD      Y5, Y5
+	VFMADD231PD  constants<>+640(SB), Y4, Y5
 	VFMADD231PD  constants<>+576(SB), Y4, Y5
-	VCMPPD       $0x15, constants<>+2752(SB), Y2, Y4
+	VCMPPD       $0x15, constants<>+2880(SB), Y2, Y4
 	VBLENDVPD    Y4, Y2, Y5, Y4
 	VCMPPD       $0x00, constants<>+0(SB), Y2, Y5
-	VBLENDVPD    Y5, constants<>+2816(SB), Y4, Y4
+	VBLENDVPD    Y5, constants<>+2944(SB), Y4, Y4
 	VCMPPD       $0x11, constants<>+0(SB), Y2, Y2
 	VBLENDVPD    Y2, constants<>+256(SB), Y4, Y2
-	VCMPPD       $0x03, Y1, Y1, Y4
-	VBLENDVPD    Y4, constants<>+0(SB), Y1, Y1
-	VADDPD       Y1, Y2, Y1
+	VCMPPD       $0x03, Y0, Y0, Y4
+	VBLENDVPD    Y4, constants<>+0(SB), Y0, Y0
+	VADDPD       Y0, Y2, Y0
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6336(SB), Y2, Y2
-	VADDPD       Y2, Y1, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Asinh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -3385,153 +3360,145 @@ Asinh:
 	JMP          done
 
 from44:
-	CMPQ    BX, $0x2c
-	JA      from45
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Acosh:
-	VMOVUPD      (BX), Y0
-	VSUBPD       constants<>+192(SB), Y0, Y1
-	VADDPD       Y1, Y1, Y2
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y1, Y1, Y2
+	VMOVUPD      (SI), Y1
+	VSUBPD       constants<>+192(SB), Y1, Y0
+	VADDPD       Y0, Y0, Y2
+	VFMADD231PD  Y0, Y0, Y2
 	VSQRTPD      Y2, Y2
-	VADDPD       Y2, Y1, Y2
-	VMOVUPD      constants<>+6272(SB), Y3
-	VCMPPD       $0x11, Y0, Y3, Y3
-	VBLENDVPD    Y3, Y0, Y2, Y0
-	VADDPD       constants<>+192(SB), Y0, Y2
+	VADDPD       Y2, Y0, Y2
+	VMOVUPD      constants<>+6336(SB), Y3
+	VCMPPD       $0x11, Y1, Y3, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y1
+	VADDPD       constants<>+192(SB), Y1, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y4
-	VSUBPD       Y4, Y0, Y0
-	VDIVPD       Y2, Y0, Y0
-	VCMPPD       $0x11, constants<>+1472(SB), Y2, Y4
-	VMULPD       constants<>+1536(SB), Y2, Y5
+	VSUBPD       Y4, Y1, Y1
+	VDIVPD       Y2, Y1, Y1
+	VCMPPD       $0x11, constants<>+1600(SB), Y2, Y4
+	VMULPD       constants<>+1664(SB), Y2, Y5
 	VBLENDVPD    Y4, Y5, Y2, Y5
-	VPADDQ       constants<>+1600(SB), Y5, Y5
-	VMOVUPD      constants<>+1728(SB), Y6
-	VBLENDVPD    Y4, constants<>+1664(SB), Y6, Y4
+	VPADDQ       constants<>+1728(SB), Y5, Y5
+	VMOVUPD      constants<>+1856(SB), Y6
+	VBLENDVPD    Y4, constants<>+1792(SB), Y6, Y4
 	VPSRLQ       $0x34, Y5, Y6
-	VORPD        constants<>+1792(SB), Y6, Y6
+	VORPD        constants<>+1920(SB), Y6, Y6
 	VSUBPD       Y4, Y6, Y4
-	VANDPD       constants<>+1856(SB), Y5, Y5
-	VPADDQ       constants<>+1920(SB), Y5, Y5
+	VANDPD       constants<>+1984(SB), Y5, Y5
+	VPADDQ       constants<>+2048(SB), Y5, Y5
 	VSUBPD       constants<>+192(SB), Y5, Y5
-	VADDPD       constants<>+1984(SB), Y5, Y6
+	VADDPD       constants<>+2112(SB), Y5, Y6
 	VDIVPD       Y6, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMULPD       constants<>+1344(SB), Y7, Y7
+	VMULPD       constants<>+1408(SB), Y7, Y7
 	VMULPD       Y6, Y6, Y8
 	VMULPD       Y8, Y8, Y9
-	VMOVUPD      constants<>+2048(SB), Y10
-	VFMADD213PD  constants<>+2112(SB), Y9, Y10
-	VFMADD213PD  constants<>+2176(SB), Y9, Y10
+	VMOVUPD      constants<>+2176(SB), Y10
 	VFMADD213PD  constants<>+2240(SB), Y9, Y10
-	VFMADD213PD  constants<>+2304(SB), Y9, Y10
-	VMOVUPD      constants<>+2368(SB), Y11
-	VFMADD213PD  constants<>+2432(SB), Y9, Y11
+	VMOVUPD      constants<>+2304(SB), Y11
+	VFMADD213PD  constants<>+2368(SB), Y9, Y11
+	VFMADD213PD  constants<>+2432(SB), Y9, Y10
 	VFMADD213PD  constants<>+2496(SB), Y9, Y11
-	VFMADD213PD  constants<>+2560(SB), Y9, Y11
+	VFMADD213PD  constants<>+2560(SB), Y9, Y10
 	VFMADD213PD  constants<>+2624(SB), Y9, Y11
-	VFMADD213PD  constants<>+2688(SB), Y9, Y11
-	VMOVUPD      Y11, Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VMULPD       Y9, Y8, Y8
+	VFMADD213PD  constants<>+2688(SB), Y9, Y10
+	VFMADD213PD  constants<>+2752(SB), Y9, Y11
+	VFMADD213PD  constants<>+2816(SB), Y9, Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VMULPD       Y10, Y8, Y8
 	VADDPD       Y8, Y7, Y8
 	VMOVUPD      Y7, Y7
 	VFNMADD231PD Y8, Y6, Y7
 	VSUBPD       Y7, Y5, Y5
-	VMOVUPD      Y5, Y5
-	VFMADD231PD  constants<>+512(SB), Y4, Y5
-	VMOVUPD      Y5, Y5
+	VFMADD231PD  constants<>+640(SB), Y4, Y5
 	VFMADD231PD  constants<>+576(SB), Y4, Y5
-	VCMPPD       $0x15, constants<>+2752(SB), Y2, Y4
+	VCMPPD       $0x15, constants<>+2880(SB), Y2, Y4
 	VBLENDVPD    Y4, Y2, Y5, Y4
 	VCMPPD       $0x00, constants<>+0(SB), Y2, Y5
-	VBLENDVPD    Y5, constants<>+2816(SB), Y4, Y4
+	VBLENDVPD    Y5, constants<>+2944(SB), Y4, Y4
 	VCMPPD       $0x11, constants<>+0(SB), Y2, Y2
 	VBLENDVPD    Y2, constants<>+256(SB), Y4, Y2
-	VCMPPD       $0x03, Y0, Y0, Y4
-	VBLENDVPD    Y4, constants<>+0(SB), Y0, Y0
-	VADDPD       Y0, Y2, Y0
+	VCMPPD       $0x03, Y1, Y1, Y4
+	VBLENDVPD    Y4, constants<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y2, Y1
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6336(SB), Y2, Y2
-	VADDPD       Y2, Y0, Y0
-	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
-	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VSUBPD       constants<>+192(SB), Y0, Y1
-	VADDPD       Y1, Y1, Y2
-	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y1, Y1, Y2
+	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+256(SB), Y1, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VSUBPD       constants<>+192(SB), Y1, Y0
+	VADDPD       Y0, Y0, Y2
+	VFMADD231PD  Y0, Y0, Y2
 	VSQRTPD      Y2, Y2
-	VADDPD       Y2, Y1, Y2
-	VMOVUPD      constants<>+6272(SB), Y3
-	VCMPPD       $0x11, Y0, Y3, Y3
-	VBLENDVPD    Y3, Y0, Y2, Y0
-	VADDPD       constants<>+192(SB), Y0, Y2
+	VADDPD       Y2, Y0, Y2
+	VMOVUPD      constants<>+6336(SB), Y3
+	VCMPPD       $0x11, Y1, Y3, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y1
+	VADDPD       constants<>+192(SB), Y1, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y4
-	VSUBPD       Y4, Y0, Y0
-	VDIVPD       Y2, Y0, Y0
-	VCMPPD       $0x11, constants<>+1472(SB), Y2, Y4
-	VMULPD       constants<>+1536(SB), Y2, Y5
+	VSUBPD       Y4, Y1, Y1
+	VDIVPD       Y2, Y1, Y1
+	VCMPPD       $0x11, constants<>+1600(SB), Y2, Y4
+	VMULPD       constants<>+1664(SB), Y2, Y5
 	VBLENDVPD    Y4, Y5, Y2, Y5
-	VPADDQ       constants<>+1600(SB), Y5, Y5
-	VMOVUPD      constants<>+1728(SB), Y6
-	VBLENDVPD    Y4, constants<>+1664(SB), Y6, Y4
+	VPADDQ       constants<>+1728(SB), Y5, Y5
+	VMOVUPD      constants<>+1856(SB), Y6
+	VBLENDVPD    Y4, constants<>+1792(SB), Y6, Y4
 	VPSRLQ       $0x34, Y5, Y6
-	VORPD        constants<>+1792(SB), Y6, Y6
+	VORPD        constants<>+1920(SB), Y6, Y6
 	VSUBPD       Y4, Y6, Y4
-	VANDPD       constants<>+1856(SB), Y5, Y5
-	VPADDQ       constants<>+1920(SB), Y5, Y5
+	VANDPD       constants<>+1984(SB), Y5, Y5
+	VPADDQ       constants<>+2048(SB), Y5, Y5
 	VSUBPD       constants<>+192(SB), Y5, Y5
-	VADDPD       constants<>+1984(SB), Y5, Y6
+	VADDPD       constants<>+2112(SB), Y5, Y6
 	VDIVPD       Y6, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMULPD       constants<>+1344(SB), Y7, Y7
+	VMULPD       constants<>+1408(SB), Y7, Y7
 	VMULPD       Y6, Y6, Y8
 	VMULPD       Y8, Y8, Y9
-	VMOVUPD      constants<>+2048(SB), Y10
-	VFMADD213PD  constants<>+2112(SB), Y9, Y10
-	VFMADD213PD  constants<>+2176(SB), Y9, Y10
+	VMOVUPD      constants<>+2176(SB), Y10
 	VFMADD213PD  constants<>+2240(SB), Y9, Y10
-	VFMADD213PD  constants<>+2304(SB), Y9, Y10
-	VMOVUPD      constants<>+2368(SB), Y11
-	VFMADD213PD  constants<>+2432(SB), Y9, Y11
+	VMOVUPD      constants<>+2304(SB), Y11
+	VFMADD213PD  constants<>+2368(SB), Y9, Y11
+	VFMADD213PD  constants<>+2432(SB), Y9, Y10
 	VFMADD213PD  constants<>+2496(SB), Y9, Y11
-	VFMADD213PD  constants<>+2560(SB), Y9, Y11
+	VFMADD213PD  constants<>+2560(SB), Y9, Y10
 	VFMADD213PD  constants<>+2624(SB), Y9, Y11
-	VFMADD213PD  constants<>+2688(SB), Y9, Y11
-	VMOVUPD      Y11, Y9
-	VFMADD231PD  Y8, Y10, Y9
-	VMULPD       Y9, Y8, Y8
+	VFMADD213PD  constants<>+2688(SB), Y9, Y10
+	VFMADD213PD  constants<>+2752(SB), Y9, Y11
+	VFMADD213PD  constants<>+2816(SB), Y9, Y10
+	VFMADD231PD  Y8, Y11, Y10
+	VMULPD       Y10, Y8, Y8
 	VADDPD       Y8, Y7, Y8
 	VMOVUPD      Y7, Y7
 	VFNMADD231PD Y8, Y6, Y7
 	VSUBPD       Y7, Y5, Y5
-	VMOVUPD      Y5, Y5
-	VFMADD231PD  constants<>+512(SB), Y4, Y5
-	VMOVUPD      Y5, Y5
+	VFMADD231PD  constants<>+640(SB), Y4, Y5
 	VFMADD231PD  constants<>+576(SB), Y4, Y5
-	VCMPPD       $0x15, constants<>+2752(SB), Y2, Y4
+	VCMPPD       $0x15, constants<>+2880(SB), Y2, Y4
 	VBLENDVPD    Y4, Y2, Y5, Y4
 	VCMPPD       $0x00, constants<>+0(SB), Y2, Y5
-	VBLENDVPD    Y5, constants<>+2816(SB), Y4, Y4
+	VBLENDVPD    Y5, constants<>+2944(SB), Y4, Y4
 	VCMPPD       $0x11, constants<>+0(SB), Y2, Y2
 	VBLENDVPD    Y2, constants<>+256(SB), Y4, Y2
-	VCMPPD       $0x03, Y0, Y0, Y4
-	VBLENDVPD    Y4, constants<>+0(SB), Y0, Y0
-	VADDPD       Y0, Y2, Y0
+	VCMPPD       $0x03, Y1, Y1, Y4
+	VBLENDVPD    Y4, constants<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y2, Y1
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6336(SB), Y2, Y2
-	VADDPD       Y2, Y0, Y0
-	VCMPPD       $0x11, constants<>+0(SB), Y1, Y1
-	VBLENDVPD    Y1, constants<>+256(SB), Y0, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+256(SB), Y1, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Acosh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -3539,139 +3506,143 @@ Acosh:
 	JMP          done
 
 from45:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x32
+	JA      from51
+	CMPQ    BX, $0x2f
+	JA      from48
+	CMPQ    BX, $0x2e
+	JA      from47
+	CMPQ    BX, $0x2d
+	JA      from46
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Atanh:
-	VMOVUPD      (BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VADDPD       Y1, Y1, Y2
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VADDPD       Y0, Y0, Y2
 	VMOVUPD      constants<>+192(SB), Y3
-	VSUBPD       Y1, Y3, Y1
-	VDIVPD       Y1, Y2, Y1
-	VADDPD       constants<>+192(SB), Y1, Y2
+	VSUBPD       Y0, Y3, Y0
+	VDIVPD       Y0, Y2, Y0
+	VADDPD       constants<>+192(SB), Y0, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y3
-	VSUBPD       Y3, Y1, Y1
-	VDIVPD       Y2, Y1, Y1
-	VCMPPD       $0x11, constants<>+1472(SB), Y2, Y3
-	VMULPD       constants<>+1536(SB), Y2, Y4
+	VSUBPD       Y3, Y0, Y0
+	VDIVPD       Y2, Y0, Y0
+	VCMPPD       $0x11, constants<>+1600(SB), Y2, Y3
+	VMULPD       constants<>+1664(SB), Y2, Y4
 	VBLENDVPD    Y3, Y4, Y2, Y4
-	VPADDQ       constants<>+1600(SB), Y4, Y4
-	VMOVUPD      constants<>+1728(SB), Y5
-	VBLENDVPD    Y3, constants<>+1664(SB), Y5, Y3
+	VPADDQ       constants<>+1728(SB), Y4, Y4
+	VMOVUPD      constants<>+1856(SB), Y5
+	VBLENDVPD    Y3, constants<>+1792(SB), Y5, Y3
 	VPSRLQ       $0x34, Y4, Y5
-	VORPD        constants<>+1792(SB), Y5, Y5
+	VORPD        constants<>+1920(SB), Y5, Y5
 	VSUBPD       Y3, Y5, Y3
-	VANDPD       constants<>+1856(SB), Y4, Y4
-	VPADDQ       constants<>+1920(SB), Y4, Y4
+	VANDPD       constants<>+1984(SB), Y4, Y4
+	VPADDQ       constants<>+2048(SB), Y4, Y4
 	VSUBPD       constants<>+192(SB), Y4, Y4
-	VADDPD       constants<>+1984(SB), Y4, Y5
+	VADDPD       constants<>+2112(SB), Y4, Y5
 	VDIVPD       Y5, Y4, Y5
 	VMULPD       Y4, Y4, Y6
-	VMULPD       constants<>+1344(SB), Y6, Y6
+	VMULPD       constants<>+1408(SB), Y6, Y6
 	VMULPD       Y5, Y5, Y7
 	VMULPD       Y7, Y7, Y8
-	VMOVUPD      constants<>+2048(SB), Y9
-	VFMADD213PD  constants<>+2112(SB), Y8, Y9
-	VFMADD213PD  constants<>+2176(SB), Y8, Y9
+	VMOVUPD      constants<>+2176(SB), Y9
 	VFMADD213PD  constants<>+2240(SB), Y8, Y9
-	VFMADD213PD  constants<>+2304(SB), Y8, Y9
-	VMOVUPD      constants<>+2368(SB), Y10
-	VFMADD213PD  constants<>+2432(SB), Y8, Y10
+	VMOVUPD      constants<>+2304(SB), Y10
+	VFMADD213PD  constants<>+2368(SB), Y8, Y10
+	VFMADD213PD  constants<>+2432(SB), Y8, Y9
 	VFMADD213PD  constants<>+2496(SB), Y8, Y10
-	VFMADD213PD  constants<>+2560(SB), Y8, Y10
+	VFMADD213PD  constants<>+2560(SB), Y8, Y9
 	VFMADD213PD  constants<>+2624(SB), Y8, Y10
-	VFMADD213PD  constants<>+2688(SB), Y8, Y10
-	VMOVUPD      Y10, Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VMULPD       Y8, Y7, Y7
+	VFMADD213PD  constants<>+2688(SB), Y8, Y9
+	VFMADD213PD  constants<>+2752(SB), Y8, Y10
+	VFMADD213PD  constants<>+2816(SB), Y8, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VMULPD       Y9, Y7, Y7
 	VADDPD       Y7, Y6, Y7
 	VMOVUPD      Y6, Y6
 	VFNMADD231PD Y7, Y5, Y6
 	VSUBPD       Y6, Y4, Y4
-	VMOVUPD      Y4, Y4
-	VFMADD231PD  constants<>+512(SB), Y3, Y4
-	VMOVUPD      Y4, Y4
+	VFMADD231PD  constants<>+640(SB), Y3, Y4
 	VFMADD231PD  constants<>+576(SB), Y3, Y4
-	VCMPPD       $0x15, constants<>+2752(SB), Y2, Y3
+	VCMPPD       $0x15, constants<>+2880(SB), Y2, Y3
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VCMPPD       $0x00, constants<>+0(SB), Y2, Y4
-	VBLENDVPD    Y4, constants<>+2816(SB), Y3, Y3
+	VBLENDVPD    Y4, constants<>+2944(SB), Y3, Y3
 	VCMPPD       $0x11, constants<>+0(SB), Y2, Y2
 	VBLENDVPD    Y2, constants<>+256(SB), Y3, Y2
-	VCMPPD       $0x03, Y1, Y1, Y3
-	VBLENDVPD    Y3, constants<>+0(SB), Y1, Y1
-	VADDPD       Y1, Y2, Y1
-	VMULPD       constants<>+1344(SB), Y1, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VADDPD       Y1, Y1, Y2
+	VCMPPD       $0x03, Y0, Y0, Y3
+	VBLENDVPD    Y3, constants<>+0(SB), Y0, Y0
+	VADDPD       Y0, Y2, Y0
+	VMULPD       constants<>+1408(SB), Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VADDPD       Y0, Y0, Y2
 	VMOVUPD      constants<>+192(SB), Y3
-	VSUBPD       Y1, Y3, Y1
-	VDIVPD       Y1, Y2, Y1
-	VADDPD       constants<>+192(SB), Y1, Y2
+	VSUBPD       Y0, Y3, Y0
+	VDIVPD       Y0, Y2, Y0
+	VADDPD       constants<>+192(SB), Y0, Y2
 	VSUBPD       constants<>+192(SB), Y2, Y3
-	VSUBPD       Y3, Y1, Y1
-	VDIVPD       Y2, Y1, Y1
-	VCMPPD       $0x11, constants<>+1472(SB), Y2, Y3
-	VMULPD       constants<>+1536(SB), Y2, Y4
+	VSUBPD       Y3, Y0, Y0
+	VDIVPD       Y2, Y0, Y0
+	VCMPPD       $0x11, constants<>+1600(SB), Y2, Y3
+	VMULPD       constants<>+1664(SB), Y2, Y4
 	VBLENDVPD    Y3, Y4, Y2, Y4
-	VPADDQ       constants<>+1600(SB), Y4, Y4
-	VMOVUPD      constants<>+1728(SB), Y5
-	VBLENDVPD    Y3, constants<>+1664(SB), Y5, Y3
+	VPADDQ       constants<>+1728(SB), Y4, Y4
+	VMOVUPD      constants<>+1856(SB), Y5
+	VBLENDVPD    Y3, constants<>+1792(SB), Y5, Y3
 	VPSRLQ       $0x34, Y4, Y5
-	VORPD        constants<>+1792(SB), Y5, Y5
+	VORPD        constants<>+1920(SB), Y5, Y5
 	VSUBPD       Y3, Y5, Y3
-	VANDPD       constants<>+1856(SB), Y4, Y4
-	VPADDQ       constants<>+1920(SB), Y4, Y4
+	VANDPD       constants<>+1984(SB), Y4, Y4
+	VPADDQ       constants<>+2048(SB), Y4, Y4
 	VSUBPD       constants<>+192(SB), Y4, Y4
-	VADDPD       constants<>+1984(SB), Y4, Y5
+	VADDPD       constants<>+2112(SB), Y4, Y5
 	VDIVPD       Y5, Y4, Y5
 	VMULPD       Y4, Y4, Y6
-	VMULPD       constants<>+1344(SB), Y6, Y6
+	VMULPD       constants<>+1408(SB), Y6, Y6
 	VMULPD       Y5, Y5, Y7
 	VMULPD       Y7, Y7, Y8
-	VMOVUPD      constants<>+2048(SB), Y9
-	VFMADD213PD  constants<>+2112(SB), Y8, Y9
-	VFMADD213PD  constants<>+2176(SB), Y8, Y9
+	VMOVUPD      constants<>+2176(SB), Y9
 	VFMADD213PD  constants<>+2240(SB), Y8, Y9
-	VFMADD213PD  constants<>+2304(SB), Y8, Y9
-	VMOVUPD      constants<>+2368(SB), Y10
-	VFMADD213PD  constants<>+2432(SB), Y8, Y10
+	VMOVUPD      constants<>+2304(SB), Y10
+	VFMADD213PD  constants<>+2368(SB), Y8, Y10
+	VFMADD213PD  constants<>+2432(SB), Y8, Y9
 	VFMADD213PD  constants<>+2496(SB), Y8, Y10
-	VFMADD213PD  constants<>+2560(SB), Y8, Y10
+	VFMADD213PD  constants<>+2560(SB), Y8, Y9
 	VFMADD213PD  constants<>+2624(SB), Y8, Y10
-	VFMADD213PD  constants<>+2688(SB), Y8, Y10
-	VMOVUPD      Y10, Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VMULPD       Y8, Y7, Y7
+	VFMADD213PD  constants<>+2688(SB), Y8, Y9
+	VFMADD213PD  constants<>+2752(SB), Y8, Y10
+	VFMADD213PD  constants<>+2816(SB), Y8, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VMULPD       Y9, Y7, Y7
 	VADDPD       Y7, Y6, Y7
 	VMOVUPD      Y6, Y6
 	VFNMADD231PD Y7, Y5, Y6
 	VSUBPD       Y6, Y4, Y4
-	VMOVUPD      Y4, Y4
-	VFMADD231PD  constants<>+512(SB), Y3, Y4
-	VMOVUPD      Y4, Y4
+	VFMADD231PD  constants<>+640(SB), Y3, Y4
 	VFMADD231PD  constants<>+576(SB), Y3, Y4
-	VCMPPD       $0x15, constants<>+2752(SB), Y2, Y3
+	VCMPPD       $0x15, constants<>+2880(SB), Y2, Y3
 	VBLENDVPD    Y3, Y2, Y4, Y3
 	VCMPPD       $0x00, constants<>+0(SB), Y2, Y4
-	VBLENDVPD    Y4, constants<>+2816(SB), Y3, Y3
+	VBLENDVPD    Y4, constants<>+2944(SB), Y3, Y3
 	VCMPPD       $0x11, constants<>+0(SB), Y2, Y2
 	VBLENDVPD    Y2, constants<>+256(SB), Y3, Y2
-	VCMPPD       $0x03, Y1, Y1, Y3
-	VBLENDVPD    Y3, constants<>+0(SB), Y1, Y1
-	VADDPD       Y1, Y2, Y1
-	VMULPD       constants<>+1344(SB), Y1, Y1
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VCMPPD       $0x03, Y0, Y0, Y3
+	VBLENDVPD    Y3, constants<>+0(SB), Y0, Y0
+	VADDPD       Y0, Y2, Y0
+	VMULPD       constants<>+1408(SB), Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Atanh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -3679,109 +3650,107 @@ Atanh:
 	JMP          done
 
 from46:
-	CMPQ    BX, $0x2f
-	JA      from48
-	CMPQ    BX, $0x2e
-	JA      from47
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Sigmoid:
-	VMOVUPD      (BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VXORPD       constants<>+64(SB), Y1, Y1
-	VMOVUPD      constants<>+384(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPD      constants<>+320(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMULPD       constants<>+448(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+576(SB), Y2, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+512(SB), Y2, Y1
-	VMULPD       Y1, Y1, Y3
-	VMOVUPD      constants<>+640(SB), Y4
-	VFMADD213PD  constants<>+704(SB), Y3, Y4
-	VFMADD213PD  constants<>+768(SB), Y3, Y4
-	VFMADD213PD  constants<>+832(SB), Y3, Y4
-	VFMADD213PD  constants<>+896(SB), Y3, Y4
-	VFMADD213PD  constants<>+960(SB), Y3, Y4
-	VMOVUPD      constants<>+1024(SB), Y5
-	VFMADD213PD  constants<>+1088(SB), Y3, Y5
-	VFMADD213PD  constants<>+1152(SB), Y3, Y5
-	VFMADD213PD  constants<>+1216(SB), Y3, Y5
-	VFMADD213PD  constants<>+1280(SB), Y3, Y5
-	VFMADD213PD  constants<>+1344(SB), Y3, Y5
-	VMOVUPD      Y5, Y3
-	VFMADD231PD  Y1, Y4, Y3
-	VMULPD       Y1, Y1, Y4
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  Y3, Y4, Y1
-	VADDPD       constants<>+192(SB), Y1, Y1
-	VMULPD       constants<>+1344(SB), Y2, Y3
-	VROUNDPD     $0x09, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y4
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      32(SI), Y3
+	VANDPD       constants<>+128(SB), Y3, Y2
+	VXORPD       constants<>+64(SB), Y0, Y0
+	VXORPD       constants<>+64(SB), Y2, Y2
+	VMOVUPD      constants<>+320(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMOVUPD      constants<>+320(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMOVUPD      constants<>+384(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPD      constants<>+384(SB), Y4
+	VMINPD       Y2, Y4, Y2
+	VMOVUPD      Y0, Y4
+	VMOVUPD      constants<>+512(SB), Y5
+	VFMADD213PD  constants<>+448(SB), Y5, Y4
+	VMOVUPD      Y2, Y5
+	VMOVUPD      constants<>+512(SB), Y6
+	VFMADD213PD  constants<>+448(SB), Y6, Y5
+	VSUBPD       constants<>+448(SB), Y4, Y4
+	VSUBPD       constants<>+448(SB), Y5, Y5
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y4, Y0
+	VMOVUPD      Y2, Y2
+	VFNMADD231PD constants<>+576(SB), Y5, Y2
+	VFNMADD231PD constants<>+640(SB), Y4, Y0
+	VFNMADD231PD constants<>+640(SB), Y5, Y2
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y2, Y2, Y7
+	VMOVUPD      constants<>+704(SB), Y8
+	VFMADD213PD  constants<>+768(SB), Y6, Y8
+	VMOVUPD      constants<>+704(SB), Y9
+	VFMADD213PD  constants<>+768(SB), Y7, Y9
+	VMOVUPD      constants<>+832(SB), Y10
+	VFMADD213PD  constants<>+896(SB), Y6, Y10
+	VMOVUPD      constants<>+832(SB), Y11
+	VFMADD213PD  constants<>+896(SB), Y7, Y11
+	VFMADD213PD  constants<>+960(SB), Y6, Y8
+	VFMADD213PD  constants<>+960(SB), Y7, Y9
+	VFMADD213PD  constants<>+1024(SB), Y6, Y10
+	VFMADD213PD  constants<>+1024(SB), Y7, Y11
+	VFMADD213PD  constants<>+1088(SB), Y6, Y8
+	VFMADD213PD  constants<>+1088(SB), Y7, Y9
+	VFMADD213PD  constants<>+1152(SB), Y6, Y10
+	VFMADD213PD  constants<>+1152(SB), Y7, Y11
+	VFMADD213PD  constants<>+1216(SB), Y6, Y8
+	VFMADD213PD  constants<>+1216(SB), Y7, Y9
+	VFMADD213PD  constants<>+1280(SB), Y6, Y10
+	VFMADD213PD  constants<>+1280(SB), Y7, Y11
+	VFMADD213PD  constants<>+1344(SB), Y6, Y8
+	VFMADD213PD  constants<>+1344(SB), Y7, Y9
+	VFMADD213PD  constants<>+1408(SB), Y6, Y10
+	VFMADD213PD  constants<>+1408(SB), Y7, Y11
+	VFMADD231PD  Y0, Y8, Y10
+	VFMADD231PD  Y2, Y9, Y11
+	VMULPD       Y0, Y0, Y6
+	VMULPD       Y2, Y2, Y7
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y10, Y6, Y0
+	VMOVUPD      Y2, Y2
+	VFMADD231PD  Y11, Y7, Y2
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VADDPD       constants<>+192(SB), Y2, Y2
+	VMOVUPD      Y4, Y6
+	VMOVUPD      constants<>+1408(SB), Y7
+	VFMADD213PD  constants<>+1472(SB), Y7, Y6
+	VMOVUPD      Y5, Y7
+	VMOVUPD      constants<>+1408(SB), Y8
+	VFMADD213PD  constants<>+1472(SB), Y8, Y7
+	VSUBPD       Y6, Y4, Y4
+	VSUBPD       Y7, Y5, Y5
+	VADDPD       constants<>+1536(SB), Y4, Y4
+	VADDPD       constants<>+1536(SB), Y5, Y5
+	VPSLLQ       $0x34, Y6, Y6
+	VPSLLQ       $0x34, Y7, Y7
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y7, Y2, Y2
 	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y1, Y1
-	VSUBPD       Y3, Y2, Y2
-	VADDPD       constants<>+1408(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y1, Y1
-	VMOVUPD      constants<>+192(SB), Y2
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VADDPD       constants<>+192(SB), Y1, Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VXORPD       constants<>+64(SB), Y1, Y1
-	VMOVUPD      constants<>+384(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPD      constants<>+320(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMULPD       constants<>+448(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+576(SB), Y2, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+512(SB), Y2, Y1
-	VMULPD       Y1, Y1, Y3
-	VMOVUPD      constants<>+640(SB), Y4
-	VFMADD213PD  constants<>+704(SB), Y3, Y4
-	VFMADD213PD  constants<>+768(SB), Y3, Y4
-	VFMADD213PD  constants<>+832(SB), Y3, Y4
-	VFMADD213PD  constants<>+896(SB), Y3, Y4
-	VFMADD213PD  constants<>+960(SB), Y3, Y4
-	VMOVUPD      constants<>+1024(SB), Y5
-	VFMADD213PD  constants<>+1088(SB), Y3, Y5
-	VFMADD213PD  constants<>+1152(SB), Y3, Y5
-	VFMADD213PD  constants<>+1216(SB), Y3, Y5
-	VFMADD213PD  constants<>+1280(SB), Y3, Y5
-	VFMADD213PD  constants<>+1344(SB), Y3, Y5
-	VMOVUPD      Y5, Y3
-	VFMADD231PD  Y1, Y4, Y3
-	VMULPD       Y1, Y1, Y4
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  Y3, Y4, Y1
-	VADDPD       constants<>+192(SB), Y1, Y1
-	VMULPD       constants<>+1344(SB), Y2, Y3
-	VROUNDPD     $0x09, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y1, Y1
-	VSUBPD       Y3, Y2, Y2
-	VADDPD       constants<>+1408(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y1, Y1
-	VMOVUPD      constants<>+192(SB), Y2
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VADDPD       constants<>+192(SB), Y1, Y1
-	VDIVPD       Y1, Y0, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y5, Y2, Y2
+	VMOVUPD      constants<>+192(SB), Y4
+	VBLENDVPD    Y1, Y0, Y4, Y1
+	VMOVUPD      constants<>+192(SB), Y4
+	VBLENDVPD    Y3, Y2, Y4, Y3
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VADDPD       constants<>+192(SB), Y2, Y2
+	VDIVPD       Y0, Y1, Y0
+	VDIVPD       Y2, Y3, Y1
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      Y1, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Sigmoid
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -3789,209 +3758,157 @@ Sigmoid:
 	JMP          done
 
 from47:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Softplus:
-	VMOVUPD      (BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VXORPD       constants<>+64(SB), Y1, Y1
-	VMOVUPD      constants<>+384(SB), Y2
-	VMAXPD       Y1, Y2, Y1
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VXORPD       constants<>+64(SB), Y0, Y0
 	VMOVUPD      constants<>+320(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMULPD       constants<>+448(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+576(SB), Y2, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+512(SB), Y2, Y1
-	VMULPD       Y1, Y1, Y3
-	VMOVUPD      constants<>+640(SB), Y4
-	VFMADD213PD  constants<>+704(SB), Y3, Y4
-	VFMADD213PD  constants<>+768(SB), Y3, Y4
-	VFMADD213PD  constants<>+832(SB), Y3, Y4
-	VFMADD213PD  constants<>+896(SB), Y3, Y4
-	VFMADD213PD  constants<>+960(SB), Y3, Y4
-	VMOVUPD      constants<>+1024(SB), Y5
-	VFMADD213PD  constants<>+1088(SB), Y3, Y5
-	VFMADD213PD  constants<>+1152(SB), Y3, Y5
-	VFMADD213PD  constants<>+1216(SB), Y3, Y5
-	VFMADD213PD  constants<>+1280(SB), Y3, Y5
-	VFMADD213PD  constants<>+1344(SB), Y3, Y5
-	VMOVUPD      Y5, Y3
-	VFMADD231PD  Y1, Y4, Y3
-	VMULPD       Y1, Y1, Y4
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  Y3, Y4, Y1
-	VADDPD       constants<>+192(SB), Y1, Y1
-	VMULPD       constants<>+1344(SB), Y2, Y3
-	VROUNDPD     $0x09, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y1, Y1
-	VSUBPD       Y3, Y2, Y2
-	VADDPD       constants<>+1408(SB), Y2, Y2
-	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y1, Y1
-	VADDPD       constants<>+192(SB), Y1, Y2
-	VSUBPD       constants<>+192(SB), Y2, Y3
-	VSUBPD       Y3, Y1, Y1
-	VDIVPD       Y2, Y1, Y1
-	VCMPPD       $0x11, constants<>+1472(SB), Y2, Y3
-	VMULPD       constants<>+1536(SB), Y2, Y4
-	VBLENDVPD    Y3, Y4, Y2, Y4
-	VPADDQ       constants<>+1600(SB), Y4, Y4
-	VMOVUPD      constants<>+1728(SB), Y5
-	VBLENDVPD    Y3, constants<>+1664(SB), Y5, Y3
-	VPSRLQ       $0x34, Y4, Y5
-	VORPD        constants<>+1792(SB), Y5, Y5
-	VSUBPD       Y3, Y5, Y3
-	VANDPD       constants<>+1856(SB), Y4, Y4
-	VPADDQ       constants<>+1920(SB), Y4, Y4
-	VSUBPD       constants<>+192(SB), Y4, Y4
-	VADDPD       constants<>+1984(SB), Y4, Y5
-	VDIVPD       Y5, Y4, Y5
-	VMULPD       Y4, Y4, Y6
-	VMULPD       constants<>+1344(SB), Y6, Y6
-	VMULPD       Y5, Y5, Y7
-	VMULPD       Y7, Y7, Y8
-	VMOVUPD      constants<>+2048(SB), Y9
-	VFMADD213PD  constants<>+2112(SB), Y8, Y9
-	VFMADD213PD  constants<>+2176(SB), Y8, Y9
-	VFMADD213PD  constants<>+2240(SB), Y8, Y9
-	VFMADD213PD  constants<>+2304(SB), Y8, Y9
-	VMOVUPD      constants<>+2368(SB), Y10
-	VFMADD213PD  constants<>+2432(SB), Y8, Y10
-	VFMADD213PD  constants<>+2496(SB), Y8, Y10
-	VFMADD213PD  constants<>+2560(SB), Y8, Y10
-	VFMADD213PD  constants<>+2624(SB), Y8, Y10
-	VFMADD213PD  constants<>+2688(SB), Y8, Y10
-	VMOVUPD      Y10, Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VMULPD       Y8, Y7, Y7
-	VADDPD       Y7, Y6, Y7
-	VMOVUPD      Y6, Y6
-	VFNMADD231PD Y7, Y5, Y6
-	VSUBPD       Y6, Y4, Y4
-	VMOVUPD      Y4, Y4
-	VFMADD231PD  constants<>+512(SB), Y3, Y4
-	VMOVUPD      Y4, Y4
-	VFMADD231PD  constants<>+576(SB), Y3, Y4
-	VCMPPD       $0x15, constants<>+2752(SB), Y2, Y3
-	VBLENDVPD    Y3, Y2, Y4, Y3
-	VCMPPD       $0x00, constants<>+0(SB), Y2, Y4
-	VBLENDVPD    Y4, constants<>+2816(SB), Y3, Y3
-	VCMPPD       $0x11, constants<>+0(SB), Y2, Y2
-	VBLENDVPD    Y2, constants<>+256(SB), Y3, Y2
-	VCMPPD       $0x03, Y1, Y1, Y3
-	VBLENDVPD    Y3, constants<>+0(SB), Y1, Y1
-	VADDPD       Y1, Y2, Y1
-	VMOVUPD      constants<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VADDPD       Y0, Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VXORPD       constants<>+64(SB), Y1, Y1
 	VMOVUPD      constants<>+384(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPD      constants<>+320(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMULPD       constants<>+448(SB), Y1, Y2
-	VROUNDPD     $0x08, Y2, Y2
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+576(SB), Y2, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+512(SB), Y2, Y1
-	VMULPD       Y1, Y1, Y3
-	VMOVUPD      constants<>+640(SB), Y4
-	VFMADD213PD  constants<>+704(SB), Y3, Y4
+	VMINPD       Y0, Y2, Y0
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+512(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y2, Y0
+	VFNMADD231PD constants<>+640(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      constants<>+704(SB), Y4
 	VFMADD213PD  constants<>+768(SB), Y3, Y4
-	VFMADD213PD  constants<>+832(SB), Y3, Y4
-	VFMADD213PD  constants<>+896(SB), Y3, Y4
+	VMOVUPD      constants<>+832(SB), Y5
+	VFMADD213PD  constants<>+896(SB), Y3, Y5
 	VFMADD213PD  constants<>+960(SB), Y3, Y4
-	VMOVUPD      constants<>+1024(SB), Y5
-	VFMADD213PD  constants<>+1088(SB), Y3, Y5
+	VFMADD213PD  constants<>+1024(SB), Y3, Y5
+	VFMADD213PD  constants<>+1088(SB), Y3, Y4
 	VFMADD213PD  constants<>+1152(SB), Y3, Y5
-	VFMADD213PD  constants<>+1216(SB), Y3, Y5
+	VFMADD213PD  constants<>+1216(SB), Y3, Y4
 	VFMADD213PD  constants<>+1280(SB), Y3, Y5
-	VFMADD213PD  constants<>+1344(SB), Y3, Y5
-	VMOVUPD      Y5, Y3
-	VFMADD231PD  Y1, Y4, Y3
-	VMULPD       Y1, Y1, Y4
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  Y3, Y4, Y1
-	VADDPD       constants<>+192(SB), Y1, Y1
-	VMULPD       constants<>+1344(SB), Y2, Y3
-	VROUNDPD     $0x09, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VMULPD       Y4, Y1, Y1
+	VFMADD213PD  constants<>+1344(SB), Y3, Y4
+	VFMADD213PD  constants<>+1408(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y5, Y3, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+1408(SB), Y4
+	VFMADD213PD  constants<>+1472(SB), Y4, Y3
 	VSUBPD       Y3, Y2, Y2
-	VADDPD       constants<>+1408(SB), Y2, Y2
+	VADDPD       constants<>+1536(SB), Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y0, Y0
 	VPSLLQ       $0x34, Y2, Y2
-	VMULPD       Y2, Y1, Y1
-	VADDPD       constants<>+192(SB), Y1, Y2
-	VSUBPD       constants<>+192(SB), Y2, Y3
-	VSUBPD       Y3, Y1, Y1
-	VDIVPD       Y2, Y1, Y1
-	VCMPPD       $0x11, constants<>+1472(SB), Y2, Y3
-	VMULPD       constants<>+1536(SB), Y2, Y4
-	VBLENDVPD    Y3, Y4, Y2, Y4
-	VPADDQ       constants<>+1600(SB), Y4, Y4
-	VMOVUPD      constants<>+1728(SB), Y5
-	VBLENDVPD    Y3, constants<>+1664(SB), Y5, Y3
-	VPSRLQ       $0x34, Y4, Y5
-	VORPD        constants<>+1792(SB), Y5, Y5
-	VSUBPD       Y3, Y5, Y3
-	VANDPD       constants<>+1856(SB), Y4, Y4
-	VPADDQ       constants<>+1920(SB), Y4, Y4
-	VSUBPD       constants<>+192(SB), Y4, Y4
-	VADDPD       constants<>+1984(SB), Y4, Y5
-	VDIVPD       Y5, Y4, Y5
-	VMULPD       Y4, Y4, Y6
-	VMULPD       constants<>+1344(SB), Y6, Y6
-	VMULPD       Y5, Y5, Y7
-	VMULPD       Y7, Y7, Y8
-	VMOVUPD      constants<>+2048(SB), Y9
-	VFMADD213PD  constants<>+2112(SB), Y8, Y9
-	VFMADD213PD  constants<>+2176(SB), Y8, Y9
-	VFMADD213PD  constants<>+2240(SB), Y8, Y9
-	VFMADD213PD  constants<>+2304(SB), Y8, Y9
-	VMOVUPD      constants<>+2368(SB), Y10
-	VFMADD213PD  constants<>+2432(SB), Y8, Y10
-	VFMADD213PD  constants<>+2496(SB), Y8, Y10
-	VFMADD213PD  constants<>+2560(SB), Y8, Y10
-	VFMADD213PD  constants<>+2624(SB), Y8, Y10
-	VFMADD213PD  constants<>+2688(SB), Y8, Y10
-	VMOVUPD      Y10, Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VMULPD       Y8, Y7, Y7
-	VADDPD       Y7, Y6, Y7
-	VMOVUPD      Y6, Y6
-	VFNMADD231PD Y7, Y5, Y6
-	VSUBPD       Y6, Y4, Y4
-	VMOVUPD      Y4, Y4
-	VFMADD231PD  constants<>+512(SB), Y3, Y4
-	VMOVUPD      Y4, Y4
-	VFMADD231PD  constants<>+576(SB), Y3, Y4
-	VCMPPD       $0x15, constants<>+2752(SB), Y2, Y3
-	VBLENDVPD    Y3, Y2, Y4, Y3
-	VCMPPD       $0x00, constants<>+0(SB), Y2, Y4
-	VBLENDVPD    Y4, constants<>+2816(SB), Y3, Y3
-	VCMPPD       $0x11, constants<>+0(SB), Y2, Y2
-	VBLENDVPD    Y2, constants<>+256(SB), Y3, Y2
-	VCMPPD       $0x03, Y1, Y1, Y3
-	VBLENDVPD    Y3, constants<>+0(SB), Y1, Y1
-	VADDPD       Y1, Y2, Y1
+	VMULPD       Y2, Y0, Y0
+	VADDPD       constants<>+2112(SB), Y0, Y2
+	VDIVPD       Y2, Y0, Y2
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VMOVUPD      constants<>+6464(SB), Y5
+	VFMADD213PD  constants<>+6528(SB), Y4, Y5
+	VMOVUPD      constants<>+6592(SB), Y6
+	VFMADD213PD  constants<>+6656(SB), Y4, Y6
+	VFMADD213PD  constants<>+6720(SB), Y4, Y5
+	VFMADD213PD  constants<>+6784(SB), Y4, Y6
+	VFMADD213PD  constants<>+2176(SB), Y4, Y5
+	VFMADD213PD  constants<>+2304(SB), Y4, Y6
+	VFMADD213PD  constants<>+2240(SB), Y4, Y5
+	VFMADD213PD  constants<>+2368(SB), Y4, Y6
+	VFMADD213PD  constants<>+2432(SB), Y4, Y5
+	VFMADD213PD  constants<>+2496(SB), Y4, Y6
+	VFMADD213PD  constants<>+2560(SB), Y4, Y5
+	VFMADD213PD  constants<>+2624(SB), Y4, Y6
+	VFMADD213PD  constants<>+2688(SB), Y4, Y5
+	VFMADD213PD  constants<>+2752(SB), Y4, Y6
+	VFMADD213PD  constants<>+2816(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMULPD       Y5, Y3, Y3
+	VSUBPD       Y3, Y0, Y3
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y3, Y2, Y0
 	VMOVUPD      constants<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VXORPD       constants<>+64(SB), Y0, Y0
+	VMOVUPD      constants<>+320(SB), Y2
 	VMAXPD       Y0, Y2, Y0
-	VADDPD       Y0, Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMOVUPD      constants<>+384(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+512(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y2, Y0
+	VFNMADD231PD constants<>+640(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      constants<>+704(SB), Y4
+	VFMADD213PD  constants<>+768(SB), Y3, Y4
+	VMOVUPD      constants<>+832(SB), Y5
+	VFMADD213PD  constants<>+896(SB), Y3, Y5
+	VFMADD213PD  constants<>+960(SB), Y3, Y4
+	VFMADD213PD  constants<>+1024(SB), Y3, Y5
+	VFMADD213PD  constants<>+1088(SB), Y3, Y4
+	VFMADD213PD  constants<>+1152(SB), Y3, Y5
+	VFMADD213PD  constants<>+1216(SB), Y3, Y4
+	VFMADD213PD  constants<>+1280(SB), Y3, Y5
+	VFMADD213PD  constants<>+1344(SB), Y3, Y4
+	VFMADD213PD  constants<>+1408(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y5, Y3, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+1408(SB), Y4
+	VFMADD213PD  constants<>+1472(SB), Y4, Y3
+	VSUBPD       Y3, Y2, Y2
+	VADDPD       constants<>+1536(SB), Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y0, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VADDPD       constants<>+2112(SB), Y0, Y2
+	VDIVPD       Y2, Y0, Y2
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VMOVUPD      constants<>+6464(SB), Y5
+	VFMADD213PD  constants<>+6528(SB), Y4, Y5
+	VMOVUPD      constants<>+6592(SB), Y6
+	VFMADD213PD  constants<>+6656(SB), Y4, Y6
+	VFMADD213PD  constants<>+6720(SB), Y4, Y5
+	VFMADD213PD  constants<>+6784(SB), Y4, Y6
+	VFMADD213PD  constants<>+2176(SB), Y4, Y5
+	VFMADD213PD  constants<>+2304(SB), Y4, Y6
+	VFMADD213PD  constants<>+2240(SB), Y4, Y5
+	VFMADD213PD  constants<>+2368(SB), Y4, Y6
+	VFMADD213PD  constants<>+2432(SB), Y4, Y5
+	VFMADD213PD  constants<>+2496(SB), Y4, Y6
+	VFMADD213PD  constants<>+2560(SB), Y4, Y5
+	VFMADD213PD  constants<>+2624(SB), Y4, Y6
+	VFMADD213PD  constants<>+2688(SB), Y4, Y5
+	VFMADD213PD  constants<>+2752(SB), Y4, Y6
+	VFMADD213PD  constants<>+2816(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMULPD       Y5, Y3, Y3
+	VSUBPD       Y3, Y0, Y3
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y3, Y2, Y0
+	VMOVUPD      constants<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Softplus
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -3999,241 +3916,243 @@ Softplus:
 	JMP          done
 
 from48:
+	CMPQ    BX, $0x31
+	JA      from50
 	CMPQ    BX, $0x30
 	JA      from49
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Erf:
-	VMOVUPD      (BX), Y0
-	VMULPD       Y0, Y0, Y1
-	VMULPD       Y1, Y1, Y2
-	VMOVUPD      constants<>+6400(SB), Y3
-	VFMADD213PD  constants<>+6464(SB), Y2, Y3
-	VFMADD213PD  constants<>+6528(SB), Y2, Y3
-	VFMADD213PD  constants<>+6592(SB), Y2, Y3
-	VFMADD213PD  constants<>+6656(SB), Y2, Y3
-	VFMADD213PD  constants<>+6720(SB), Y2, Y3
-	VFMADD213PD  constants<>+6784(SB), Y2, Y3
-	VFMADD213PD  constants<>+6848(SB), Y2, Y3
+	VMOVUPD      (SI), Y1
+	VMULPD       Y1, Y1, Y0
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      constants<>+6848(SB), Y3
 	VFMADD213PD  constants<>+6912(SB), Y2, Y3
 	VMOVUPD      constants<>+6976(SB), Y4
 	VFMADD213PD  constants<>+7040(SB), Y2, Y4
-	VFMADD213PD  constants<>+7104(SB), Y2, Y4
+	VFMADD213PD  constants<>+7104(SB), Y2, Y3
 	VFMADD213PD  constants<>+7168(SB), Y2, Y4
-	VFMADD213PD  constants<>+7232(SB), Y2, Y4
+	VFMADD213PD  constants<>+7232(SB), Y2, Y3
 	VFMADD213PD  constants<>+7296(SB), Y2, Y4
-	VFMADD213PD  constants<>+7360(SB), Y2, Y4
+	VFMADD213PD  constants<>+7360(SB), Y2, Y3
 	VFMADD213PD  constants<>+7424(SB), Y2, Y4
-	VFMADD213PD  constants<>+7488(SB), Y2, Y4
+	VFMADD213PD  constants<>+7488(SB), Y2, Y3
 	VFMADD213PD  constants<>+7552(SB), Y2, Y4
-	VMOVUPD      Y4, Y2
-	VFMADD231PD  Y1, Y3, Y2
-	VMULPD       Y2, Y0, Y1
-	VANDPD       constants<>+128(SB), Y0, Y2
+	VFMADD213PD  constants<>+7616(SB), Y2, Y3
+	VFMADD213PD  constants<>+7680(SB), Y2, Y4
+	VFMADD213PD  constants<>+7744(SB), Y2, Y3
+	VFMADD213PD  constants<>+7808(SB), Y2, Y4
+	VFMADD213PD  constants<>+7872(SB), Y2, Y3
+	VFMADD213PD  constants<>+7936(SB), Y2, Y4
+	VFMADD213PD  constants<>+8000(SB), Y2, Y3
+	VFMADD231PD  Y0, Y4, Y3
+	VMULPD       Y3, Y1, Y0
+	VANDPD       constants<>+128(SB), Y1, Y2
 	VCMPPD       $0x11, constants<>+192(SB), Y2, Y3
-	VMOVUPD      constants<>+7616(SB), Y4
+	VMOVUPD      constants<>+8064(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VSUBPD       constants<>+7680(SB), Y2, Y4
-	VADDPD       constants<>+7680(SB), Y2, Y5
+	VSUBPD       constants<>+8128(SB), Y2, Y4
+	VADDPD       constants<>+8128(SB), Y2, Y5
 	VDIVPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y5
-	VMOVUPD      constants<>+7744(SB), Y6
-	VFMADD213PD  constants<>+7808(SB), Y5, Y6
-	VFMADD213PD  constants<>+7872(SB), Y5, Y6
-	VFMADD213PD  constants<>+7936(SB), Y5, Y6
-	VFMADD213PD  constants<>+8000(SB), Y5, Y6
-	VFMADD213PD  constants<>+8064(SB), Y5, Y6
-	VFMADD213PD  constants<>+8128(SB), Y5, Y6
-	VFMADD213PD  constants<>+8192(SB), Y5, Y6
+	VMOVUPD      constants<>+8192(SB), Y6
 	VFMADD213PD  constants<>+8256(SB), Y5, Y6
-	VFMADD213PD  constants<>+8320(SB), Y5, Y6
-	VFMADD213PD  constants<>+8384(SB), Y5, Y6
+	VMOVUPD      constants<>+8320(SB), Y7
+	VFMADD213PD  constants<>+8384(SB), Y5, Y7
 	VFMADD213PD  constants<>+8448(SB), Y5, Y6
-	VMOVUPD      constants<>+8512(SB), Y7
-	VFMADD213PD  constants<>+8576(SB), Y5, Y7
+	VFMADD213PD  constants<>+8512(SB), Y5, Y7
+	VFMADD213PD  constants<>+8576(SB), Y5, Y6
 	VFMADD213PD  constants<>+8640(SB), Y5, Y7
-	VFMADD213PD  constants<>+8704(SB), Y5, Y7
+	VFMADD213PD  constants<>+8704(SB), Y5, Y6
 	VFMADD213PD  constants<>+8768(SB), Y5, Y7
-	VFMADD213PD  constants<>+8832(SB), Y5, Y7
+	VFMADD213PD  constants<>+8832(SB), Y5, Y6
 	VFMADD213PD  constants<>+8896(SB), Y5, Y7
-	VFMADD213PD  constants<>+8960(SB), Y5, Y7
+	VFMADD213PD  constants<>+8960(SB), Y5, Y6
 	VFMADD213PD  constants<>+9024(SB), Y5, Y7
-	VFMADD213PD  constants<>+9088(SB), Y5, Y7
+	VFMADD213PD  constants<>+9088(SB), Y5, Y6
 	VFMADD213PD  constants<>+9152(SB), Y5, Y7
-	VFMADD213PD  constants<>+9216(SB), Y5, Y7
+	VFMADD213PD  constants<>+9216(SB), Y5, Y6
 	VFMADD213PD  constants<>+9280(SB), Y5, Y7
-	VMOVUPD      Y7, Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VMOVUPD      constants<>+192(SB), Y4
-	VFMADD231PD  constants<>+1984(SB), Y2, Y4
-	VDIVPD       Y4, Y5, Y4
+	VFMADD213PD  constants<>+9344(SB), Y5, Y6
+	VFMADD213PD  constants<>+9408(SB), Y5, Y7
+	VFMADD213PD  constants<>+9472(SB), Y5, Y6
+	VFMADD213PD  constants<>+9536(SB), Y5, Y7
+	VFMADD213PD  constants<>+9600(SB), Y5, Y6
+	VFMADD213PD  constants<>+9664(SB), Y5, Y7
+	VFMADD213PD  constants<>+9728(SB), Y5, Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VMOVUPD      Y2, Y4
+	VMOVUPD      constants<>+2112(SB), Y5
+	VFMADD213PD  constants<>+192(SB), Y5, Y4
+	VDIVPD       Y4, Y6, Y4
 	VMULPD       Y2, Y2, Y5
 	VXORPD       constants<>+64(SB), Y5, Y6
 	VMOVUPD      Y5, Y5
 	VFNMADD231PD Y2, Y2, Y5
-	VMOVUPD      constants<>+384(SB), Y2
+	VMOVUPD      constants<>+320(SB), Y2
 	VMAXPD       Y6, Y2, Y2
-	VMOVUPD      constants<>+320(SB), Y6
+	VMOVUPD      constants<>+384(SB), Y6
 	VMINPD       Y2, Y6, Y2
-	VMULPD       constants<>+448(SB), Y2, Y6
-	VROUNDPD     $0x08, Y6, Y6
+	VMOVUPD      Y2, Y6
+	VMOVUPD      constants<>+512(SB), Y7
+	VFMADD213PD  constants<>+448(SB), Y7, Y6
+	VSUBPD       constants<>+448(SB), Y6, Y6
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD constants<>+576(SB), Y6, Y2
-	VMOVUPD      Y2, Y2
-	VFNMADD231PD constants<>+512(SB), Y6, Y2
+	VFNMADD231PD constants<>+640(SB), Y6, Y2
 	VADDPD       Y5, Y2, Y2
 	VMULPD       Y2, Y2, Y5
-	VMOVUPD      constants<>+640(SB), Y7
-	VFMADD213PD  constants<>+704(SB), Y5, Y7
+	VMOVUPD      constants<>+704(SB), Y7
 	VFMADD213PD  constants<>+768(SB), Y5, Y7
-	VFMADD213PD  constants<>+832(SB), Y5, Y7
-	VFMADD213PD  constants<>+896(SB), Y5, Y7
+	VMOVUPD      constants<>+832(SB), Y8
+	VFMADD213PD  constants<>+896(SB), Y5, Y8
 	VFMADD213PD  constants<>+960(SB), Y5, Y7
-	VMOVUPD      constants<>+1024(SB), Y8
-	VFMADD213PD  constants<>+1088(SB), Y5, Y8
+	VFMADD213PD  constants<>+1024(SB), Y5, Y8
+	VFMADD213PD  constants<>+1088(SB), Y5, Y7
 	VFMADD213PD  constants<>+1152(SB), Y5, Y8
-	VFMADD213PD  constants<>+1216(SB), Y5, Y8
+	VFMADD213PD  constants<>+1216(SB), Y5, Y7
 	VFMADD213PD  constants<>+1280(SB), Y5, Y8
-	VFMADD213PD  constants<>+1344(SB), Y5, Y8
-	VMOVUPD      Y8, Y5
-	VFMADD231PD  Y2, Y7, Y5
-	VMULPD       Y2, Y2, Y7
+	VFMADD213PD  constants<>+1344(SB), Y5, Y7
+	VFMADD213PD  constants<>+1408(SB), Y5, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VMULPD       Y2, Y2, Y5
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y5, Y7, Y2
+	VFMADD231PD  Y8, Y5, Y2
 	VADDPD       constants<>+192(SB), Y2, Y2
-	VMULPD       constants<>+1344(SB), Y6, Y5
-	VROUNDPD     $0x09, Y5, Y5
-	VADDPD       constants<>+1408(SB), Y5, Y7
-	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y7, Y2, Y2
-	VSUBPD       Y5, Y6, Y5
-	VADDPD       constants<>+1408(SB), Y5, Y5
+	VMOVUPD      Y6, Y5
+	VMOVUPD      constants<>+1408(SB), Y7
+	VFMADD213PD  constants<>+1472(SB), Y7, Y5
+	VSUBPD       Y5, Y6, Y6
+	VADDPD       constants<>+1536(SB), Y6, Y6
 	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y2, Y2
+	VPSLLQ       $0x34, Y6, Y5
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y2, Y4, Y2
 	VMOVUPD      constants<>+192(SB), Y4
 	VSUBPD       Y2, Y4, Y2
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y2, Y0
-	VBLENDVPD    Y3, Y1, Y0, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VMULPD       Y0, Y0, Y1
-	VMULPD       Y1, Y1, Y2
-	VMOVUPD      constants<>+6400(SB), Y3
-	VFMADD213PD  constants<>+6464(SB), Y2, Y3
-	VFMADD213PD  constants<>+6528(SB), Y2, Y3
-	VFMADD213PD  constants<>+6592(SB), Y2, Y3
-	VFMADD213PD  constants<>+6656(SB), Y2, Y3
-	VFMADD213PD  constants<>+6720(SB), Y2, Y3
-	VFMADD213PD  constants<>+6784(SB), Y2, Y3
-	VFMADD213PD  constants<>+6848(SB), Y2, Y3
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y2, Y1
+	VBLENDVPD    Y3, Y0, Y1, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VMULPD       Y1, Y1, Y0
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      constants<>+6848(SB), Y3
 	VFMADD213PD  constants<>+6912(SB), Y2, Y3
 	VMOVUPD      constants<>+6976(SB), Y4
 	VFMADD213PD  constants<>+7040(SB), Y2, Y4
-	VFMADD213PD  constants<>+7104(SB), Y2, Y4
+	VFMADD213PD  constants<>+7104(SB), Y2, Y3
 	VFMADD213PD  constants<>+7168(SB), Y2, Y4
-	VFMADD213PD  constants<>+7232(SB), Y2, Y4
+	VFMADD213PD  constants<>+7232(SB), Y2, Y3
 	VFMADD213PD  constants<>+7296(SB), Y2, Y4
-	VFMADD213PD  constants<>+7360(SB), Y2, Y4
+	VFMADD213PD  constants<>+7360(SB), Y2, Y3
 	VFMADD213PD  constants<>+7424(SB), Y2, Y4
-	VFMADD213PD  constants<>+7488(SB), Y2, Y4
+	VFMADD213PD  constants<>+7488(SB), Y2, Y3
 	VFMADD213PD  constants<>+7552(SB), Y2, Y4
-	VMOVUPD      Y4, Y2
-	VFMADD231PD  Y1, Y3, Y2
-	VMULPD       Y2, Y0, Y1
-	VANDPD       constants<>+128(SB), Y0, Y2
+	VFMADD213PD  constants<>+7616(SB), Y2, Y3
+	VFMADD213PD  constants<>+7680(SB), Y2, Y4
+	VFMADD213PD  constants<>+7744(SB), Y2, Y3
+	VFMADD213PD  constants<>+7808(SB), Y2, Y4
+	VFMADD213PD  constants<>+7872(SB), Y2, Y3
+	VFMADD213PD  constants<>+7936(SB), Y2, Y4
+	VFMADD213PD  constants<>+8000(SB), Y2, Y3
+	VFMADD231PD  Y0, Y4, Y3
+	VMULPD       Y3, Y1, Y0
+	VANDPD       constants<>+128(SB), Y1, Y2
 	VCMPPD       $0x11, constants<>+192(SB), Y2, Y3
-	VMOVUPD      constants<>+7616(SB), Y4
+	VMOVUPD      constants<>+8064(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VSUBPD       constants<>+7680(SB), Y2, Y4
-	VADDPD       constants<>+7680(SB), Y2, Y5
+	VSUBPD       constants<>+8128(SB), Y2, Y4
+	VADDPD       constants<>+8128(SB), Y2, Y5
 	VDIVPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y5
-	VMOVUPD      constants<>+7744(SB), Y6
-	VFMADD213PD  constants<>+7808(SB), Y5, Y6
-	VFMADD213PD  constants<>+7872(SB), Y5, Y6
-	VFMADD213PD  constants<>+7936(SB), Y5, Y6
-	VFMADD213PD  constants<>+8000(SB), Y5, Y6
-	VFMADD213PD  constants<>+8064(SB), Y5, Y6
-	VFMADD213PD  constants<>+8128(SB), Y5, Y6
-	VFMADD213PD  constants<>+8192(SB), Y5, Y6
+	VMOVUPD      constants<>+8192(SB), Y6
 	VFMADD213PD  constants<>+8256(SB), Y5, Y6
-	VFMADD213PD  constants<>+8320(SB), Y5, Y6
-	VFMADD213PD  constants<>+8384(SB), Y5, Y6
+	VMOVUPD      constants<>+8320(SB), Y7
+	VFMADD213PD  constants<>+8384(SB), Y5, Y7
 	VFMADD213PD  constants<>+8448(SB), Y5, Y6
-	VMOVUPD      constants<>+8512(SB), Y7
-	VFMADD213PD  constants<>+8576(SB), Y5, Y7
+	VFMADD213PD  constants<>+8512(SB), Y5, Y7
+	VFMADD213PD  constants<>+8576(SB), Y5, Y6
 	VFMADD213PD  constants<>+8640(SB), Y5, Y7
-	VFMADD213PD  constants<>+8704(SB), Y5, Y7
+	VFMADD213PD  constants<>+8704(SB), Y5, Y6
 	VFMADD213PD  constants<>+8768(SB), Y5, Y7
-	VFMADD213PD  constants<>+8832(SB), Y5, Y7
+	VFMADD213PD  constants<>+8832(SB), Y5, Y6
 	VFMADD213PD  constants<>+8896(SB), Y5, Y7
-	VFMADD213PD  constants<>+8960(SB), Y5, Y7
+	VFMADD213PD  constants<>+8960(SB), Y5, Y6
 	VFMADD213PD  constants<>+9024(SB), Y5, Y7
-	VFMADD213PD  constants<>+9088(SB), Y5, Y7
+	VFMADD213PD  constants<>+9088(SB), Y5, Y6
 	VFMADD213PD  constants<>+9152(SB), Y5, Y7
-	VFMADD213PD  constants<>+9216(SB), Y5, Y7
+	VFMADD213PD  constants<>+9216(SB), Y5, Y6
 	VFMADD213PD  constants<>+9280(SB), Y5, Y7
-	VMOVUPD      Y7, Y5
-	VFMADD231PD  Y4, Y6, Y5
-	VMOVUPD      constants<>+192(SB), Y4
-	VFMADD231PD  constants<>+1984(SB), Y2, Y4
-	VDIVPD       Y4, Y5, Y4
+	VFMADD213PD  constants<>+9344(SB), Y5, Y6
+	VFMADD213PD  constants<>+9408(SB), Y5, Y7
+	VFMADD213PD  constants<>+9472(SB), Y5, Y6
+	VFMADD213PD  constants<>+9536(SB), Y5, Y7
+	VFMADD213PD  constants<>+9600(SB), Y5, Y6
+	VFMADD213PD  constants<>+9664(SB), Y5, Y7
+	VFMADD213PD  constants<>+9728(SB), Y5, Y6
+	VFMADD231PD  Y4, Y7, Y6
+	VMOVUPD      Y2, Y4
+	VMOVUPD      constants<>+2112(SB), Y5
+	VFMADD213PD  constants<>+192(SB), Y5, Y4
+	VDIVPD       Y4, Y6, Y4
 	VMULPD       Y2, Y2, Y5
 	VXORPD       constants<>+64(SB), Y5, Y6
 	VMOVUPD      Y5, Y5
 	VFNMADD231PD Y2, Y2, Y5
-	VMOVUPD      constants<>+384(SB), Y2
+	VMOVUPD      constants<>+320(SB), Y2
 	VMAXPD       Y6, Y2, Y2
-	VMOVUPD      constants<>+320(SB), Y6
+	VMOVUPD      constants<>+384(SB), Y6
 	VMINPD       Y2, Y6, Y2
-	VMULPD       constants<>+448(SB), Y2, Y6
-	VROUNDPD     $0x08, Y6, Y6
+	VMOVUPD      Y2, Y6
+	VMOVUPD      constants<>+512(SB), Y7
+	VFMADD213PD  constants<>+448(SB), Y7, Y6
+	VSUBPD       constants<>+448(SB), Y6, Y6
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD constants<>+576(SB), Y6, Y2
-	VMOVUPD      Y2, Y2
-	VFNMADD231PD constants<>+512(SB), Y6, Y2
+	VFNMADD231PD constants<>+640(SB), Y6, Y2
 	VADDPD       Y5, Y2, Y2
 	VMULPD       Y2, Y2, Y5
-	VMOVUPD      constants<>+640(SB), Y7
-	VFMADD213PD  constants<>+704(SB), Y5, Y7
+	VMOVUPD      constants<>+704(SB), Y7
 	VFMADD213PD  constants<>+768(SB), Y5, Y7
-	VFMADD213PD  constants<>+832(SB), Y5, Y7
-	VFMADD213PD  constants<>+896(SB), Y5, Y7
+	VMOVUPD      constants<>+832(SB), Y8
+	VFMADD213PD  constants<>+896(SB), Y5, Y8
 	VFMADD213PD  constants<>+960(SB), Y5, Y7
-	VMOVUPD      constants<>+1024(SB), Y8
-	VFMADD213PD  constants<>+1088(SB), Y5, Y8
+	VFMADD213PD  constants<>+1024(SB), Y5, Y8
+	VFMADD213PD  constants<>+1088(SB), Y5, Y7
 	VFMADD213PD  constants<>+1152(SB), Y5, Y8
-	VFMADD213PD  constants<>+1216(SB), Y5, Y8
+	VFMADD213PD  constants<>+1216(SB), Y5, Y7
 	VFMADD213PD  constants<>+1280(SB), Y5, Y8
-	VFMADD213PD  constants<>+1344(SB), Y5, Y8
-	VMOVUPD      Y8, Y5
-	VFMADD231PD  Y2, Y7, Y5
-	VMULPD       Y2, Y2, Y7
+	VFMADD213PD  constants<>+1344(SB), Y5, Y7
+	VFMADD213PD  constants<>+1408(SB), Y5, Y8
+	VFMADD231PD  Y2, Y7, Y8
+	VMULPD       Y2, Y2, Y5
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  Y5, Y7, Y2
+	VFMADD231PD  Y8, Y5, Y2
 	VADDPD       constants<>+192(SB), Y2, Y2
-	VMULPD       constants<>+1344(SB), Y6, Y5
-	VROUNDPD     $0x09, Y5, Y5
-	VADDPD       constants<>+1408(SB), Y5, Y7
-	VPSLLQ       $0x34, Y7, Y7
-	VMULPD       Y7, Y2, Y2
-	VSUBPD       Y5, Y6, Y5
-	VADDPD       constants<>+1408(SB), Y5, Y5
+	VMOVUPD      Y6, Y5
+	VMOVUPD      constants<>+1408(SB), Y7
+	VFMADD213PD  constants<>+1472(SB), Y7, Y5
+	VSUBPD       Y5, Y6, Y6
+	VADDPD       constants<>+1536(SB), Y6, Y6
 	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y2, Y2
+	VPSLLQ       $0x34, Y6, Y5
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y2, Y4, Y2
 	VMOVUPD      constants<>+192(SB), Y4
 	VSUBPD       Y2, Y4, Y2
-	VANDPD       constants<>+64(SB), Y0, Y0
-	VORPD        Y0, Y2, Y0
-	VBLENDVPD    Y3, Y1, Y0, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y2, Y1
+	VBLENDVPD    Y3, Y0, Y1, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Erf
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -4241,189 +4160,1937 @@ Erf:
 	JMP          done
 
 from49:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Erfc:
-	VMOVUPD      (BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VMOVUPD      constants<>+7616(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VSUBPD       constants<>+7680(SB), Y1, Y2
-	VADDPD       constants<>+7680(SB), Y1, Y3
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      constants<>+8064(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VSUBPD       constants<>+8128(SB), Y0, Y2
+	VADDPD       constants<>+8128(SB), Y0, Y3
 	VDIVPD       Y3, Y2, Y2
 	VMULPD       Y2, Y2, Y3
-	VMOVUPD      constants<>+7744(SB), Y4
-	VFMADD213PD  constants<>+7808(SB), Y3, Y4
-	VFMADD213PD  constants<>+7872(SB), Y3, Y4
-	VFMADD213PD  constants<>+7936(SB), Y3, Y4
-	VFMADD213PD  constants<>+8000(SB), Y3, Y4
-	VFMADD213PD  constants<>+8064(SB), Y3, Y4
-	VFMADD213PD  constants<>+8128(SB), Y3, Y4
-	VFMADD213PD  constants<>+8192(SB), Y3, Y4
+	VMOVUPD      constants<>+8192(SB), Y4
 	VFMADD213PD  constants<>+8256(SB), Y3, Y4
-	VFMADD213PD  constants<>+8320(SB), Y3, Y4
-	VFMADD213PD  constants<>+8384(SB), Y3, Y4
+	VMOVUPD      constants<>+8320(SB), Y5
+	VFMADD213PD  constants<>+8384(SB), Y3, Y5
 	VFMADD213PD  constants<>+8448(SB), Y3, Y4
-	VMOVUPD      constants<>+8512(SB), Y5
-	VFMADD213PD  constants<>+8576(SB), Y3, Y5
+	VFMADD213PD  constants<>+8512(SB), Y3, Y5
+	VFMADD213PD  constants<>+8576(SB), Y3, Y4
 	VFMADD213PD  constants<>+8640(SB), Y3, Y5
-	VFMADD213PD  constants<>+8704(SB), Y3, Y5
+	VFMADD213PD  constants<>+8704(SB), Y3, Y4
 	VFMADD213PD  constants<>+8768(SB), Y3, Y5
-	VFMADD213PD  constants<>+8832(SB), Y3, Y5
+	VFMADD213PD  constants<>+8832(SB), Y3, Y4
 	VFMADD213PD  constants<>+8896(SB), Y3, Y5
-	VFMADD213PD  constants<>+8960(SB), Y3, Y5
+	VFMADD213PD  constants<>+8960(SB), Y3, Y4
 	VFMADD213PD  constants<>+9024(SB), Y3, Y5
-	VFMADD213PD  constants<>+9088(SB), Y3, Y5
+	VFMADD213PD  constants<>+9088(SB), Y3, Y4
 	VFMADD213PD  constants<>+9152(SB), Y3, Y5
-	VFMADD213PD  constants<>+9216(SB), Y3, Y5
+	VFMADD213PD  constants<>+9216(SB), Y3, Y4
 	VFMADD213PD  constants<>+9280(SB), Y3, Y5
-	VMOVUPD      Y5, Y3
-	VFMADD231PD  Y2, Y4, Y3
-	VMOVUPD      constants<>+192(SB), Y2
-	VFMADD231PD  constants<>+1984(SB), Y1, Y2
-	VDIVPD       Y2, Y3, Y2
-	VMULPD       Y1, Y1, Y3
+	VFMADD213PD  constants<>+9344(SB), Y3, Y4
+	VFMADD213PD  constants<>+9408(SB), Y3, Y5
+	VFMADD213PD  constants<>+9472(SB), Y3, Y4
+	VFMADD213PD  constants<>+9536(SB), Y3, Y5
+	VFMADD213PD  constants<>+9600(SB), Y3, Y4
+	VFMADD213PD  constants<>+9664(SB), Y3, Y5
+	VFMADD213PD  constants<>+9728(SB), Y3, Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+2112(SB), Y3
+	VFMADD213PD  constants<>+192(SB), Y3, Y2
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y0, Y0, Y3
 	VXORPD       constants<>+64(SB), Y3, Y4
 	VMOVUPD      Y3, Y3
-	VFNMADD231PD Y1, Y1, Y3
-	VMOVUPD      constants<>+384(SB), Y1
-	VMAXPD       Y4, Y1, Y1
-	VMOVUPD      constants<>+320(SB), Y4
-	VMINPD       Y1, Y4, Y1
-	VMULPD       constants<>+448(SB), Y1, Y4
-	VROUNDPD     $0x08, Y4, Y4
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+576(SB), Y4, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+512(SB), Y4, Y1
-	VADDPD       Y3, Y1, Y1
-	VMULPD       Y1, Y1, Y3
-	VMOVUPD      constants<>+640(SB), Y5
-	VFMADD213PD  constants<>+704(SB), Y3, Y5
+	VFNMADD231PD Y0, Y0, Y3
+	VMOVUPD      constants<>+320(SB), Y0
+	VMAXPD       Y4, Y0, Y0
+	VMOVUPD      constants<>+384(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPD      Y0, Y4
+	VMOVUPD      constants<>+512(SB), Y5
+	VFMADD213PD  constants<>+448(SB), Y5, Y4
+	VSUBPD       constants<>+448(SB), Y4, Y4
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y4, Y0
+	VFNMADD231PD constants<>+640(SB), Y4, Y0
+	VADDPD       Y3, Y0, Y0
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      constants<>+704(SB), Y5
 	VFMADD213PD  constants<>+768(SB), Y3, Y5
-	VFMADD213PD  constants<>+832(SB), Y3, Y5
-	VFMADD213PD  constants<>+896(SB), Y3, Y5
+	VMOVUPD      constants<>+832(SB), Y6
+	VFMADD213PD  constants<>+896(SB), Y3, Y6
 	VFMADD213PD  constants<>+960(SB), Y3, Y5
-	VMOVUPD      constants<>+1024(SB), Y6
-	VFMADD213PD  constants<>+1088(SB), Y3, Y6
+	VFMADD213PD  constants<>+1024(SB), Y3, Y6
+	VFMADD213PD  constants<>+1088(SB), Y3, Y5
 	VFMADD213PD  constants<>+1152(SB), Y3, Y6
-	VFMADD213PD  constants<>+1216(SB), Y3, Y6
+	VFMADD213PD  constants<>+1216(SB), Y3, Y5
 	VFMADD213PD  constants<>+1280(SB), Y3, Y6
-	VFMADD213PD  constants<>+1344(SB), Y3, Y6
-	VMOVUPD      Y6, Y3
-	VFMADD231PD  Y1, Y5, Y3
-	VMULPD       Y1, Y1, Y5
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  Y3, Y5, Y1
-	VADDPD       constants<>+192(SB), Y1, Y1
-	VMULPD       constants<>+1344(SB), Y4, Y3
-	VROUNDPD     $0x09, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y5, Y1, Y1
-	VSUBPD       Y3, Y4, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y3
+	VFMADD213PD  constants<>+1344(SB), Y3, Y5
+	VFMADD213PD  constants<>+1408(SB), Y3, Y6
+	VFMADD231PD  Y0, Y5, Y6
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y6, Y3, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y4, Y3
+	VMOVUPD      constants<>+1408(SB), Y5
+	VFMADD213PD  constants<>+1472(SB), Y5, Y3
+	VSUBPD       Y3, Y4, Y4
+	VADDPD       constants<>+1536(SB), Y4, Y4
 	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y1, Y1
-	VMULPD       Y1, Y2, Y1
-	VMOVUPD      constants<>+1984(SB), Y2
-	VSUBPD       Y1, Y2, Y2
-	VBLENDVPD    Y0, Y2, Y1, Y0
-	VMOVUPD      Y0, (SI)(DI*1)
-	VMOVUPD      32(BX), Y0
-	VANDPD       constants<>+128(SB), Y0, Y1
-	VMOVUPD      constants<>+7616(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VSUBPD       constants<>+7680(SB), Y1, Y2
-	VADDPD       constants<>+7680(SB), Y1, Y3
+	VMULPD       Y3, Y0, Y0
+	VPSLLQ       $0x34, Y4, Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y0, Y2, Y0
+	VMOVUPD      constants<>+2112(SB), Y2
+	VSUBPD       Y0, Y2, Y2
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      constants<>+8064(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VSUBPD       constants<>+8128(SB), Y0, Y2
+	VADDPD       constants<>+8128(SB), Y0, Y3
 	VDIVPD       Y3, Y2, Y2
 	VMULPD       Y2, Y2, Y3
-	VMOVUPD      constants<>+7744(SB), Y4
-	VFMADD213PD  constants<>+7808(SB), Y3, Y4
-	VFMADD213PD  constants<>+7872(SB), Y3, Y4
-	VFMADD213PD  constants<>+7936(SB), Y3, Y4
-	VFMADD213PD  constants<>+8000(SB), Y3, Y4
-	VFMADD213PD  constants<>+8064(SB), Y3, Y4
-	VFMADD213PD  constants<>+8128(SB), Y3, Y4
-	VFMADD213PD  constants<>+8192(SB), Y3, Y4
+	VMOVUPD      constants<>+8192(SB), Y4
 	VFMADD213PD  constants<>+8256(SB), Y3, Y4
-	VFMADD213PD  constants<>+8320(SB), Y3, Y4
-	VFMADD213PD  constants<>+8384(SB), Y3, Y4
+	VMOVUPD      constants<>+8320(SB), Y5
+	VFMADD213PD  constants<>+8384(SB), Y3, Y5
 	VFMADD213PD  constants<>+8448(SB), Y3, Y4
-	VMOVUPD      constants<>+8512(SB), Y5
-	VFMADD213PD  constants<>+8576(SB), Y3, Y5
+	VFMADD213PD  constants<>+8512(SB), Y3, Y5
+	VFMADD213PD  constants<>+8576(SB), Y3, Y4
 	VFMADD213PD  constants<>+8640(SB), Y3, Y5
-	VFMADD213PD  constants<>+8704(SB), Y3, Y5
+	VFMADD213PD  constants<>+8704(SB), Y3, Y4
 	VFMADD213PD  constants<>+8768(SB), Y3, Y5
-	VFMADD213PD  constants<>+8832(SB), Y3, Y5
+	VFMADD213PD  constants<>+8832(SB), Y3, Y4
 	VFMADD213PD  constants<>+8896(SB), Y3, Y5
-	VFMADD213PD  constants<>+8960(SB), Y3, Y5
+	VFMADD213PD  constants<>+8960(SB), Y3, Y4
 	VFMADD213PD  constants<>+9024(SB), Y3, Y5
-	VFMADD213PD  constants<>+9088(SB), Y3, Y5
+	VFMADD213PD  constants<>+9088(SB), Y3, Y4
 	VFMADD213PD  constants<>+9152(SB), Y3, Y5
-	VFMADD213PD  constants<>+9216(SB), Y3, Y5
+	VFMADD213PD  constants<>+9216(SB), Y3, Y4
 	VFMADD213PD  constants<>+9280(SB), Y3, Y5
-	VMOVUPD      Y5, Y3
-	VFMADD231PD  Y2, Y4, Y3
-	VMOVUPD      constants<>+192(SB), Y2
-	VFMADD231PD  constants<>+1984(SB), Y1, Y2
-	VDIVPD       Y2, Y3, Y2
-	VMULPD       Y1, Y1, Y3
+	VFMADD213PD  constants<>+9344(SB), Y3, Y4
+	VFMADD213PD  constants<>+9408(SB), Y3, Y5
+	VFMADD213PD  constants<>+9472(SB), Y3, Y4
+	VFMADD213PD  constants<>+9536(SB), Y3, Y5
+	VFMADD213PD  constants<>+9600(SB), Y3, Y4
+	VFMADD213PD  constants<>+9664(SB), Y3, Y5
+	VFMADD213PD  constants<>+9728(SB), Y3, Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+2112(SB), Y3
+	VFMADD213PD  constants<>+192(SB), Y3, Y2
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y0, Y0, Y3
 	VXORPD       constants<>+64(SB), Y3, Y4
 	VMOVUPD      Y3, Y3
-	VFNMADD231PD Y1, Y1, Y3
-	VMOVUPD      constants<>+384(SB), Y1
-	VMAXPD       Y4, Y1, Y1
-	VMOVUPD      constants<>+320(SB), Y4
-	VMINPD       Y1, Y4, Y1
-	VMULPD       constants<>+448(SB), Y1, Y4
-	VROUNDPD     $0x08, Y4, Y4
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+576(SB), Y4, Y1
-	VMOVUPD      Y1, Y1
-	VFNMADD231PD constants<>+512(SB), Y4, Y1
-	VADDPD       Y3, Y1, Y1
-	VMULPD       Y1, Y1, Y3
-	VMOVUPD      constants<>+640(SB), Y5
-	VFMADD213PD  constants<>+704(SB), Y3, Y5
+	VFNMADD231PD Y0, Y0, Y3
+	VMOVUPD      constants<>+320(SB), Y0
+	VMAXPD       Y4, Y0, Y0
+	VMOVUPD      constants<>+384(SB), Y4
+	VMINPD       Y0, Y4, Y0
+	VMOVUPD      Y0, Y4
+	VMOVUPD      constants<>+512(SB), Y5
+	VFMADD213PD  constants<>+448(SB), Y5, Y4
+	VSUBPD       constants<>+448(SB), Y4, Y4
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y4, Y0
+	VFNMADD231PD constants<>+640(SB), Y4, Y0
+	VADDPD       Y3, Y0, Y0
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      constants<>+704(SB), Y5
 	VFMADD213PD  constants<>+768(SB), Y3, Y5
-	VFMADD213PD  constants<>+832(SB), Y3, Y5
-	VFMADD213PD  constants<>+896(SB), Y3, Y5
+	VMOVUPD      constants<>+832(SB), Y6
+	VFMADD213PD  constants<>+896(SB), Y3, Y6
 	VFMADD213PD  constants<>+960(SB), Y3, Y5
-	VMOVUPD      constants<>+1024(SB), Y6
-	VFMADD213PD  constants<>+1088(SB), Y3, Y6
+	VFMADD213PD  constants<>+1024(SB), Y3, Y6
+	VFMADD213PD  constants<>+1088(SB), Y3, Y5
 	VFMADD213PD  constants<>+1152(SB), Y3, Y6
-	VFMADD213PD  constants<>+1216(SB), Y3, Y6
+	VFMADD213PD  constants<>+1216(SB), Y3, Y5
 	VFMADD213PD  constants<>+1280(SB), Y3, Y6
-	VFMADD213PD  constants<>+1344(SB), Y3, Y6
-	VMOVUPD      Y6, Y3
-	VFMADD231PD  Y1, Y5, Y3
-	VMULPD       Y1, Y1, Y5
-	VMOVUPD      Y1, Y1
-	VFMADD231PD  Y3, Y5, Y1
-	VADDPD       constants<>+192(SB), Y1, Y1
-	VMULPD       constants<>+1344(SB), Y4, Y3
-	VROUNDPD     $0x09, Y3, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VMULPD       Y5, Y1, Y1
-	VSUBPD       Y3, Y4, Y3
-	VADDPD       constants<>+1408(SB), Y3, Y3
+	VFMADD213PD  constants<>+1344(SB), Y3, Y5
+	VFMADD213PD  constants<>+1408(SB), Y3, Y6
+	VFMADD231PD  Y0, Y5, Y6
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y6, Y3, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y4, Y3
+	VMOVUPD      constants<>+1408(SB), Y5
+	VFMADD213PD  constants<>+1472(SB), Y5, Y3
+	VSUBPD       Y3, Y4, Y4
+	VADDPD       constants<>+1536(SB), Y4, Y4
 	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y1, Y1
-	VMULPD       Y1, Y2, Y1
-	VMOVUPD      constants<>+1984(SB), Y2
-	VSUBPD       Y1, Y2, Y2
-	VBLENDVPD    Y0, Y2, Y1, Y0
-	VMOVUPD      Y0, 32(SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMULPD       Y3, Y0, Y0
+	VPSLLQ       $0x34, Y4, Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y0, Y2, Y0
+	VMOVUPD      constants<>+2112(SB), Y2
+	VSUBPD       Y0, Y2, Y2
+	VBLENDVPD    Y1, Y2, Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Erfc
 	ADDQ         $0x38, AX
 	DECQ         CX
 	JNE          next
+	JMP          done
+
+from50:
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
+
+Cot:
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      constants<>+3008(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+2880(SB), Y0, Y3
+	VANDPD       Y3, Y2, Y2
+	VTESTPD      Y2, Y2
+	JNE          done
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+3072(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y3
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+3136(SB), Y3, Y0
+	VFNMADD231PD constants<>+3200(SB), Y3, Y0
+	VFNMADD231PD constants<>+3264(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y0, Y3, Y4
+	VMULPD       Y3, Y3, Y5
+	VMOVUPD      constants<>+3328(SB), Y6
+	VFMADD213PD  constants<>+3392(SB), Y5, Y6
+	VMOVUPD      constants<>+3456(SB), Y7
+	VFMADD213PD  constants<>+768(SB), Y5, Y7
+	VFMADD213PD  constants<>+3520(SB), Y5, Y6
+	VFMADD213PD  constants<>+1088(SB), Y5, Y7
+	VFMADD213PD  constants<>+3584(SB), Y5, Y6
+	VFMADD213PD  constants<>+1344(SB), Y5, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y7, Y4, Y0
+	VMULPD       Y3, Y3, Y4
+	VMOVUPD      constants<>+3648(SB), Y5
+	VFMADD213PD  constants<>+832(SB), Y4, Y5
+	VMOVUPD      constants<>+3712(SB), Y6
+	VFMADD213PD  constants<>+3776(SB), Y4, Y6
+	VFMADD213PD  constants<>+1024(SB), Y4, Y5
+	VFMADD213PD  constants<>+3840(SB), Y4, Y6
+	VFMADD213PD  constants<>+1280(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMOVUPD      Y3, Y4
+	VFMADD213PD  constants<>+3904(SB), Y5, Y4
+	VMOVUPD      Y3, Y3
+	VFMADD213PD  constants<>+192(SB), Y4, Y3
+	VPSLLQ       $0x3f, Y2, Y4
+	VPSLLQ       $0x3e, Y2, Y2
+	VBLENDVPD    Y4, Y3, Y0, Y5
+	VXORPD       Y1, Y2, Y1
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VXORPD       Y1, Y5, Y1
+	VBLENDVPD    Y4, Y0, Y3, Y0
+	VXORPD       Y4, Y2, Y2
+	VANDPD       constants<>+64(SB), Y2, Y2
+	VXORPD       Y2, Y0, Y0
+	VDIVPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      constants<>+3008(SB), Y2
+	VCMPPD       $0x11, Y0, Y2, Y2
+	VCMPPD       $0x11, constants<>+2880(SB), Y0, Y3
+	VANDPD       Y3, Y2, Y2
+	VTESTPD      Y2, Y2
+	JNE          done
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+3072(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y3
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+3136(SB), Y3, Y0
+	VFNMADD231PD constants<>+3200(SB), Y3, Y0
+	VFNMADD231PD constants<>+3264(SB), Y3, Y0
+	VMULPD       Y0, Y0, Y3
+	VMULPD       Y0, Y3, Y4
+	VMULPD       Y3, Y3, Y5
+	VMOVUPD      constants<>+3328(SB), Y6
+	VFMADD213PD  constants<>+3392(SB), Y5, Y6
+	VMOVUPD      constants<>+3456(SB), Y7
+	VFMADD213PD  constants<>+768(SB), Y5, Y7
+	VFMADD213PD  constants<>+3520(SB), Y5, Y6
+	VFMADD213PD  constants<>+1088(SB), Y5, Y7
+	VFMADD213PD  constants<>+3584(SB), Y5, Y6
+	VFMADD213PD  constants<>+1344(SB), Y5, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD Y7, Y4, Y0
+	VMULPD       Y3, Y3, Y4
+	VMOVUPD      constants<>+3648(SB), Y5
+	VFMADD213PD  constants<>+832(SB), Y4, Y5
+	VMOVUPD      constants<>+3712(SB), Y6
+	VFMADD213PD  constants<>+3776(SB), Y4, Y6
+	VFMADD213PD  constants<>+1024(SB), Y4, Y5
+	VFMADD213PD  constants<>+3840(SB), Y4, Y6
+	VFMADD213PD  constants<>+1280(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMOVUPD      Y3, Y4
+	VFMADD213PD  constants<>+3904(SB), Y5, Y4
+	VMOVUPD      Y3, Y3
+	VFMADD213PD  constants<>+192(SB), Y4, Y3
+	VPSLLQ       $0x3f, Y2, Y4
+	VPSLLQ       $0x3e, Y2, Y2
+	VBLENDVPD    Y4, Y3, Y0, Y5
+	VXORPD       Y1, Y2, Y1
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VXORPD       Y1, Y5, Y1
+	VBLENDVPD    Y4, Y0, Y3, Y0
+	VXORPD       Y4, Y2, Y2
+	VANDPD       constants<>+64(SB), Y2, Y2
+	VXORPD       Y2, Y0, Y0
+	VDIVPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
+	JB           Cot
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from51:
+	CMPQ    BX, $0x35
+	JA      from54
+	CMPQ    BX, $0x34
+	JA      from53
+	CMPQ    BX, $0x33
+	JA      from52
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
+
+SignedPow:
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      (R8), Y3
+	VANDPD       constants<>+128(SB), Y3, Y2
+	VADDPD       Y2, Y0, Y2
+	VCMPPD       $0x15, constants<>+4288(SB), Y2, Y2
+	VTESTPD      Y2, Y2
+	JNE          done
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y2
+	VMULPD       constants<>+1664(SB), Y0, Y4
+	VBLENDVPD    Y2, Y4, Y0, Y4
+	VPADDQ       constants<>+1728(SB), Y4, Y4
+	VMOVUPD      constants<>+1856(SB), Y5
+	VBLENDVPD    Y2, constants<>+1792(SB), Y5, Y2
+	VPSRLQ       $0x34, Y4, Y5
+	VORPD        constants<>+1920(SB), Y5, Y5
+	VSUBPD       Y2, Y5, Y2
+	VANDPD       constants<>+1984(SB), Y4, Y4
+	VPADDQ       constants<>+2048(SB), Y4, Y4
+	VSUBPD       constants<>+192(SB), Y4, Y4
+	VADDPD       constants<>+2112(SB), Y4, Y5
+	VMOVUPD      constants<>+192(SB), Y6
+	VDIVPD       Y5, Y6, Y5
+	VMULPD       Y5, Y4, Y6
+	VADDPD       Y6, Y6, Y7
+	VSUBPD       Y7, Y4, Y8
+	VFNMADD231PD Y4, Y6, Y8
+	VMULPD       Y5, Y8, Y4
+	VMULPD       constants<>+576(SB), Y2, Y5
+	VADDPD       Y7, Y5, Y8
+	VSUBPD       Y8, Y5, Y5
+	VADDPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y7
+	VMULPD       Y7, Y7, Y9
+	VMOVUPD      constants<>+2176(SB), Y10
+	VFMADD213PD  constants<>+2240(SB), Y9, Y10
+	VMOVUPD      constants<>+2304(SB), Y11
+	VFMADD213PD  constants<>+2368(SB), Y9, Y11
+	VFMADD213PD  constants<>+2432(SB), Y9, Y10
+	VFMADD213PD  constants<>+2496(SB), Y9, Y11
+	VFMADD213PD  constants<>+2560(SB), Y9, Y10
+	VFMADD213PD  constants<>+2624(SB), Y9, Y11
+	VFMADD213PD  constants<>+2688(SB), Y9, Y10
+	VFMADD213PD  constants<>+2752(SB), Y9, Y11
+	VFMADD213PD  constants<>+2816(SB), Y9, Y10
+	VFMADD231PD  Y7, Y11, Y10
+	VMULPD       Y10, Y7, Y7
+	VADDPD       Y4, Y4, Y4
+	VFMADD231PD  Y7, Y6, Y4
+	VFMADD231PD  constants<>+640(SB), Y2, Y4
+	VADDPD       Y4, Y5, Y2
+	VADDPD       Y2, Y8, Y4
+	VSUBPD       Y4, Y8, Y5
+	VADDPD       Y2, Y5, Y2
+	VMULPD       Y4, Y3, Y5
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y0
+	VMOVUPD      constants<>+2944(SB), Y7
+	VMULPD       Y7, Y3, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y3, Y8
+	VANDPD       Y8, Y6, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y7, Y7
+	VANDPD       Y7, Y6, Y6
+	VBLENDVPD    Y0, Y6, Y5, Y0
+	VMULPD       Y2, Y3, Y2
+	VMOVUPD      Y0, Y5
+	VFNMADD231PD Y4, Y3, Y5
+	VSUBPD       Y5, Y2, Y2
+	VANDPD       constants<>+128(SB), Y2, Y3
+	VCMPPD       $0x11, constants<>+4352(SB), Y3, Y3
+	VMOVUPD      constants<>+0(SB), Y4
+	VBLENDVPD    Y3, Y2, Y4, Y2
+	VMOVUPD      constants<>+320(SB), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMOVUPD      constants<>+384(SB), Y3
+	VMINPD       Y0, Y3, Y0
+	VMOVUPD      Y0, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y3, Y3
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y3, Y0
+	VFNMADD231PD constants<>+640(SB), Y3, Y0
+	VADDPD       Y2, Y0, Y0
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      constants<>+704(SB), Y4
+	VFMADD213PD  constants<>+768(SB), Y2, Y4
+	VMOVUPD      constants<>+832(SB), Y5
+	VFMADD213PD  constants<>+896(SB), Y2, Y5
+	VFMADD213PD  constants<>+960(SB), Y2, Y4
+	VFMADD213PD  constants<>+1024(SB), Y2, Y5
+	VFMADD213PD  constants<>+1088(SB), Y2, Y4
+	VFMADD213PD  constants<>+1152(SB), Y2, Y5
+	VFMADD213PD  constants<>+1216(SB), Y2, Y4
+	VFMADD213PD  constants<>+1280(SB), Y2, Y5
+	VFMADD213PD  constants<>+1344(SB), Y2, Y4
+	VFMADD213PD  constants<>+1408(SB), Y2, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y5, Y2, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y3, Y2
+	VMOVUPD      constants<>+1408(SB), Y4
+	VFMADD213PD  constants<>+1472(SB), Y4, Y2
+	VSUBPD       Y2, Y3, Y3
+	VADDPD       constants<>+1536(SB), Y3, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (R10)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VMOVUPD      32(R8), Y3
+	VANDPD       constants<>+128(SB), Y3, Y2
+	VADDPD       Y2, Y0, Y2
+	VCMPPD       $0x15, constants<>+4288(SB), Y2, Y2
+	VTESTPD      Y2, Y2
+	JNE          done
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y2
+	VMULPD       constants<>+1664(SB), Y0, Y4
+	VBLENDVPD    Y2, Y4, Y0, Y4
+	VPADDQ       constants<>+1728(SB), Y4, Y4
+	VMOVUPD      constants<>+1856(SB), Y5
+	VBLENDVPD    Y2, constants<>+1792(SB), Y5, Y2
+	VPSRLQ       $0x34, Y4, Y5
+	VORPD        constants<>+1920(SB), Y5, Y5
+	VSUBPD       Y2, Y5, Y2
+	VANDPD       constants<>+1984(SB), Y4, Y4
+	VPADDQ       constants<>+2048(SB), Y4, Y4
+	VSUBPD       constants<>+192(SB), Y4, Y4
+	VADDPD       constants<>+2112(SB), Y4, Y5
+	VMOVUPD      constants<>+192(SB), Y6
+	VDIVPD       Y5, Y6, Y5
+	VMULPD       Y5, Y4, Y6
+	VADDPD       Y6, Y6, Y7
+	VSUBPD       Y7, Y4, Y8
+	VFNMADD231PD Y4, Y6, Y8
+	VMULPD       Y5, Y8, Y4
+	VMULPD       constants<>+576(SB), Y2, Y5
+	VADDPD       Y7, Y5, Y8
+	VSUBPD       Y8, Y5, Y5
+	VADDPD       Y7, Y5, Y5
+	VMULPD       Y6, Y6, Y7
+	VMULPD       Y7, Y7, Y9
+	VMOVUPD      constants<>+2176(SB), Y10
+	VFMADD213PD  constants<>+2240(SB), Y9, Y10
+	VMOVUPD      constants<>+2304(SB), Y11
+	VFMADD213PD  constants<>+2368(SB), Y9, Y11
+	VFMADD213PD  constants<>+2432(SB), Y9, Y10
+	VFMADD213PD  constants<>+2496(SB), Y9, Y11
+	VFMADD213PD  constants<>+2560(SB), Y9, Y10
+	VFMADD213PD  constants<>+2624(SB), Y9, Y11
+	VFMADD213PD  constants<>+2688(SB), Y9, Y10
+	VFMADD213PD  constants<>+2752(SB), Y9, Y11
+	VFMADD213PD  constants<>+2816(SB), Y9, Y10
+	VFMADD231PD  Y7, Y11, Y10
+	VMULPD       Y10, Y7, Y7
+	VADDPD       Y4, Y4, Y4
+	VFMADD231PD  Y7, Y6, Y4
+	VFMADD231PD  constants<>+640(SB), Y2, Y4
+	VADDPD       Y4, Y5, Y2
+	VADDPD       Y2, Y8, Y4
+	VSUBPD       Y4, Y8, Y5
+	VADDPD       Y2, Y5, Y2
+	VMULPD       Y4, Y3, Y5
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y0
+	VMOVUPD      constants<>+2944(SB), Y7
+	VMULPD       Y7, Y3, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y3, Y8
+	VANDPD       Y8, Y6, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y7, Y7
+	VANDPD       Y7, Y6, Y6
+	VBLENDVPD    Y0, Y6, Y5, Y0
+	VMULPD       Y2, Y3, Y2
+	VMOVUPD      Y0, Y5
+	VFNMADD231PD Y4, Y3, Y5
+	VSUBPD       Y5, Y2, Y2
+	VANDPD       constants<>+128(SB), Y2, Y3
+	VCMPPD       $0x11, constants<>+4352(SB), Y3, Y3
+	VMOVUPD      constants<>+0(SB), Y4
+	VBLENDVPD    Y3, Y2, Y4, Y2
+	VMOVUPD      constants<>+320(SB), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMOVUPD      constants<>+384(SB), Y3
+	VMINPD       Y0, Y3, Y0
+	VMOVUPD      Y0, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y3, Y3
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y3, Y0
+	VFNMADD231PD constants<>+640(SB), Y3, Y0
+	VADDPD       Y2, Y0, Y0
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      constants<>+704(SB), Y4
+	VFMADD213PD  constants<>+768(SB), Y2, Y4
+	VMOVUPD      constants<>+832(SB), Y5
+	VFMADD213PD  constants<>+896(SB), Y2, Y5
+	VFMADD213PD  constants<>+960(SB), Y2, Y4
+	VFMADD213PD  constants<>+1024(SB), Y2, Y5
+	VFMADD213PD  constants<>+1088(SB), Y2, Y4
+	VFMADD213PD  constants<>+1152(SB), Y2, Y5
+	VFMADD213PD  constants<>+1216(SB), Y2, Y4
+	VFMADD213PD  constants<>+1280(SB), Y2, Y5
+	VFMADD213PD  constants<>+1344(SB), Y2, Y4
+	VFMADD213PD  constants<>+1408(SB), Y2, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y5, Y2, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y3, Y2
+	VMOVUPD      constants<>+1408(SB), Y4
+	VFMADD213PD  constants<>+1472(SB), Y4, Y2
+	VSUBPD       Y2, Y3, Y3
+	VADDPD       constants<>+1536(SB), Y3, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y0, Y0
+	VANDPD       constants<>+64(SB), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R10)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	LEAQ         (R8)(R9*1), R8
+	CMPQ         BX, DX
+	JB           SignedPow
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from52:
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
+
+Gamma:
+	VMOVUPD      (SI), Y1
+	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VMOVUPD      constants<>+9856(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VORPD        Y2, Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          done
+	VMOVUPD      Y1, Y0
+	VMOVUPD      constants<>+1408(SB), Y2
+	VFMADD213PD  constants<>+9920(SB), Y2, Y0
+	VANDPD       constants<>+128(SB), Y0, Y2
+	VADDPD       Y2, Y1, Y2
+	VCMPPD       $0x15, constants<>+4288(SB), Y2, Y2
+	VTESTPD      Y2, Y2
+	JNE          done
+	VCMPPD       $0x11, constants<>+1600(SB), Y1, Y2
+	VMULPD       constants<>+1664(SB), Y1, Y3
+	VBLENDVPD    Y2, Y3, Y1, Y3
+	VPADDQ       constants<>+1728(SB), Y3, Y3
+	VMOVUPD      constants<>+1856(SB), Y4
+	VBLENDVPD    Y2, constants<>+1792(SB), Y4, Y2
+	VPSRLQ       $0x34, Y3, Y4
+	VORPD        constants<>+1920(SB), Y4, Y4
+	VSUBPD       Y2, Y4, Y2
+	VANDPD       constants<>+1984(SB), Y3, Y3
+	VPADDQ       constants<>+2048(SB), Y3, Y3
+	VSUBPD       constants<>+192(SB), Y3, Y3
+	VADDPD       constants<>+2112(SB), Y3, Y4
+	VMOVUPD      constants<>+192(SB), Y5
+	VDIVPD       Y4, Y5, Y4
+	VMULPD       Y4, Y3, Y5
+	VADDPD       Y5, Y5, Y6
+	VSUBPD       Y6, Y3, Y7
+	VFNMADD231PD Y3, Y5, Y7
+	VMULPD       Y4, Y7, Y3
+	VMULPD       constants<>+576(SB), Y2, Y4
+	VADDPD       Y6, Y4, Y7
+	VSUBPD       Y7, Y4, Y4
+	VADDPD       Y6, Y4, Y4
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y6, Y6, Y8
+	VMOVUPD      constants<>+2176(SB), Y9
+	VFMADD213PD  constants<>+2240(SB), Y8, Y9
+	VMOVUPD      constants<>+2304(SB), Y10
+	VFMADD213PD  constants<>+2368(SB), Y8, Y10
+	VFMADD213PD  constants<>+2432(SB), Y8, Y9
+	VFMADD213PD  constants<>+2496(SB), Y8, Y10
+	VFMADD213PD  constants<>+2560(SB), Y8, Y9
+	VFMADD213PD  constants<>+2624(SB), Y8, Y10
+	VFMADD213PD  constants<>+2688(SB), Y8, Y9
+	VFMADD213PD  constants<>+2752(SB), Y8, Y10
+	VFMADD213PD  constants<>+2816(SB), Y8, Y9
+	VFMADD231PD  Y6, Y10, Y9
+	VMULPD       Y9, Y6, Y6
+	VADDPD       Y3, Y3, Y3
+	VFMADD231PD  Y6, Y5, Y3
+	VFMADD231PD  constants<>+640(SB), Y2, Y3
+	VADDPD       Y3, Y4, Y2
+	VADDPD       Y2, Y7, Y3
+	VSUBPD       Y3, Y7, Y4
+	VADDPD       Y2, Y4, Y2
+	VMULPD       Y3, Y0, Y4
+	VCMPPD       $0x00, constants<>+0(SB), Y1, Y5
+	VMOVUPD      constants<>+2944(SB), Y7
+	VMULPD       Y7, Y0, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y0, Y8
+	VANDPD       Y8, Y6, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y7, Y7
+	VANDPD       Y7, Y6, Y6
+	VBLENDVPD    Y5, Y6, Y4, Y4
+	VMULPD       Y2, Y0, Y2
+	VMOVUPD      Y4, Y5
+	VFNMADD231PD Y3, Y0, Y5
+	VSUBPD       Y5, Y2, Y0
+	VANDPD       constants<>+128(SB), Y0, Y2
+	VCMPPD       $0x11, constants<>+4352(SB), Y2, Y2
+	VMOVUPD      constants<>+0(SB), Y3
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VMOVUPD      constants<>+320(SB), Y2
+	VMAXPD       Y4, Y2, Y2
+	VMOVUPD      constants<>+384(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y3, Y3
+	VMOVUPD      Y2, Y2
+	VFNMADD231PD constants<>+576(SB), Y3, Y2
+	VFNMADD231PD constants<>+640(SB), Y3, Y2
+	VADDPD       Y0, Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      constants<>+704(SB), Y4
+	VFMADD213PD  constants<>+768(SB), Y2, Y4
+	VMOVUPD      constants<>+832(SB), Y5
+	VFMADD213PD  constants<>+896(SB), Y2, Y5
+	VFMADD213PD  constants<>+960(SB), Y2, Y4
+	VFMADD213PD  constants<>+1024(SB), Y2, Y5
+	VFMADD213PD  constants<>+1088(SB), Y2, Y4
+	VFMADD213PD  constants<>+1152(SB), Y2, Y5
+	VFMADD213PD  constants<>+1216(SB), Y2, Y4
+	VFMADD213PD  constants<>+1280(SB), Y2, Y5
+	VFMADD213PD  constants<>+1344(SB), Y2, Y4
+	VFMADD213PD  constants<>+1408(SB), Y2, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y5, Y2, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y3, Y2
+	VMOVUPD      constants<>+1408(SB), Y4
+	VFMADD213PD  constants<>+1472(SB), Y4, Y2
+	VSUBPD       Y2, Y3, Y3
+	VADDPD       constants<>+1536(SB), Y3, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y0, Y0
+	VXORPD       constants<>+64(SB), Y1, Y2
+	VMOVUPD      constants<>+320(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPD      constants<>+384(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y3, Y3
+	VMOVUPD      Y2, Y2
+	VFNMADD231PD constants<>+576(SB), Y3, Y2
+	VFNMADD231PD constants<>+640(SB), Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VMOVUPD      constants<>+704(SB), Y5
+	VFMADD213PD  constants<>+768(SB), Y4, Y5
+	VMOVUPD      constants<>+832(SB), Y6
+	VFMADD213PD  constants<>+896(SB), Y4, Y6
+	VFMADD213PD  constants<>+960(SB), Y4, Y5
+	VFMADD213PD  constants<>+1024(SB), Y4, Y6
+	VFMADD213PD  constants<>+1088(SB), Y4, Y5
+	VFMADD213PD  constants<>+1152(SB), Y4, Y6
+	VFMADD213PD  constants<>+1216(SB), Y4, Y5
+	VFMADD213PD  constants<>+1280(SB), Y4, Y6
+	VFMADD213PD  constants<>+1344(SB), Y4, Y5
+	VFMADD213PD  constants<>+1408(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VMULPD       Y2, Y2, Y4
+	VMOVUPD      Y2, Y2
+	VFMADD231PD  Y6, Y4, Y2
+	VADDPD       constants<>+192(SB), Y2, Y2
+	VMOVUPD      Y3, Y4
+	VMOVUPD      constants<>+1408(SB), Y5
+	VFMADD213PD  constants<>+1472(SB), Y5, Y4
+	VSUBPD       Y4, Y3, Y3
+	VADDPD       constants<>+1536(SB), Y3, Y3
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y0, Y2, Y0
+	VROUNDPD     $0x08, Y1, Y2
+	VSUBPD       Y2, Y1, Y2
+	VMULPD       Y2, Y2, Y3
+	VMOVUPD      constants<>+9984(SB), Y4
+	VFMADD213PD  constants<>+10048(SB), Y3, Y4
+	VMOVUPD      constants<>+10112(SB), Y5
+	VFMADD213PD  constants<>+10176(SB), Y3, Y5
+	VFMADD213PD  constants<>+10240(SB), Y3, Y4
+	VFMADD213PD  constants<>+10304(SB), Y3, Y5
+	VFMADD213PD  constants<>+10368(SB), Y3, Y4
+	VFMADD213PD  constants<>+10432(SB), Y3, Y5
+	VFMADD213PD  constants<>+10496(SB), Y3, Y4
+	VFMADD213PD  constants<>+10560(SB), Y3, Y5
+	VFMADD213PD  constants<>+10624(SB), Y3, Y4
+	VFMADD213PD  constants<>+10688(SB), Y3, Y5
+	VFMADD213PD  constants<>+10752(SB), Y3, Y4
+	VFMADD213PD  constants<>+10816(SB), Y3, Y5
+	VFMADD213PD  constants<>+10880(SB), Y3, Y4
+	VFMADD213PD  constants<>+10944(SB), Y3, Y5
+	VFMADD213PD  constants<>+11008(SB), Y3, Y4
+	VFMADD213PD  constants<>+11072(SB), Y3, Y5
+	VFMADD213PD  constants<>+11136(SB), Y3, Y4
+	VFMADD213PD  constants<>+11200(SB), Y3, Y5
+	VFMADD213PD  constants<>+11264(SB), Y3, Y4
+	VFMADD213PD  constants<>+11328(SB), Y3, Y5
+	VFMADD213PD  constants<>+11392(SB), Y3, Y4
+	VFMADD213PD  constants<>+11456(SB), Y3, Y5
+	VFMADD213PD  constants<>+11520(SB), Y3, Y4
+	VFMADD213PD  constants<>+11584(SB), Y3, Y5
+	VFMADD213PD  constants<>+11648(SB), Y3, Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VMULPD       Y4, Y2, Y3
+	VSUBPD       Y2, Y1, Y4
+	VCMPPD       $0x11, constants<>+2112(SB), Y4, Y5
+	VCMPPD       $0x11, constants<>+192(SB), Y4, Y6
+	VMOVUPD      Y1, Y7
+	VFMADD231PD  Y1, Y1, Y7
+	VBLENDVPD    Y6, Y7, Y1, Y6
+	VMOVUPD      constants<>+192(SB), Y7
+	VBLENDVPD    Y5, Y6, Y7, Y6
+	VMOVUPD      constants<>+2112(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+2112(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+11712(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+11712(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+8128(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+8128(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+11776(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+11776(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+11840(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+11840(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+11904(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+11904(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+11968(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+11968(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+12032(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y4
+	VADDPD       constants<>+12032(SB), Y2, Y2
+	VMULPD       Y2, Y6, Y2
+	VBLENDVPD    Y4, Y2, Y6, Y2
+	VCMPPD       $0x11, constants<>+12096(SB), Y1, Y4
+	VMOVUPD      constants<>+192(SB), Y6
+	VDIVPD       Y2, Y6, Y6
+	VBLENDVPD    Y5, Y6, Y2, Y2
+	VBLENDVPD    Y4, Y2, Y0, Y0
+	VMOVUPD      constants<>+192(SB), Y2
+	VDIVPD       Y1, Y2, Y1
+	VMULPD       Y1, Y1, Y2
+	VMULPD       Y2, Y2, Y5
+	VMOVUPD      constants<>+12160(SB), Y6
+	VFMADD213PD  constants<>+12224(SB), Y5, Y6
+	VMOVUPD      constants<>+12288(SB), Y7
+	VFMADD213PD  constants<>+12352(SB), Y5, Y7
+	VFMADD213PD  constants<>+12416(SB), Y5, Y6
+	VFMADD213PD  constants<>+12480(SB), Y5, Y7
+	VFMADD213PD  constants<>+12544(SB), Y5, Y6
+	VFMADD213PD  constants<>+12608(SB), Y5, Y7
+	VFMADD213PD  constants<>+12672(SB), Y5, Y6
+	VFMADD231PD  Y2, Y7, Y6
+	VMOVUPD      Y1, Y1
+	VFMADD213PD  constants<>+12736(SB), Y6, Y1
+	VBLENDVPD    Y4, Y3, Y1, Y1
+	VMOVUPD      constants<>+320(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPD      constants<>+384(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      Y1, Y2
+	VMOVUPD      constants<>+512(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y2
+	VMOVUPD      Y1, Y1
+	VFNMADD231PD constants<>+576(SB), Y2, Y1
+	VFNMADD231PD constants<>+640(SB), Y2, Y1
+	VMULPD       Y1, Y1, Y3
+	VMOVUPD      constants<>+704(SB), Y4
+	VFMADD213PD  constants<>+768(SB), Y3, Y4
+	VMOVUPD      constants<>+832(SB), Y5
+	VFMADD213PD  constants<>+896(SB), Y3, Y5
+	VFMADD213PD  constants<>+960(SB), Y3, Y4
+	VFMADD213PD  constants<>+1024(SB), Y3, Y5
+	VFMADD213PD  constants<>+1088(SB), Y3, Y4
+	VFMADD213PD  constants<>+1152(SB), Y3, Y5
+	VFMADD213PD  constants<>+1216(SB), Y3, Y4
+	VFMADD213PD  constants<>+1280(SB), Y3, Y5
+	VFMADD213PD  constants<>+1344(SB), Y3, Y4
+	VFMADD213PD  constants<>+1408(SB), Y3, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMULPD       Y1, Y1, Y3
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  Y5, Y3, Y1
+	VADDPD       constants<>+192(SB), Y1, Y1
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+1408(SB), Y4
+	VFMADD213PD  constants<>+1472(SB), Y4, Y3
+	VSUBPD       Y3, Y2, Y2
+	VADDPD       constants<>+1536(SB), Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y1, Y1
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VMOVUPD      constants<>+9856(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VORPD        Y2, Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          done
+	VMOVUPD      Y1, Y0
+	VMOVUPD      constants<>+1408(SB), Y2
+	VFMADD213PD  constants<>+9920(SB), Y2, Y0
+	VANDPD       constants<>+128(SB), Y0, Y2
+	VADDPD       Y2, Y1, Y2
+	VCMPPD       $0x15, constants<>+4288(SB), Y2, Y2
+	VTESTPD      Y2, Y2
+	JNE          done
+	VCMPPD       $0x11, constants<>+1600(SB), Y1, Y2
+	VMULPD       constants<>+1664(SB), Y1, Y3
+	VBLENDVPD    Y2, Y3, Y1, Y3
+	VPADDQ       constants<>+1728(SB), Y3, Y3
+	VMOVUPD      constants<>+1856(SB), Y4
+	VBLENDVPD    Y2, constants<>+1792(SB), Y4, Y2
+	VPSRLQ       $0x34, Y3, Y4
+	VORPD        constants<>+1920(SB), Y4, Y4
+	VSUBPD       Y2, Y4, Y2
+	VANDPD       constants<>+1984(SB), Y3, Y3
+	VPADDQ       constants<>+2048(SB), Y3, Y3
+	VSUBPD       constants<>+192(SB), Y3, Y3
+	VADDPD       constants<>+2112(SB), Y3, Y4
+	VMOVUPD      constants<>+192(SB), Y5
+	VDIVPD       Y4, Y5, Y4
+	VMULPD       Y4, Y3, Y5
+	VADDPD       Y5, Y5, Y6
+	VSUBPD       Y6, Y3, Y7
+	VFNMADD231PD Y3, Y5, Y7
+	VMULPD       Y4, Y7, Y3
+	VMULPD       constants<>+576(SB), Y2, Y4
+	VADDPD       Y6, Y4, Y7
+	VSUBPD       Y7, Y4, Y4
+	VADDPD       Y6, Y4, Y4
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y6, Y6, Y8
+	VMOVUPD      constants<>+2176(SB), Y9
+	VFMADD213PD  constants<>+2240(SB), Y8, Y9
+	VMOVUPD      constants<>+2304(SB), Y10
+	VFMADD213PD  constants<>+2368(SB), Y8, Y10
+	VFMADD213PD  constants<>+2432(SB), Y8, Y9
+	VFMADD213PD  constants<>+2496(SB), Y8, Y10
+	VFMADD213PD  constants<>+2560(SB), Y8, Y9
+	VFMADD213PD  constants<>+2624(SB), Y8, Y10
+	VFMADD213PD  constants<>+2688(SB), Y8, Y9
+	VFMADD213PD  constants<>+2752(SB), Y8, Y10
+	VFMADD213PD  constants<>+2816(SB), Y8, Y9
+	VFMADD231PD  Y6, Y10, Y9
+	VMULPD       Y9, Y6, Y6
+	VADDPD       Y3, Y3, Y3
+	VFMADD231PD  Y6, Y5, Y3
+	VFMADD231PD  constants<>+640(SB), Y2, Y3
+	VADDPD       Y3, Y4, Y2
+	VADDPD       Y2, Y7, Y3
+	VSUBPD       Y3, Y7, Y4
+	VADDPD       Y2, Y4, Y2
+	VMULPD       Y3, Y0, Y4
+	VCMPPD       $0x00, constants<>+0(SB), Y1, Y5
+	VMOVUPD      constants<>+2944(SB), Y7
+	VMULPD       Y7, Y0, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y0, Y8
+	VANDPD       Y8, Y6, Y6
+	VCMPPD       $0x04, constants<>+0(SB), Y7, Y7
+	VANDPD       Y7, Y6, Y6
+	VBLENDVPD    Y5, Y6, Y4, Y4
+	VMULPD       Y2, Y0, Y2
+	VMOVUPD      Y4, Y5
+	VFNMADD231PD Y3, Y0, Y5
+	VSUBPD       Y5, Y2, Y0
+	VANDPD       constants<>+128(SB), Y0, Y2
+	VCMPPD       $0x11, constants<>+4352(SB), Y2, Y2
+	VMOVUPD      constants<>+0(SB), Y3
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VMOVUPD      constants<>+320(SB), Y2
+	VMAXPD       Y4, Y2, Y2
+	VMOVUPD      constants<>+384(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y3, Y3
+	VMOVUPD      Y2, Y2
+	VFNMADD231PD constants<>+576(SB), Y3, Y2
+	VFNMADD231PD constants<>+640(SB), Y3, Y2
+	VADDPD       Y0, Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      constants<>+704(SB), Y4
+	VFMADD213PD  constants<>+768(SB), Y2, Y4
+	VMOVUPD      constants<>+832(SB), Y5
+	VFMADD213PD  constants<>+896(SB), Y2, Y5
+	VFMADD213PD  constants<>+960(SB), Y2, Y4
+	VFMADD213PD  constants<>+1024(SB), Y2, Y5
+	VFMADD213PD  constants<>+1088(SB), Y2, Y4
+	VFMADD213PD  constants<>+1152(SB), Y2, Y5
+	VFMADD213PD  constants<>+1216(SB), Y2, Y4
+	VFMADD213PD  constants<>+1280(SB), Y2, Y5
+	VFMADD213PD  constants<>+1344(SB), Y2, Y4
+	VFMADD213PD  constants<>+1408(SB), Y2, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y5, Y2, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y3, Y2
+	VMOVUPD      constants<>+1408(SB), Y4
+	VFMADD213PD  constants<>+1472(SB), Y4, Y2
+	VSUBPD       Y2, Y3, Y3
+	VADDPD       constants<>+1536(SB), Y3, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y0, Y0
+	VXORPD       constants<>+64(SB), Y1, Y2
+	VMOVUPD      constants<>+320(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMOVUPD      constants<>+384(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+512(SB), Y4
+	VFMADD213PD  constants<>+448(SB), Y4, Y3
+	VSUBPD       constants<>+448(SB), Y3, Y3
+	VMOVUPD      Y2, Y2
+	VFNMADD231PD constants<>+576(SB), Y3, Y2
+	VFNMADD231PD constants<>+640(SB), Y3, Y2
+	VMULPD       Y2, Y2, Y4
+	VMOVUPD      constants<>+704(SB), Y5
+	VFMADD213PD  constants<>+768(SB), Y4, Y5
+	VMOVUPD      constants<>+832(SB), Y6
+	VFMADD213PD  constants<>+896(SB), Y4, Y6
+	VFMADD213PD  constants<>+960(SB), Y4, Y5
+	VFMADD213PD  constants<>+1024(SB), Y4, Y6
+	VFMADD213PD  constants<>+1088(SB), Y4, Y5
+	VFMADD213PD  constants<>+1152(SB), Y4, Y6
+	VFMADD213PD  constants<>+1216(SB), Y4, Y5
+	VFMADD213PD  constants<>+1280(SB), Y4, Y6
+	VFMADD213PD  constants<>+1344(SB), Y4, Y5
+	VFMADD213PD  constants<>+1408(SB), Y4, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VMULPD       Y2, Y2, Y4
+	VMOVUPD      Y2, Y2
+	VFMADD231PD  Y6, Y4, Y2
+	VADDPD       constants<>+192(SB), Y2, Y2
+	VMOVUPD      Y3, Y4
+	VMOVUPD      constants<>+1408(SB), Y5
+	VFMADD213PD  constants<>+1472(SB), Y5, Y4
+	VSUBPD       Y4, Y3, Y3
+	VADDPD       constants<>+1536(SB), Y3, Y3
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y0, Y2, Y0
+	VROUNDPD     $0x08, Y1, Y2
+	VSUBPD       Y2, Y1, Y2
+	VMULPD       Y2, Y2, Y3
+	VMOVUPD      constants<>+9984(SB), Y4
+	VFMADD213PD  constants<>+10048(SB), Y3, Y4
+	VMOVUPD      constants<>+10112(SB), Y5
+	VFMADD213PD  constants<>+10176(SB), Y3, Y5
+	VFMADD213PD  constants<>+10240(SB), Y3, Y4
+	VFMADD213PD  constants<>+10304(SB), Y3, Y5
+	VFMADD213PD  constants<>+10368(SB), Y3, Y4
+	VFMADD213PD  constants<>+10432(SB), Y3, Y5
+	VFMADD213PD  constants<>+10496(SB), Y3, Y4
+	VFMADD213PD  constants<>+10560(SB), Y3, Y5
+	VFMADD213PD  constants<>+10624(SB), Y3, Y4
+	VFMADD213PD  constants<>+10688(SB), Y3, Y5
+	VFMADD213PD  constants<>+10752(SB), Y3, Y4
+	VFMADD213PD  constants<>+10816(SB), Y3, Y5
+	VFMADD213PD  constants<>+10880(SB), Y3, Y4
+	VFMADD213PD  constants<>+10944(SB), Y3, Y5
+	VFMADD213PD  constants<>+11008(SB), Y3, Y4
+	VFMADD213PD  constants<>+11072(SB), Y3, Y5
+	VFMADD213PD  constants<>+11136(SB), Y3, Y4
+	VFMADD213PD  constants<>+11200(SB), Y3, Y5
+	VFMADD213PD  constants<>+11264(SB), Y3, Y4
+	VFMADD213PD  constants<>+11328(SB), Y3, Y5
+	VFMADD213PD  constants<>+11392(SB), Y3, Y4
+	VFMADD213PD  constants<>+11456(SB), Y3, Y5
+	VFMADD213PD  constants<>+11520(SB), Y3, Y4
+	VFMADD213PD  constants<>+11584(SB), Y3, Y5
+	VFMADD213PD  constants<>+11648(SB), Y3, Y4
+	VFMADD231PD  Y2, Y5, Y4
+	VMULPD       Y4, Y2, Y3
+	VSUBPD       Y2, Y1, Y4
+	VCMPPD       $0x11, constants<>+2112(SB), Y4, Y5
+	VCMPPD       $0x11, constants<>+192(SB), Y4, Y6
+	VMOVUPD      Y1, Y7
+	VFMADD231PD  Y1, Y1, Y7
+	VBLENDVPD    Y6, Y7, Y1, Y6
+	VMOVUPD      constants<>+192(SB), Y7
+	VBLENDVPD    Y5, Y6, Y7, Y6
+	VMOVUPD      constants<>+2112(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+2112(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+11712(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+11712(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+8128(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+8128(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+11776(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+11776(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+11840(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+11840(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+11904(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+11904(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+11968(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y7
+	VADDPD       constants<>+11968(SB), Y2, Y8
+	VMULPD       Y8, Y6, Y8
+	VBLENDVPD    Y7, Y8, Y6, Y6
+	VMOVUPD      constants<>+12032(SB), Y7
+	VCMPPD       $0x11, Y4, Y7, Y4
+	VADDPD       constants<>+12032(SB), Y2, Y2
+	VMULPD       Y2, Y6, Y2
+	VBLENDVPD    Y4, Y2, Y6, Y2
+	VCMPPD       $0x11, constants<>+12096(SB), Y1, Y4
+	VMOVUPD      constants<>+192(SB), Y6
+	VDIVPD       Y2, Y6, Y6
+	VBLENDVPD    Y5, Y6, Y2, Y2
+	VBLENDVPD    Y4, Y2, Y0, Y0
+	VMOVUPD      constants<>+192(SB), Y2
+	VDIVPD       Y1, Y2, Y1
+	VMULPD       Y1, Y1, Y2
+	VMULPD       Y2, Y2, Y5
+	VMOVUPD      constants<>+12160(SB), Y6
+	VFMADD213PD  constants<>+12224(SB), Y5, Y6
+	VMOVUPD      constants<>+12288(SB), Y7
+	VFMADD213PD  constants<>+12352(SB), Y5, Y7
+	VFMADD213PD  constants<>+12416(SB), Y5, Y6
+	VFMADD213PD  constants<>+12480(SB), Y5, Y7
+	VFMADD213PD  constants<>+12544(SB), Y5, Y6
+	VFMADD213PD  constants<>+12608(SB), Y5, Y7
+	VFMADD213PD  constants<>+12672(SB), Y5, Y6
+	VFMADD231PD  Y2, Y7, Y6
+	VMOVUPD      Y1, Y1
+	VFMADD213PD  constants<>+12736(SB), Y6, Y1
+	VBLENDVPD    Y4, Y3, Y1, Y1
+	VMOVUPD      constants<>+320(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPD      constants<>+384(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      Y1, Y2
+	VMOVUPD      constants<>+512(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y2
+	VMOVUPD      Y1, Y1
+	VFNMADD231PD constants<>+576(SB), Y2, Y1
+	VFNMADD231PD constants<>+640(SB), Y2, Y1
+	VMULPD       Y1, Y1, Y3
+	VMOVUPD      constants<>+704(SB), Y4
+	VFMADD213PD  constants<>+768(SB), Y3, Y4
+	VMOVUPD      constants<>+832(SB), Y5
+	VFMADD213PD  constants<>+896(SB), Y3, Y5
+	VFMADD213PD  constants<>+960(SB), Y3, Y4
+	VFMADD213PD  constants<>+1024(SB), Y3, Y5
+	VFMADD213PD  constants<>+1088(SB), Y3, Y4
+	VFMADD213PD  constants<>+1152(SB), Y3, Y5
+	VFMADD213PD  constants<>+1216(SB), Y3, Y4
+	VFMADD213PD  constants<>+1280(SB), Y3, Y5
+	VFMADD213PD  constants<>+1344(SB), Y3, Y4
+	VFMADD213PD  constants<>+1408(SB), Y3, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VMULPD       Y1, Y1, Y3
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  Y5, Y3, Y1
+	VADDPD       constants<>+192(SB), Y1, Y1
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+1408(SB), Y4
+	VFMADD213PD  constants<>+1472(SB), Y4, Y3
+	VSUBPD       Y3, Y2, Y2
+	VADDPD       constants<>+1536(SB), Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y1, Y1
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
+	JB           Gamma
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from53:
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
+
+Lgamma:
+	VMOVUPD      (SI), Y1
+	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VMOVUPD      constants<>+4288(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VORPD        Y2, Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          done
+	VROUNDPD     $0x08, Y1, Y0
+	VSUBPD       Y0, Y1, Y0
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      constants<>+9984(SB), Y3
+	VFMADD213PD  constants<>+10048(SB), Y2, Y3
+	VMOVUPD      constants<>+10112(SB), Y4
+	VFMADD213PD  constants<>+10176(SB), Y2, Y4
+	VFMADD213PD  constants<>+10240(SB), Y2, Y3
+	VFMADD213PD  constants<>+10304(SB), Y2, Y4
+	VFMADD213PD  constants<>+10368(SB), Y2, Y3
+	VFMADD213PD  constants<>+10432(SB), Y2, Y4
+	VFMADD213PD  constants<>+10496(SB), Y2, Y3
+	VFMADD213PD  constants<>+10560(SB), Y2, Y4
+	VFMADD213PD  constants<>+10624(SB), Y2, Y3
+	VFMADD213PD  constants<>+10688(SB), Y2, Y4
+	VFMADD213PD  constants<>+10752(SB), Y2, Y3
+	VFMADD213PD  constants<>+10816(SB), Y2, Y4
+	VFMADD213PD  constants<>+10880(SB), Y2, Y3
+	VFMADD213PD  constants<>+10944(SB), Y2, Y4
+	VFMADD213PD  constants<>+11008(SB), Y2, Y3
+	VFMADD213PD  constants<>+11072(SB), Y2, Y4
+	VFMADD213PD  constants<>+11136(SB), Y2, Y3
+	VFMADD213PD  constants<>+11200(SB), Y2, Y4
+	VFMADD213PD  constants<>+11264(SB), Y2, Y3
+	VFMADD213PD  constants<>+11328(SB), Y2, Y4
+	VFMADD213PD  constants<>+11392(SB), Y2, Y3
+	VFMADD213PD  constants<>+11456(SB), Y2, Y4
+	VFMADD213PD  constants<>+11520(SB), Y2, Y3
+	VFMADD213PD  constants<>+11584(SB), Y2, Y4
+	VFMADD213PD  constants<>+11648(SB), Y2, Y3
+	VFMADD231PD  Y0, Y4, Y3
+	VMULPD       Y3, Y0, Y2
+	VSUBPD       Y0, Y1, Y3
+	VCMPPD       $0x11, constants<>+2112(SB), Y3, Y4
+	VCMPPD       $0x11, constants<>+192(SB), Y3, Y5
+	VMOVUPD      Y1, Y6
+	VFMADD231PD  Y1, Y1, Y6
+	VBLENDVPD    Y5, Y6, Y1, Y5
+	VMOVUPD      constants<>+192(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y5
+	VMOVUPD      constants<>+2112(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+2112(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+11712(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+11712(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+8128(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+8128(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+11776(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+11776(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+11840(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+11840(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+11904(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+11904(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+11968(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+11968(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+12032(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y3
+	VADDPD       constants<>+12032(SB), Y0, Y0
+	VMULPD       Y0, Y5, Y0
+	VBLENDVPD    Y3, Y0, Y5, Y0
+	VCMPPD       $0x11, constants<>+12096(SB), Y1, Y3
+	VBLENDVPD    Y3, Y0, Y1, Y0
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y5
+	VMULPD       constants<>+1664(SB), Y0, Y6
+	VBLENDVPD    Y5, Y6, Y0, Y6
+	VPADDQ       constants<>+1728(SB), Y6, Y6
+	VMOVUPD      constants<>+1856(SB), Y7
+	VBLENDVPD    Y5, constants<>+1792(SB), Y7, Y5
+	VPSRLQ       $0x34, Y6, Y7
+	VORPD        constants<>+1920(SB), Y7, Y7
+	VSUBPD       Y5, Y7, Y5
+	VANDPD       constants<>+1984(SB), Y6, Y6
+	VPADDQ       constants<>+2048(SB), Y6, Y6
+	VSUBPD       constants<>+192(SB), Y6, Y6
+	VADDPD       constants<>+2112(SB), Y6, Y7
+	VDIVPD       Y7, Y6, Y7
+	VMULPD       Y6, Y6, Y8
+	VMULPD       constants<>+1408(SB), Y8, Y8
+	VMULPD       Y7, Y7, Y9
+	VMULPD       Y9, Y9, Y10
+	VMOVUPD      constants<>+2176(SB), Y11
+	VFMADD213PD  constants<>+2240(SB), Y10, Y11
+	VMOVUPD      constants<>+2304(SB), Y12
+	VFMADD213PD  constants<>+2368(SB), Y10, Y12
+	VFMADD213PD  constants<>+2432(SB), Y10, Y11
+	VFMADD213PD  constants<>+2496(SB), Y10, Y12
+	VFMADD213PD  constants<>+2560(SB), Y10, Y11
+	VFMADD213PD  constants<>+2624(SB), Y10, Y12
+	VFMADD213PD  constants<>+2688(SB), Y10, Y11
+	VFMADD213PD  constants<>+2752(SB), Y10, Y12
+	VFMADD213PD  constants<>+2816(SB), Y10, Y11
+	VFMADD231PD  Y9, Y12, Y11
+	VMULPD       Y11, Y9, Y9
+	VADDPD       Y9, Y8, Y9
+	VMOVUPD      Y8, Y8
+	VFNMADD231PD Y9, Y7, Y8
+	VSUBPD       Y8, Y6, Y6
+	VFMADD231PD  constants<>+640(SB), Y5, Y6
+	VFMADD231PD  constants<>+576(SB), Y5, Y6
+	VCMPPD       $0x15, constants<>+2880(SB), Y0, Y5
+	VBLENDVPD    Y5, Y0, Y6, Y5
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y6
+	VBLENDVPD    Y6, constants<>+2944(SB), Y5, Y5
+	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+256(SB), Y5, Y0
+	VXORPD       constants<>+64(SB), Y0, Y5
+	VBLENDVPD    Y4, Y5, Y0, Y4
+	VADDPD       Y4, Y2, Y2
+	VSUBPD       constants<>+1408(SB), Y1, Y4
+	VXORPD       constants<>+64(SB), Y1, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      constants<>+192(SB), Y0
+	VDIVPD       Y1, Y0, Y0
+	VMULPD       Y0, Y0, Y1
+	VMULPD       Y1, Y1, Y4
+	VMOVUPD      constants<>+12160(SB), Y6
+	VFMADD213PD  constants<>+12224(SB), Y4, Y6
+	VMOVUPD      constants<>+12288(SB), Y7
+	VFMADD213PD  constants<>+12352(SB), Y4, Y7
+	VFMADD213PD  constants<>+12416(SB), Y4, Y6
+	VFMADD213PD  constants<>+12480(SB), Y4, Y7
+	VFMADD213PD  constants<>+12544(SB), Y4, Y6
+	VFMADD213PD  constants<>+12608(SB), Y4, Y7
+	VFMADD213PD  constants<>+12672(SB), Y4, Y6
+	VFMADD231PD  Y1, Y7, Y6
+	VMOVUPD      Y0, Y0
+	VFMADD213PD  constants<>+12736(SB), Y6, Y0
+	VADDPD       Y0, Y5, Y0
+	VBLENDVPD    Y3, Y2, Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VMOVUPD      constants<>+4288(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VORPD        Y2, Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          done
+	VROUNDPD     $0x08, Y1, Y0
+	VSUBPD       Y0, Y1, Y0
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      constants<>+9984(SB), Y3
+	VFMADD213PD  constants<>+10048(SB), Y2, Y3
+	VMOVUPD      constants<>+10112(SB), Y4
+	VFMADD213PD  constants<>+10176(SB), Y2, Y4
+	VFMADD213PD  constants<>+10240(SB), Y2, Y3
+	VFMADD213PD  constants<>+10304(SB), Y2, Y4
+	VFMADD213PD  constants<>+10368(SB), Y2, Y3
+	VFMADD213PD  constants<>+10432(SB), Y2, Y4
+	VFMADD213PD  constants<>+10496(SB), Y2, Y3
+	VFMADD213PD  constants<>+10560(SB), Y2, Y4
+	VFMADD213PD  constants<>+10624(SB), Y2, Y3
+	VFMADD213PD  constants<>+10688(SB), Y2, Y4
+	VFMADD213PD  constants<>+10752(SB), Y2, Y3
+	VFMADD213PD  constants<>+10816(SB), Y2, Y4
+	VFMADD213PD  constants<>+10880(SB), Y2, Y3
+	VFMADD213PD  constants<>+10944(SB), Y2, Y4
+	VFMADD213PD  constants<>+11008(SB), Y2, Y3
+	VFMADD213PD  constants<>+11072(SB), Y2, Y4
+	VFMADD213PD  constants<>+11136(SB), Y2, Y3
+	VFMADD213PD  constants<>+11200(SB), Y2, Y4
+	VFMADD213PD  constants<>+11264(SB), Y2, Y3
+	VFMADD213PD  constants<>+11328(SB), Y2, Y4
+	VFMADD213PD  constants<>+11392(SB), Y2, Y3
+	VFMADD213PD  constants<>+11456(SB), Y2, Y4
+	VFMADD213PD  constants<>+11520(SB), Y2, Y3
+	VFMADD213PD  constants<>+11584(SB), Y2, Y4
+	VFMADD213PD  constants<>+11648(SB), Y2, Y3
+	VFMADD231PD  Y0, Y4, Y3
+	VMULPD       Y3, Y0, Y2
+	VSUBPD       Y0, Y1, Y3
+	VCMPPD       $0x11, constants<>+2112(SB), Y3, Y4
+	VCMPPD       $0x11, constants<>+192(SB), Y3, Y5
+	VMOVUPD      Y1, Y6
+	VFMADD231PD  Y1, Y1, Y6
+	VBLENDVPD    Y5, Y6, Y1, Y5
+	VMOVUPD      constants<>+192(SB), Y6
+	VBLENDVPD    Y4, Y5, Y6, Y5
+	VMOVUPD      constants<>+2112(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+2112(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+11712(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+11712(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+8128(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+8128(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+11776(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+11776(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+11840(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+11840(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+11904(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+11904(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+11968(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y6
+	VADDPD       constants<>+11968(SB), Y0, Y7
+	VMULPD       Y7, Y5, Y7
+	VBLENDVPD    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+12032(SB), Y6
+	VCMPPD       $0x11, Y3, Y6, Y3
+	VADDPD       constants<>+12032(SB), Y0, Y0
+	VMULPD       Y0, Y5, Y0
+	VBLENDVPD    Y3, Y0, Y5, Y0
+	VCMPPD       $0x11, constants<>+12096(SB), Y1, Y3
+	VBLENDVPD    Y3, Y0, Y1, Y0
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y5
+	VMULPD       constants<>+1664(SB), Y0, Y6
+	VBLENDVPD    Y5, Y6, Y0, Y6
+	VPADDQ       constants<>+1728(SB), Y6, Y6
+	VMOVUPD      constants<>+1856(SB), Y7
+	VBLENDVPD    Y5, constants<>+1792(SB), Y7, Y5
+	VPSRLQ       $0x34, Y6, Y7
+	VORPD        constants<>+1920(SB), Y7, Y7
+	VSUBPD       Y5, Y7, Y5
+	VANDPD       constants<>+1984(SB), Y6, Y6
+	VPADDQ       constants<>+2048(SB), Y6, Y6
+	VSUBPD       constants<>+192(SB), Y6, Y6
+	VADDPD       constants<>+2112(SB), Y6, Y7
+	VDIVPD       Y7, Y6, Y7
+	VMULPD       Y6, Y6, Y8
+	VMULPD       constants<>+1408(SB), Y8, Y8
+	VMULPD       Y7, Y7, Y9
+	VMULPD       Y9, Y9, Y10
+	VMOVUPD      constants<>+2176(SB), Y11
+	VFMADD213PD  constants<>+2240(SB), Y10, Y11
+	VMOVUPD      constants<>+2304(SB), Y12
+	VFMADD213PD  constants<>+2368(SB), Y10, Y12
+	VFMADD213PD  constants<>+2432(SB), Y10, Y11
+	VFMADD213PD  constants<>+2496(SB), Y10, Y12
+	VFMADD213PD  constants<>+2560(SB), Y10, Y11
+	VFMADD213PD  constants<>+2624(SB), Y10, Y12
+	VFMADD213PD  constants<>+2688(SB), Y10, Y11
+	VFMADD213PD  constants<>+2752(SB), Y10, Y12
+	VFMADD213PD  constants<>+2816(SB), Y10, Y11
+	VFMADD231PD  Y9, Y12, Y11
+	VMULPD       Y11, Y9, Y9
+	VADDPD       Y9, Y8, Y9
+	VMOVUPD      Y8, Y8
+	VFNMADD231PD Y9, Y7, Y8
+	VSUBPD       Y8, Y6, Y6
+	VFMADD231PD  constants<>+640(SB), Y5, Y6
+	VFMADD231PD  constants<>+576(SB), Y5, Y6
+	VCMPPD       $0x15, constants<>+2880(SB), Y0, Y5
+	VBLENDVPD    Y5, Y0, Y6, Y5
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y6
+	VBLENDVPD    Y6, constants<>+2944(SB), Y5, Y5
+	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+256(SB), Y5, Y0
+	VXORPD       constants<>+64(SB), Y0, Y5
+	VBLENDVPD    Y4, Y5, Y0, Y4
+	VADDPD       Y4, Y2, Y2
+	VSUBPD       constants<>+1408(SB), Y1, Y4
+	VXORPD       constants<>+64(SB), Y1, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMOVUPD      constants<>+192(SB), Y0
+	VDIVPD       Y1, Y0, Y0
+	VMULPD       Y0, Y0, Y1
+	VMULPD       Y1, Y1, Y4
+	VMOVUPD      constants<>+12160(SB), Y6
+	VFMADD213PD  constants<>+12224(SB), Y4, Y6
+	VMOVUPD      constants<>+12288(SB), Y7
+	VFMADD213PD  constants<>+12352(SB), Y4, Y7
+	VFMADD213PD  constants<>+12416(SB), Y4, Y6
+	VFMADD213PD  constants<>+12480(SB), Y4, Y7
+	VFMADD213PD  constants<>+12544(SB), Y4, Y6
+	VFMADD213PD  constants<>+12608(SB), Y4, Y7
+	VFMADD213PD  constants<>+12672(SB), Y4, Y6
+	VFMADD231PD  Y1, Y7, Y6
+	VMOVUPD      Y0, Y0
+	VFMADD213PD  constants<>+12736(SB), Y6, Y0
+	VADDPD       Y0, Y5, Y0
+	VBLENDVPD    Y3, Y2, Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
+	JB           Lgamma
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from54:
+	CMPQ    BX, $0x36
+	JA      from55
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
+
+Digamma:
+	VMOVUPD      (SI), Y1
+	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VMOVUPD      constants<>+12800(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VORPD        Y2, Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          done
+	VADDPD       constants<>+12096(SB), Y1, Y0
+	VMOVUPD      constants<>+192(SB), Y2
+	VDIVPD       Y0, Y2, Y2
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VMOVUPD      constants<>+12864(SB), Y5
+	VFMADD213PD  constants<>+12928(SB), Y4, Y5
+	VMOVUPD      constants<>+12992(SB), Y6
+	VFMADD213PD  constants<>+13056(SB), Y4, Y6
+	VFMADD213PD  constants<>+13120(SB), Y4, Y5
+	VFMADD213PD  constants<>+13184(SB), Y4, Y6
+	VFMADD213PD  constants<>+13248(SB), Y4, Y5
+	VFMADD213PD  constants<>+3584(SB), Y4, Y6
+	VFMADD213PD  constants<>+12672(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMOVUPD      Y2, Y3
+	VFMADD213PD  constants<>+1408(SB), Y5, Y3
+	VMULPD       Y3, Y2, Y2
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y3
+	VMULPD       constants<>+1664(SB), Y0, Y4
+	VBLENDVPD    Y3, Y4, Y0, Y4
+	VPADDQ       constants<>+1728(SB), Y4, Y4
+	VMOVUPD      constants<>+1856(SB), Y5
+	VBLENDVPD    Y3, constants<>+1792(SB), Y5, Y3
+	VPSRLQ       $0x34, Y4, Y5
+	VORPD        constants<>+1920(SB), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VANDPD       constants<>+1984(SB), Y4, Y4
+	VPADDQ       constants<>+2048(SB), Y4, Y4
+	VSUBPD       constants<>+192(SB), Y4, Y4
+	VADDPD       constants<>+2112(SB), Y4, Y5
+	VDIVPD       Y5, Y4, Y5
+	VMULPD       Y4, Y4, Y6
+	VMULPD       constants<>+1408(SB), Y6, Y6
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y7, Y7, Y8
+	VMOVUPD      constants<>+2176(SB), Y9
+	VFMADD213PD  constants<>+2240(SB), Y8, Y9
+	VMOVUPD      constants<>+2304(SB), Y10
+	VFMADD213PD  constants<>+2368(SB), Y8, Y10
+	VFMADD213PD  constants<>+2432(SB), Y8, Y9
+	VFMADD213PD  constants<>+2496(SB), Y8, Y10
+	VFMADD213PD  constants<>+2560(SB), Y8, Y9
+	VFMADD213PD  constants<>+2624(SB), Y8, Y10
+	VFMADD213PD  constants<>+2688(SB), Y8, Y9
+	VFMADD213PD  constants<>+2752(SB), Y8, Y10
+	VFMADD213PD  constants<>+2816(SB), Y8, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VMULPD       Y9, Y7, Y7
+	VADDPD       Y7, Y6, Y7
+	VMOVUPD      Y6, Y6
+	VFNMADD231PD Y7, Y5, Y6
+	VSUBPD       Y6, Y4, Y4
+	VFMADD231PD  constants<>+640(SB), Y3, Y4
+	VFMADD231PD  constants<>+576(SB), Y3, Y4
+	VCMPPD       $0x15, constants<>+2880(SB), Y0, Y3
+	VBLENDVPD    Y3, Y0, Y4, Y3
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y4
+	VBLENDVPD    Y4, constants<>+2944(SB), Y3, Y3
+	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+256(SB), Y3, Y0
+	VSUBPD       Y2, Y0, Y0
+	VADDPD       constants<>+0(SB), Y1, Y2
+	VADDPD       constants<>+192(SB), Y1, Y3
+	VMOVUPD      Y2, Y4
+	VMOVUPD      constants<>+192(SB), Y5
+	VFMADD231PD  Y3, Y5, Y4
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+2112(SB), Y1, Y3
+	VMOVUPD      Y2, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+11712(SB), Y1, Y3
+	VMOVUPD      Y2, Y4
+	VFMADD231PD  Y3, Y5, Y4
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+8128(SB), Y1, Y3
+	VMOVUPD      Y2, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+11776(SB), Y1, Y3
+	VMOVUPD      Y2, Y4
+	VFMADD231PD  Y3, Y5, Y4
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+11840(SB), Y1, Y3
+	VMOVUPD      Y2, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+11904(SB), Y1, Y3
+	VMOVUPD      Y2, Y4
+	VFMADD231PD  Y3, Y5, Y4
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+11968(SB), Y1, Y3
+	VMOVUPD      Y2, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+12032(SB), Y1, Y1
+	VMOVUPD      Y2, Y3
+	VFMADD231PD  Y1, Y5, Y3
+	VMULPD       Y1, Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VSUBPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (R8)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VMOVUPD      constants<>+12800(SB), Y2
+	VCMPPD       $0x11, Y1, Y2, Y2
+	VORPD        Y2, Y0, Y0
+	VTESTPD      Y0, Y0
+	JNE          done
+	VADDPD       constants<>+12096(SB), Y1, Y0
+	VMOVUPD      constants<>+192(SB), Y2
+	VDIVPD       Y0, Y2, Y2
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VMOVUPD      constants<>+12864(SB), Y5
+	VFMADD213PD  constants<>+12928(SB), Y4, Y5
+	VMOVUPD      constants<>+12992(SB), Y6
+	VFMADD213PD  constants<>+13056(SB), Y4, Y6
+	VFMADD213PD  constants<>+13120(SB), Y4, Y5
+	VFMADD213PD  constants<>+13184(SB), Y4, Y6
+	VFMADD213PD  constants<>+13248(SB), Y4, Y5
+	VFMADD213PD  constants<>+3584(SB), Y4, Y6
+	VFMADD213PD  constants<>+12672(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMOVUPD      Y2, Y3
+	VFMADD213PD  constants<>+1408(SB), Y5, Y3
+	VMULPD       Y3, Y2, Y2
+	VCMPPD       $0x11, constants<>+1600(SB), Y0, Y3
+	VMULPD       constants<>+1664(SB), Y0, Y4
+	VBLENDVPD    Y3, Y4, Y0, Y4
+	VPADDQ       constants<>+1728(SB), Y4, Y4
+	VMOVUPD      constants<>+1856(SB), Y5
+	VBLENDVPD    Y3, constants<>+1792(SB), Y5, Y3
+	VPSRLQ       $0x34, Y4, Y5
+	VORPD        constants<>+1920(SB), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VANDPD       constants<>+1984(SB), Y4, Y4
+	VPADDQ       constants<>+2048(SB), Y4, Y4
+	VSUBPD       constants<>+192(SB), Y4, Y4
+	VADDPD       constants<>+2112(SB), Y4, Y5
+	VDIVPD       Y5, Y4, Y5
+	VMULPD       Y4, Y4, Y6
+	VMULPD       constants<>+1408(SB), Y6, Y6
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y7, Y7, Y8
+	VMOVUPD      constants<>+2176(SB), Y9
+	VFMADD213PD  constants<>+2240(SB), Y8, Y9
+	VMOVUPD      constants<>+2304(SB), Y10
+	VFMADD213PD  constants<>+2368(SB), Y8, Y10
+	VFMADD213PD  constants<>+2432(SB), Y8, Y9
+	VFMADD213PD  constants<>+2496(SB), Y8, Y10
+	VFMADD213PD  constants<>+2560(SB), Y8, Y9
+	VFMADD213PD  constants<>+2624(SB), Y8, Y10
+	VFMADD213PD  constants<>+2688(SB), Y8, Y9
+	VFMADD213PD  constants<>+2752(SB), Y8, Y10
+	VFMADD213PD  constants<>+2816(SB), Y8, Y9
+	VFMADD231PD  Y7, Y10, Y9
+	VMULPD       Y9, Y7, Y7
+	VADDPD       Y7, Y6, Y7
+	VMOVUPD      Y6, Y6
+	VFNMADD231PD Y7, Y5, Y6
+	VSUBPD       Y6, Y4, Y4
+	VFMADD231PD  constants<>+640(SB), Y3, Y4
+	VFMADD231PD  constants<>+576(SB), Y3, Y4
+	VCMPPD       $0x15, constants<>+2880(SB), Y0, Y3
+	VBLENDVPD    Y3, Y0, Y4, Y3
+	VCMPPD       $0x00, constants<>+0(SB), Y0, Y4
+	VBLENDVPD    Y4, constants<>+2944(SB), Y3, Y3
+	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, constants<>+256(SB), Y3, Y0
+	VSUBPD       Y2, Y0, Y0
+	VADDPD       constants<>+0(SB), Y1, Y2
+	VADDPD       constants<>+192(SB), Y1, Y3
+	VMOVUPD      Y2, Y4
+	VMOVUPD      constants<>+192(SB), Y5
+	VFMADD231PD  Y3, Y5, Y4
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+2112(SB), Y1, Y3
+	VMOVUPD      Y2, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+11712(SB), Y1, Y3
+	VMOVUPD      Y2, Y4
+	VFMADD231PD  Y3, Y5, Y4
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+8128(SB), Y1, Y3
+	VMOVUPD      Y2, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+11776(SB), Y1, Y3
+	VMOVUPD      Y2, Y4
+	VFMADD231PD  Y3, Y5, Y4
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+11840(SB), Y1, Y3
+	VMOVUPD      Y2, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+11904(SB), Y1, Y3
+	VMOVUPD      Y2, Y4
+	VFMADD231PD  Y3, Y5, Y4
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+11968(SB), Y1, Y3
+	VMOVUPD      Y2, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMULPD       Y3, Y2, Y2
+	VADDPD       constants<>+12032(SB), Y1, Y1
+	VMOVUPD      Y2, Y3
+	VFMADD231PD  Y1, Y5, Y3
+	VMULPD       Y1, Y2, Y1
+	VDIVPD       Y1, Y3, Y1
+	VSUBPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R8)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
+	JB           Digamma
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from55:
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
+
+Polygamma:
+	VMOVUPD     (SI), Y0
+	VSUBPD      constants<>+192(SB), Y0, Y0
+	VMOVUPD     32(SI), Y1
+	VSUBPD      constants<>+192(SB), Y1, Y1
+	VANDPD      constants<>+128(SB), Y0, Y0
+	VANDPD      constants<>+128(SB), Y1, Y1
+	VCMPPD      $0x15, constants<>+4672(SB), Y0, Y0
+	VCMPPD      $0x15, constants<>+4672(SB), Y1, Y1
+	VTESTPD     Y0, Y0
+	JNE         done
+	VTESTPD     Y1, Y1
+	JNE         done
+	VMOVUPD     (R8), Y1
+	VCMPPD      $0x11, constants<>+13312(SB), Y1, Y0
+	VMOVUPD     32(R8), Y3
+	VCMPPD      $0x11, constants<>+13312(SB), Y3, Y2
+	VMOVUPD     constants<>+13376(SB), Y4
+	VCMPPD      $0x11, Y1, Y4, Y4
+	VMOVUPD     constants<>+13376(SB), Y5
+	VCMPPD      $0x11, Y3, Y5, Y5
+	VORPD       Y4, Y0, Y0
+	VORPD       Y5, Y2, Y2
+	VTESTPD     Y0, Y0
+	JNE         done
+	VTESTPD     Y2, Y2
+	JNE         done
+	VADDPD      constants<>+12096(SB), Y1, Y0
+	VADDPD      constants<>+12096(SB), Y3, Y2
+	VMOVUPD     constants<>+192(SB), Y4
+	VDIVPD      Y0, Y4, Y0
+	VMOVUPD     constants<>+192(SB), Y4
+	VDIVPD      Y2, Y4, Y2
+	VMULPD      Y0, Y0, Y4
+	VMULPD      Y2, Y2, Y5
+	VMULPD      Y4, Y4, Y6
+	VMULPD      Y5, Y5, Y7
+	VMOVUPD     constants<>+13440(SB), Y8
+	VFMADD213PD constants<>+13504(SB), Y6, Y8
+	VMOVUPD     constants<>+13440(SB), Y9
+	VFMADD213PD constants<>+13504(SB), Y7, Y9
+	VMOVUPD     constants<>+13568(SB), Y10
+	VFMADD213PD constants<>+13632(SB), Y6, Y10
+	VMOVUPD     constants<>+13568(SB), Y11
+	VFMADD213PD constants<>+13632(SB), Y7, Y11
+	VFMADD213PD constants<>+13696(SB), Y6, Y8
+	VFMADD213PD constants<>+13696(SB), Y7, Y9
+	VFMADD213PD constants<>+13760(SB), Y6, Y10
+	VFMADD213PD constants<>+13760(SB), Y7, Y11
+	VFMADD213PD constants<>+13824(SB), Y6, Y8
+	VFMADD213PD constants<>+13824(SB), Y7, Y9
+	VFMADD213PD constants<>+13760(SB), Y6, Y10
+	VFMADD213PD constants<>+13760(SB), Y7, Y11
+	VFMADD213PD constants<>+1344(SB), Y6, Y8
+	VFMADD213PD constants<>+1344(SB), Y7, Y9
+	VFMADD231PD Y4, Y10, Y8
+	VFMADD231PD Y5, Y11, Y9
+	VMOVUPD     Y0, Y4
+	VFMADD213PD constants<>+1408(SB), Y8, Y4
+	VMOVUPD     Y2, Y5
+	VFMADD213PD constants<>+1408(SB), Y9, Y5
+	VMOVUPD     Y0, Y6
+	VFMADD213PD constants<>+192(SB), Y4, Y6
+	VMOVUPD     Y2, Y4
+	VFMADD213PD constants<>+192(SB), Y5, Y4
+	VADDPD      constants<>+0(SB), Y1, Y5
+	VADDPD      constants<>+0(SB), Y3, Y7
+	VMULPD      Y5, Y5, Y5
+	VMULPD      Y7, Y7, Y7
+	VADDPD      constants<>+192(SB), Y1, Y8
+	VADDPD      constants<>+192(SB), Y3, Y9
+	VMULPD      Y8, Y8, Y8
+	VMULPD      Y9, Y9, Y9
+	VMOVUPD     Y5, Y10
+	VMOVUPD     constants<>+192(SB), Y11
+	VFMADD231PD Y8, Y11, Y10
+	VMOVUPD     Y7, Y11
+	VMOVUPD     constants<>+192(SB), Y12
+	VFMADD231PD Y9, Y12, Y11
+	VMULPD      Y8, Y5, Y5
+	VMULPD      Y9, Y7, Y7
+	VADDPD      constants<>+2112(SB), Y1, Y8
+	VADDPD      constants<>+2112(SB), Y3, Y9
+	VMULPD      Y8, Y8, Y8
+	VMULPD      Y9, Y9, Y9
+	VMOVUPD     Y5, Y12
+	VFMADD231PD Y8, Y10, Y12
+	VMOVUPD     Y7, Y10
+	VFMADD231PD Y9, Y11, Y10
+	VMULPD      Y8, Y5, Y5
+	VMULPD      Y9, Y7, Y7
+	VADDPD      constants<>+11712(SB), Y1, Y8
+	VADDPD      constants<>+11712(SB), Y3, Y9
+	VMULPD      Y8, Y8, Y8
+	VMULPD      Y9, Y9, Y9
+	VMOVUPD     Y5, Y11
+	VFMADD231PD Y8, Y12, Y11
+	VMOVUPD     Y7, Y12
+	VFMADD231PD Y9, Y10, Y12
+	VMULPD      Y8, Y5, Y5
+	VMULPD      Y9, Y7, Y7
+	VADDPD      constants<>+8128(SB), Y1, Y8
+	VADDPD      constants<>+8128(SB), Y3, Y9
+	VMULPD      Y8, Y8, Y8
+	VMULPD      Y9, Y9, Y9
+	VMOVUPD     Y5, Y10
+	VFMADD231PD Y8, Y11, Y10
+	VMOVUPD     Y7, Y11
+	VFMADD231PD Y9, Y12, Y11
+	VMULPD      Y8, Y5, Y5
+	VMULPD      Y9, Y7, Y7
+	VADDPD      constants<>+11776(SB), Y1, Y8
+	VADDPD      constants<>+11776(SB), Y3, Y9
+	VMULPD      Y8, Y8, Y8
+	VMULPD      Y9, Y9, Y9
+	VMOVUPD     Y5, Y12
+	VFMADD231PD Y8, Y10, Y12
+	VMOVUPD     Y7, Y10
+	VFMADD231PD Y9, Y11, Y10
+	VMULPD      Y8, Y5, Y5
+	VMULPD      Y9, Y7, Y7
+	VADDPD      constants<>+11840(SB), Y1, Y8
+	VADDPD      constants<>+11840(SB), Y3, Y9
+	VMULPD      Y8, Y8, Y8
+	VMULPD      Y9, Y9, Y9
+	VMOVUPD     Y5, Y11
+	VFMADD231PD Y8, Y12, Y11
+	VMOVUPD     Y7, Y12
+	VFMADD231PD Y9, Y10, Y12
+	VMULPD      Y8, Y5, Y5
+	VMULPD      Y9, Y7, Y7
+	VADDPD      constants<>+11904(SB), Y1, Y8
+	VADDPD      constants<>+11904(SB), Y3, Y9
+	VMULPD      Y8, Y8, Y8
+	VMULPD      Y9, Y9, Y9
+	VMOVUPD     Y5, Y10
+	VFMADD231PD Y8, Y11, Y10
+	VMOVUPD     Y7, Y11
+	VFMADD231PD Y9, Y12, Y11
+	VMULPD      Y8, Y5, Y5
+	VMULPD      Y9, Y7, Y7
+	VADDPD      constants<>+11968(SB), Y1, Y8
+	VADDPD      constants<>+11968(SB), Y3, Y9
+	VMULPD      Y8, Y8, Y8
+	VMULPD      Y9, Y9, Y9
+	VMOVUPD     Y5, Y12
+	VFMADD231PD Y8, Y10, Y12
+	VMOVUPD     Y7, Y10
+	VFMADD231PD Y9, Y11, Y10
+	VMULPD      Y8, Y5, Y5
+	VMULPD      Y9, Y7, Y7
+	VADDPD      constants<>+12032(SB), Y1, Y1
+	VADDPD      constants<>+12032(SB), Y3, Y3
+	VMULPD      Y1, Y1, Y1
+	VMULPD      Y3, Y3, Y3
+	VMOVUPD     Y5, Y8
+	VFMADD231PD Y1, Y12, Y8
+	VMOVUPD     Y7, Y9
+	VFMADD231PD Y3, Y10, Y9
+	VMULPD      Y1, Y5, Y1
+	VMULPD      Y3, Y7, Y3
+	VDIVPD      Y1, Y8, Y1
+	VDIVPD      Y3, Y9, Y3
+	VFMADD231PD Y6, Y0, Y1
+	VFMADD231PD Y4, Y2, Y3
+	VMOVUPD     Y1, (R10)(BX*1)
+	VMOVUPD     Y3, 32(R10)(BX*1)
+	LEAQ        64(BX), BX
+	LEAQ        (SI)(DI*1), SI
+	LEAQ        (R8)(R9*1), R8
+	CMPQ        BX, DX
+	JB          Polygamma
+	ADDQ        $0x38, AX
+	DECQ        CX
+	JNE         next
 
 done:
 	VZEROUPPER
@@ -4433,14 +6100,14 @@ done:
 // func dotAVX2(a *float64, b *float64, groups int, step int) float64
 // Requires: AVX, FMA3, SSE2
 TEXT ·dotAVX2(SB), NOSPLIT, $0-40
-	MOVQ    a+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    groups+16(FP), DX
-	MOVQ    step+24(FP), BX
-	VMOVUPD constants<>+0(SB), Y0
-	VMOVUPD constants<>+0(SB), Y1
-	VMOVUPD constants<>+0(SB), Y2
-	VMOVUPD constants<>+0(SB), Y3
+	MOVQ   a+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   groups+16(FP), DX
+	MOVQ   step+24(FP), BX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
 
 by4:
 	CMPQ        DX, $0x04
@@ -4487,8 +6154,8 @@ by1:
 
 after1:
 	VADDPD       Y1, Y0, Y0
-	VADDPD       Y3, Y2, Y1
-	VADDPD       Y1, Y0, Y0
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y0, Y0
 	VMOVUPD      Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -4517,69 +6184,59 @@ loop:
 	VZEROUPPER
 	RET
 
-// func addScaledAVX2(bytes int, laneMask int, sharedMask int, a *float64, row *float64, x *float64)
+// func addScaledAVX2(bytes int, laneMask int, sharedMask int, row *float64, x *float64, a float64)
 // Requires: AVX, FMA3
 TEXT ·addScaledAVX2(SB), NOSPLIT, $0-48
-	MOVQ a+24(FP), DX
-	MOVQ row+32(FP), BX
-	MOVQ x+40(FP), SI
-	XORQ CX, CX
+	VBROADCASTSD a+40(FP), Y0
+	MOVQ         row+24(FP), CX
+	MOVQ         x+32(FP), DX
+	XORQ         AX, AX
 
 loop:
-	MOVQ        laneMask+8(FP), AX
-	ANDQ        CX, AX
-	VMOVUPD     (BX)(CX*1), Y0
-	VMOVUPD     (DX)(AX*1), Y1
-	VFMADD231PD (SI)(CX*1), Y1, Y0
-	VMOVUPD     Y0, (BX)(CX*1)
-	VMOVUPD     32(BX)(CX*1), Y0
-	VMOVUPD     32(DX)(AX*1), Y1
-	VFMADD231PD 32(SI)(CX*1), Y1, Y0
-	VMOVUPD     Y0, 32(BX)(CX*1)
-	ADDQ        $0x40, CX
-	CMPQ        CX, bytes+0(FP)
+	VMOVUPD     (CX)(AX*1), Y1
+	VFMADD231PD (DX)(AX*1), Y0, Y1
+	VMOVUPD     Y1, (CX)(AX*1)
+	VMOVUPD     32(CX)(AX*1), Y1
+	VFMADD231PD 32(DX)(AX*1), Y0, Y1
+	VMOVUPD     Y1, 32(CX)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, bytes+0(FP)
 	JB          loop
 	VZEROUPPER
 	RET
 
-// func combineAVX2(bytes int, laneMask int, sharedMask int, a *float64, b *float64, row *float64, x *float64, y *float64)
+// func combineAVX2(bytes int, laneMask int, sharedMask int, row *float64, x *float64, y *float64, a float64, b float64)
 // Requires: AVX
 TEXT ·combineAVX2(SB), NOSPLIT, $0-64
-	MOVQ a+24(FP), DX
-	MOVQ b+32(FP), BX
-	MOVQ row+40(FP), SI
-	MOVQ x+48(FP), DI
-	MOVQ y+56(FP), R8
-	XORQ CX, CX
+	VBROADCASTSD a+48(FP), Y0
+	VBROADCASTSD b+56(FP), Y1
+	MOVQ         row+24(FP), CX
+	MOVQ         x+32(FP), DX
+	MOVQ         y+40(FP), BX
+	XORQ         AX, AX
 
 loop:
-	MOVQ      laneMask+8(FP), AX
-	ANDQ      CX, AX
-	VMOVUPD   (DX)(AX*1), Y0
-	VMULPD    (DI)(CX*1), Y0, Y0
-	VMOVUPD   (BX)(AX*1), Y1
-	VMOVUPD   (R8)(CX*1), Y2
-	VCMPPD    $0x00, constants<>+0(SB), Y1, Y3
-	VCMPPD    $0x00, constants<>+0(SB), Y2, Y4
-	VORPD     Y4, Y3, Y3
-	VMULPD    Y2, Y1, Y1
-	VBLENDVPD Y3, constants<>+0(SB), Y1, Y1
-	VADDPD    Y1, Y0, Y0
-	VMOVUPD   Y0, (SI)(CX*1)
-	VMOVUPD   32(DX)(AX*1), Y0
-	VMULPD    32(DI)(CX*1), Y0, Y0
-	VMOVUPD   32(BX)(AX*1), Y1
-	VMOVUPD   32(R8)(CX*1), Y2
-	VCMPPD    $0x00, constants<>+0(SB), Y1, Y3
-	VCMPPD    $0x00, constants<>+0(SB), Y2, Y4
-	VORPD     Y4, Y3, Y3
-	VMULPD    Y2, Y1, Y1
-	VBLENDVPD Y3, constants<>+0(SB), Y1, Y1
-	VADDPD    Y1, Y0, Y0
-	VMOVUPD   Y0, 32(SI)(CX*1)
-	ADDQ      $0x40, CX
-	CMPQ      CX, bytes+0(FP)
-	JB        loop
+	VMULPD  (DX)(AX*1), Y0, Y2
+	VMOVUPD (BX)(AX*1), Y4
+	VMULPD  Y4, Y1, Y3
+	VCMPPD  $0x04, constants<>+0(SB), Y1, Y5
+	VANDPD  Y5, Y3, Y3
+	VCMPPD  $0x04, constants<>+0(SB), Y4, Y4
+	VANDPD  Y4, Y3, Y3
+	VADDPD  Y3, Y2, Y2
+	VMOVUPD Y2, (CX)(AX*1)
+	VMULPD  32(DX)(AX*1), Y0, Y2
+	VMOVUPD 32(BX)(AX*1), Y4
+	VMULPD  Y4, Y1, Y3
+	VCMPPD  $0x04, constants<>+0(SB), Y1, Y5
+	VANDPD  Y5, Y3, Y3
+	VCMPPD  $0x04, constants<>+0(SB), Y4, Y4
+	VANDPD  Y4, Y3, Y3
+	VADDPD  Y3, Y2, Y2
+	VMOVUPD Y2, 32(CX)(AX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, bytes+0(FP)
+	JB      loop
 	VZEROUPPER
 	RET
 
@@ -4591,27 +6248,27 @@ TEXT ·eliminateAVX2(SB), NOSPLIT, $0-64
 	MOVQ q+40(FP), SI
 	MOVQ v+48(FP), DI
 	MOVQ next+56(FP), R8
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ         laneMask+8(FP), AX
-	ANDQ         CX, AX
-	VMOVUPD      (SI)(CX*1), Y0
-	VMOVUPD      (BX)(AX*1), Y1
-	VFNMADD231PD (DI)(CX*1), Y1, Y0
-	VMOVUPD      Y0, (SI)(CX*1)
-	VMOVUPD      (DX)(AX*1), Y1
-	VFMADD231PD  (R8)(CX*1), Y0, Y1
-	VMOVUPD      Y1, (DX)(AX*1)
-	VMOVUPD      32(SI)(CX*1), Y0
-	VMOVUPD      32(BX)(AX*1), Y1
-	VFNMADD231PD 32(DI)(CX*1), Y1, Y0
-	VMOVUPD      Y0, 32(SI)(CX*1)
-	VMOVUPD      32(DX)(AX*1), Y1
-	VFMADD231PD  32(R8)(CX*1), Y0, Y1
-	VMOVUPD      Y1, 32(DX)(AX*1)
-	ADDQ         $0x40, CX
-	CMPQ         CX, bytes+0(FP)
+	MOVQ         laneMask+8(FP), CX
+	ANDQ         AX, CX
+	VMOVUPD      (SI)(AX*1), Y0
+	VMOVUPD      (BX)(CX*1), Y1
+	VFNMADD231PD (DI)(AX*1), Y1, Y0
+	VMOVUPD      Y0, (SI)(AX*1)
+	VMOVUPD      (DX)(CX*1), Y1
+	VFMADD231PD  (R8)(AX*1), Y0, Y1
+	VMOVUPD      Y1, (DX)(CX*1)
+	VMOVUPD      32(SI)(AX*1), Y0
+	VMOVUPD      32(BX)(CX*1), Y1
+	VFNMADD231PD 32(DI)(AX*1), Y1, Y0
+	VMOVUPD      Y0, 32(SI)(AX*1)
+	VMOVUPD      32(DX)(CX*1), Y1
+	VFMADD231PD  32(R8)(AX*1), Y0, Y1
+	VMOVUPD      Y1, 32(DX)(CX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, bytes+0(FP)
 	JB           loop
 	VZEROUPPER
 	RET
@@ -4619,39 +6276,39 @@ loop:
 // func preconditionAVX2(bytes int, laneMask int, sharedMask int, sum *float64, weight *float64, factor *float64, q *float64, v *float64, metric *float64)
 // Requires: AVX, FMA3
 TEXT ·preconditionAVX2(SB), NOSPLIT, $0-72
-	MOVQ sum+24(FP), BX
-	MOVQ weight+32(FP), SI
-	MOVQ factor+40(FP), DI
-	MOVQ q+48(FP), R8
-	MOVQ v+56(FP), R9
+	MOVQ sum+24(FP), DX
+	MOVQ weight+32(FP), BX
+	MOVQ factor+40(FP), SI
+	MOVQ q+48(FP), DI
+	MOVQ v+56(FP), R8
 	MOVQ metric+64(FP), R10
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ         laneMask+8(FP), AX
-	ANDQ         CX, AX
-	MOVQ         sharedMask+16(FP), DX
-	ANDQ         CX, DX
-	VMOVUPD      (R9)(CX*1), Y0
-	VMOVUPD      (R8)(CX*1), Y1
-	VFNMADD231PD (SI)(AX*1), Y0, Y1
-	VMULPD       (R10)(DX*1), Y1, Y1
-	VMULPD       (DI)(AX*1), Y1, Y1
-	VMOVUPD      Y1, (R8)(CX*1)
-	VMOVUPD      (BX)(AX*1), Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (BX)(AX*1)
-	VMOVUPD      32(R9)(CX*1), Y0
-	VMOVUPD      32(R8)(CX*1), Y1
-	VFNMADD231PD 32(SI)(AX*1), Y0, Y1
-	VMULPD       32(R10)(DX*1), Y1, Y1
-	VMULPD       32(DI)(AX*1), Y1, Y1
-	VMOVUPD      Y1, 32(R8)(CX*1)
-	VMOVUPD      32(BX)(AX*1), Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, 32(BX)(AX*1)
-	ADDQ         $0x40, CX
-	CMPQ         CX, bytes+0(FP)
+	MOVQ         laneMask+8(FP), CX
+	ANDQ         AX, CX
+	MOVQ         sharedMask+16(FP), R9
+	ANDQ         AX, R9
+	VMOVUPD      (DI)(AX*1), Y0
+	VMOVUPD      (R8)(AX*1), Y1
+	VFNMADD231PD (BX)(CX*1), Y1, Y0
+	VMULPD       (R10)(R9*1), Y0, Y0
+	VMULPD       (SI)(CX*1), Y0, Y0
+	VMOVUPD      Y0, (DI)(AX*1)
+	VMOVUPD      (DX)(CX*1), Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (DX)(CX*1)
+	VMOVUPD      32(DI)(AX*1), Y0
+	VMOVUPD      32(R8)(AX*1), Y1
+	VFNMADD231PD 32(BX)(CX*1), Y1, Y0
+	VMULPD       32(R10)(R9*1), Y0, Y0
+	VMULPD       32(SI)(CX*1), Y0, Y0
+	VMOVUPD      Y0, 32(DI)(AX*1)
+	VMOVUPD      32(DX)(CX*1), Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, 32(DX)(CX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, bytes+0(FP)
 	JB           loop
 	VZEROUPPER
 	RET
@@ -4659,54 +6316,54 @@ loop:
 // func projectAVX2(bytes int, laneMask int, sharedMask int, sum *float64, q *float64, x *float64, grad *float64, next *float64, lower *float64, upper *float64)
 // Requires: AVX, FMA3
 TEXT ·projectAVX2(SB), NOSPLIT, $0-80
-	MOVQ sum+24(FP), BX
-	MOVQ q+32(FP), SI
-	MOVQ x+40(FP), DI
-	MOVQ grad+48(FP), R8
-	MOVQ next+56(FP), R9
+	MOVQ sum+24(FP), DX
+	MOVQ q+32(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ grad+48(FP), DI
+	MOVQ next+56(FP), R8
 	MOVQ lower+64(FP), R10
 	MOVQ upper+72(FP), R11
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ        laneMask+8(FP), AX
-	ANDQ        CX, AX
-	MOVQ        sharedMask+16(FP), DX
-	ANDQ        CX, DX
-	VMOVUPD     (R8)(CX*1), Y0
-	VMOVUPD     (DI)(CX*1), Y1
-	VCMPPD      $0x12, (R10)(DX*1), Y1, Y2
-	VMOVUPD     constants<>+0(SB), Y3
-	VCMPPD      $0x12, Y0, Y3, Y3
-	VANDPD      Y3, Y2, Y2
-	VMOVUPD     (R11)(DX*1), Y3
-	VCMPPD      $0x12, Y1, Y3, Y1
-	VCMPPD      $0x12, constants<>+0(SB), Y0, Y3
-	VANDPD      Y3, Y1, Y1
-	VORPD       Y1, Y2, Y1
-	VBLENDVPD   Y1, constants<>+0(SB), Y0, Y0
-	VMOVUPD     Y0, (SI)(CX*1)
-	VMOVUPD     (BX)(AX*1), Y1
-	VFMADD231PD (R9)(CX*1), Y0, Y1
-	VMOVUPD     Y1, (BX)(AX*1)
-	VMOVUPD     32(R8)(CX*1), Y0
-	VMOVUPD     32(DI)(CX*1), Y1
-	VCMPPD      $0x12, 32(R10)(DX*1), Y1, Y2
-	VMOVUPD     constants<>+0(SB), Y3
-	VCMPPD      $0x12, Y0, Y3, Y3
-	VANDPD      Y3, Y2, Y2
-	VMOVUPD     32(R11)(DX*1), Y3
-	VCMPPD      $0x12, Y1, Y3, Y1
-	VCMPPD      $0x12, constants<>+0(SB), Y0, Y3
-	VANDPD      Y3, Y1, Y1
-	VORPD       Y1, Y2, Y1
-	VBLENDVPD   Y1, constants<>+0(SB), Y0, Y0
-	VMOVUPD     Y0, 32(SI)(CX*1)
-	VMOVUPD     32(BX)(AX*1), Y1
-	VFMADD231PD 32(R9)(CX*1), Y0, Y1
-	VMOVUPD     Y1, 32(BX)(AX*1)
-	ADDQ        $0x40, CX
-	CMPQ        CX, bytes+0(FP)
+	MOVQ        laneMask+8(FP), CX
+	ANDQ        AX, CX
+	MOVQ        sharedMask+16(FP), R9
+	ANDQ        AX, R9
+	VMOVUPD     (SI)(AX*1), Y1
+	VCMPPD      $0x12, (R10)(R9*1), Y1, Y0
+	VMOVUPD     (DI)(AX*1), Y3
+	VMOVUPD     constants<>+0(SB), Y2
+	VCMPPD      $0x12, Y3, Y2, Y2
+	VANDPD      Y2, Y0, Y0
+	VMOVUPD     (R11)(R9*1), Y2
+	VCMPPD      $0x12, Y1, Y2, Y1
+	VCMPPD      $0x12, constants<>+0(SB), Y3, Y2
+	VANDPD      Y2, Y1, Y1
+	VORPD       Y1, Y0, Y0
+	VBLENDVPD   Y0, constants<>+0(SB), Y3, Y0
+	VMOVUPD     Y0, (BX)(AX*1)
+	VMOVUPD     (DX)(CX*1), Y1
+	VFMADD231PD (R8)(AX*1), Y0, Y1
+	VMOVUPD     Y1, (DX)(CX*1)
+	VMOVUPD     32(SI)(AX*1), Y1
+	VCMPPD      $0x12, 32(R10)(R9*1), Y1, Y0
+	VMOVUPD     32(DI)(AX*1), Y3
+	VMOVUPD     constants<>+0(SB), Y2
+	VCMPPD      $0x12, Y3, Y2, Y2
+	VANDPD      Y2, Y0, Y0
+	VMOVUPD     32(R11)(R9*1), Y2
+	VCMPPD      $0x12, Y1, Y2, Y1
+	VCMPPD      $0x12, constants<>+0(SB), Y3, Y2
+	VANDPD      Y2, Y1, Y1
+	VORPD       Y1, Y0, Y0
+	VBLENDVPD   Y0, constants<>+0(SB), Y3, Y0
+	VMOVUPD     Y0, 32(BX)(AX*1)
+	VMOVUPD     32(DX)(CX*1), Y1
+	VFMADD231PD 32(R8)(AX*1), Y0, Y1
+	VMOVUPD     Y1, 32(DX)(CX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, bytes+0(FP)
 	JB          loop
 	VZEROUPPER
 	RET
@@ -4714,66 +6371,66 @@ loop:
 // func advanceAVX2(bytes int, laneMask int, sharedMask int, length *float64, weight *float64, trial *float64, x *float64, grad *float64, q *float64, v *float64, lower *float64, upper *float64)
 // Requires: AVX, FMA3
 TEXT ·advanceAVX2(SB), NOSPLIT, $0-96
-	MOVQ length+24(FP), BX
-	MOVQ weight+32(FP), SI
-	MOVQ trial+40(FP), DI
-	MOVQ x+48(FP), R8
-	MOVQ grad+56(FP), R9
-	MOVQ q+64(FP), R10
-	MOVQ v+72(FP), R11
+	MOVQ length+24(FP), DX
+	MOVQ weight+32(FP), BX
+	MOVQ trial+40(FP), SI
+	MOVQ x+48(FP), DI
+	MOVQ grad+56(FP), R8
+	MOVQ q+64(FP), R9
+	MOVQ v+72(FP), R10
 	MOVQ lower+80(FP), R12
 	MOVQ upper+88(FP), R13
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ         laneMask+8(FP), AX
-	ANDQ         CX, AX
-	MOVQ         sharedMask+16(FP), DX
-	ANDQ         CX, DX
-	VMOVUPD      (R8)(CX*1), Y0
-	VMOVUPD      (R12)(DX*1), Y1
-	VMOVUPD      (R13)(DX*1), Y2
-	VMOVUPD      (R10)(CX*1), Y3
-	VMOVUPD      (SI)(AX*1), Y4
-	VFNMADD231PD (R11)(CX*1), Y4, Y3
-	VMOVUPD      Y0, Y4
-	VFMADD231PD  (BX)(AX*1), Y3, Y4
-	VMOVUPD      (R9)(CX*1), Y3
-	VCMPPD       $0x12, Y1, Y0, Y5
-	VMOVUPD      constants<>+0(SB), Y6
-	VCMPPD       $0x12, Y3, Y6, Y6
-	VANDPD       Y6, Y5, Y5
-	VCMPPD       $0x12, Y0, Y2, Y6
-	VCMPPD       $0x12, constants<>+0(SB), Y3, Y3
-	VANDPD       Y3, Y6, Y3
-	VORPD        Y3, Y5, Y3
-	VMAXPD       Y4, Y1, Y1
-	VMINPD       Y1, Y2, Y1
-	VBLENDVPD    Y3, Y0, Y1, Y0
-	VMOVUPD      Y0, (DI)(CX*1)
-	VMOVUPD      32(R8)(CX*1), Y0
-	VMOVUPD      32(R12)(DX*1), Y1
-	VMOVUPD      32(R13)(DX*1), Y2
-	VMOVUPD      32(R10)(CX*1), Y3
-	VMOVUPD      32(SI)(AX*1), Y4
-	VFNMADD231PD 32(R11)(CX*1), Y4, Y3
-	VMOVUPD      Y0, Y4
-	VFMADD231PD  32(BX)(AX*1), Y3, Y4
-	VMOVUPD      32(R9)(CX*1), Y3
-	VCMPPD       $0x12, Y1, Y0, Y5
-	VMOVUPD      constants<>+0(SB), Y6
-	VCMPPD       $0x12, Y3, Y6, Y6
-	VANDPD       Y6, Y5, Y5
-	VCMPPD       $0x12, Y0, Y2, Y6
-	VCMPPD       $0x12, constants<>+0(SB), Y3, Y3
-	VANDPD       Y3, Y6, Y3
-	VORPD        Y3, Y5, Y3
-	VMAXPD       Y4, Y1, Y1
-	VMINPD       Y1, Y2, Y1
-	VBLENDVPD    Y3, Y0, Y1, Y0
-	VMOVUPD      Y0, 32(DI)(CX*1)
-	ADDQ         $0x40, CX
-	CMPQ         CX, bytes+0(FP)
+	MOVQ         laneMask+8(FP), CX
+	ANDQ         AX, CX
+	MOVQ         sharedMask+16(FP), R11
+	ANDQ         AX, R11
+	VMOVUPD      (R9)(AX*1), Y0
+	VMOVUPD      (BX)(CX*1), Y1
+	VFNMADD231PD (R10)(AX*1), Y1, Y0
+	VMOVUPD      (DI)(AX*1), Y1
+	VMOVUPD      Y1, Y2
+	VFMADD231PD  (DX)(CX*1), Y0, Y2
+	VMOVUPD      (R12)(R11*1), Y3
+	VCMPPD       $0x12, Y3, Y1, Y0
+	VMOVUPD      (R8)(AX*1), Y5
+	VMOVUPD      constants<>+0(SB), Y4
+	VCMPPD       $0x12, Y5, Y4, Y4
+	VANDPD       Y4, Y0, Y0
+	VMOVUPD      (R13)(R11*1), Y6
+	VCMPPD       $0x12, Y1, Y6, Y4
+	VCMPPD       $0x12, constants<>+0(SB), Y5, Y5
+	VANDPD       Y5, Y4, Y4
+	VORPD        Y4, Y0, Y0
+	VMAXPD       Y2, Y3, Y2
+	VMINPD       Y2, Y6, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (SI)(AX*1)
+	VMOVUPD      32(R9)(AX*1), Y0
+	VMOVUPD      32(BX)(CX*1), Y1
+	VFNMADD231PD 32(R10)(AX*1), Y1, Y0
+	VMOVUPD      32(DI)(AX*1), Y1
+	VMOVUPD      Y1, Y2
+	VFMADD231PD  32(DX)(CX*1), Y0, Y2
+	VMOVUPD      32(R12)(R11*1), Y3
+	VCMPPD       $0x12, Y3, Y1, Y0
+	VMOVUPD      32(R8)(AX*1), Y5
+	VMOVUPD      constants<>+0(SB), Y4
+	VCMPPD       $0x12, Y5, Y4, Y4
+	VANDPD       Y4, Y0, Y0
+	VMOVUPD      32(R13)(R11*1), Y6
+	VCMPPD       $0x12, Y1, Y6, Y4
+	VCMPPD       $0x12, constants<>+0(SB), Y5, Y5
+	VANDPD       Y5, Y4, Y4
+	VORPD        Y4, Y0, Y0
+	VMAXPD       Y2, Y3, Y2
+	VMINPD       Y2, Y6, Y2
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, 32(SI)(AX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, bytes+0(FP)
 	JB           loop
 	VZEROUPPER
 	RET
@@ -4781,74 +6438,76 @@ loop:
 // func measureAVX2(bytes int, laneMask int, sharedMask int, gs *float64, sy *float64, yy *float64, ss *float64, x *float64, grad *float64, trial *float64, trialGrad *float64, metric *float64)
 // Requires: AVX, FMA3
 TEXT ·measureAVX2(SB), NOSPLIT, $0-96
-	MOVQ gs+24(FP), BX
-	MOVQ sy+32(FP), SI
-	MOVQ yy+40(FP), DI
-	MOVQ ss+48(FP), R8
-	MOVQ x+56(FP), R9
-	MOVQ grad+64(FP), R10
-	MOVQ trial+72(FP), R11
-	MOVQ trialGrad+80(FP), R12
+	MOVQ gs+24(FP), DX
+	MOVQ sy+32(FP), BX
+	MOVQ yy+40(FP), SI
+	MOVQ ss+48(FP), DI
+	MOVQ x+56(FP), R8
+	MOVQ grad+64(FP), R9
+	MOVQ trial+72(FP), R10
+	MOVQ trialGrad+80(FP), R11
 	MOVQ metric+88(FP), R13
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ        laneMask+8(FP), AX
-	ANDQ        CX, AX
-	MOVQ        sharedMask+16(FP), DX
-	ANDQ        CX, DX
-	VMOVUPD     (R11)(CX*1), Y0
-	VSUBPD      (R9)(CX*1), Y0, Y0
+	MOVQ        laneMask+8(FP), CX
+	ANDQ        AX, CX
+	MOVQ        sharedMask+16(FP), R12
+	ANDQ        AX, R12
+	VMOVUPD     (R10)(AX*1), Y0
+	VSUBPD      (R8)(AX*1), Y0, Y0
 	VCMPPD      $0x00, constants<>+0(SB), Y0, Y1
-	VMOVUPD     (R12)(CX*1), Y2
-	VSUBPD      (R10)(CX*1), Y2, Y2
+	VMOVUPD     (R9)(AX*1), Y3
+	VMOVUPD     (R11)(AX*1), Y2
+	VSUBPD      Y3, Y2, Y2
 	VBLENDVPD   Y1, constants<>+0(SB), Y2, Y1
-	VMOVUPD     (R10)(CX*1), Y2
-	VCMPPD      $0x00, constants<>+0(SB), Y0, Y3
-	VCMPPD      $0x00, constants<>+0(SB), Y2, Y4
-	VORPD       Y4, Y3, Y3
-	VMULPD      Y2, Y0, Y2
-	VBLENDVPD   Y3, constants<>+0(SB), Y2, Y2
-	VADDPD      (BX)(AX*1), Y2, Y2
-	VMOVUPD     Y2, (BX)(AX*1)
-	VMOVUPD     (SI)(AX*1), Y2
+	VMULPD      Y3, Y0, Y2
+	VCMPPD      $0x04, constants<>+0(SB), Y0, Y4
+	VANDPD      Y4, Y2, Y2
+	VCMPPD      $0x04, constants<>+0(SB), Y3, Y3
+	VANDPD      Y3, Y2, Y2
+	VADDPD      (DX)(CX*1), Y2, Y2
+	VMOVUPD     Y2, (DX)(CX*1)
+	VMOVUPD     (BX)(CX*1), Y2
 	VFMADD231PD Y1, Y0, Y2
-	VMOVUPD     Y2, (SI)(AX*1)
-	VMULPD      (R13)(DX*1), Y1, Y2
-	VMOVUPD     (DI)(AX*1), Y3
-	VFMADD231PD Y1, Y2, Y3
-	VMOVUPD     Y3, (DI)(AX*1)
-	VDIVPD      (R13)(DX*1), Y0, Y1
-	VMOVUPD     (R8)(AX*1), Y2
+	VMOVUPD     Y2, (BX)(CX*1)
+	VMOVUPD     (R13)(R12*1), Y3
+	VMULPD      Y3, Y1, Y2
+	VMOVUPD     (SI)(CX*1), Y4
+	VFMADD231PD Y1, Y2, Y4
+	VMOVUPD     Y4, (SI)(CX*1)
+	VDIVPD      Y3, Y0, Y1
+	VMOVUPD     (DI)(CX*1), Y2
 	VFMADD231PD Y0, Y1, Y2
-	VMOVUPD     Y2, (R8)(AX*1)
-	VMOVUPD     32(R11)(CX*1), Y0
-	VSUBPD      32(R9)(CX*1), Y0, Y0
+	VMOVUPD     Y2, (DI)(CX*1)
+	VMOVUPD     32(R10)(AX*1), Y0
+	VSUBPD      32(R8)(AX*1), Y0, Y0
 	VCMPPD      $0x00, constants<>+0(SB), Y0, Y1
-	VMOVUPD     32(R12)(CX*1), Y2
-	VSUBPD      32(R10)(CX*1), Y2, Y2
+	VMOVUPD     32(R9)(AX*1), Y3
+	VMOVUPD     32(R11)(AX*1), Y2
+	VSUBPD      Y3, Y2, Y2
 	VBLENDVPD   Y1, constants<>+0(SB), Y2, Y1
-	VMOVUPD     32(R10)(CX*1), Y2
-	VCMPPD      $0x00, constants<>+0(SB), Y0, Y3
-	VCMPPD      $0x00, constants<>+0(SB), Y2, Y4
-	VORPD       Y4, Y3, Y3
-	VMULPD      Y2, Y0, Y2
-	VBLENDVPD   Y3, constants<>+0(SB), Y2, Y2
-	VADDPD      32(BX)(AX*1), Y2, Y2
-	VMOVUPD     Y2, 32(BX)(AX*1)
-	VMOVUPD     32(SI)(AX*1), Y2
+	VMULPD      Y3, Y0, Y2
+	VCMPPD      $0x04, constants<>+0(SB), Y0, Y4
+	VANDPD      Y4, Y2, Y2
+	VCMPPD      $0x04, constants<>+0(SB), Y3, Y3
+	VANDPD      Y3, Y2, Y2
+	VADDPD      32(DX)(CX*1), Y2, Y2
+	VMOVUPD     Y2, 32(DX)(CX*1)
+	VMOVUPD     32(BX)(CX*1), Y2
 	VFMADD231PD Y1, Y0, Y2
-	VMOVUPD     Y2, 32(SI)(AX*1)
-	VMULPD      32(R13)(DX*1), Y1, Y2
-	VMOVUPD     32(DI)(AX*1), Y3
-	VFMADD231PD Y1, Y2, Y3
-	VMOVUPD     Y3, 32(DI)(AX*1)
-	VDIVPD      32(R13)(DX*1), Y0, Y1
-	VMOVUPD     32(R8)(AX*1), Y2
+	VMOVUPD     Y2, 32(BX)(CX*1)
+	VMOVUPD     32(R13)(R12*1), Y3
+	VMULPD      Y3, Y1, Y2
+	VMOVUPD     32(SI)(CX*1), Y4
+	VFMADD231PD Y1, Y2, Y4
+	VMOVUPD     Y4, 32(SI)(CX*1)
+	VDIVPD      Y3, Y0, Y1
+	VMOVUPD     32(DI)(CX*1), Y2
 	VFMADD231PD Y0, Y1, Y2
-	VMOVUPD     Y2, 32(R8)(AX*1)
-	ADDQ        $0x40, CX
-	CMPQ        CX, bytes+0(FP)
+	VMOVUPD     Y2, 32(DI)(CX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, bytes+0(FP)
 	JB          loop
 	VZEROUPPER
 	RET
@@ -4863,67 +6522,67 @@ TEXT ·commitAVX2(SB), NOSPLIT, $0-80
 	MOVQ grad+56(FP), R8
 	MOVQ trial+64(FP), R9
 	MOVQ trialGrad+72(FP), R10
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ      laneMask+8(FP), AX
-	ANDQ      CX, AX
-	VMOVUPD   (R9)(CX*1), Y0
-	VSUBPD    (DI)(CX*1), Y0, Y0
-	VCMPPD    $0x00, constants<>+0(SB), Y0, Y1
-	VMOVUPD   (R10)(CX*1), Y2
-	VSUBPD    (R8)(CX*1), Y2, Y2
-	VBLENDVPD Y1, constants<>+0(SB), Y2, Y1
-	VMOVUPD   (DX)(AX*1), Y2
+	MOVQ      laneMask+8(FP), CX
+	ANDQ      AX, CX
+	VMOVUPD   (DI)(AX*1), Y1
+	VMOVUPD   (R9)(AX*1), Y2
+	VSUBPD    Y1, Y2, Y0
+	VCMPPD    $0x00, constants<>+0(SB), Y0, Y3
+	VMOVUPD   (R8)(AX*1), Y5
+	VMOVUPD   (R10)(AX*1), Y6
+	VSUBPD    Y5, Y6, Y4
+	VBLENDVPD Y3, constants<>+0(SB), Y4, Y3
+	VMOVUPD   (DX)(CX*1), Y7
+	VMOVUPD   constants<>+0(SB), Y4
+	VCMPPD    $0x11, Y7, Y4, Y4
+	VCMPPD    $0x11, constants<>+0(SB), Y7, Y8
+	VMULPD    Y7, Y0, Y0
+	VMOVUPD   constants<>+0(SB), Y9
+	VBLENDVPD Y4, Y0, Y9, Y0
+	VMOVUPD   Y0, (BX)(AX*1)
+	VMULPD    Y7, Y3, Y0
 	VMOVUPD   constants<>+0(SB), Y3
-	VCMPPD    $0x11, Y2, Y3, Y3
-	VCMPPD    $0x11, constants<>+0(SB), Y2, Y4
-	VMULPD    Y2, Y0, Y0
-	VMOVUPD   constants<>+0(SB), Y5
-	VBLENDVPD Y3, Y0, Y5, Y0
-	VMOVUPD   Y0, (BX)(CX*1)
-	VMULPD    Y2, Y1, Y0
-	VMOVUPD   constants<>+0(SB), Y1
-	VBLENDVPD Y3, Y0, Y1, Y0
-	VMOVUPD   Y0, (SI)(CX*1)
-	VMOVUPD   (R9)(CX*1), Y0
-	VBLENDVPD Y4, (DI)(CX*1), Y0, Y0
-	VMOVUPD   Y0, (DI)(CX*1)
-	VMOVUPD   (R10)(CX*1), Y0
-	VBLENDVPD Y4, (R8)(CX*1), Y0, Y0
-	VMOVUPD   Y0, (R8)(CX*1)
-	VMOVUPD   32(R9)(CX*1), Y0
-	VSUBPD    32(DI)(CX*1), Y0, Y0
-	VCMPPD    $0x00, constants<>+0(SB), Y0, Y1
-	VMOVUPD   32(R10)(CX*1), Y2
-	VSUBPD    32(R8)(CX*1), Y2, Y2
-	VBLENDVPD Y1, constants<>+0(SB), Y2, Y1
-	VMOVUPD   32(DX)(AX*1), Y2
+	VBLENDVPD Y4, Y0, Y3, Y0
+	VMOVUPD   Y0, (SI)(AX*1)
+	VBLENDVPD Y8, Y1, Y2, Y0
+	VMOVUPD   Y0, (DI)(AX*1)
+	VBLENDVPD Y8, Y5, Y6, Y0
+	VMOVUPD   Y0, (R8)(AX*1)
+	VMOVUPD   32(DI)(AX*1), Y1
+	VMOVUPD   32(R9)(AX*1), Y2
+	VSUBPD    Y1, Y2, Y0
+	VCMPPD    $0x00, constants<>+0(SB), Y0, Y3
+	VMOVUPD   32(R8)(AX*1), Y5
+	VMOVUPD   32(R10)(AX*1), Y6
+	VSUBPD    Y5, Y6, Y4
+	VBLENDVPD Y3, constants<>+0(SB), Y4, Y3
+	VMOVUPD   32(DX)(CX*1), Y7
+	VMOVUPD   constants<>+0(SB), Y4
+	VCMPPD    $0x11, Y7, Y4, Y4
+	VCMPPD    $0x11, constants<>+0(SB), Y7, Y8
+	VMULPD    Y7, Y0, Y0
+	VMOVUPD   constants<>+0(SB), Y9
+	VBLENDVPD Y4, Y0, Y9, Y0
+	VMOVUPD   Y0, 32(BX)(AX*1)
+	VMULPD    Y7, Y3, Y0
 	VMOVUPD   constants<>+0(SB), Y3
-	VCMPPD    $0x11, Y2, Y3, Y3
-	VCMPPD    $0x11, constants<>+0(SB), Y2, Y4
-	VMULPD    Y2, Y0, Y0
-	VMOVUPD   constants<>+0(SB), Y5
-	VBLENDVPD Y3, Y0, Y5, Y0
-	VMOVUPD   Y0, 32(BX)(CX*1)
-	VMULPD    Y2, Y1, Y0
-	VMOVUPD   constants<>+0(SB), Y1
-	VBLENDVPD Y3, Y0, Y1, Y0
-	VMOVUPD   Y0, 32(SI)(CX*1)
-	VMOVUPD   32(R9)(CX*1), Y0
-	VBLENDVPD Y4, 32(DI)(CX*1), Y0, Y0
-	VMOVUPD   Y0, 32(DI)(CX*1)
-	VMOVUPD   32(R10)(CX*1), Y0
-	VBLENDVPD Y4, 32(R8)(CX*1), Y0, Y0
-	VMOVUPD   Y0, 32(R8)(CX*1)
-	ADDQ      $0x40, CX
-	CMPQ      CX, bytes+0(FP)
+	VBLENDVPD Y4, Y0, Y3, Y0
+	VMOVUPD   Y0, 32(SI)(AX*1)
+	VBLENDVPD Y8, Y1, Y2, Y0
+	VMOVUPD   Y0, 32(DI)(AX*1)
+	VBLENDVPD Y8, Y5, Y6, Y0
+	VMOVUPD   Y0, 32(R8)(AX*1)
+	ADDQ      $0x40, AX
+	CMPQ      AX, bytes+0(FP)
 	JB        loop
 	VZEROUPPER
 	RET
 
 // func runAVX512(code *byte, count int, bytes int) (left int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·runAVX512(SB), NOSPLIT, $0-32
 	MOVQ code+0(FP), AX
 	MOVQ count+8(FP), CX
@@ -4931,8 +6590,6 @@ TEXT ·runAVX512(SB), NOSPLIT, $0-32
 
 next:
 	MOVBQZX 51(AX), BX
-	MOVQ    (AX), SI
-	XORQ    DI, DI
 	CMPQ    BX, $0x0b
 	JA      from12
 	CMPQ    BX, $0x05
@@ -4946,20 +6603,21 @@ next:
 	JMP     done
 
 from1:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Add:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VADDPD  Z1, Z0, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Z0
+	VADDPD  (R8), Z0, Z0
+	VMOVUPD Z0, (R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Add
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -4967,20 +6625,21 @@ Add:
 	JMP     done
 
 from2:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Sub:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VSUBPD  Z1, Z0, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Z0
+	VSUBPD  (R8), Z0, Z0
+	VMOVUPD Z0, (R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Sub
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -4992,20 +6651,21 @@ from3:
 	JA      from5
 	CMPQ    BX, $0x03
 	JA      from4
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Mul:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Z0
+	VMULPD  (R8), Z0, Z0
+	VMOVUPD Z0, (R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Mul
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5013,20 +6673,21 @@ Mul:
 	JMP     done
 
 from4:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Div:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VDIVPD  Z1, Z0, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Z0
+	VDIVPD  (R8), Z0, Z0
+	VMOVUPD Z0, (R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Div
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5034,25 +6695,25 @@ Div:
 	JMP     done
 
 from5:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 MulAdd:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VMOVUPD (R11), Z2
-	VMULPD  Z1, Z0, Z0
-	VADDPD  Z2, Z0, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    R12, R11
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Z0
+	VMULPD  (R8), Z0, Z0
+	VADDPD  (R10), Z0, Z0
+	VMOVUPD Z0, (R12)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	LEAQ    (R10)(R11*1), R10
+	CMPQ    BX, DX
 	JB      MulAdd
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5066,25 +6727,25 @@ from6:
 	JA      from8
 	CMPQ    BX, $0x06
 	JA      from7
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 MulSub:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VMOVUPD (R11), Z2
-	VMULPD  Z1, Z0, Z0
-	VSUBPD  Z2, Z0, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    R12, R11
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Z0
+	VMULPD  (R8), Z0, Z0
+	VSUBPD  (R10), Z0, Z0
+	VMOVUPD Z0, (R12)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	LEAQ    (R10)(R11*1), R10
+	CMPQ    BX, DX
 	JB      MulSub
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5092,25 +6753,26 @@ MulSub:
 	JMP     done
 
 from7:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 SubMul:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VMOVUPD (R11), Z2
-	VMULPD  Z1, Z0, Z0
-	VSUBPD  Z0, Z2, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    R12, R11
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Z0
+	VMULPD  (R8), Z0, Z0
+	VMOVUPD (R10), Z1
+	VSUBPD  Z0, Z1, Z0
+	VMOVUPD Z0, (R12)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	LEAQ    (R10)(R11*1), R10
+	CMPQ    BX, DX
 	JB      SubMul
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5118,25 +6780,25 @@ SubMul:
 	JMP     done
 
 from8:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 MulMul:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VMOVUPD (R11), Z2
-	VMULPD  Z1, Z0, Z0
-	VMULPD  Z2, Z0, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    R12, R11
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Z0
+	VMULPD  (R8), Z0, Z0
+	VMULPD  (R10), Z0, Z0
+	VMOVUPD Z0, (R12)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	LEAQ    (R10)(R11*1), R10
+	CMPQ    BX, DX
 	JB      MulMul
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5148,115 +6810,113 @@ from9:
 	JA      from11
 	CMPQ    BX, $0x09
 	JA      from10
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Chain:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VCMPPD  $0x00, constants<>+0(SB), Z0, K1
-	VCMPPD  $0x00, constants<>+0(SB), Z1, K2
-	KORB    K1, K2, K1
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, Z0
-	VMOVUPD constants<>+0(SB), K1, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
-	JB      Chain
-	ADDQ    $0x38, AX
-	DECQ    CX
-	JNE     next
-	JMP     done
+	VMOVUPD  (SI), Z0
+	VMOVUPD  (R8), Z1
+	VCMPPD   $0x04, constants<>+0(SB), Z0, K1
+	VCMPPD   $0x04, constants<>+0(SB), Z1, K1, K1
+	VMULPD.Z Z1, Z0, K1, Z0
+	VMOVUPD  Z0, (R10)(BX*1)
+	LEAQ     64(BX), BX
+	LEAQ     (SI)(DI*1), SI
+	LEAQ     (R8)(R9*1), R8
+	CMPQ     BX, DX
+	JB       Chain
+	ADDQ     $0x38, AX
+	DECQ     CX
+	JNE      next
+	JMP      done
 
 from10:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 ChainAdd:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VMOVUPD (R11), Z2
-	VCMPPD  $0x00, constants<>+0(SB), Z0, K1
-	VCMPPD  $0x00, constants<>+0(SB), Z1, K2
-	KORB    K1, K2, K1
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, Z0
-	VMOVUPD constants<>+0(SB), K1, Z0
-	VADDPD  Z2, Z0, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    R12, R11
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
-	JB      ChainAdd
-	ADDQ    $0x38, AX
-	DECQ    CX
-	JNE     next
-	JMP     done
+	VMOVUPD  (SI), Z0
+	VMOVUPD  (R8), Z1
+	VCMPPD   $0x04, constants<>+0(SB), Z0, K1
+	VCMPPD   $0x04, constants<>+0(SB), Z1, K1, K1
+	VMULPD.Z Z1, Z0, K1, Z0
+	VADDPD   (R10), Z0, Z0
+	VMOVUPD  Z0, (R12)(BX*1)
+	LEAQ     64(BX), BX
+	LEAQ     (SI)(DI*1), SI
+	LEAQ     (R8)(R9*1), R8
+	LEAQ     (R10)(R11*1), R10
+	CMPQ     BX, DX
+	JB       ChainAdd
+	ADDQ     $0x38, AX
+	DECQ     CX
+	JNE      next
+	JMP      done
 
 from11:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 SubChain:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VMOVUPD (R11), Z2
-	VCMPPD  $0x00, constants<>+0(SB), Z0, K1
-	VCMPPD  $0x00, constants<>+0(SB), Z1, K2
-	KORB    K1, K2, K1
-	VMULPD  Z1, Z0, Z0
-	VMOVUPD Z0, Z0
-	VMOVUPD constants<>+0(SB), K1, Z0
-	VSUBPD  Z0, Z2, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    R12, R11
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
-	JB      SubChain
-	ADDQ    $0x38, AX
-	DECQ    CX
-	JNE     next
-	JMP     done
+	VMOVUPD  (SI), Z0
+	VMOVUPD  (R8), Z1
+	VCMPPD   $0x04, constants<>+0(SB), Z0, K1
+	VCMPPD   $0x04, constants<>+0(SB), Z1, K1, K1
+	VMULPD.Z Z1, Z0, K1, Z0
+	VMOVUPD  (R10), Z1
+	VSUBPD   Z0, Z1, Z0
+	VMOVUPD  Z0, (R12)(BX*1)
+	LEAQ     64(BX), BX
+	LEAQ     (SI)(DI*1), SI
+	LEAQ     (R8)(R9*1), R8
+	LEAQ     (R10)(R11*1), R10
+	CMPQ     BX, DX
+	JB       SubChain
+	ADDQ     $0x38, AX
+	DECQ     CX
+	JNE      next
+	JMP      done
 
 from12:
-	CMPQ    BX, $0x1e
-	JA      from31
-	CMPQ    BX, $0x15
-	JA      from22
-	CMPQ    BX, $0x10
-	JA      from17
+	CMPQ    BX, $0x21
+	JA      from34
+	CMPQ    BX, $0x16
+	JA      from23
+	CMPQ    BX, $0x11
+	JA      from18
 	CMPQ    BX, $0x0e
 	JA      from15
 	CMPQ    BX, $0x0d
 	JA      from14
 	CMPQ    BX, $0x0c
 	JA      from13
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Copy:
-	VMOVUPD (BX), Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD (SI), Z0
+	VMOVUPD Z0, (R8)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	CMPQ    BX, DX
 	JB      Copy
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5264,16 +6924,18 @@ Copy:
 	JMP     done
 
 from13:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Neg:
-	VMOVUPD (BX), Z0
+	VMOVUPD (SI), Z0
 	VXORPD  constants<>+64(SB), Z0, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD Z0, (R8)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	CMPQ    BX, DX
 	JB      Neg
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5281,16 +6943,18 @@ Neg:
 	JMP     done
 
 from14:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Abs:
-	VMOVUPD (BX), Z0
+	VMOVUPD (SI), Z0
 	VANDPD  constants<>+128(SB), Z0, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD Z0, (R8)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	CMPQ    BX, DX
 	JB      Abs
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5298,24 +6962,28 @@ Abs:
 	JMP     done
 
 from15:
+	CMPQ    BX, $0x10
+	JA      from17
 	CMPQ    BX, $0x0f
 	JA      from16
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Sign:
-	VMOVUPD (BX), Z0
-	VANDPD  constants<>+128(SB), Z0, Z1
+	VMOVUPD (SI), Z1
+	VANDPD  constants<>+128(SB), Z1, Z0
 	VMOVUPD constants<>+0(SB), Z2
-	VCMPPD  $0x11, Z1, Z2, K1
-	VANDPD  constants<>+64(SB), Z0, Z1
-	VORPD   constants<>+192(SB), Z1, Z1
-	VMOVUPD Z0, Z0
-	VMOVUPD Z1, K1, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VCMPPD  $0x11, Z0, Z2, K1
+	VANDPD  constants<>+64(SB), Z1, Z0
+	VORPD   constants<>+192(SB), Z0, Z0
+	VMOVUPD Z1, Z1
+	VMOVUPD Z0, K1, Z1
+	VMOVUPD Z1, (R8)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	CMPQ    BX, DX
 	JB      Sign
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5323,16 +6991,17 @@ Sign:
 	JMP     done
 
 from16:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Sqrt:
-	VMOVUPD (BX), Z0
-	VSQRTPD Z0, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VSQRTPD (SI), Z0
+	VMOVUPD Z0, (R8)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	CMPQ    BX, DX
 	JB      Sqrt
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5340,22 +7009,17 @@ Sqrt:
 	JMP     done
 
 from17:
-	CMPQ    BX, $0x13
-	JA      from20
-	CMPQ    BX, $0x12
-	JA      from19
-	CMPQ    BX, $0x11
-	JA      from18
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Floor:
-	VMOVUPD     (BX), Z0
-	VRNDSCALEPD $0x09, Z0, Z0
-	VMOVUPD     Z0, (SI)(DI*1)
-	ADDQ        R8, BX
-	ADDQ        $0x40, DI
-	CMPQ        DI, DX
+	VRNDSCALEPD $0x09, (SI), Z0
+	VMOVUPD     Z0, (R8)(BX*1)
+	LEAQ        64(BX), BX
+	LEAQ        (SI)(DI*1), SI
+	CMPQ        BX, DX
 	JB          Floor
 	ADDQ        $0x38, AX
 	DECQ        CX
@@ -5363,16 +7027,23 @@ Floor:
 	JMP         done
 
 from18:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x14
+	JA      from21
+	CMPQ    BX, $0x13
+	JA      from20
+	CMPQ    BX, $0x12
+	JA      from19
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Ceil:
-	VMOVUPD     (BX), Z0
-	VRNDSCALEPD $0x0a, Z0, Z0
-	VMOVUPD     Z0, (SI)(DI*1)
-	ADDQ        R8, BX
-	ADDQ        $0x40, DI
-	CMPQ        DI, DX
+	VRNDSCALEPD $0x0a, (SI), Z0
+	VMOVUPD     Z0, (R8)(BX*1)
+	LEAQ        64(BX), BX
+	LEAQ        (SI)(DI*1), SI
+	CMPQ        BX, DX
 	JB          Ceil
 	ADDQ        $0x38, AX
 	DECQ        CX
@@ -5380,23 +7051,24 @@ Ceil:
 	JMP         done
 
 from19:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Min:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VMINPD  Z1, Z0, Z2
-	VCMPPD  $0x03, Z1, Z0, K1
-	VMOVUPD Z2, Z0
+	VMOVUPD (R8), Z1
+	VMOVUPD (SI), Z2
+	VMINPD  Z1, Z2, Z0
+	VCMPPD  $0x03, Z1, Z2, K1
 	VMOVUPD constants<>+256(SB), K1, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD Z0, (R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Min
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5404,25 +7076,24 @@ Min:
 	JMP     done
 
 from20:
-	CMPQ    BX, $0x14
-	JA      from21
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Max:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VMAXPD  Z1, Z0, Z2
-	VCMPPD  $0x03, Z1, Z0, K1
-	VMOVUPD Z2, Z0
+	VMOVUPD (R8), Z1
+	VMOVUPD (SI), Z2
+	VMAXPD  Z1, Z2, Z0
+	VCMPPD  $0x03, Z1, Z2, K1
 	VMOVUPD constants<>+256(SB), K1, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD Z0, (R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Max
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5430,25 +7101,28 @@ Max:
 	JMP     done
 
 from21:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	CMPQ    BX, $0x15
+	JA      from22
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Less:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VCMPPD  $0x11, Z1, Z0, K1
+	VMOVUPD (R8), Z0
+	VMOVUPD (SI), Z1
+	VCMPPD  $0x11, Z0, Z1, K1
 	VMOVUPD constants<>+0(SB), Z2
 	VMOVUPD constants<>+192(SB), K1, Z2
-	VCMPPD  $0x03, Z1, Z0, K1
-	VMOVUPD Z2, Z0
-	VMOVUPD constants<>+256(SB), K1, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VCMPPD  $0x03, Z0, Z1, K1
+	VMOVUPD constants<>+256(SB), K1, Z2
+	VMOVUPD Z2, (R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Less
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5456,33 +7130,26 @@ Less:
 	JMP     done
 
 from22:
-	CMPQ    BX, $0x1a
-	JA      from27
-	CMPQ    BX, $0x18
-	JA      from25
-	CMPQ    BX, $0x17
-	JA      from24
-	CMPQ    BX, $0x16
-	JA      from23
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 LessEqual:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VCMPPD  $0x12, Z1, Z0, K1
+	VMOVUPD (R8), Z0
+	VMOVUPD (SI), Z1
+	VCMPPD  $0x12, Z0, Z1, K1
 	VMOVUPD constants<>+0(SB), Z2
 	VMOVUPD constants<>+192(SB), K1, Z2
-	VCMPPD  $0x03, Z1, Z0, K1
-	VMOVUPD Z2, Z0
-	VMOVUPD constants<>+256(SB), K1, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VCMPPD  $0x03, Z0, Z1, K1
+	VMOVUPD constants<>+256(SB), K1, Z2
+	VMOVUPD Z2, (R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      LessEqual
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5490,25 +7157,34 @@ LessEqual:
 	JMP     done
 
 from23:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	CMPQ    BX, $0x1c
+	JA      from29
+	CMPQ    BX, $0x19
+	JA      from26
+	CMPQ    BX, $0x18
+	JA      from25
+	CMPQ    BX, $0x17
+	JA      from24
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Equal:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VCMPPD  $0x00, Z1, Z0, K1
+	VMOVUPD (R8), Z0
+	VMOVUPD (SI), Z1
+	VCMPPD  $0x00, Z0, Z1, K1
 	VMOVUPD constants<>+0(SB), Z2
 	VMOVUPD constants<>+192(SB), K1, Z2
-	VCMPPD  $0x03, Z1, Z0, K1
-	VMOVUPD Z2, Z0
-	VMOVUPD constants<>+256(SB), K1, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VCMPPD  $0x03, Z0, Z1, K1
+	VMOVUPD constants<>+256(SB), K1, Z2
+	VMOVUPD Z2, (R10)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    BX, DX
 	JB      Equal
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5516,29 +7192,28 @@ Equal:
 	JMP     done
 
 from24:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
-	MOVQ    32(AX), R11
-	MOVBQZX 50(AX), R12
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
 
 Select:
-	VMOVUPD (BX), Z0
-	VMOVUPD (R9), Z1
-	VMOVUPD (R11), Z2
+	VMOVUPD (SI), Z0
 	VCMPPD  $0x00, constants<>+0(SB), Z0, K1
-	VMOVUPD Z1, Z1
-	VMOVUPD Z2, K1, Z1
+	VMOVUPD (R8), Z1
+	VMOVUPD (R10), K1, Z1
 	VCMPPD  $0x03, Z0, Z0, K1
-	VMOVUPD Z1, Z0
-	VMOVUPD constants<>+256(SB), K1, Z0
-	VMOVUPD Z0, (SI)(DI*1)
-	ADDQ    R8, BX
-	ADDQ    R10, R9
-	ADDQ    R12, R11
-	ADDQ    $0x40, DI
-	CMPQ    DI, DX
+	VMOVUPD constants<>+256(SB), K1, Z1
+	VMOVUPD Z1, (R12)(BX*1)
+	LEAQ    64(BX), BX
+	LEAQ    (SI)(DI*1), SI
+	LEAQ    (R8)(R9*1), R8
+	LEAQ    (R10)(R11*1), R10
+	CMPQ    BX, DX
 	JB      Select
 	ADDQ    $0x38, AX
 	DECQ    CX
@@ -5546,47 +7221,82 @@ Select:
 	JMP     done
 
 from25:
-	CMPQ    BX, $0x19
-	JA      from26
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Exp:
-	VMOVUPD      (BX), Z0
-	VMOVUPD      constants<>+384(SB), Z1
-	VMAXPD       Z0, Z1, Z0
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      constants<>+320(SB), Z0
+	VMAXPD       (SI), Z0, Z0
 	VMOVUPD      constants<>+320(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VMULPD       constants<>+448(SB), Z0, Z1
-	VRNDSCALEPD  $0x08, Z1, Z1
+	VMAXPD       (R10), Z1, Z1
+	VMOVUPD      constants<>+384(SB), Z2
+	VMINPD       Z0, Z2, Z0
+	VMOVUPD      constants<>+384(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VMOVUPD      Z0, Z2
+	VMOVUPD      constants<>+512(SB), Z3
+	VFMADD213PD  constants<>+448(SB), Z3, Z2
+	VMOVUPD      Z1, Z3
+	VMOVUPD      constants<>+512(SB), Z4
+	VFMADD213PD  constants<>+448(SB), Z4, Z3
+	VSUBPD       constants<>+448(SB), Z2, Z2
+	VSUBPD       constants<>+448(SB), Z3, Z3
 	VMOVUPD      Z0, Z0
-	VFNMADD231PD constants<>+576(SB), Z1, Z0
+	VFNMADD231PD constants<>+576(SB), Z2, Z0
+	VMOVUPD      Z1, Z1
+	VFNMADD231PD constants<>+576(SB), Z3, Z1
+	VFNMADD231PD constants<>+640(SB), Z2, Z0
+	VFNMADD231PD constants<>+640(SB), Z3, Z1
+	VMULPD       Z0, Z0, Z4
+	VMULPD       Z1, Z1, Z5
+	VMOVUPD      constants<>+704(SB), Z6
+	VFMADD213PD  constants<>+768(SB), Z4, Z6
+	VMOVUPD      constants<>+704(SB), Z7
+	VFMADD213PD  constants<>+768(SB), Z5, Z7
+	VMOVUPD      constants<>+832(SB), Z8
+	VFMADD213PD  constants<>+896(SB), Z4, Z8
+	VMOVUPD      constants<>+832(SB), Z9
+	VFMADD213PD  constants<>+896(SB), Z5, Z9
+	VFMADD213PD  constants<>+960(SB), Z4, Z6
+	VFMADD213PD  constants<>+960(SB), Z5, Z7
+	VFMADD213PD  constants<>+1024(SB), Z4, Z8
+	VFMADD213PD  constants<>+1024(SB), Z5, Z9
+	VFMADD213PD  constants<>+1088(SB), Z4, Z6
+	VFMADD213PD  constants<>+1088(SB), Z5, Z7
+	VFMADD213PD  constants<>+1152(SB), Z4, Z8
+	VFMADD213PD  constants<>+1152(SB), Z5, Z9
+	VFMADD213PD  constants<>+1216(SB), Z4, Z6
+	VFMADD213PD  constants<>+1216(SB), Z5, Z7
+	VFMADD213PD  constants<>+1280(SB), Z4, Z8
+	VFMADD213PD  constants<>+1280(SB), Z5, Z9
+	VFMADD213PD  constants<>+1344(SB), Z4, Z6
+	VFMADD213PD  constants<>+1344(SB), Z5, Z7
+	VFMADD213PD  constants<>+1408(SB), Z4, Z8
+	VFMADD213PD  constants<>+1408(SB), Z5, Z9
+	VFMADD231PD  Z0, Z6, Z8
+	VFMADD231PD  Z1, Z7, Z9
+	VMULPD       Z0, Z0, Z4
+	VMULPD       Z1, Z1, Z5
 	VMOVUPD      Z0, Z0
-	VFNMADD231PD constants<>+512(SB), Z1, Z0
-	VMULPD       Z0, Z0, Z2
-	VMOVUPD      constants<>+640(SB), Z3
-	VFMADD213PD  constants<>+704(SB), Z2, Z3
-	VFMADD213PD  constants<>+768(SB), Z2, Z3
-	VFMADD213PD  constants<>+832(SB), Z2, Z3
-	VFMADD213PD  constants<>+896(SB), Z2, Z3
-	VFMADD213PD  constants<>+960(SB), Z2, Z3
-	VMOVUPD      constants<>+1024(SB), Z4
-	VFMADD213PD  constants<>+1088(SB), Z2, Z4
-	VFMADD213PD  constants<>+1152(SB), Z2, Z4
-	VFMADD213PD  constants<>+1216(SB), Z2, Z4
-	VFMADD213PD  constants<>+1280(SB), Z2, Z4
-	VFMADD213PD  constants<>+1344(SB), Z2, Z4
-	VMOVUPD      Z4, Z2
-	VFMADD231PD  Z0, Z3, Z2
-	VMULPD       Z0, Z0, Z3
-	VMOVUPD      Z0, Z0
-	VFMADD231PD  Z2, Z3, Z0
+	VFMADD231PD  Z8, Z4, Z0
+	VMOVUPD      Z1, Z1
+	VFMADD231PD  Z9, Z5, Z1
 	VADDPD       constants<>+192(SB), Z0, Z0
-	VSCALEFPD    Z1, Z0, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VADDPD       constants<>+192(SB), Z1, Z1
+	VSCALEFPD    Z2, Z0, Z0
+	VSCALEFPD    Z3, Z1, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Exp
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -5594,65 +7304,116 @@ Exp:
 	JMP          done
 
 from26:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x1b
+	JA      from28
+	CMPQ    BX, $0x1a
+	JA      from27
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Log:
-	VMOVUPD      (BX), Z0
-	VCMPPD       $0x11, constants<>+1472(SB), Z0, K1
-	VMULPD       constants<>+1536(SB), Z0, Z1
-	VMOVUPD      Z0, Z2
-	VMOVUPD      Z1, K1, Z2
-	VPADDQ       constants<>+1600(SB), Z2, Z1
-	VMOVUPD      constants<>+1728(SB), Z2
-	VMOVUPD      constants<>+1664(SB), K1, Z2
-	VPSRLQ       $0x34, Z1, Z3
-	VORPD        constants<>+1792(SB), Z3, Z3
-	VSUBPD       Z2, Z3, Z2
-	VANDPD       constants<>+1856(SB), Z1, Z1
-	VPADDQ       constants<>+1920(SB), Z1, Z1
-	VSUBPD       constants<>+192(SB), Z1, Z1
-	VADDPD       constants<>+1984(SB), Z1, Z3
-	VDIVPD       Z3, Z1, Z3
-	VMULPD       Z1, Z1, Z4
-	VMULPD       constants<>+1344(SB), Z4, Z4
-	VMULPD       Z3, Z3, Z5
-	VMULPD       Z5, Z5, Z6
-	VMOVUPD      constants<>+2048(SB), Z7
-	VFMADD213PD  constants<>+2112(SB), Z6, Z7
-	VFMADD213PD  constants<>+2176(SB), Z6, Z7
-	VFMADD213PD  constants<>+2240(SB), Z6, Z7
-	VFMADD213PD  constants<>+2304(SB), Z6, Z7
-	VMOVUPD      constants<>+2368(SB), Z8
-	VFMADD213PD  constants<>+2432(SB), Z6, Z8
-	VFMADD213PD  constants<>+2496(SB), Z6, Z8
-	VFMADD213PD  constants<>+2560(SB), Z6, Z8
-	VFMADD213PD  constants<>+2624(SB), Z6, Z8
-	VFMADD213PD  constants<>+2688(SB), Z6, Z8
-	VMOVUPD      Z8, Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VMULPD       Z6, Z5, Z5
-	VADDPD       Z5, Z4, Z5
-	VMOVUPD      Z4, Z4
-	VFNMADD231PD Z5, Z3, Z4
-	VSUBPD       Z4, Z1, Z1
-	VMOVUPD      Z1, Z1
-	VFMADD231PD  constants<>+512(SB), Z2, Z1
-	VMOVUPD      Z1, Z1
-	VFMADD231PD  constants<>+576(SB), Z2, Z1
-	VCMPPD       $0x15, constants<>+2752(SB), Z0, K1
-	VMOVUPD      Z1, Z1
-	VMOVUPD      Z0, K1, Z1
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z0
+	VCMPPD       $0x11, constants<>+1600(SB), Z0, K1
+	VMOVUPD      (R10), Z1
+	VCMPPD       $0x11, constants<>+1600(SB), Z1, K2
+	VMULPD       constants<>+1664(SB), Z0, Z2
+	VMULPD       constants<>+1664(SB), Z1, Z3
+	VMOVUPD      Z0, Z4
+	VMOVUPD      Z2, K1, Z4
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z3, K2, Z2
+	VPADDQ       constants<>+1728(SB), Z4, Z3
+	VPADDQ       constants<>+1728(SB), Z2, Z2
+	VMOVUPD      constants<>+1856(SB), Z4
+	VMOVUPD      constants<>+1792(SB), K1, Z4
+	VMOVUPD      constants<>+1856(SB), Z5
+	VMOVUPD      constants<>+1792(SB), K2, Z5
+	VPSRLQ       $0x34, Z3, Z6
+	VPSRLQ       $0x34, Z2, Z7
+	VORPD        constants<>+1920(SB), Z6, Z6
+	VORPD        constants<>+1920(SB), Z7, Z7
+	VSUBPD       Z4, Z6, Z4
+	VSUBPD       Z5, Z7, Z5
+	VANDPD       constants<>+1984(SB), Z3, Z3
+	VANDPD       constants<>+1984(SB), Z2, Z2
+	VPADDQ       constants<>+2048(SB), Z3, Z3
+	VPADDQ       constants<>+2048(SB), Z2, Z2
+	VSUBPD       constants<>+192(SB), Z3, Z3
+	VSUBPD       constants<>+192(SB), Z2, Z2
+	VADDPD       constants<>+2112(SB), Z3, Z6
+	VADDPD       constants<>+2112(SB), Z2, Z7
+	VDIVPD       Z6, Z3, Z6
+	VDIVPD       Z7, Z2, Z7
+	VMULPD       Z3, Z3, Z8
+	VMULPD       Z2, Z2, Z9
+	VMULPD       constants<>+1408(SB), Z8, Z8
+	VMULPD       constants<>+1408(SB), Z9, Z9
+	VMULPD       Z6, Z6, Z10
+	VMULPD       Z7, Z7, Z11
+	VMULPD       Z10, Z10, Z12
+	VMULPD       Z11, Z11, Z13
+	VMOVUPD      constants<>+2176(SB), Z14
+	VFMADD213PD  constants<>+2240(SB), Z12, Z14
+	VMOVUPD      constants<>+2176(SB), Z15
+	VFMADD213PD  constants<>+2240(SB), Z13, Z15
+	VMOVUPD      constants<>+2304(SB), Z16
+	VFMADD213PD  constants<>+2368(SB), Z12, Z16
+	VMOVUPD      constants<>+2304(SB), Z17
+	VFMADD213PD  constants<>+2368(SB), Z13, Z17
+	VFMADD213PD  constants<>+2432(SB), Z12, Z14
+	VFMADD213PD  constants<>+2432(SB), Z13, Z15
+	VFMADD213PD  constants<>+2496(SB), Z12, Z16
+	VFMADD213PD  constants<>+2496(SB), Z13, Z17
+	VFMADD213PD  constants<>+2560(SB), Z12, Z14
+	VFMADD213PD  constants<>+2560(SB), Z13, Z15
+	VFMADD213PD  constants<>+2624(SB), Z12, Z16
+	VFMADD213PD  constants<>+2624(SB), Z13, Z17
+	VFMADD213PD  constants<>+2688(SB), Z12, Z14
+	VFMADD213PD  constants<>+2688(SB), Z13, Z15
+	VFMADD213PD  constants<>+2752(SB), Z12, Z16
+	VFMADD213PD  constants<>+2752(SB), Z13, Z17
+	VFMADD213PD  constants<>+2816(SB), Z12, Z14
+	VFMADD213PD  constants<>+2816(SB), Z13, Z15
+	VFMADD231PD  Z10, Z16, Z14
+	VFMADD231PD  Z11, Z17, Z15
+	VMULPD       Z14, Z10, Z10
+	VMULPD       Z15, Z11, Z11
+	VADDPD       Z10, Z8, Z10
+	VADDPD       Z11, Z9, Z11
+	VMOVUPD      Z8, Z8
+	VFNMADD231PD Z10, Z6, Z8
+	VMOVUPD      Z9, Z6
+	VFNMADD231PD Z11, Z7, Z6
+	VSUBPD       Z8, Z3, Z3
+	VSUBPD       Z6, Z2, Z2
+	VFMADD231PD  constants<>+640(SB), Z4, Z3
+	VFMADD231PD  constants<>+640(SB), Z5, Z2
+	VFMADD231PD  constants<>+576(SB), Z4, Z3
+	VFMADD231PD  constants<>+576(SB), Z5, Z2
+	VCMPPD       $0x15, constants<>+2880(SB), Z0, K1
+	VCMPPD       $0x15, constants<>+2880(SB), Z1, K2
+	VMOVUPD      Z0, K1, Z3
+	VMOVUPD      Z1, K2, Z2
 	VCMPPD       $0x00, constants<>+0(SB), Z0, K1
-	VMOVUPD      Z1, Z1
-	VMOVUPD      constants<>+2816(SB), K1, Z1
+	VCMPPD       $0x00, constants<>+0(SB), Z1, K2
+	VMOVUPD      constants<>+2944(SB), K1, Z3
+	VMOVUPD      constants<>+2944(SB), K2, Z2
 	VCMPPD       $0x11, constants<>+0(SB), Z0, K1
-	VMOVUPD      Z1, Z0
-	VMOVUPD      constants<>+256(SB), K1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VCMPPD       $0x11, constants<>+0(SB), Z1, K2
+	VMOVUPD      constants<>+256(SB), K1, Z3
+	VMOVUPD      constants<>+256(SB), K2, Z2
+	VMOVUPD      Z3, (R8)(BX*1)
+	VMOVUPD      Z2, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Log
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -5660,79 +7421,137 @@ Log:
 	JMP          done
 
 from27:
-	CMPQ    BX, $0x1c
-	JA      from29
-	CMPQ    BX, $0x1b
-	JA      from28
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	MOVQ    8(AX), R9
+	XORQ    BX, BX
 
 SinCos:
-	VMOVUPD      (BX), Z0
-	VANDPD       constants<>+128(SB), Z0, Z1
-	VMOVUPD      constants<>+2880(SB), Z2
-	VCMPPD       $0x11, Z1, Z2, K1
-	VCMPPD       $0x11, constants<>+2752(SB), Z1, K2
-	KANDB        K1, K2, K1
+	LEAQ         64(BX), R10
+	LEAQ         (SI)(DI*1), R11
+	CMPQ         R10, DX
+	CMOVQCC      BX, R10
+	CMOVQCC      SI, R11
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R11), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VMOVUPD      constants<>+3008(SB), Z4
+	VCMPPD       $0x11, Z0, Z4, K1
+	VMOVUPD      constants<>+3008(SB), Z4
+	VCMPPD       $0x11, Z2, Z4, K2
+	VCMPPD       $0x11, constants<>+2880(SB), Z0, K3
+	VCMPPD       $0x11, constants<>+2880(SB), Z2, K4
+	KANDB        K1, K3, K1
+	KANDB        K2, K4, K2
 	KORTESTB     K1, K1
 	JNE          done
-	VMOVUPD      constants<>+3008(SB), Z2
-	VFMADD231PD  constants<>+2944(SB), Z1, Z2
-	VSUBPD       constants<>+3008(SB), Z2, Z3
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+3072(SB), Z3, Z1
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+3136(SB), Z3, Z1
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+3200(SB), Z3, Z1
-	VMULPD       Z1, Z1, Z3
-	VMULPD       Z1, Z3, Z4
-	VMULPD       Z3, Z3, Z5
-	VMOVUPD      constants<>+3264(SB), Z6
-	VFMADD213PD  constants<>+3328(SB), Z5, Z6
-	VFMADD213PD  constants<>+3392(SB), Z5, Z6
-	VFMADD213PD  constants<>+3456(SB), Z5, Z6
-	VMOVUPD      constants<>+3520(SB), Z7
-	VFMADD213PD  constants<>+704(SB), Z5, Z7
-	VFMADD213PD  constants<>+832(SB), Z5, Z7
-	VFMADD213PD  constants<>+960(SB), Z5, Z7
-	VMOVUPD      Z7, Z5
-	VFMADD231PD  Z3, Z6, Z5
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD Z5, Z4, Z1
-	VMULPD       Z3, Z3, Z4
-	VMOVUPD      constants<>+3584(SB), Z5
-	VFMADD213PD  constants<>+3648(SB), Z4, Z5
-	VFMADD213PD  constants<>+3712(SB), Z4, Z5
-	VMOVUPD      constants<>+3776(SB), Z6
-	VFMADD213PD  constants<>+1024(SB), Z4, Z6
-	VFMADD213PD  constants<>+1152(SB), Z4, Z6
-	VFMADD213PD  constants<>+1280(SB), Z4, Z6
-	VMOVUPD      Z6, Z4
-	VFMADD231PD  Z3, Z5, Z4
-	VMOVUPD      constants<>+3840(SB), Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPD      constants<>+192(SB), Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VPSLLQ       $0x3f, Z2, Z3
-	VPSLLQ       $0x3e, Z2, Z2
-	VPMOVQ2M     Z3, K1
-	VMOVUPD      Z1, Z5
-	VMOVUPD      Z4, K1, Z5
-	VXORPD       Z0, Z2, Z0
-	VANDPD       constants<>+64(SB), Z0, Z0
-	VXORPD       Z0, Z5, Z0
-	VMOVUPD      Z4, Z4
-	VMOVUPD      Z1, K1, Z4
-	VXORPD       Z3, Z2, Z1
-	VANDPD       constants<>+64(SB), Z1, Z1
+	KORTESTB     K2, K2
+	JNE          done
+	VMOVUPD      Z0, Z4
+	VMOVUPD      constants<>+3072(SB), Z5
+	VFMADD213PD  constants<>+448(SB), Z5, Z4
+	VMOVUPD      Z2, Z5
+	VMOVUPD      constants<>+3072(SB), Z6
+	VFMADD213PD  constants<>+448(SB), Z6, Z5
+	VSUBPD       constants<>+448(SB), Z4, Z6
+	VSUBPD       constants<>+448(SB), Z5, Z7
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD constants<>+3136(SB), Z6, Z0
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD constants<>+3136(SB), Z7, Z2
+	VFNMADD231PD constants<>+3200(SB), Z6, Z0
+	VFNMADD231PD constants<>+3200(SB), Z7, Z2
+	VFNMADD231PD constants<>+3264(SB), Z6, Z0
+	VFNMADD231PD constants<>+3264(SB), Z7, Z2
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VMULPD       Z0, Z6, Z8
+	VMULPD       Z2, Z7, Z9
+	VMULPD       Z6, Z6, Z10
+	VMULPD       Z7, Z7, Z11
+	VMOVUPD      constants<>+3328(SB), Z12
+	VFMADD213PD  constants<>+3392(SB), Z10, Z12
+	VMOVUPD      constants<>+3328(SB), Z13
+	VFMADD213PD  constants<>+3392(SB), Z11, Z13
+	VMOVUPD      constants<>+3456(SB), Z14
+	VFMADD213PD  constants<>+768(SB), Z10, Z14
+	VMOVUPD      constants<>+3456(SB), Z15
+	VFMADD213PD  constants<>+768(SB), Z11, Z15
+	VFMADD213PD  constants<>+3520(SB), Z10, Z12
+	VFMADD213PD  constants<>+3520(SB), Z11, Z13
+	VFMADD213PD  constants<>+1088(SB), Z10, Z14
+	VFMADD213PD  constants<>+1088(SB), Z11, Z15
+	VFMADD213PD  constants<>+3584(SB), Z10, Z12
+	VFMADD213PD  constants<>+3584(SB), Z11, Z13
+	VFMADD213PD  constants<>+1344(SB), Z10, Z14
+	VFMADD213PD  constants<>+1344(SB), Z11, Z15
+	VFMADD231PD  Z6, Z12, Z14
+	VFMADD231PD  Z7, Z13, Z15
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD Z14, Z8, Z0
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD Z15, Z9, Z2
+	VMULPD       Z6, Z6, Z8
+	VMULPD       Z7, Z7, Z9
+	VMOVUPD      constants<>+3648(SB), Z10
+	VFMADD213PD  constants<>+832(SB), Z8, Z10
+	VMOVUPD      constants<>+3648(SB), Z11
+	VFMADD213PD  constants<>+832(SB), Z9, Z11
+	VMOVUPD      constants<>+3712(SB), Z12
+	VFMADD213PD  constants<>+3776(SB), Z8, Z12
+	VMOVUPD      constants<>+3712(SB), Z13
+	VFMADD213PD  constants<>+3776(SB), Z9, Z13
+	VFMADD213PD  constants<>+1024(SB), Z8, Z10
+	VFMADD213PD  constants<>+1024(SB), Z9, Z11
+	VFMADD213PD  constants<>+3840(SB), Z8, Z12
+	VFMADD213PD  constants<>+3840(SB), Z9, Z13
+	VFMADD213PD  constants<>+1280(SB), Z8, Z10
+	VFMADD213PD  constants<>+1280(SB), Z9, Z11
+	VFMADD231PD  Z6, Z12, Z10
+	VFMADD231PD  Z7, Z13, Z11
+	VMOVUPD      Z6, Z8
+	VFMADD213PD  constants<>+3904(SB), Z10, Z8
+	VMOVUPD      Z7, Z9
+	VFMADD213PD  constants<>+3904(SB), Z11, Z9
+	VMOVUPD      Z6, Z6
+	VFMADD213PD  constants<>+192(SB), Z8, Z6
+	VMOVUPD      Z7, Z7
+	VFMADD213PD  constants<>+192(SB), Z9, Z7
+	VPSLLQ       $0x3f, Z4, Z8
+	VPSLLQ       $0x3f, Z5, Z9
+	VPSLLQ       $0x3e, Z4, Z4
+	VPSLLQ       $0x3e, Z5, Z5
+	VPMOVQ2M     Z8, K1
+	VPMOVQ2M     Z9, K2
+	VMOVUPD      Z0, Z10
+	VMOVUPD      Z6, K1, Z10
+	VMOVUPD      Z2, Z11
+	VMOVUPD      Z7, K2, Z11
 	VXORPD       Z1, Z4, Z1
-	VMOVUPD      Z0, (SI)(DI*1)
-	MOVQ         8(AX), R9
-	VMOVUPD      Z1, (R9)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VXORPD       Z3, Z5, Z3
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z3
+	VXORPD       Z1, Z10, Z1
+	VXORPD       Z3, Z11, Z3
+	VMOVUPD      Z6, Z6
+	VMOVUPD      Z0, K1, Z6
+	VMOVUPD      Z7, Z0
+	VMOVUPD      Z2, K2, Z0
+	VXORPD       Z8, Z4, Z2
+	VXORPD       Z9, Z5, Z4
+	VANDPD       constants<>+64(SB), Z2, Z2
+	VANDPD       constants<>+64(SB), Z4, Z4
+	VXORPD       Z2, Z6, Z2
+	VXORPD       Z4, Z0, Z0
+	VMOVUPD      Z1, (R8)(BX*1)
+	VMOVUPD      Z3, (R8)(R10*1)
+	VMOVUPD      Z2, (R9)(BX*1)
+	VMOVUPD      Z0, (R9)(R10*1)
+	LEAQ         64(R10), BX
+	LEAQ         (R11)(DI*1), SI
+	CMPQ         BX, DX
 	JB           SinCos
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -5740,55 +7559,98 @@ SinCos:
 	JMP          done
 
 from28:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Expm1:
-	VMOVUPD      (BX), Z0
-	VMOVUPD      constants<>+3904(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      constants<>+320(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VMULPD       constants<>+448(SB), Z0, Z1
-	VRNDSCALEPD  $0x08, Z1, Z1
-	VMOVUPD      Z0, Z0
-	VFNMADD231PD constants<>+576(SB), Z1, Z0
-	VMOVUPD      Z0, Z0
-	VFNMADD231PD constants<>+512(SB), Z1, Z0
-	VMULPD       Z0, Z0, Z2
-	VMOVUPD      constants<>+640(SB), Z3
-	VFMADD213PD  constants<>+704(SB), Z2, Z3
-	VFMADD213PD  constants<>+768(SB), Z2, Z3
-	VFMADD213PD  constants<>+832(SB), Z2, Z3
-	VFMADD213PD  constants<>+896(SB), Z2, Z3
-	VFMADD213PD  constants<>+960(SB), Z2, Z3
-	VMOVUPD      constants<>+1024(SB), Z4
-	VFMADD213PD  constants<>+1088(SB), Z2, Z4
-	VFMADD213PD  constants<>+1152(SB), Z2, Z4
-	VFMADD213PD  constants<>+1216(SB), Z2, Z4
-	VFMADD213PD  constants<>+1280(SB), Z2, Z4
-	VFMADD213PD  constants<>+1344(SB), Z2, Z4
-	VMOVUPD      Z4, Z2
-	VFMADD231PD  Z0, Z3, Z2
-	VMULPD       Z0, Z0, Z3
-	VMOVUPD      Z0, Z0
-	VFMADD231PD  Z2, Z3, Z0
-	VMOVUPD      constants<>+3968(SB), Z2
-	VMINPD       Z1, Z2, Z2
-	VMOVUPD      constants<>+1344(SB), Z3
-	VSCALEFPD    Z2, Z3, Z2
-	VSUBPD       constants<>+1344(SB), Z2, Z3
-	VMOVUPD      Z3, Z3
-	VFMADD231PD  Z0, Z2, Z3
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
 	VMOVUPD      constants<>+3968(SB), Z0
-	VCMPPD       $0x11, Z1, Z0, K1
-	VADDPD       Z3, Z3, Z0
+	VMAXPD       (SI), Z0, Z0
+	VMOVUPD      constants<>+3968(SB), Z1
+	VMAXPD       (R10), Z1, Z1
+	VMOVUPD      constants<>+384(SB), Z2
+	VMINPD       Z0, Z2, Z0
+	VMOVUPD      constants<>+384(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VMOVUPD      Z0, Z2
+	VMOVUPD      constants<>+512(SB), Z3
+	VFMADD213PD  constants<>+448(SB), Z3, Z2
+	VMOVUPD      Z1, Z3
+	VMOVUPD      constants<>+512(SB), Z4
+	VFMADD213PD  constants<>+448(SB), Z4, Z3
+	VSUBPD       constants<>+448(SB), Z2, Z2
+	VSUBPD       constants<>+448(SB), Z3, Z3
 	VMOVUPD      Z0, Z0
-	VMOVUPD      constants<>+2752(SB), K1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VFNMADD231PD constants<>+576(SB), Z2, Z0
+	VMOVUPD      Z1, Z1
+	VFNMADD231PD constants<>+576(SB), Z3, Z1
+	VFNMADD231PD constants<>+640(SB), Z2, Z0
+	VFNMADD231PD constants<>+640(SB), Z3, Z1
+	VMULPD       Z0, Z0, Z4
+	VMULPD       Z1, Z1, Z5
+	VMOVUPD      constants<>+704(SB), Z6
+	VFMADD213PD  constants<>+768(SB), Z4, Z6
+	VMOVUPD      constants<>+704(SB), Z7
+	VFMADD213PD  constants<>+768(SB), Z5, Z7
+	VMOVUPD      constants<>+832(SB), Z8
+	VFMADD213PD  constants<>+896(SB), Z4, Z8
+	VMOVUPD      constants<>+832(SB), Z9
+	VFMADD213PD  constants<>+896(SB), Z5, Z9
+	VFMADD213PD  constants<>+960(SB), Z4, Z6
+	VFMADD213PD  constants<>+960(SB), Z5, Z7
+	VFMADD213PD  constants<>+1024(SB), Z4, Z8
+	VFMADD213PD  constants<>+1024(SB), Z5, Z9
+	VFMADD213PD  constants<>+1088(SB), Z4, Z6
+	VFMADD213PD  constants<>+1088(SB), Z5, Z7
+	VFMADD213PD  constants<>+1152(SB), Z4, Z8
+	VFMADD213PD  constants<>+1152(SB), Z5, Z9
+	VFMADD213PD  constants<>+1216(SB), Z4, Z6
+	VFMADD213PD  constants<>+1216(SB), Z5, Z7
+	VFMADD213PD  constants<>+1280(SB), Z4, Z8
+	VFMADD213PD  constants<>+1280(SB), Z5, Z9
+	VFMADD213PD  constants<>+1344(SB), Z4, Z6
+	VFMADD213PD  constants<>+1344(SB), Z5, Z7
+	VFMADD213PD  constants<>+1408(SB), Z4, Z8
+	VFMADD213PD  constants<>+1408(SB), Z5, Z9
+	VFMADD231PD  Z0, Z6, Z8
+	VFMADD231PD  Z1, Z7, Z9
+	VMULPD       Z0, Z0, Z4
+	VMULPD       Z1, Z1, Z5
+	VMOVUPD      Z0, Z0
+	VFMADD231PD  Z8, Z4, Z0
+	VMOVUPD      Z1, Z1
+	VFMADD231PD  Z9, Z5, Z1
+	VMOVUPD      constants<>+4032(SB), Z4
+	VMINPD       Z2, Z4, Z4
+	VMOVUPD      constants<>+4032(SB), Z5
+	VMINPD       Z3, Z5, Z5
+	VMOVUPD      constants<>+1408(SB), Z6
+	VSCALEFPD    Z4, Z6, Z4
+	VMOVUPD      constants<>+1408(SB), Z6
+	VSCALEFPD    Z5, Z6, Z5
+	VSUBPD       constants<>+1408(SB), Z4, Z6
+	VSUBPD       constants<>+1408(SB), Z5, Z7
+	VFMADD231PD  Z0, Z4, Z6
+	VFMADD231PD  Z1, Z5, Z7
+	VMOVUPD      constants<>+4032(SB), Z0
+	VCMPPD       $0x11, Z2, Z0, K1
+	VMOVUPD      constants<>+4032(SB), Z0
+	VCMPPD       $0x11, Z3, Z0, K2
+	VADDPD       Z6, Z6, Z0
+	VADDPD       Z7, Z7, Z1
+	VMOVUPD      constants<>+2880(SB), K1, Z0
+	VMOVUPD      constants<>+2880(SB), K2, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Expm1
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -5796,75 +7658,134 @@ Expm1:
 	JMP          done
 
 from29:
+	CMPQ    BX, $0x1f
+	JA      from32
+	CMPQ    BX, $0x1e
+	JA      from31
 	CMPQ    BX, $0x1d
 	JA      from30
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Log1p:
-	VMOVUPD      (BX), Z0
-	VADDPD       constants<>+192(SB), Z0, Z1
-	VSUBPD       constants<>+192(SB), Z1, Z2
-	VSUBPD       Z2, Z0, Z0
-	VDIVPD       Z1, Z0, Z0
-	VCMPPD       $0x11, constants<>+1472(SB), Z1, K1
-	VMULPD       constants<>+1536(SB), Z1, Z2
-	VMOVUPD      Z1, Z3
-	VMOVUPD      Z2, K1, Z3
-	VPADDQ       constants<>+1600(SB), Z3, Z2
-	VMOVUPD      constants<>+1728(SB), Z3
-	VMOVUPD      constants<>+1664(SB), K1, Z3
-	VPSRLQ       $0x34, Z2, Z4
-	VORPD        constants<>+1792(SB), Z4, Z4
-	VSUBPD       Z3, Z4, Z3
-	VANDPD       constants<>+1856(SB), Z2, Z2
-	VPADDQ       constants<>+1920(SB), Z2, Z2
-	VSUBPD       constants<>+192(SB), Z2, Z2
-	VADDPD       constants<>+1984(SB), Z2, Z4
-	VDIVPD       Z4, Z2, Z4
-	VMULPD       Z2, Z2, Z5
-	VMULPD       constants<>+1344(SB), Z5, Z5
-	VMULPD       Z4, Z4, Z6
-	VMULPD       Z6, Z6, Z7
-	VMOVUPD      constants<>+2048(SB), Z8
-	VFMADD213PD  constants<>+2112(SB), Z7, Z8
-	VFMADD213PD  constants<>+2176(SB), Z7, Z8
-	VFMADD213PD  constants<>+2240(SB), Z7, Z8
-	VFMADD213PD  constants<>+2304(SB), Z7, Z8
-	VMOVUPD      constants<>+2368(SB), Z9
-	VFMADD213PD  constants<>+2432(SB), Z7, Z9
-	VFMADD213PD  constants<>+2496(SB), Z7, Z9
-	VFMADD213PD  constants<>+2560(SB), Z7, Z9
-	VFMADD213PD  constants<>+2624(SB), Z7, Z9
-	VFMADD213PD  constants<>+2688(SB), Z7, Z9
-	VMOVUPD      Z9, Z7
-	VFMADD231PD  Z6, Z8, Z7
-	VMULPD       Z7, Z6, Z6
-	VADDPD       Z6, Z5, Z6
-	VMOVUPD      Z5, Z5
-	VFNMADD231PD Z6, Z4, Z5
-	VSUBPD       Z5, Z2, Z2
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  constants<>+512(SB), Z3, Z2
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  constants<>+576(SB), Z3, Z2
-	VCMPPD       $0x15, constants<>+2752(SB), Z1, K1
-	VMOVUPD      Z2, Z2
-	VMOVUPD      Z1, K1, Z2
-	VCMPPD       $0x00, constants<>+0(SB), Z1, K1
-	VMOVUPD      Z2, Z2
-	VMOVUPD      constants<>+2816(SB), K1, Z2
-	VCMPPD       $0x11, constants<>+0(SB), Z1, K1
-	VMOVUPD      Z2, Z1
-	VMOVUPD      constants<>+256(SB), K1, Z1
-	VCMPPD       $0x03, Z0, Z0, K1
-	VMOVUPD      Z0, Z0
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VADDPD       constants<>+192(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VADDPD       constants<>+192(SB), Z3, Z2
+	VSUBPD       constants<>+192(SB), Z0, Z4
+	VSUBPD       constants<>+192(SB), Z2, Z5
+	VSUBPD       Z4, Z1, Z1
+	VSUBPD       Z5, Z3, Z3
+	VDIVPD       Z0, Z1, Z1
+	VDIVPD       Z2, Z3, Z3
+	VCMPPD       $0x11, constants<>+1600(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+1600(SB), Z2, K2
+	VMULPD       constants<>+1664(SB), Z0, Z4
+	VMULPD       constants<>+1664(SB), Z2, Z5
+	VMOVUPD      Z0, Z6
+	VMOVUPD      Z4, K1, Z6
+	VMOVUPD      Z2, Z4
+	VMOVUPD      Z5, K2, Z4
+	VPADDQ       constants<>+1728(SB), Z6, Z5
+	VPADDQ       constants<>+1728(SB), Z4, Z4
+	VMOVUPD      constants<>+1856(SB), Z6
+	VMOVUPD      constants<>+1792(SB), K1, Z6
+	VMOVUPD      constants<>+1856(SB), Z7
+	VMOVUPD      constants<>+1792(SB), K2, Z7
+	VPSRLQ       $0x34, Z5, Z8
+	VPSRLQ       $0x34, Z4, Z9
+	VORPD        constants<>+1920(SB), Z8, Z8
+	VORPD        constants<>+1920(SB), Z9, Z9
+	VSUBPD       Z6, Z8, Z6
+	VSUBPD       Z7, Z9, Z7
+	VANDPD       constants<>+1984(SB), Z5, Z5
+	VANDPD       constants<>+1984(SB), Z4, Z4
+	VPADDQ       constants<>+2048(SB), Z5, Z5
+	VPADDQ       constants<>+2048(SB), Z4, Z4
+	VSUBPD       constants<>+192(SB), Z5, Z5
+	VSUBPD       constants<>+192(SB), Z4, Z4
+	VADDPD       constants<>+2112(SB), Z5, Z8
+	VADDPD       constants<>+2112(SB), Z4, Z9
+	VDIVPD       Z8, Z5, Z8
+	VDIVPD       Z9, Z4, Z9
+	VMULPD       Z5, Z5, Z10
+	VMULPD       Z4, Z4, Z11
+	VMULPD       constants<>+1408(SB), Z10, Z10
+	VMULPD       constants<>+1408(SB), Z11, Z11
+	VMULPD       Z8, Z8, Z12
+	VMULPD       Z9, Z9, Z13
+	VMULPD       Z12, Z12, Z14
+	VMULPD       Z13, Z13, Z15
+	VMOVUPD      constants<>+2176(SB), Z16
+	VFMADD213PD  constants<>+2240(SB), Z14, Z16
+	VMOVUPD      constants<>+2176(SB), Z17
+	VFMADD213PD  constants<>+2240(SB), Z15, Z17
+	VMOVUPD      constants<>+2304(SB), Z18
+	VFMADD213PD  constants<>+2368(SB), Z14, Z18
+	VMOVUPD      constants<>+2304(SB), Z19
+	VFMADD213PD  constants<>+2368(SB), Z15, Z19
+	VFMADD213PD  constants<>+2432(SB), Z14, Z16
+	VFMADD213PD  constants<>+2432(SB), Z15, Z17
+	VFMADD213PD  constants<>+2496(SB), Z14, Z18
+	VFMADD213PD  constants<>+2496(SB), Z15, Z19
+	VFMADD213PD  constants<>+2560(SB), Z14, Z16
+	VFMADD213PD  constants<>+2560(SB), Z15, Z17
+	VFMADD213PD  constants<>+2624(SB), Z14, Z18
+	VFMADD213PD  constants<>+2624(SB), Z15, Z19
+	VFMADD213PD  constants<>+2688(SB), Z14, Z16
+	VFMADD213PD  constants<>+2688(SB), Z15, Z17
+	VFMADD213PD  constants<>+2752(SB), Z14, Z18
+	VFMADD213PD  constants<>+2752(SB), Z15, Z19
+	VFMADD213PD  constants<>+2816(SB), Z14, Z16
+	VFMADD213PD  constants<>+2816(SB), Z15, Z17
+	VFMADD231PD  Z12, Z18, Z16
+	VFMADD231PD  Z13, Z19, Z17
+	VMULPD       Z16, Z12, Z12
+	VMULPD       Z17, Z13, Z13
+	VADDPD       Z12, Z10, Z12
+	VADDPD       Z13, Z11, Z13
+	VMOVUPD      Z10, Z10
+	VFNMADD231PD Z12, Z8, Z10
+	VMOVUPD      Z11, Z8
+	VFNMADD231PD Z13, Z9, Z8
+	VSUBPD       Z10, Z5, Z5
+	VSUBPD       Z8, Z4, Z4
+	VFMADD231PD  constants<>+640(SB), Z6, Z5
+	VFMADD231PD  constants<>+640(SB), Z7, Z4
+	VFMADD231PD  constants<>+576(SB), Z6, Z5
+	VFMADD231PD  constants<>+576(SB), Z7, Z4
+	VCMPPD       $0x15, constants<>+2880(SB), Z0, K1
+	VCMPPD       $0x15, constants<>+2880(SB), Z2, K2
+	VMOVUPD      Z0, K1, Z5
+	VMOVUPD      Z2, K2, Z4
+	VCMPPD       $0x00, constants<>+0(SB), Z0, K1
+	VCMPPD       $0x00, constants<>+0(SB), Z2, K2
+	VMOVUPD      constants<>+2944(SB), K1, Z5
+	VMOVUPD      constants<>+2944(SB), K2, Z4
+	VCMPPD       $0x11, constants<>+0(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+0(SB), Z2, K2
+	VMOVUPD      constants<>+256(SB), K1, Z5
+	VMOVUPD      constants<>+256(SB), K2, Z4
+	VCMPPD       $0x03, Z1, Z1, K1
+	VCMPPD       $0x03, Z3, Z3, K2
+	VMOVUPD      Z1, Z0
 	VMOVUPD      constants<>+0(SB), K1, Z0
-	VADDPD       Z0, Z1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMOVUPD      Z3, Z1
+	VMOVUPD      constants<>+0(SB), K2, Z1
+	VADDPD       Z0, Z5, Z0
+	VADDPD       Z1, Z4, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Log1p
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -5872,63 +7793,110 @@ Log1p:
 	JMP          done
 
 from30:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Log2:
-	VMOVUPD      (BX), Z0
-	VCMPPD       $0x11, constants<>+1472(SB), Z0, K1
-	VMULPD       constants<>+1536(SB), Z0, Z1
-	VMOVUPD      Z0, Z2
-	VMOVUPD      Z1, K1, Z2
-	VPADDQ       constants<>+1600(SB), Z2, Z1
-	VMOVUPD      constants<>+1728(SB), Z2
-	VMOVUPD      constants<>+1664(SB), K1, Z2
-	VPSRLQ       $0x34, Z1, Z3
-	VORPD        constants<>+1792(SB), Z3, Z3
-	VSUBPD       Z2, Z3, Z2
-	VANDPD       constants<>+1856(SB), Z1, Z1
-	VPADDQ       constants<>+1920(SB), Z1, Z1
-	VSUBPD       constants<>+192(SB), Z1, Z1
-	VADDPD       constants<>+1984(SB), Z1, Z3
-	VDIVPD       Z3, Z1, Z3
-	VMULPD       Z1, Z1, Z4
-	VMULPD       constants<>+1344(SB), Z4, Z4
-	VMULPD       Z3, Z3, Z5
-	VMULPD       Z5, Z5, Z6
-	VMOVUPD      constants<>+2048(SB), Z7
-	VFMADD213PD  constants<>+2112(SB), Z6, Z7
-	VFMADD213PD  constants<>+2176(SB), Z6, Z7
-	VFMADD213PD  constants<>+2240(SB), Z6, Z7
-	VFMADD213PD  constants<>+2304(SB), Z6, Z7
-	VMOVUPD      constants<>+2368(SB), Z8
-	VFMADD213PD  constants<>+2432(SB), Z6, Z8
-	VFMADD213PD  constants<>+2496(SB), Z6, Z8
-	VFMADD213PD  constants<>+2560(SB), Z6, Z8
-	VFMADD213PD  constants<>+2624(SB), Z6, Z8
-	VFMADD213PD  constants<>+2688(SB), Z6, Z8
-	VMOVUPD      Z8, Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VMULPD       Z6, Z5, Z5
-	VADDPD       Z5, Z4, Z5
-	VMOVUPD      Z4, Z4
-	VFNMADD231PD Z5, Z3, Z4
-	VSUBPD       Z4, Z1, Z1
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  constants<>+448(SB), Z1, Z2
-	VCMPPD       $0x15, constants<>+2752(SB), Z0, K1
-	VMOVUPD      Z2, Z1
-	VMOVUPD      Z0, K1, Z1
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z0
+	VCMPPD       $0x11, constants<>+1600(SB), Z0, K1
+	VMOVUPD      (R10), Z1
+	VCMPPD       $0x11, constants<>+1600(SB), Z1, K2
+	VMULPD       constants<>+1664(SB), Z0, Z2
+	VMULPD       constants<>+1664(SB), Z1, Z3
+	VMOVUPD      Z0, Z4
+	VMOVUPD      Z2, K1, Z4
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z3, K2, Z2
+	VPADDQ       constants<>+1728(SB), Z4, Z3
+	VPADDQ       constants<>+1728(SB), Z2, Z2
+	VMOVUPD      constants<>+1856(SB), Z4
+	VMOVUPD      constants<>+1792(SB), K1, Z4
+	VMOVUPD      constants<>+1856(SB), Z5
+	VMOVUPD      constants<>+1792(SB), K2, Z5
+	VPSRLQ       $0x34, Z3, Z6
+	VPSRLQ       $0x34, Z2, Z7
+	VORPD        constants<>+1920(SB), Z6, Z6
+	VORPD        constants<>+1920(SB), Z7, Z7
+	VSUBPD       Z4, Z6, Z4
+	VSUBPD       Z5, Z7, Z5
+	VANDPD       constants<>+1984(SB), Z3, Z3
+	VANDPD       constants<>+1984(SB), Z2, Z2
+	VPADDQ       constants<>+2048(SB), Z3, Z3
+	VPADDQ       constants<>+2048(SB), Z2, Z2
+	VSUBPD       constants<>+192(SB), Z3, Z3
+	VSUBPD       constants<>+192(SB), Z2, Z2
+	VADDPD       constants<>+2112(SB), Z3, Z6
+	VADDPD       constants<>+2112(SB), Z2, Z7
+	VDIVPD       Z6, Z3, Z6
+	VDIVPD       Z7, Z2, Z7
+	VMULPD       Z3, Z3, Z8
+	VMULPD       Z2, Z2, Z9
+	VMULPD       constants<>+1408(SB), Z8, Z8
+	VMULPD       constants<>+1408(SB), Z9, Z9
+	VMULPD       Z6, Z6, Z10
+	VMULPD       Z7, Z7, Z11
+	VMULPD       Z10, Z10, Z12
+	VMULPD       Z11, Z11, Z13
+	VMOVUPD      constants<>+2176(SB), Z14
+	VFMADD213PD  constants<>+2240(SB), Z12, Z14
+	VMOVUPD      constants<>+2176(SB), Z15
+	VFMADD213PD  constants<>+2240(SB), Z13, Z15
+	VMOVUPD      constants<>+2304(SB), Z16
+	VFMADD213PD  constants<>+2368(SB), Z12, Z16
+	VMOVUPD      constants<>+2304(SB), Z17
+	VFMADD213PD  constants<>+2368(SB), Z13, Z17
+	VFMADD213PD  constants<>+2432(SB), Z12, Z14
+	VFMADD213PD  constants<>+2432(SB), Z13, Z15
+	VFMADD213PD  constants<>+2496(SB), Z12, Z16
+	VFMADD213PD  constants<>+2496(SB), Z13, Z17
+	VFMADD213PD  constants<>+2560(SB), Z12, Z14
+	VFMADD213PD  constants<>+2560(SB), Z13, Z15
+	VFMADD213PD  constants<>+2624(SB), Z12, Z16
+	VFMADD213PD  constants<>+2624(SB), Z13, Z17
+	VFMADD213PD  constants<>+2688(SB), Z12, Z14
+	VFMADD213PD  constants<>+2688(SB), Z13, Z15
+	VFMADD213PD  constants<>+2752(SB), Z12, Z16
+	VFMADD213PD  constants<>+2752(SB), Z13, Z17
+	VFMADD213PD  constants<>+2816(SB), Z12, Z14
+	VFMADD213PD  constants<>+2816(SB), Z13, Z15
+	VFMADD231PD  Z10, Z16, Z14
+	VFMADD231PD  Z11, Z17, Z15
+	VMULPD       Z14, Z10, Z10
+	VMULPD       Z15, Z11, Z11
+	VADDPD       Z10, Z8, Z10
+	VADDPD       Z11, Z9, Z11
+	VMOVUPD      Z8, Z8
+	VFNMADD231PD Z10, Z6, Z8
+	VMOVUPD      Z9, Z6
+	VFNMADD231PD Z11, Z7, Z6
+	VSUBPD       Z8, Z3, Z3
+	VSUBPD       Z6, Z2, Z2
+	VFMADD231PD  constants<>+512(SB), Z3, Z4
+	VFMADD231PD  constants<>+512(SB), Z2, Z5
+	VCMPPD       $0x15, constants<>+2880(SB), Z0, K1
+	VCMPPD       $0x15, constants<>+2880(SB), Z1, K2
+	VMOVUPD      Z0, K1, Z4
+	VMOVUPD      Z1, K2, Z5
 	VCMPPD       $0x00, constants<>+0(SB), Z0, K1
-	VMOVUPD      Z1, Z1
-	VMOVUPD      constants<>+2816(SB), K1, Z1
+	VCMPPD       $0x00, constants<>+0(SB), Z1, K2
+	VMOVUPD      constants<>+2944(SB), K1, Z4
+	VMOVUPD      constants<>+2944(SB), K2, Z5
 	VCMPPD       $0x11, constants<>+0(SB), Z0, K1
-	VMOVUPD      Z1, Z0
-	VMOVUPD      constants<>+256(SB), K1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VCMPPD       $0x11, constants<>+0(SB), Z1, K2
+	VMOVUPD      constants<>+256(SB), K1, Z4
+	VMOVUPD      constants<>+256(SB), K2, Z5
+	VMOVUPD      Z4, (R8)(BX*1)
+	VMOVUPD      Z5, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Log2
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -5936,76 +7904,114 @@ Log2:
 	JMP          done
 
 from31:
-	CMPQ    BX, $0x28
-	JA      from41
-	CMPQ    BX, $0x23
-	JA      from36
-	CMPQ    BX, $0x21
-	JA      from34
-	CMPQ    BX, $0x20
-	JA      from33
-	CMPQ    BX, $0x1f
-	JA      from32
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Log10:
-	VMOVUPD      (BX), Z0
-	VCMPPD       $0x11, constants<>+1472(SB), Z0, K1
-	VMULPD       constants<>+1536(SB), Z0, Z1
-	VMOVUPD      Z0, Z2
-	VMOVUPD      Z1, K1, Z2
-	VPADDQ       constants<>+1600(SB), Z2, Z1
-	VMOVUPD      constants<>+1728(SB), Z2
-	VMOVUPD      constants<>+1664(SB), K1, Z2
-	VPSRLQ       $0x34, Z1, Z3
-	VORPD        constants<>+1792(SB), Z3, Z3
-	VSUBPD       Z2, Z3, Z2
-	VANDPD       constants<>+1856(SB), Z1, Z1
-	VPADDQ       constants<>+1920(SB), Z1, Z1
-	VSUBPD       constants<>+192(SB), Z1, Z1
-	VADDPD       constants<>+1984(SB), Z1, Z3
-	VDIVPD       Z3, Z1, Z3
-	VMULPD       Z1, Z1, Z4
-	VMULPD       constants<>+1344(SB), Z4, Z4
-	VMULPD       Z3, Z3, Z5
-	VMULPD       Z5, Z5, Z6
-	VMOVUPD      constants<>+2048(SB), Z7
-	VFMADD213PD  constants<>+2112(SB), Z6, Z7
-	VFMADD213PD  constants<>+2176(SB), Z6, Z7
-	VFMADD213PD  constants<>+2240(SB), Z6, Z7
-	VFMADD213PD  constants<>+2304(SB), Z6, Z7
-	VMOVUPD      constants<>+2368(SB), Z8
-	VFMADD213PD  constants<>+2432(SB), Z6, Z8
-	VFMADD213PD  constants<>+2496(SB), Z6, Z8
-	VFMADD213PD  constants<>+2560(SB), Z6, Z8
-	VFMADD213PD  constants<>+2624(SB), Z6, Z8
-	VFMADD213PD  constants<>+2688(SB), Z6, Z8
-	VMOVUPD      Z8, Z6
-	VFMADD231PD  Z5, Z7, Z6
-	VMULPD       Z6, Z5, Z5
-	VADDPD       Z5, Z4, Z5
-	VMOVUPD      Z4, Z4
-	VFNMADD231PD Z5, Z3, Z4
-	VSUBPD       Z4, Z1, Z1
-	VMULPD       constants<>+4160(SB), Z2, Z3
-	VMOVUPD      Z3, Z3
-	VFMADD231PD  constants<>+4096(SB), Z1, Z3
-	VMOVUPD      Z3, Z1
-	VFMADD231PD  constants<>+4032(SB), Z2, Z1
-	VCMPPD       $0x15, constants<>+2752(SB), Z0, K1
-	VMOVUPD      Z1, Z1
-	VMOVUPD      Z0, K1, Z1
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z0
+	VCMPPD       $0x11, constants<>+1600(SB), Z0, K1
+	VMOVUPD      (R10), Z1
+	VCMPPD       $0x11, constants<>+1600(SB), Z1, K2
+	VMULPD       constants<>+1664(SB), Z0, Z2
+	VMULPD       constants<>+1664(SB), Z1, Z3
+	VMOVUPD      Z0, Z4
+	VMOVUPD      Z2, K1, Z4
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z3, K2, Z2
+	VPADDQ       constants<>+1728(SB), Z4, Z3
+	VPADDQ       constants<>+1728(SB), Z2, Z2
+	VMOVUPD      constants<>+1856(SB), Z4
+	VMOVUPD      constants<>+1792(SB), K1, Z4
+	VMOVUPD      constants<>+1856(SB), Z5
+	VMOVUPD      constants<>+1792(SB), K2, Z5
+	VPSRLQ       $0x34, Z3, Z6
+	VPSRLQ       $0x34, Z2, Z7
+	VORPD        constants<>+1920(SB), Z6, Z6
+	VORPD        constants<>+1920(SB), Z7, Z7
+	VSUBPD       Z4, Z6, Z4
+	VSUBPD       Z5, Z7, Z5
+	VANDPD       constants<>+1984(SB), Z3, Z3
+	VANDPD       constants<>+1984(SB), Z2, Z2
+	VPADDQ       constants<>+2048(SB), Z3, Z3
+	VPADDQ       constants<>+2048(SB), Z2, Z2
+	VSUBPD       constants<>+192(SB), Z3, Z3
+	VSUBPD       constants<>+192(SB), Z2, Z2
+	VADDPD       constants<>+2112(SB), Z3, Z6
+	VADDPD       constants<>+2112(SB), Z2, Z7
+	VDIVPD       Z6, Z3, Z6
+	VDIVPD       Z7, Z2, Z7
+	VMULPD       Z3, Z3, Z8
+	VMULPD       Z2, Z2, Z9
+	VMULPD       constants<>+1408(SB), Z8, Z8
+	VMULPD       constants<>+1408(SB), Z9, Z9
+	VMULPD       Z6, Z6, Z10
+	VMULPD       Z7, Z7, Z11
+	VMULPD       Z10, Z10, Z12
+	VMULPD       Z11, Z11, Z13
+	VMOVUPD      constants<>+2176(SB), Z14
+	VFMADD213PD  constants<>+2240(SB), Z12, Z14
+	VMOVUPD      constants<>+2176(SB), Z15
+	VFMADD213PD  constants<>+2240(SB), Z13, Z15
+	VMOVUPD      constants<>+2304(SB), Z16
+	VFMADD213PD  constants<>+2368(SB), Z12, Z16
+	VMOVUPD      constants<>+2304(SB), Z17
+	VFMADD213PD  constants<>+2368(SB), Z13, Z17
+	VFMADD213PD  constants<>+2432(SB), Z12, Z14
+	VFMADD213PD  constants<>+2432(SB), Z13, Z15
+	VFMADD213PD  constants<>+2496(SB), Z12, Z16
+	VFMADD213PD  constants<>+2496(SB), Z13, Z17
+	VFMADD213PD  constants<>+2560(SB), Z12, Z14
+	VFMADD213PD  constants<>+2560(SB), Z13, Z15
+	VFMADD213PD  constants<>+2624(SB), Z12, Z16
+	VFMADD213PD  constants<>+2624(SB), Z13, Z17
+	VFMADD213PD  constants<>+2688(SB), Z12, Z14
+	VFMADD213PD  constants<>+2688(SB), Z13, Z15
+	VFMADD213PD  constants<>+2752(SB), Z12, Z16
+	VFMADD213PD  constants<>+2752(SB), Z13, Z17
+	VFMADD213PD  constants<>+2816(SB), Z12, Z14
+	VFMADD213PD  constants<>+2816(SB), Z13, Z15
+	VFMADD231PD  Z10, Z16, Z14
+	VFMADD231PD  Z11, Z17, Z15
+	VMULPD       Z14, Z10, Z10
+	VMULPD       Z15, Z11, Z11
+	VADDPD       Z10, Z8, Z10
+	VADDPD       Z11, Z9, Z11
+	VMOVUPD      Z8, Z8
+	VFNMADD231PD Z10, Z6, Z8
+	VMOVUPD      Z9, Z6
+	VFNMADD231PD Z11, Z7, Z6
+	VSUBPD       Z8, Z3, Z3
+	VSUBPD       Z6, Z2, Z2
+	VMULPD       constants<>+4096(SB), Z4, Z6
+	VMULPD       constants<>+4096(SB), Z5, Z7
+	VFMADD231PD  constants<>+4160(SB), Z3, Z6
+	VFMADD231PD  constants<>+4160(SB), Z2, Z7
+	VFMADD231PD  constants<>+4224(SB), Z4, Z6
+	VFMADD231PD  constants<>+4224(SB), Z5, Z7
+	VCMPPD       $0x15, constants<>+2880(SB), Z0, K1
+	VCMPPD       $0x15, constants<>+2880(SB), Z1, K2
+	VMOVUPD      Z0, K1, Z6
+	VMOVUPD      Z1, K2, Z7
 	VCMPPD       $0x00, constants<>+0(SB), Z0, K1
-	VMOVUPD      Z1, Z1
-	VMOVUPD      constants<>+2816(SB), K1, Z1
+	VCMPPD       $0x00, constants<>+0(SB), Z1, K2
+	VMOVUPD      constants<>+2944(SB), K1, Z6
+	VMOVUPD      constants<>+2944(SB), K2, Z7
 	VCMPPD       $0x11, constants<>+0(SB), Z0, K1
-	VMOVUPD      Z1, Z0
-	VMOVUPD      constants<>+256(SB), K1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VCMPPD       $0x11, constants<>+0(SB), Z1, K2
+	VMOVUPD      constants<>+256(SB), K1, Z6
+	VMOVUPD      constants<>+256(SB), K2, Z7
+	VMOVUPD      Z6, (R8)(BX*1)
+	VMOVUPD      Z7, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Log10
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -6013,141 +8019,255 @@ Log10:
 	JMP          done
 
 from32:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	CMPQ    BX, $0x20
+	JA      from33
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Pow:
-	VMOVUPD      (BX), Z0
-	VMOVUPD      (R9), Z1
-	VANDPD       constants<>+128(SB), Z0, Z2
-	VANDPD       constants<>+128(SB), Z1, Z3
-	VADDPD       Z3, Z2, Z2
-	VCMPPD       $0x15, constants<>+4224(SB), Z2, K1
+	LEAQ         64(BX), R11
+	LEAQ         (SI)(DI*1), R12
+	LEAQ         (R8)(R9*1), R13
+	CMPQ         R11, DX
+	CMOVQCC      BX, R11
+	CMOVQCC      SI, R12
+	CMOVQCC      R8, R13
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R12), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VMOVUPD      (R8), Z5
+	VANDPD       constants<>+128(SB), Z5, Z4
+	VMOVUPD      (R13), Z7
+	VANDPD       constants<>+128(SB), Z7, Z6
+	VADDPD       Z4, Z0, Z4
+	VADDPD       Z6, Z2, Z6
+	VCMPPD       $0x15, constants<>+4288(SB), Z4, K1
+	VCMPPD       $0x15, constants<>+4288(SB), Z6, K2
 	KORTESTB     K1, K1
 	JNE          done
-	VANDPD       constants<>+128(SB), Z0, Z2
-	VCMPPD       $0x11, constants<>+1472(SB), Z2, K1
-	VMULPD       constants<>+1536(SB), Z2, Z3
-	VMOVUPD      Z2, Z2
-	VMOVUPD      Z3, K1, Z2
-	VPADDQ       constants<>+1600(SB), Z2, Z2
-	VMOVUPD      constants<>+1728(SB), Z3
-	VMOVUPD      constants<>+1664(SB), K1, Z3
-	VPSRLQ       $0x34, Z2, Z4
-	VORPD        constants<>+1792(SB), Z4, Z4
-	VSUBPD       Z3, Z4, Z3
-	VANDPD       constants<>+1856(SB), Z2, Z2
-	VPADDQ       constants<>+1920(SB), Z2, Z2
-	VSUBPD       constants<>+192(SB), Z2, Z2
-	VADDPD       constants<>+1984(SB), Z2, Z4
-	VMOVUPD      constants<>+192(SB), Z5
-	VDIVPD       Z4, Z5, Z4
-	VMULPD       Z4, Z2, Z5
-	VADDPD       Z5, Z5, Z6
-	VSUBPD       Z6, Z2, Z7
-	VMOVUPD      Z7, Z7
-	VFNMADD231PD Z2, Z5, Z7
-	VMULPD       Z4, Z7, Z2
-	VMULPD       constants<>+576(SB), Z3, Z4
-	VADDPD       Z6, Z4, Z7
-	VSUBPD       Z7, Z4, Z4
-	VADDPD       Z6, Z4, Z4
-	VMULPD       Z5, Z5, Z6
-	VMULPD       Z6, Z6, Z8
-	VMOVUPD      constants<>+2048(SB), Z9
-	VFMADD213PD  constants<>+2112(SB), Z8, Z9
-	VFMADD213PD  constants<>+2176(SB), Z8, Z9
-	VFMADD213PD  constants<>+2240(SB), Z8, Z9
-	VFMADD213PD  constants<>+2304(SB), Z8, Z9
-	VMOVUPD      constants<>+2368(SB), Z10
-	VFMADD213PD  constants<>+2432(SB), Z8, Z10
-	VFMADD213PD  constants<>+2496(SB), Z8, Z10
-	VFMADD213PD  constants<>+2560(SB), Z8, Z10
-	VFMADD213PD  constants<>+2624(SB), Z8, Z10
-	VFMADD213PD  constants<>+2688(SB), Z8, Z10
-	VMOVUPD      Z10, Z8
-	VFMADD231PD  Z6, Z9, Z8
-	VMULPD       Z8, Z6, Z6
-	VADDPD       Z2, Z2, Z2
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  Z6, Z5, Z2
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  constants<>+512(SB), Z3, Z2
-	VADDPD       Z2, Z4, Z2
-	VADDPD       Z2, Z7, Z3
-	VSUBPD       Z3, Z7, Z4
-	VADDPD       Z2, Z4, Z2
-	VMULPD       Z3, Z1, Z4
+	KORTESTB     K2, K2
+	JNE          done
+	VCMPPD       $0x11, constants<>+1600(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+1600(SB), Z2, K2
+	VMULPD       constants<>+1664(SB), Z0, Z4
+	VMULPD       constants<>+1664(SB), Z2, Z6
+	VMOVUPD      Z0, Z8
+	VMOVUPD      Z4, K1, Z8
+	VMOVUPD      Z2, Z4
+	VMOVUPD      Z6, K2, Z4
+	VPADDQ       constants<>+1728(SB), Z8, Z6
+	VPADDQ       constants<>+1728(SB), Z4, Z4
+	VMOVUPD      constants<>+1856(SB), Z8
+	VMOVUPD      constants<>+1792(SB), K1, Z8
+	VMOVUPD      constants<>+1856(SB), Z9
+	VMOVUPD      constants<>+1792(SB), K2, Z9
+	VPSRLQ       $0x34, Z6, Z10
+	VPSRLQ       $0x34, Z4, Z11
+	VORPD        constants<>+1920(SB), Z10, Z10
+	VORPD        constants<>+1920(SB), Z11, Z11
+	VSUBPD       Z8, Z10, Z8
+	VSUBPD       Z9, Z11, Z9
+	VANDPD       constants<>+1984(SB), Z6, Z6
+	VANDPD       constants<>+1984(SB), Z4, Z4
+	VPADDQ       constants<>+2048(SB), Z6, Z6
+	VPADDQ       constants<>+2048(SB), Z4, Z4
+	VSUBPD       constants<>+192(SB), Z6, Z6
+	VSUBPD       constants<>+192(SB), Z4, Z4
+	VADDPD       constants<>+2112(SB), Z6, Z10
+	VADDPD       constants<>+2112(SB), Z4, Z11
+	VMOVUPD      constants<>+192(SB), Z12
+	VDIVPD       Z10, Z12, Z10
+	VMOVUPD      constants<>+192(SB), Z12
+	VDIVPD       Z11, Z12, Z11
+	VMULPD       Z10, Z6, Z12
+	VMULPD       Z11, Z4, Z13
+	VADDPD       Z12, Z12, Z14
+	VADDPD       Z13, Z13, Z15
+	VSUBPD       Z14, Z6, Z16
+	VSUBPD       Z15, Z4, Z17
+	VFNMADD231PD Z6, Z12, Z16
+	VFNMADD231PD Z4, Z13, Z17
+	VMULPD       Z10, Z16, Z4
+	VMULPD       Z11, Z17, Z6
+	VMULPD       constants<>+576(SB), Z8, Z10
+	VMULPD       constants<>+576(SB), Z9, Z11
+	VADDPD       Z14, Z10, Z16
+	VADDPD       Z15, Z11, Z17
+	VSUBPD       Z16, Z10, Z10
+	VSUBPD       Z17, Z11, Z11
+	VADDPD       Z14, Z10, Z10
+	VADDPD       Z15, Z11, Z11
+	VMULPD       Z12, Z12, Z14
+	VMULPD       Z13, Z13, Z15
+	VMULPD       Z14, Z14, Z18
+	VMULPD       Z15, Z15, Z19
+	VMOVUPD      constants<>+2176(SB), Z20
+	VFMADD213PD  constants<>+2240(SB), Z18, Z20
+	VMOVUPD      constants<>+2176(SB), Z21
+	VFMADD213PD  constants<>+2240(SB), Z19, Z21
+	VMOVUPD      constants<>+2304(SB), Z22
+	VFMADD213PD  constants<>+2368(SB), Z18, Z22
+	VMOVUPD      constants<>+2304(SB), Z23
+	VFMADD213PD  constants<>+2368(SB), Z19, Z23
+	VFMADD213PD  constants<>+2432(SB), Z18, Z20
+	VFMADD213PD  constants<>+2432(SB), Z19, Z21
+	VFMADD213PD  constants<>+2496(SB), Z18, Z22
+	VFMADD213PD  constants<>+2496(SB), Z19, Z23
+	VFMADD213PD  constants<>+2560(SB), Z18, Z20
+	VFMADD213PD  constants<>+2560(SB), Z19, Z21
+	VFMADD213PD  constants<>+2624(SB), Z18, Z22
+	VFMADD213PD  constants<>+2624(SB), Z19, Z23
+	VFMADD213PD  constants<>+2688(SB), Z18, Z20
+	VFMADD213PD  constants<>+2688(SB), Z19, Z21
+	VFMADD213PD  constants<>+2752(SB), Z18, Z22
+	VFMADD213PD  constants<>+2752(SB), Z19, Z23
+	VFMADD213PD  constants<>+2816(SB), Z18, Z20
+	VFMADD213PD  constants<>+2816(SB), Z19, Z21
+	VFMADD231PD  Z14, Z22, Z20
+	VFMADD231PD  Z15, Z23, Z21
+	VMULPD       Z20, Z14, Z14
+	VMULPD       Z21, Z15, Z15
+	VADDPD       Z4, Z4, Z4
+	VADDPD       Z6, Z6, Z6
+	VFMADD231PD  Z14, Z12, Z4
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  constants<>+640(SB), Z8, Z4
+	VFMADD231PD  constants<>+640(SB), Z9, Z6
+	VADDPD       Z4, Z10, Z4
+	VADDPD       Z6, Z11, Z6
+	VADDPD       Z4, Z16, Z8
+	VADDPD       Z6, Z17, Z9
+	VSUBPD       Z8, Z16, Z10
+	VSUBPD       Z9, Z17, Z11
+	VADDPD       Z4, Z10, Z4
+	VADDPD       Z6, Z11, Z6
+	VMULPD       Z8, Z5, Z10
+	VMULPD       Z9, Z7, Z11
 	VCMPPD       $0x00, constants<>+0(SB), Z0, K1
-	VMOVUPD      constants<>+2816(SB), Z5
-	VCMPPD       $0x00, constants<>+0(SB), Z1, K2
-	VCMPPD       $0x00, constants<>+0(SB), Z5, K3
-	KORB         K2, K3, K2
-	VMULPD       Z5, Z1, Z5
-	VMOVUPD      Z5, Z5
-	VMOVUPD      constants<>+0(SB), K2, Z5
-	VMOVUPD      Z4, Z4
-	VMOVUPD      Z5, K1, Z4
-	VMULPD       Z2, Z1, Z2
-	VMOVUPD      Z4, Z5
-	VFNMADD231PD Z3, Z1, Z5
-	VSUBPD       Z5, Z2, Z2
-	VANDPD       constants<>+128(SB), Z2, Z3
-	VCMPPD       $0x11, constants<>+4288(SB), Z3, K1
-	VMOVUPD      constants<>+0(SB), Z3
-	VMOVUPD      Z2, K1, Z3
-	VMOVUPD      constants<>+384(SB), Z2
-	VMAXPD       Z4, Z2, Z2
-	VMOVUPD      constants<>+320(SB), Z4
-	VMINPD       Z2, Z4, Z2
-	VMULPD       constants<>+448(SB), Z2, Z4
-	VRNDSCALEPD  $0x08, Z4, Z4
+	VCMPPD       $0x00, constants<>+0(SB), Z2, K2
+	VMOVUPD      constants<>+2944(SB), Z0
+	VCMPPD       $0x04, constants<>+0(SB), Z5, K3
+	VCMPPD       $0x04, constants<>+0(SB), Z0, K3, K3
+	VMULPD.Z     Z0, Z5, K3, Z0
+	VMOVUPD      constants<>+2944(SB), Z2
+	VCMPPD       $0x04, constants<>+0(SB), Z7, K3
+	VCMPPD       $0x04, constants<>+0(SB), Z2, K3, K3
+	VMULPD.Z     Z2, Z7, K3, Z2
+	VMOVUPD      Z0, K1, Z10
+	VMOVUPD      Z2, K2, Z11
+	VMULPD       Z4, Z5, Z0
+	VMULPD       Z6, Z7, Z2
+	VMOVUPD      Z10, Z4
+	VFNMADD231PD Z8, Z5, Z4
+	VMOVUPD      Z11, Z6
+	VFNMADD231PD Z9, Z7, Z6
+	VSUBPD       Z4, Z0, Z0
+	VSUBPD       Z6, Z2, Z2
+	VANDPD       constants<>+128(SB), Z0, Z4
+	VANDPD       constants<>+128(SB), Z2, Z6
+	VCMPPD       $0x11, constants<>+4352(SB), Z4, K1
+	VCMPPD       $0x11, constants<>+4352(SB), Z6, K2
+	VMOVUPD      constants<>+0(SB), Z4
+	VMOVUPD      Z0, K1, Z4
+	VMOVUPD      constants<>+0(SB), Z0
+	VMOVUPD      Z2, K2, Z0
+	VMOVUPD      constants<>+320(SB), Z2
+	VMAXPD       Z10, Z2, Z2
+	VMOVUPD      constants<>+320(SB), Z6
+	VMAXPD       Z11, Z6, Z6
+	VMOVUPD      constants<>+384(SB), Z8
+	VMINPD       Z2, Z8, Z2
+	VMOVUPD      constants<>+384(SB), Z8
+	VMINPD       Z6, Z8, Z6
+	VMOVUPD      Z2, Z8
+	VMOVUPD      constants<>+512(SB), Z9
+	VFMADD213PD  constants<>+448(SB), Z9, Z8
+	VMOVUPD      Z6, Z9
+	VMOVUPD      constants<>+512(SB), Z10
+	VFMADD213PD  constants<>+448(SB), Z10, Z9
+	VSUBPD       constants<>+448(SB), Z8, Z8
+	VSUBPD       constants<>+448(SB), Z9, Z9
 	VMOVUPD      Z2, Z2
-	VFNMADD231PD constants<>+576(SB), Z4, Z2
+	VFNMADD231PD constants<>+576(SB), Z8, Z2
+	VMOVUPD      Z6, Z6
+	VFNMADD231PD constants<>+576(SB), Z9, Z6
+	VFNMADD231PD constants<>+640(SB), Z8, Z2
+	VFNMADD231PD constants<>+640(SB), Z9, Z6
+	VADDPD       Z4, Z2, Z2
+	VADDPD       Z0, Z6, Z0
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z0, Z0, Z6
+	VMOVUPD      constants<>+704(SB), Z10
+	VFMADD213PD  constants<>+768(SB), Z4, Z10
+	VMOVUPD      constants<>+704(SB), Z11
+	VFMADD213PD  constants<>+768(SB), Z6, Z11
+	VMOVUPD      constants<>+832(SB), Z12
+	VFMADD213PD  constants<>+896(SB), Z4, Z12
+	VMOVUPD      constants<>+832(SB), Z13
+	VFMADD213PD  constants<>+896(SB), Z6, Z13
+	VFMADD213PD  constants<>+960(SB), Z4, Z10
+	VFMADD213PD  constants<>+960(SB), Z6, Z11
+	VFMADD213PD  constants<>+1024(SB), Z4, Z12
+	VFMADD213PD  constants<>+1024(SB), Z6, Z13
+	VFMADD213PD  constants<>+1088(SB), Z4, Z10
+	VFMADD213PD  constants<>+1088(SB), Z6, Z11
+	VFMADD213PD  constants<>+1152(SB), Z4, Z12
+	VFMADD213PD  constants<>+1152(SB), Z6, Z13
+	VFMADD213PD  constants<>+1216(SB), Z4, Z10
+	VFMADD213PD  constants<>+1216(SB), Z6, Z11
+	VFMADD213PD  constants<>+1280(SB), Z4, Z12
+	VFMADD213PD  constants<>+1280(SB), Z6, Z13
+	VFMADD213PD  constants<>+1344(SB), Z4, Z10
+	VFMADD213PD  constants<>+1344(SB), Z6, Z11
+	VFMADD213PD  constants<>+1408(SB), Z4, Z12
+	VFMADD213PD  constants<>+1408(SB), Z6, Z13
+	VFMADD231PD  Z2, Z10, Z12
+	VFMADD231PD  Z0, Z11, Z13
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z0, Z0, Z6
 	VMOVUPD      Z2, Z2
-	VFNMADD231PD constants<>+512(SB), Z4, Z2
-	VADDPD       Z3, Z2, Z2
-	VMULPD       Z2, Z2, Z3
-	VMOVUPD      constants<>+640(SB), Z5
-	VFMADD213PD  constants<>+704(SB), Z3, Z5
-	VFMADD213PD  constants<>+768(SB), Z3, Z5
-	VFMADD213PD  constants<>+832(SB), Z3, Z5
-	VFMADD213PD  constants<>+896(SB), Z3, Z5
-	VFMADD213PD  constants<>+960(SB), Z3, Z5
-	VMOVUPD      constants<>+1024(SB), Z6
-	VFMADD213PD  constants<>+1088(SB), Z3, Z6
-	VFMADD213PD  constants<>+1152(SB), Z3, Z6
-	VFMADD213PD  constants<>+1216(SB), Z3, Z6
-	VFMADD213PD  constants<>+1280(SB), Z3, Z6
-	VFMADD213PD  constants<>+1344(SB), Z3, Z6
-	VMOVUPD      Z6, Z3
-	VFMADD231PD  Z2, Z5, Z3
-	VMULPD       Z2, Z2, Z5
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  Z3, Z5, Z2
-	VADDPD       constants<>+192(SB), Z2, Z2
-	VSCALEFPD    Z4, Z2, Z2
-	VMULPD       constants<>+1344(SB), Z1, Z3
-	VRNDSCALEPD  $0x09, Z3, Z4
-	VCMPPD       $0x00, Z3, Z4, K1
-	VANDPD       constants<>+64(SB), Z0, Z3
-	VXORPD       Z3, Z2, Z3
-	VMOVUPD      Z3, Z3
-	VMOVUPD      Z2, K1, Z3
-	VCMPPD       $0x11, constants<>+0(SB), Z0, K1
-	VMOVUPD      Z2, Z0
-	VMOVUPD      constants<>+256(SB), K1, Z0
-	VRNDSCALEPD  $0x09, Z1, Z2
-	VCMPPD       $0x00, Z1, Z2, K1
+	VFMADD231PD  Z12, Z4, Z2
 	VMOVUPD      Z0, Z0
-	VMOVUPD      Z3, K1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         R10, R9
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VFMADD231PD  Z13, Z6, Z0
+	VADDPD       constants<>+192(SB), Z2, Z2
+	VADDPD       constants<>+192(SB), Z0, Z0
+	VSCALEFPD    Z8, Z2, Z2
+	VSCALEFPD    Z9, Z0, Z0
+	VMULPD       constants<>+1408(SB), Z5, Z4
+	VMULPD       constants<>+1408(SB), Z7, Z6
+	VRNDSCALEPD  $0x09, Z4, Z8
+	VRNDSCALEPD  $0x09, Z6, Z9
+	VCMPPD       $0x00, Z4, Z8, K1
+	VCMPPD       $0x00, Z6, Z9, K2
+	VANDPD       constants<>+64(SB), Z1, Z4
+	VANDPD       constants<>+64(SB), Z3, Z6
+	VXORPD       Z4, Z2, Z4
+	VXORPD       Z6, Z0, Z6
+	VMOVUPD      Z2, K1, Z4
+	VMOVUPD      Z0, K2, Z6
+	VCMPPD       $0x11, constants<>+0(SB), Z1, K1
+	VCMPPD       $0x11, constants<>+0(SB), Z3, K2
+	VMOVUPD      Z2, Z1
+	VMOVUPD      constants<>+256(SB), K1, Z1
+	VMOVUPD      Z0, Z0
+	VMOVUPD      constants<>+256(SB), K2, Z0
+	VRNDSCALEPD  $0x09, Z5, Z2
+	VRNDSCALEPD  $0x09, Z7, Z3
+	VCMPPD       $0x00, Z5, Z2, K1
+	VCMPPD       $0x00, Z7, Z3, K2
+	VMOVUPD      Z4, K1, Z1
+	VMOVUPD      Z6, K2, Z0
+	VMOVUPD      Z1, (R10)(BX*1)
+	VMOVUPD      Z0, (R10)(R11*1)
+	LEAQ         64(R11), BX
+	LEAQ         (R12)(DI*1), SI
+	LEAQ         (R13)(R9*1), R8
+	CMPQ         BX, DX
 	JB           Pow
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -6155,107 +8275,194 @@ Pow:
 	JMP          done
 
 from33:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Cbrt:
-	VMOVUPD      (BX), Z0
-	VANDPD       constants<>+128(SB), Z0, Z1
-	VCMPPD       $0x11, constants<>+1472(SB), Z1, K1
-	VMULPD       constants<>+1536(SB), Z1, Z2
-	VMOVUPD      Z1, Z3
-	VMOVUPD      Z2, K1, Z3
-	VPADDQ       constants<>+1600(SB), Z3, Z2
-	VMOVUPD      constants<>+1728(SB), Z3
-	VMOVUPD      constants<>+1664(SB), K1, Z3
-	VPSRLQ       $0x34, Z2, Z4
-	VORPD        constants<>+1792(SB), Z4, Z4
-	VSUBPD       Z3, Z4, Z3
-	VANDPD       constants<>+1856(SB), Z2, Z2
-	VPADDQ       constants<>+1920(SB), Z2, Z2
-	VSUBPD       constants<>+192(SB), Z2, Z2
-	VADDPD       constants<>+1984(SB), Z2, Z4
-	VDIVPD       Z4, Z2, Z4
-	VMULPD       Z2, Z2, Z5
-	VMULPD       constants<>+1344(SB), Z5, Z5
-	VMULPD       Z4, Z4, Z6
-	VMULPD       Z6, Z6, Z7
-	VMOVUPD      constants<>+2048(SB), Z8
-	VFMADD213PD  constants<>+2112(SB), Z7, Z8
-	VFMADD213PD  constants<>+2176(SB), Z7, Z8
-	VFMADD213PD  constants<>+2240(SB), Z7, Z8
-	VFMADD213PD  constants<>+2304(SB), Z7, Z8
-	VMOVUPD      constants<>+2368(SB), Z9
-	VFMADD213PD  constants<>+2432(SB), Z7, Z9
-	VFMADD213PD  constants<>+2496(SB), Z7, Z9
-	VFMADD213PD  constants<>+2560(SB), Z7, Z9
-	VFMADD213PD  constants<>+2624(SB), Z7, Z9
-	VFMADD213PD  constants<>+2688(SB), Z7, Z9
-	VMOVUPD      Z9, Z7
-	VFMADD231PD  Z6, Z8, Z7
-	VMULPD       Z7, Z6, Z6
-	VADDPD       Z6, Z5, Z6
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VCMPPD       $0x11, constants<>+1600(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+1600(SB), Z2, K2
+	VMULPD       constants<>+1664(SB), Z0, Z4
+	VMULPD       constants<>+1664(SB), Z2, Z5
+	VMOVUPD      Z0, Z6
+	VMOVUPD      Z4, K1, Z6
+	VMOVUPD      Z2, Z4
+	VMOVUPD      Z5, K2, Z4
+	VPADDQ       constants<>+1728(SB), Z6, Z5
+	VPADDQ       constants<>+1728(SB), Z4, Z4
+	VMOVUPD      constants<>+1856(SB), Z6
+	VMOVUPD      constants<>+1792(SB), K1, Z6
+	VMOVUPD      constants<>+1856(SB), Z7
+	VMOVUPD      constants<>+1792(SB), K2, Z7
+	VPSRLQ       $0x34, Z5, Z8
+	VPSRLQ       $0x34, Z4, Z9
+	VORPD        constants<>+1920(SB), Z8, Z8
+	VORPD        constants<>+1920(SB), Z9, Z9
+	VSUBPD       Z6, Z8, Z6
+	VSUBPD       Z7, Z9, Z7
+	VANDPD       constants<>+1984(SB), Z5, Z5
+	VANDPD       constants<>+1984(SB), Z4, Z4
+	VPADDQ       constants<>+2048(SB), Z5, Z5
+	VPADDQ       constants<>+2048(SB), Z4, Z4
+	VSUBPD       constants<>+192(SB), Z5, Z5
+	VSUBPD       constants<>+192(SB), Z4, Z4
+	VADDPD       constants<>+2112(SB), Z5, Z8
+	VADDPD       constants<>+2112(SB), Z4, Z9
+	VDIVPD       Z8, Z5, Z8
+	VDIVPD       Z9, Z4, Z9
+	VMULPD       Z5, Z5, Z10
+	VMULPD       Z4, Z4, Z11
+	VMULPD       constants<>+1408(SB), Z10, Z10
+	VMULPD       constants<>+1408(SB), Z11, Z11
+	VMULPD       Z8, Z8, Z12
+	VMULPD       Z9, Z9, Z13
+	VMULPD       Z12, Z12, Z14
+	VMULPD       Z13, Z13, Z15
+	VMOVUPD      constants<>+2176(SB), Z16
+	VFMADD213PD  constants<>+2240(SB), Z14, Z16
+	VMOVUPD      constants<>+2176(SB), Z17
+	VFMADD213PD  constants<>+2240(SB), Z15, Z17
+	VMOVUPD      constants<>+2304(SB), Z18
+	VFMADD213PD  constants<>+2368(SB), Z14, Z18
+	VMOVUPD      constants<>+2304(SB), Z19
+	VFMADD213PD  constants<>+2368(SB), Z15, Z19
+	VFMADD213PD  constants<>+2432(SB), Z14, Z16
+	VFMADD213PD  constants<>+2432(SB), Z15, Z17
+	VFMADD213PD  constants<>+2496(SB), Z14, Z18
+	VFMADD213PD  constants<>+2496(SB), Z15, Z19
+	VFMADD213PD  constants<>+2560(SB), Z14, Z16
+	VFMADD213PD  constants<>+2560(SB), Z15, Z17
+	VFMADD213PD  constants<>+2624(SB), Z14, Z18
+	VFMADD213PD  constants<>+2624(SB), Z15, Z19
+	VFMADD213PD  constants<>+2688(SB), Z14, Z16
+	VFMADD213PD  constants<>+2688(SB), Z15, Z17
+	VFMADD213PD  constants<>+2752(SB), Z14, Z18
+	VFMADD213PD  constants<>+2752(SB), Z15, Z19
+	VFMADD213PD  constants<>+2816(SB), Z14, Z16
+	VFMADD213PD  constants<>+2816(SB), Z15, Z17
+	VFMADD231PD  Z12, Z18, Z16
+	VFMADD231PD  Z13, Z19, Z17
+	VMULPD       Z16, Z12, Z12
+	VMULPD       Z17, Z13, Z13
+	VADDPD       Z12, Z10, Z12
+	VADDPD       Z13, Z11, Z13
+	VMOVUPD      Z10, Z10
+	VFNMADD231PD Z12, Z8, Z10
+	VMOVUPD      Z11, Z8
+	VFNMADD231PD Z13, Z9, Z8
+	VSUBPD       Z10, Z5, Z5
+	VSUBPD       Z8, Z4, Z4
+	VFMADD231PD  constants<>+640(SB), Z6, Z5
+	VFMADD231PD  constants<>+640(SB), Z7, Z4
+	VFMADD231PD  constants<>+576(SB), Z6, Z5
+	VFMADD231PD  constants<>+576(SB), Z7, Z4
+	VCMPPD       $0x15, constants<>+2880(SB), Z0, K1
+	VCMPPD       $0x15, constants<>+2880(SB), Z2, K2
+	VMOVUPD      Z0, K1, Z5
+	VMOVUPD      Z2, K2, Z4
+	VCMPPD       $0x00, constants<>+0(SB), Z0, K1
+	VCMPPD       $0x00, constants<>+0(SB), Z2, K2
+	VMOVUPD      constants<>+2944(SB), K1, Z5
+	VMOVUPD      constants<>+2944(SB), K2, Z4
+	VCMPPD       $0x11, constants<>+0(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+0(SB), Z2, K2
+	VMOVUPD      constants<>+256(SB), K1, Z5
+	VMOVUPD      constants<>+256(SB), K2, Z4
+	VMULPD       constants<>+4416(SB), Z5, Z5
+	VMULPD       constants<>+4416(SB), Z4, Z4
+	VMOVUPD      constants<>+320(SB), Z6
+	VMAXPD       Z5, Z6, Z5
+	VMOVUPD      constants<>+320(SB), Z6
+	VMAXPD       Z4, Z6, Z4
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z4, Z6, Z4
+	VMOVUPD      Z5, Z6
+	VMOVUPD      constants<>+512(SB), Z7
+	VFMADD213PD  constants<>+448(SB), Z7, Z6
+	VMOVUPD      Z4, Z7
+	VMOVUPD      constants<>+512(SB), Z8
+	VFMADD213PD  constants<>+448(SB), Z8, Z7
+	VSUBPD       constants<>+448(SB), Z6, Z6
+	VSUBPD       constants<>+448(SB), Z7, Z7
 	VMOVUPD      Z5, Z5
-	VFNMADD231PD Z6, Z4, Z5
-	VSUBPD       Z5, Z2, Z2
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  constants<>+512(SB), Z3, Z2
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  constants<>+576(SB), Z3, Z2
-	VCMPPD       $0x15, constants<>+2752(SB), Z1, K1
-	VMOVUPD      Z2, Z2
+	VFNMADD231PD constants<>+576(SB), Z6, Z5
+	VMOVUPD      Z4, Z4
+	VFNMADD231PD constants<>+576(SB), Z7, Z4
+	VFNMADD231PD constants<>+640(SB), Z6, Z5
+	VFNMADD231PD constants<>+640(SB), Z7, Z4
+	VMULPD       Z5, Z5, Z8
+	VMULPD       Z4, Z4, Z9
+	VMOVUPD      constants<>+704(SB), Z10
+	VFMADD213PD  constants<>+768(SB), Z8, Z10
+	VMOVUPD      constants<>+704(SB), Z11
+	VFMADD213PD  constants<>+768(SB), Z9, Z11
+	VMOVUPD      constants<>+832(SB), Z12
+	VFMADD213PD  constants<>+896(SB), Z8, Z12
+	VMOVUPD      constants<>+832(SB), Z13
+	VFMADD213PD  constants<>+896(SB), Z9, Z13
+	VFMADD213PD  constants<>+960(SB), Z8, Z10
+	VFMADD213PD  constants<>+960(SB), Z9, Z11
+	VFMADD213PD  constants<>+1024(SB), Z8, Z12
+	VFMADD213PD  constants<>+1024(SB), Z9, Z13
+	VFMADD213PD  constants<>+1088(SB), Z8, Z10
+	VFMADD213PD  constants<>+1088(SB), Z9, Z11
+	VFMADD213PD  constants<>+1152(SB), Z8, Z12
+	VFMADD213PD  constants<>+1152(SB), Z9, Z13
+	VFMADD213PD  constants<>+1216(SB), Z8, Z10
+	VFMADD213PD  constants<>+1216(SB), Z9, Z11
+	VFMADD213PD  constants<>+1280(SB), Z8, Z12
+	VFMADD213PD  constants<>+1280(SB), Z9, Z13
+	VFMADD213PD  constants<>+1344(SB), Z8, Z10
+	VFMADD213PD  constants<>+1344(SB), Z9, Z11
+	VFMADD213PD  constants<>+1408(SB), Z8, Z12
+	VFMADD213PD  constants<>+1408(SB), Z9, Z13
+	VFMADD231PD  Z5, Z10, Z12
+	VFMADD231PD  Z4, Z11, Z13
+	VMULPD       Z5, Z5, Z8
+	VMULPD       Z4, Z4, Z9
+	VMOVUPD      Z5, Z5
+	VFMADD231PD  Z12, Z8, Z5
+	VMOVUPD      Z4, Z4
+	VFMADD231PD  Z13, Z9, Z4
+	VADDPD       constants<>+192(SB), Z5, Z5
+	VADDPD       constants<>+192(SB), Z4, Z4
+	VSCALEFPD    Z6, Z5, Z5
+	VSCALEFPD    Z7, Z4, Z4
+	VMULPD       Z5, Z5, Z6
+	VMULPD       Z4, Z4, Z7
+	VDIVPD       Z6, Z0, Z0
+	VDIVPD       Z7, Z2, Z2
+	VSUBPD       Z5, Z0, Z0
+	VSUBPD       Z4, Z2, Z2
+	VMOVUPD      Z5, Z5
+	VFMADD231PD  constants<>+4416(SB), Z0, Z5
+	VMOVUPD      Z4, Z0
+	VFMADD231PD  constants<>+4416(SB), Z2, Z0
+	VCMPPD       $0x03, Z5, Z5, K1
+	VCMPPD       $0x03, Z0, Z0, K2
+	VANDPD       constants<>+64(SB), Z1, Z2
+	VANDPD       constants<>+64(SB), Z3, Z4
+	VORPD        Z2, Z5, Z2
+	VORPD        Z4, Z0, Z0
 	VMOVUPD      Z1, K1, Z2
-	VCMPPD       $0x00, constants<>+0(SB), Z1, K1
-	VMOVUPD      Z2, Z2
-	VMOVUPD      constants<>+2816(SB), K1, Z2
-	VCMPPD       $0x11, constants<>+0(SB), Z1, K1
-	VMOVUPD      Z2, Z2
-	VMOVUPD      constants<>+256(SB), K1, Z2
-	VMULPD       constants<>+4352(SB), Z2, Z2
-	VMOVUPD      constants<>+384(SB), Z3
-	VMAXPD       Z2, Z3, Z2
-	VMOVUPD      constants<>+320(SB), Z3
-	VMINPD       Z2, Z3, Z2
-	VMULPD       constants<>+448(SB), Z2, Z3
-	VRNDSCALEPD  $0x08, Z3, Z3
-	VMOVUPD      Z2, Z2
-	VFNMADD231PD constants<>+576(SB), Z3, Z2
-	VMOVUPD      Z2, Z2
-	VFNMADD231PD constants<>+512(SB), Z3, Z2
-	VMULPD       Z2, Z2, Z4
-	VMOVUPD      constants<>+640(SB), Z5
-	VFMADD213PD  constants<>+704(SB), Z4, Z5
-	VFMADD213PD  constants<>+768(SB), Z4, Z5
-	VFMADD213PD  constants<>+832(SB), Z4, Z5
-	VFMADD213PD  constants<>+896(SB), Z4, Z5
-	VFMADD213PD  constants<>+960(SB), Z4, Z5
-	VMOVUPD      constants<>+1024(SB), Z6
-	VFMADD213PD  constants<>+1088(SB), Z4, Z6
-	VFMADD213PD  constants<>+1152(SB), Z4, Z6
-	VFMADD213PD  constants<>+1216(SB), Z4, Z6
-	VFMADD213PD  constants<>+1280(SB), Z4, Z6
-	VFMADD213PD  constants<>+1344(SB), Z4, Z6
-	VMOVUPD      Z6, Z4
-	VFMADD231PD  Z2, Z5, Z4
-	VMULPD       Z2, Z2, Z5
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  Z4, Z5, Z2
-	VADDPD       constants<>+192(SB), Z2, Z2
-	VSCALEFPD    Z3, Z2, Z2
-	VMULPD       Z2, Z2, Z3
-	VDIVPD       Z3, Z1, Z1
-	VSUBPD       Z2, Z1, Z1
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  constants<>+4352(SB), Z1, Z2
-	VCMPPD       $0x03, Z2, Z2, K1
-	VANDPD       constants<>+64(SB), Z0, Z1
-	VORPD        Z1, Z2, Z1
-	VMOVUPD      Z1, Z1
-	VMOVUPD      Z0, K1, Z1
-	VMOVUPD      Z1, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMOVUPD      Z3, K2, Z0
+	VMOVUPD      Z2, (R8)(BX*1)
+	VMOVUPD      Z0, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Cbrt
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -6263,36 +8470,45 @@ Cbrt:
 	JMP          done
 
 from34:
+	CMPQ    BX, $0x2c
+	JA      from45
+	CMPQ    BX, $0x27
+	JA      from40
+	CMPQ    BX, $0x24
+	JA      from37
+	CMPQ    BX, $0x23
+	JA      from36
 	CMPQ    BX, $0x22
 	JA      from35
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Hypot:
-	VMOVUPD     (BX), Z0
-	VMOVUPD     (R9), Z1
-	VANDPD      constants<>+128(SB), Z0, Z2
-	VANDPD      constants<>+128(SB), Z1, Z3
-	VADDPD      Z3, Z2, Z2
-	VMOVUPD     constants<>+0(SB), Z3
-	VCMPPD      $0x11, Z2, Z3, K1
-	VCMPPD      $0x11, constants<>+4416(SB), Z2, K2
+	VMOVUPD     (SI), Z1
+	VANDPD      constants<>+128(SB), Z1, Z0
+	VMOVUPD     (R8), Z3
+	VANDPD      constants<>+128(SB), Z3, Z2
+	VADDPD      Z2, Z0, Z0
+	VMOVUPD     constants<>+0(SB), Z2
+	VCMPPD      $0x11, Z0, Z2, K1
+	VCMPPD      $0x11, constants<>+4480(SB), Z0, K2
 	KANDB       K1, K2, K1
-	VCMPPD      $0x15, constants<>+4480(SB), Z2, K2
+	VCMPPD      $0x15, constants<>+4544(SB), Z0, K2
 	KORB        K1, K2, K1
 	KORTESTB    K1, K1
 	JNE         done
-	VMULPD      Z1, Z1, Z1
-	VMOVUPD     Z1, Z1
-	VFMADD231PD Z0, Z0, Z1
-	VSQRTPD     Z1, Z0
-	VMOVUPD     Z0, (SI)(DI*1)
-	ADDQ        R8, BX
-	ADDQ        R10, R9
-	ADDQ        $0x40, DI
-	CMPQ        DI, DX
+	VMULPD      Z3, Z3, Z0
+	VFMADD231PD Z1, Z1, Z0
+	VSQRTPD     Z0, Z0
+	VMOVUPD     Z0, (R10)(BX*1)
+	LEAQ        64(BX), BX
+	LEAQ        (SI)(DI*1), SI
+	LEAQ        (R8)(R9*1), R8
+	CMPQ        BX, DX
 	JB          Hypot
 	ADDQ        $0x38, AX
 	DECQ        CX
@@ -6300,74 +8516,136 @@ Hypot:
 	JMP         done
 
 from35:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Tan:
-	VMOVUPD      (BX), Z0
-	VANDPD       constants<>+128(SB), Z0, Z1
-	VMOVUPD      constants<>+2880(SB), Z2
-	VCMPPD       $0x11, Z1, Z2, K1
-	VCMPPD       $0x11, constants<>+2752(SB), Z1, K2
-	KANDB        K1, K2, K1
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VMOVUPD      constants<>+3008(SB), Z4
+	VCMPPD       $0x11, Z0, Z4, K1
+	VMOVUPD      constants<>+3008(SB), Z4
+	VCMPPD       $0x11, Z2, Z4, K2
+	VCMPPD       $0x11, constants<>+2880(SB), Z0, K3
+	VCMPPD       $0x11, constants<>+2880(SB), Z2, K4
+	KANDB        K1, K3, K1
+	KANDB        K2, K4, K2
 	KORTESTB     K1, K1
 	JNE          done
-	VMOVUPD      constants<>+3008(SB), Z2
-	VFMADD231PD  constants<>+2944(SB), Z1, Z2
-	VSUBPD       constants<>+3008(SB), Z2, Z3
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+3072(SB), Z3, Z1
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+3136(SB), Z3, Z1
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+3200(SB), Z3, Z1
-	VMULPD       Z1, Z1, Z3
-	VMULPD       Z1, Z3, Z4
-	VMULPD       Z3, Z3, Z5
-	VMOVUPD      constants<>+3264(SB), Z6
-	VFMADD213PD  constants<>+3328(SB), Z5, Z6
-	VFMADD213PD  constants<>+3392(SB), Z5, Z6
-	VFMADD213PD  constants<>+3456(SB), Z5, Z6
-	VMOVUPD      constants<>+3520(SB), Z7
-	VFMADD213PD  constants<>+704(SB), Z5, Z7
-	VFMADD213PD  constants<>+832(SB), Z5, Z7
-	VFMADD213PD  constants<>+960(SB), Z5, Z7
-	VMOVUPD      Z7, Z5
-	VFMADD231PD  Z3, Z6, Z5
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD Z5, Z4, Z1
-	VMULPD       Z3, Z3, Z4
-	VMOVUPD      constants<>+3584(SB), Z5
-	VFMADD213PD  constants<>+3648(SB), Z4, Z5
-	VFMADD213PD  constants<>+3712(SB), Z4, Z5
-	VMOVUPD      constants<>+3776(SB), Z6
-	VFMADD213PD  constants<>+1024(SB), Z4, Z6
-	VFMADD213PD  constants<>+1152(SB), Z4, Z6
-	VFMADD213PD  constants<>+1280(SB), Z4, Z6
-	VMOVUPD      Z6, Z4
-	VFMADD231PD  Z3, Z5, Z4
-	VMOVUPD      constants<>+3840(SB), Z5
-	VFMADD231PD  Z4, Z3, Z5
-	VMOVUPD      constants<>+192(SB), Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VPSLLQ       $0x3f, Z2, Z3
-	VPSLLQ       $0x3e, Z2, Z2
-	VPMOVQ2M     Z3, K1
-	VMOVUPD      Z1, Z5
-	VMOVUPD      Z4, K1, Z5
-	VXORPD       Z0, Z2, Z0
-	VANDPD       constants<>+64(SB), Z0, Z0
-	VXORPD       Z0, Z5, Z0
-	VMOVUPD      Z4, Z4
-	VMOVUPD      Z1, K1, Z4
-	VXORPD       Z3, Z2, Z1
-	VANDPD       constants<>+64(SB), Z1, Z1
+	KORTESTB     K2, K2
+	JNE          done
+	VMOVUPD      Z0, Z4
+	VMOVUPD      constants<>+3072(SB), Z5
+	VFMADD213PD  constants<>+448(SB), Z5, Z4
+	VMOVUPD      Z2, Z5
+	VMOVUPD      constants<>+3072(SB), Z6
+	VFMADD213PD  constants<>+448(SB), Z6, Z5
+	VSUBPD       constants<>+448(SB), Z4, Z6
+	VSUBPD       constants<>+448(SB), Z5, Z7
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD constants<>+3136(SB), Z6, Z0
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD constants<>+3136(SB), Z7, Z2
+	VFNMADD231PD constants<>+3200(SB), Z6, Z0
+	VFNMADD231PD constants<>+3200(SB), Z7, Z2
+	VFNMADD231PD constants<>+3264(SB), Z6, Z0
+	VFNMADD231PD constants<>+3264(SB), Z7, Z2
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VMULPD       Z0, Z6, Z8
+	VMULPD       Z2, Z7, Z9
+	VMULPD       Z6, Z6, Z10
+	VMULPD       Z7, Z7, Z11
+	VMOVUPD      constants<>+3328(SB), Z12
+	VFMADD213PD  constants<>+3392(SB), Z10, Z12
+	VMOVUPD      constants<>+3328(SB), Z13
+	VFMADD213PD  constants<>+3392(SB), Z11, Z13
+	VMOVUPD      constants<>+3456(SB), Z14
+	VFMADD213PD  constants<>+768(SB), Z10, Z14
+	VMOVUPD      constants<>+3456(SB), Z15
+	VFMADD213PD  constants<>+768(SB), Z11, Z15
+	VFMADD213PD  constants<>+3520(SB), Z10, Z12
+	VFMADD213PD  constants<>+3520(SB), Z11, Z13
+	VFMADD213PD  constants<>+1088(SB), Z10, Z14
+	VFMADD213PD  constants<>+1088(SB), Z11, Z15
+	VFMADD213PD  constants<>+3584(SB), Z10, Z12
+	VFMADD213PD  constants<>+3584(SB), Z11, Z13
+	VFMADD213PD  constants<>+1344(SB), Z10, Z14
+	VFMADD213PD  constants<>+1344(SB), Z11, Z15
+	VFMADD231PD  Z6, Z12, Z14
+	VFMADD231PD  Z7, Z13, Z15
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD Z14, Z8, Z0
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD Z15, Z9, Z2
+	VMULPD       Z6, Z6, Z8
+	VMULPD       Z7, Z7, Z9
+	VMOVUPD      constants<>+3648(SB), Z10
+	VFMADD213PD  constants<>+832(SB), Z8, Z10
+	VMOVUPD      constants<>+3648(SB), Z11
+	VFMADD213PD  constants<>+832(SB), Z9, Z11
+	VMOVUPD      constants<>+3712(SB), Z12
+	VFMADD213PD  constants<>+3776(SB), Z8, Z12
+	VMOVUPD      constants<>+3712(SB), Z13
+	VFMADD213PD  constants<>+3776(SB), Z9, Z13
+	VFMADD213PD  constants<>+1024(SB), Z8, Z10
+	VFMADD213PD  constants<>+1024(SB), Z9, Z11
+	VFMADD213PD  constants<>+3840(SB), Z8, Z12
+	VFMADD213PD  constants<>+3840(SB), Z9, Z13
+	VFMADD213PD  constants<>+1280(SB), Z8, Z10
+	VFMADD213PD  constants<>+1280(SB), Z9, Z11
+	VFMADD231PD  Z6, Z12, Z10
+	VFMADD231PD  Z7, Z13, Z11
+	VMOVUPD      Z6, Z8
+	VFMADD213PD  constants<>+3904(SB), Z10, Z8
+	VMOVUPD      Z7, Z9
+	VFMADD213PD  constants<>+3904(SB), Z11, Z9
+	VMOVUPD      Z6, Z6
+	VFMADD213PD  constants<>+192(SB), Z8, Z6
+	VMOVUPD      Z7, Z7
+	VFMADD213PD  constants<>+192(SB), Z9, Z7
+	VPSLLQ       $0x3f, Z4, Z8
+	VPSLLQ       $0x3f, Z5, Z9
+	VPSLLQ       $0x3e, Z4, Z4
+	VPSLLQ       $0x3e, Z5, Z5
+	VPMOVQ2M     Z8, K1
+	VPMOVQ2M     Z9, K2
+	VMOVUPD      Z0, Z10
+	VMOVUPD      Z6, K1, Z10
+	VMOVUPD      Z2, Z11
+	VMOVUPD      Z7, K2, Z11
 	VXORPD       Z1, Z4, Z1
-	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VXORPD       Z3, Z5, Z3
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z3
+	VXORPD       Z1, Z10, Z1
+	VXORPD       Z3, Z11, Z3
+	VMOVUPD      Z6, Z6
+	VMOVUPD      Z0, K1, Z6
+	VMOVUPD      Z7, Z0
+	VMOVUPD      Z2, K2, Z0
+	VXORPD       Z8, Z4, Z2
+	VXORPD       Z9, Z5, Z4
+	VANDPD       constants<>+64(SB), Z2, Z2
+	VANDPD       constants<>+64(SB), Z4, Z4
+	VXORPD       Z2, Z6, Z2
+	VXORPD       Z4, Z0, Z0
+	VDIVPD       Z2, Z1, Z1
+	VDIVPD       Z0, Z3, Z0
+	VMOVUPD      Z1, (R8)(BX*1)
+	VMOVUPD      Z0, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Tan
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -6375,89 +8653,157 @@ Tan:
 	JMP          done
 
 from36:
-	CMPQ    BX, $0x26
-	JA      from39
-	CMPQ    BX, $0x25
-	JA      from38
-	CMPQ    BX, $0x24
-	JA      from37
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
-	MOVQ    24(AX), R9
-	MOVBQZX 49(AX), R10
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
 
 Atan2:
-	VMOVUPD      (BX), Z0
-	VMOVUPD      (R9), Z1
-	VANDPD       constants<>+128(SB), Z0, Z2
-	VANDPD       constants<>+128(SB), Z1, Z3
-	VADDPD       Z3, Z2, Z4
-	VMOVUPD      constants<>+4224(SB), Z5
-	VCMPPD       $0x11, Z4, Z5, K1
+	LEAQ         64(BX), R11
+	LEAQ         (SI)(DI*1), R12
+	LEAQ         (R8)(R9*1), R13
+	CMPQ         R11, DX
+	CMOVQCC      BX, R11
+	CMOVQCC      SI, R12
+	CMOVQCC      R8, R13
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R12), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VMOVUPD      (R8), Z5
+	VANDPD       constants<>+128(SB), Z5, Z4
+	VMOVUPD      (R13), Z7
+	VANDPD       constants<>+128(SB), Z7, Z6
+	VADDPD       Z4, Z0, Z8
+	VADDPD       Z6, Z2, Z9
+	VMOVUPD      constants<>+4288(SB), Z10
+	VCMPPD       $0x11, Z8, Z10, K1
+	VMOVUPD      constants<>+4288(SB), Z8
+	VCMPPD       $0x11, Z9, Z8, K2
 	KORTESTB     K1, K1
 	JNE          done
-	VCMPPD       $0x11, Z2, Z3, K1
-	VMOVUPD      Z2, Z4
-	VMOVUPD      Z3, K1, Z4
-	VMOVUPD      Z3, Z3
-	VMOVUPD      Z2, K1, Z3
-	VMULPD       constants<>+4544(SB), Z3, Z2
-	VCMPPD       $0x11, Z4, Z2, K2
-	VSUBPD       Z3, Z4, Z2
-	VMOVUPD      Z4, Z5
-	VMOVUPD      Z2, K2, Z5
-	VADDPD       Z3, Z4, Z2
-	VMOVUPD      Z3, Z3
-	VMOVUPD      Z2, K2, Z3
-	VMOVUPD      constants<>+4608(SB), Z2
-	VMAXPD       Z3, Z2, Z2
-	VDIVPD       Z2, Z5, Z2
-	VMULPD       Z2, Z2, Z3
-	VMULPD       Z2, Z3, Z4
-	VMULPD       Z3, Z3, Z5
+	KORTESTB     K2, K2
+	JNE          done
+	VCMPPD       $0x11, Z0, Z4, K1
+	VCMPPD       $0x11, Z2, Z6, K2
+	VMOVUPD      Z0, Z8
+	VMOVUPD      Z4, K1, Z8
+	VMOVUPD      Z2, Z9
+	VMOVUPD      Z6, K2, Z9
+	VMOVUPD      Z4, Z4
+	VMOVUPD      Z0, K1, Z4
+	VMOVUPD      Z6, Z0
+	VMOVUPD      Z2, K2, Z0
+	VMULPD       constants<>+4608(SB), Z4, Z2
+	VMULPD       constants<>+4608(SB), Z0, Z6
+	VCMPPD       $0x11, Z8, Z2, K3
+	VCMPPD       $0x11, Z9, Z6, K4
+	VSUBPD       Z4, Z8, Z2
+	VSUBPD       Z0, Z9, Z6
+	VMOVUPD      Z8, Z10
+	VMOVUPD      Z2, K3, Z10
+	VMOVUPD      Z9, Z2
+	VMOVUPD      Z6, K4, Z2
+	VADDPD       Z4, Z8, Z6
+	VADDPD       Z0, Z9, Z8
+	VMOVUPD      Z4, Z4
+	VMOVUPD      Z6, K3, Z4
+	VMOVUPD      Z0, Z0
+	VMOVUPD      Z8, K4, Z0
 	VMOVUPD      constants<>+4672(SB), Z6
-	VFMADD213PD  constants<>+4736(SB), Z5, Z6
-	VFMADD213PD  constants<>+4800(SB), Z5, Z6
-	VFMADD213PD  constants<>+4864(SB), Z5, Z6
-	VFMADD213PD  constants<>+4928(SB), Z5, Z6
-	VFMADD213PD  constants<>+4992(SB), Z5, Z6
-	VFMADD213PD  constants<>+5056(SB), Z5, Z6
-	VFMADD213PD  constants<>+5120(SB), Z5, Z6
-	VFMADD213PD  constants<>+5184(SB), Z5, Z6
-	VFMADD213PD  constants<>+5248(SB), Z5, Z6
-	VMOVUPD      constants<>+5312(SB), Z7
-	VFMADD213PD  constants<>+5376(SB), Z5, Z7
-	VFMADD213PD  constants<>+5440(SB), Z5, Z7
-	VFMADD213PD  constants<>+5504(SB), Z5, Z7
-	VFMADD213PD  constants<>+5568(SB), Z5, Z7
-	VFMADD213PD  constants<>+5632(SB), Z5, Z7
-	VFMADD213PD  constants<>+5696(SB), Z5, Z7
-	VFMADD213PD  constants<>+5760(SB), Z5, Z7
-	VFMADD213PD  constants<>+5824(SB), Z5, Z7
-	VFMADD213PD  constants<>+4352(SB), Z5, Z7
-	VMOVUPD      Z7, Z5
-	VFMADD231PD  Z3, Z6, Z5
+	VMAXPD       Z4, Z6, Z4
+	VMOVUPD      constants<>+4672(SB), Z6
+	VMAXPD       Z0, Z6, Z0
+	VDIVPD       Z4, Z10, Z4
+	VDIVPD       Z0, Z2, Z0
+	VMULPD       Z4, Z4, Z2
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z4, Z2, Z8
+	VMULPD       Z0, Z6, Z9
+	VMULPD       Z2, Z2, Z10
+	VMULPD       Z6, Z6, Z11
+	VMOVUPD      constants<>+4736(SB), Z12
+	VFMADD213PD  constants<>+4800(SB), Z10, Z12
+	VMOVUPD      constants<>+4736(SB), Z13
+	VFMADD213PD  constants<>+4800(SB), Z11, Z13
+	VMOVUPD      constants<>+4864(SB), Z14
+	VFMADD213PD  constants<>+4928(SB), Z10, Z14
+	VMOVUPD      constants<>+4864(SB), Z15
+	VFMADD213PD  constants<>+4928(SB), Z11, Z15
+	VFMADD213PD  constants<>+4992(SB), Z10, Z12
+	VFMADD213PD  constants<>+4992(SB), Z11, Z13
+	VFMADD213PD  constants<>+5056(SB), Z10, Z14
+	VFMADD213PD  constants<>+5056(SB), Z11, Z15
+	VFMADD213PD  constants<>+5120(SB), Z10, Z12
+	VFMADD213PD  constants<>+5120(SB), Z11, Z13
+	VFMADD213PD  constants<>+5184(SB), Z10, Z14
+	VFMADD213PD  constants<>+5184(SB), Z11, Z15
+	VFMADD213PD  constants<>+5248(SB), Z10, Z12
+	VFMADD213PD  constants<>+5248(SB), Z11, Z13
+	VFMADD213PD  constants<>+5312(SB), Z10, Z14
+	VFMADD213PD  constants<>+5312(SB), Z11, Z15
+	VFMADD213PD  constants<>+5376(SB), Z10, Z12
+	VFMADD213PD  constants<>+5376(SB), Z11, Z13
+	VFMADD213PD  constants<>+5440(SB), Z10, Z14
+	VFMADD213PD  constants<>+5440(SB), Z11, Z15
+	VFMADD213PD  constants<>+5504(SB), Z10, Z12
+	VFMADD213PD  constants<>+5504(SB), Z11, Z13
+	VFMADD213PD  constants<>+5568(SB), Z10, Z14
+	VFMADD213PD  constants<>+5568(SB), Z11, Z15
+	VFMADD213PD  constants<>+5632(SB), Z10, Z12
+	VFMADD213PD  constants<>+5632(SB), Z11, Z13
+	VFMADD213PD  constants<>+5696(SB), Z10, Z14
+	VFMADD213PD  constants<>+5696(SB), Z11, Z15
+	VFMADD213PD  constants<>+5760(SB), Z10, Z12
+	VFMADD213PD  constants<>+5760(SB), Z11, Z13
+	VFMADD213PD  constants<>+5824(SB), Z10, Z14
+	VFMADD213PD  constants<>+5824(SB), Z11, Z15
+	VFMADD213PD  constants<>+5888(SB), Z10, Z12
+	VFMADD213PD  constants<>+5888(SB), Z11, Z13
+	VFMADD213PD  constants<>+4416(SB), Z10, Z14
+	VFMADD213PD  constants<>+4416(SB), Z11, Z15
+	VFMADD231PD  Z2, Z12, Z14
+	VFMADD231PD  Z6, Z13, Z15
+	VMOVUPD      Z4, Z2
+	VFNMADD231PD Z14, Z8, Z2
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD Z15, Z9, Z0
+	VMOVUPD      constants<>+0(SB), Z4
+	VMOVUPD      constants<>+5952(SB), K3, Z4
+	VMOVUPD      constants<>+0(SB), Z6
+	VMOVUPD      constants<>+5952(SB), K4, Z6
+	VADDPD       Z4, Z2, Z2
+	VADDPD       Z6, Z0, Z0
+	VMOVUPD      constants<>+3136(SB), Z4
+	VSUBPD       Z2, Z4, Z4
+	VMOVUPD      constants<>+3136(SB), Z6
+	VSUBPD       Z0, Z6, Z6
 	VMOVUPD      Z2, Z2
-	VFNMADD231PD Z5, Z4, Z2
-	VMOVUPD      constants<>+0(SB), Z3
-	VMOVUPD      constants<>+5888(SB), K2, Z3
-	VADDPD       Z3, Z2, Z2
-	VMOVUPD      constants<>+3072(SB), Z3
-	VSUBPD       Z2, Z3, Z3
+	VMOVUPD      Z4, K1, Z2
+	VMOVUPD      Z0, Z0
+	VMOVUPD      Z6, K2, Z0
+	VPMOVQ2M     Z5, K1
+	VPMOVQ2M     Z7, K2
+	VMOVUPD      constants<>+6016(SB), Z4
+	VSUBPD       Z2, Z4, Z4
+	VMOVUPD      constants<>+6016(SB), Z5
+	VSUBPD       Z0, Z5, Z5
 	VMOVUPD      Z2, Z2
-	VMOVUPD      Z3, K1, Z2
-	VPMOVQ2M     Z1, K1
-	VMOVUPD      constants<>+5952(SB), Z1
-	VSUBPD       Z2, Z1, Z1
-	VMOVUPD      Z2, Z2
-	VMOVUPD      Z1, K1, Z2
-	VANDPD       constants<>+64(SB), Z0, Z0
-	VORPD        Z0, Z2, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         R10, R9
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMOVUPD      Z4, K1, Z2
+	VMOVUPD      Z0, Z0
+	VMOVUPD      Z5, K2, Z0
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z3
+	VORPD        Z1, Z2, Z1
+	VORPD        Z3, Z0, Z0
+	VMOVUPD      Z1, (R10)(BX*1)
+	VMOVUPD      Z0, (R10)(R11*1)
+	LEAQ         64(R11), BX
+	LEAQ         (R12)(DI*1), SI
+	LEAQ         (R13)(R9*1), R8
+	CMPQ         BX, DX
 	JB           Atan2
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -6465,81 +8811,158 @@ Atan2:
 	JMP          done
 
 from37:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x26
+	JA      from39
+	CMPQ    BX, $0x25
+	JA      from38
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Atan:
-	VMOVUPD      (BX), Z0
-	VANDPD       constants<>+128(SB), Z0, Z1
-	VMOVUPD      constants<>+192(SB), Z2
-	VANDPD       constants<>+128(SB), Z2, Z2
-	VADDPD       Z2, Z1, Z3
-	VMOVUPD      constants<>+4224(SB), Z4
-	VCMPPD       $0x11, Z3, Z4, K1
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VMOVUPD      constants<>+192(SB), Z4
+	VANDPD       constants<>+128(SB), Z4, Z4
+	VMOVUPD      constants<>+192(SB), Z5
+	VANDPD       constants<>+128(SB), Z5, Z5
+	VADDPD       Z4, Z0, Z6
+	VADDPD       Z5, Z2, Z7
+	VMOVUPD      constants<>+4288(SB), Z8
+	VCMPPD       $0x11, Z6, Z8, K1
+	VMOVUPD      constants<>+4288(SB), Z6
+	VCMPPD       $0x11, Z7, Z6, K2
 	KORTESTB     K1, K1
 	JNE          done
-	VCMPPD       $0x11, Z1, Z2, K1
-	VMOVUPD      Z1, Z3
-	VMOVUPD      Z2, K1, Z3
-	VMOVUPD      Z2, Z2
-	VMOVUPD      Z1, K1, Z2
-	VMULPD       constants<>+4544(SB), Z2, Z1
-	VCMPPD       $0x11, Z3, Z1, K2
-	VSUBPD       Z2, Z3, Z1
-	VMOVUPD      Z3, Z4
-	VMOVUPD      Z1, K2, Z4
-	VADDPD       Z2, Z3, Z1
-	VMOVUPD      Z2, Z2
-	VMOVUPD      Z1, K2, Z2
-	VMOVUPD      constants<>+4608(SB), Z1
-	VMAXPD       Z2, Z1, Z1
-	VDIVPD       Z1, Z4, Z1
-	VMULPD       Z1, Z1, Z2
-	VMULPD       Z1, Z2, Z3
-	VMULPD       Z2, Z2, Z4
+	KORTESTB     K2, K2
+	JNE          done
+	VCMPPD       $0x11, Z0, Z4, K1
+	VCMPPD       $0x11, Z2, Z5, K2
+	VMOVUPD      Z0, Z6
+	VMOVUPD      Z4, K1, Z6
+	VMOVUPD      Z2, Z7
+	VMOVUPD      Z5, K2, Z7
+	VMOVUPD      Z4, Z4
+	VMOVUPD      Z0, K1, Z4
+	VMOVUPD      Z5, Z0
+	VMOVUPD      Z2, K2, Z0
+	VMULPD       constants<>+4608(SB), Z4, Z2
+	VMULPD       constants<>+4608(SB), Z0, Z5
+	VCMPPD       $0x11, Z6, Z2, K3
+	VCMPPD       $0x11, Z7, Z5, K4
+	VSUBPD       Z4, Z6, Z2
+	VSUBPD       Z0, Z7, Z5
+	VMOVUPD      Z6, Z8
+	VMOVUPD      Z2, K3, Z8
+	VMOVUPD      Z7, Z2
+	VMOVUPD      Z5, K4, Z2
+	VADDPD       Z4, Z6, Z5
+	VADDPD       Z0, Z7, Z6
+	VMOVUPD      Z4, Z4
+	VMOVUPD      Z5, K3, Z4
+	VMOVUPD      Z0, Z0
+	VMOVUPD      Z6, K4, Z0
 	VMOVUPD      constants<>+4672(SB), Z5
-	VFMADD213PD  constants<>+4736(SB), Z4, Z5
-	VFMADD213PD  constants<>+4800(SB), Z4, Z5
-	VFMADD213PD  constants<>+4864(SB), Z4, Z5
-	VFMADD213PD  constants<>+4928(SB), Z4, Z5
-	VFMADD213PD  constants<>+4992(SB), Z4, Z5
-	VFMADD213PD  constants<>+5056(SB), Z4, Z5
-	VFMADD213PD  constants<>+5120(SB), Z4, Z5
-	VFMADD213PD  constants<>+5184(SB), Z4, Z5
-	VFMADD213PD  constants<>+5248(SB), Z4, Z5
-	VMOVUPD      constants<>+5312(SB), Z6
-	VFMADD213PD  constants<>+5376(SB), Z4, Z6
-	VFMADD213PD  constants<>+5440(SB), Z4, Z6
-	VFMADD213PD  constants<>+5504(SB), Z4, Z6
-	VFMADD213PD  constants<>+5568(SB), Z4, Z6
-	VFMADD213PD  constants<>+5632(SB), Z4, Z6
-	VFMADD213PD  constants<>+5696(SB), Z4, Z6
-	VFMADD213PD  constants<>+5760(SB), Z4, Z6
-	VFMADD213PD  constants<>+5824(SB), Z4, Z6
-	VFMADD213PD  constants<>+4352(SB), Z4, Z6
-	VMOVUPD      Z6, Z4
-	VFMADD231PD  Z2, Z5, Z4
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD Z4, Z3, Z1
-	VMOVUPD      constants<>+0(SB), Z2
-	VMOVUPD      constants<>+5888(SB), K2, Z2
-	VADDPD       Z2, Z1, Z1
-	VMOVUPD      constants<>+3072(SB), Z2
-	VSUBPD       Z1, Z2, Z2
-	VMOVUPD      Z1, Z1
-	VMOVUPD      Z2, K1, Z1
-	VMOVUPD      constants<>+192(SB), Z2
-	VPMOVQ2M     Z2, K1
-	VMOVUPD      constants<>+5952(SB), Z2
-	VSUBPD       Z1, Z2, Z2
-	VMOVUPD      Z1, Z1
-	VMOVUPD      Z2, K1, Z1
-	VANDPD       constants<>+64(SB), Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMAXPD       Z4, Z5, Z4
+	VMOVUPD      constants<>+4672(SB), Z5
+	VMAXPD       Z0, Z5, Z0
+	VDIVPD       Z4, Z8, Z4
+	VDIVPD       Z0, Z2, Z0
+	VMULPD       Z4, Z4, Z2
+	VMULPD       Z0, Z0, Z5
+	VMULPD       Z4, Z2, Z6
+	VMULPD       Z0, Z5, Z7
+	VMULPD       Z2, Z2, Z8
+	VMULPD       Z5, Z5, Z9
+	VMOVUPD      constants<>+4736(SB), Z10
+	VFMADD213PD  constants<>+4800(SB), Z8, Z10
+	VMOVUPD      constants<>+4736(SB), Z11
+	VFMADD213PD  constants<>+4800(SB), Z9, Z11
+	VMOVUPD      constants<>+4864(SB), Z12
+	VFMADD213PD  constants<>+4928(SB), Z8, Z12
+	VMOVUPD      constants<>+4864(SB), Z13
+	VFMADD213PD  constants<>+4928(SB), Z9, Z13
+	VFMADD213PD  constants<>+4992(SB), Z8, Z10
+	VFMADD213PD  constants<>+4992(SB), Z9, Z11
+	VFMADD213PD  constants<>+5056(SB), Z8, Z12
+	VFMADD213PD  constants<>+5056(SB), Z9, Z13
+	VFMADD213PD  constants<>+5120(SB), Z8, Z10
+	VFMADD213PD  constants<>+5120(SB), Z9, Z11
+	VFMADD213PD  constants<>+5184(SB), Z8, Z12
+	VFMADD213PD  constants<>+5184(SB), Z9, Z13
+	VFMADD213PD  constants<>+5248(SB), Z8, Z10
+	VFMADD213PD  constants<>+5248(SB), Z9, Z11
+	VFMADD213PD  constants<>+5312(SB), Z8, Z12
+	VFMADD213PD  constants<>+5312(SB), Z9, Z13
+	VFMADD213PD  constants<>+5376(SB), Z8, Z10
+	VFMADD213PD  constants<>+5376(SB), Z9, Z11
+	VFMADD213PD  constants<>+5440(SB), Z8, Z12
+	VFMADD213PD  constants<>+5440(SB), Z9, Z13
+	VFMADD213PD  constants<>+5504(SB), Z8, Z10
+	VFMADD213PD  constants<>+5504(SB), Z9, Z11
+	VFMADD213PD  constants<>+5568(SB), Z8, Z12
+	VFMADD213PD  constants<>+5568(SB), Z9, Z13
+	VFMADD213PD  constants<>+5632(SB), Z8, Z10
+	VFMADD213PD  constants<>+5632(SB), Z9, Z11
+	VFMADD213PD  constants<>+5696(SB), Z8, Z12
+	VFMADD213PD  constants<>+5696(SB), Z9, Z13
+	VFMADD213PD  constants<>+5760(SB), Z8, Z10
+	VFMADD213PD  constants<>+5760(SB), Z9, Z11
+	VFMADD213PD  constants<>+5824(SB), Z8, Z12
+	VFMADD213PD  constants<>+5824(SB), Z9, Z13
+	VFMADD213PD  constants<>+5888(SB), Z8, Z10
+	VFMADD213PD  constants<>+5888(SB), Z9, Z11
+	VFMADD213PD  constants<>+4416(SB), Z8, Z12
+	VFMADD213PD  constants<>+4416(SB), Z9, Z13
+	VFMADD231PD  Z2, Z10, Z12
+	VFMADD231PD  Z5, Z11, Z13
+	VMOVUPD      Z4, Z2
+	VFNMADD231PD Z12, Z6, Z2
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD Z13, Z7, Z0
+	VMOVUPD      constants<>+0(SB), Z4
+	VMOVUPD      constants<>+5952(SB), K3, Z4
+	VMOVUPD      constants<>+0(SB), Z5
+	VMOVUPD      constants<>+5952(SB), K4, Z5
+	VADDPD       Z4, Z2, Z2
+	VADDPD       Z5, Z0, Z0
+	VMOVUPD      constants<>+3136(SB), Z4
+	VSUBPD       Z2, Z4, Z4
+	VMOVUPD      constants<>+3136(SB), Z5
+	VSUBPD       Z0, Z5, Z5
+	VMOVUPD      Z2, Z2
+	VMOVUPD      Z4, K1, Z2
+	VMOVUPD      Z0, Z0
+	VMOVUPD      Z5, K2, Z0
+	VMOVUPD      constants<>+192(SB), Z4
+	VPMOVQ2M     Z4, K1
+	VMOVUPD      constants<>+192(SB), Z4
+	VPMOVQ2M     Z4, K2
+	VMOVUPD      constants<>+6016(SB), Z4
+	VSUBPD       Z2, Z4, Z4
+	VMOVUPD      constants<>+6016(SB), Z5
+	VSUBPD       Z0, Z5, Z5
+	VMOVUPD      Z2, Z2
+	VMOVUPD      Z4, K1, Z2
+	VMOVUPD      Z0, Z0
+	VMOVUPD      Z5, K2, Z0
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z3
+	VORPD        Z1, Z2, Z1
+	VORPD        Z3, Z0, Z0
+	VMOVUPD      Z1, (R8)(BX*1)
+	VMOVUPD      Z0, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Atan
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -6547,82 +8970,156 @@ Atan:
 	JMP          done
 
 from38:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Asin:
-	VMOVUPD      (BX), Z0
-	VMOVUPD      constants<>+192(SB), Z1
-	VFNMADD231PD Z0, Z0, Z1
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, Z1
+	VFNMADD213PD constants<>+192(SB), Z0, Z1
+	VMOVUPD      (R10), Z2
+	VMOVUPD      Z2, Z3
+	VFNMADD213PD constants<>+192(SB), Z2, Z3
 	VSQRTPD      Z1, Z1
-	VANDPD       constants<>+128(SB), Z0, Z2
-	VANDPD       constants<>+128(SB), Z1, Z3
-	VADDPD       Z3, Z2, Z4
-	VMOVUPD      constants<>+4224(SB), Z5
-	VCMPPD       $0x11, Z4, Z5, K1
+	VSQRTPD      Z3, Z3
+	VANDPD       constants<>+128(SB), Z0, Z4
+	VANDPD       constants<>+128(SB), Z2, Z5
+	VANDPD       constants<>+128(SB), Z1, Z6
+	VANDPD       constants<>+128(SB), Z3, Z7
+	VADDPD       Z6, Z4, Z8
+	VADDPD       Z7, Z5, Z9
+	VMOVUPD      constants<>+4288(SB), Z10
+	VCMPPD       $0x11, Z8, Z10, K1
+	VMOVUPD      constants<>+4288(SB), Z8
+	VCMPPD       $0x11, Z9, Z8, K2
 	KORTESTB     K1, K1
 	JNE          done
-	VCMPPD       $0x11, Z2, Z3, K1
-	VMOVUPD      Z2, Z4
-	VMOVUPD      Z3, K1, Z4
-	VMOVUPD      Z3, Z3
-	VMOVUPD      Z2, K1, Z3
-	VMULPD       constants<>+4544(SB), Z3, Z2
-	VCMPPD       $0x11, Z4, Z2, K2
-	VSUBPD       Z3, Z4, Z2
-	VMOVUPD      Z4, Z5
-	VMOVUPD      Z2, K2, Z5
-	VADDPD       Z3, Z4, Z2
-	VMOVUPD      Z3, Z3
-	VMOVUPD      Z2, K2, Z3
-	VMOVUPD      constants<>+4608(SB), Z2
-	VMAXPD       Z3, Z2, Z2
-	VDIVPD       Z2, Z5, Z2
-	VMULPD       Z2, Z2, Z3
-	VMULPD       Z2, Z3, Z4
-	VMULPD       Z3, Z3, Z5
-	VMOVUPD      constants<>+4672(SB), Z6
-	VFMADD213PD  constants<>+4736(SB), Z5, Z6
-	VFMADD213PD  constants<>+4800(SB), Z5, Z6
-	VFMADD213PD  constants<>+4864(SB), Z5, Z6
-	VFMADD213PD  constants<>+4928(SB), Z5, Z6
-	VFMADD213PD  constants<>+4992(SB), Z5, Z6
-	VFMADD213PD  constants<>+5056(SB), Z5, Z6
-	VFMADD213PD  constants<>+5120(SB), Z5, Z6
-	VFMADD213PD  constants<>+5184(SB), Z5, Z6
-	VFMADD213PD  constants<>+5248(SB), Z5, Z6
-	VMOVUPD      constants<>+5312(SB), Z7
-	VFMADD213PD  constants<>+5376(SB), Z5, Z7
-	VFMADD213PD  constants<>+5440(SB), Z5, Z7
-	VFMADD213PD  constants<>+5504(SB), Z5, Z7
-	VFMADD213PD  constants<>+5568(SB), Z5, Z7
-	VFMADD213PD  constants<>+5632(SB), Z5, Z7
-	VFMADD213PD  constants<>+5696(SB), Z5, Z7
-	VFMADD213PD  constants<>+5760(SB), Z5, Z7
-	VFMADD213PD  constants<>+5824(SB), Z5, Z7
-	VFMADD213PD  constants<>+4352(SB), Z5, Z7
-	VMOVUPD      Z7, Z5
-	VFMADD231PD  Z3, Z6, Z5
-	VMOVUPD      Z2, Z2
-	VFNMADD231PD Z5, Z4, Z2
-	VMOVUPD      constants<>+0(SB), Z3
-	VMOVUPD      constants<>+5888(SB), K2, Z3
-	VADDPD       Z3, Z2, Z2
-	VMOVUPD      constants<>+3072(SB), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMOVUPD      Z2, Z2
-	VMOVUPD      Z3, K1, Z2
+	KORTESTB     K2, K2
+	JNE          done
+	VCMPPD       $0x11, Z4, Z6, K1
+	VCMPPD       $0x11, Z5, Z7, K2
+	VMOVUPD      Z4, Z8
+	VMOVUPD      Z6, K1, Z8
+	VMOVUPD      Z5, Z9
+	VMOVUPD      Z7, K2, Z9
+	VMOVUPD      Z6, Z6
+	VMOVUPD      Z4, K1, Z6
+	VMOVUPD      Z7, Z4
+	VMOVUPD      Z5, K2, Z4
+	VMULPD       constants<>+4608(SB), Z6, Z5
+	VMULPD       constants<>+4608(SB), Z4, Z7
+	VCMPPD       $0x11, Z8, Z5, K3
+	VCMPPD       $0x11, Z9, Z7, K4
+	VSUBPD       Z6, Z8, Z5
+	VSUBPD       Z4, Z9, Z7
+	VMOVUPD      Z8, Z10
+	VMOVUPD      Z5, K3, Z10
+	VMOVUPD      Z9, Z5
+	VMOVUPD      Z7, K4, Z5
+	VADDPD       Z6, Z8, Z7
+	VADDPD       Z4, Z9, Z8
+	VMOVUPD      Z6, Z6
+	VMOVUPD      Z7, K3, Z6
+	VMOVUPD      Z4, Z4
+	VMOVUPD      Z8, K4, Z4
+	VMOVUPD      constants<>+4672(SB), Z7
+	VMAXPD       Z6, Z7, Z6
+	VMOVUPD      constants<>+4672(SB), Z7
+	VMAXPD       Z4, Z7, Z4
+	VDIVPD       Z6, Z10, Z6
+	VDIVPD       Z4, Z5, Z4
+	VMULPD       Z6, Z6, Z5
+	VMULPD       Z4, Z4, Z7
+	VMULPD       Z6, Z5, Z8
+	VMULPD       Z4, Z7, Z9
+	VMULPD       Z5, Z5, Z10
+	VMULPD       Z7, Z7, Z11
+	VMOVUPD      constants<>+4736(SB), Z12
+	VFMADD213PD  constants<>+4800(SB), Z10, Z12
+	VMOVUPD      constants<>+4736(SB), Z13
+	VFMADD213PD  constants<>+4800(SB), Z11, Z13
+	VMOVUPD      constants<>+4864(SB), Z14
+	VFMADD213PD  constants<>+4928(SB), Z10, Z14
+	VMOVUPD      constants<>+4864(SB), Z15
+	VFMADD213PD  constants<>+4928(SB), Z11, Z15
+	VFMADD213PD  constants<>+4992(SB), Z10, Z12
+	VFMADD213PD  constants<>+4992(SB), Z11, Z13
+	VFMADD213PD  constants<>+5056(SB), Z10, Z14
+	VFMADD213PD  constants<>+5056(SB), Z11, Z15
+	VFMADD213PD  constants<>+5120(SB), Z10, Z12
+	VFMADD213PD  constants<>+5120(SB), Z11, Z13
+	VFMADD213PD  constants<>+5184(SB), Z10, Z14
+	VFMADD213PD  constants<>+5184(SB), Z11, Z15
+	VFMADD213PD  constants<>+5248(SB), Z10, Z12
+	VFMADD213PD  constants<>+5248(SB), Z11, Z13
+	VFMADD213PD  constants<>+5312(SB), Z10, Z14
+	VFMADD213PD  constants<>+5312(SB), Z11, Z15
+	VFMADD213PD  constants<>+5376(SB), Z10, Z12
+	VFMADD213PD  constants<>+5376(SB), Z11, Z13
+	VFMADD213PD  constants<>+5440(SB), Z10, Z14
+	VFMADD213PD  constants<>+5440(SB), Z11, Z15
+	VFMADD213PD  constants<>+5504(SB), Z10, Z12
+	VFMADD213PD  constants<>+5504(SB), Z11, Z13
+	VFMADD213PD  constants<>+5568(SB), Z10, Z14
+	VFMADD213PD  constants<>+5568(SB), Z11, Z15
+	VFMADD213PD  constants<>+5632(SB), Z10, Z12
+	VFMADD213PD  constants<>+5632(SB), Z11, Z13
+	VFMADD213PD  constants<>+5696(SB), Z10, Z14
+	VFMADD213PD  constants<>+5696(SB), Z11, Z15
+	VFMADD213PD  constants<>+5760(SB), Z10, Z12
+	VFMADD213PD  constants<>+5760(SB), Z11, Z13
+	VFMADD213PD  constants<>+5824(SB), Z10, Z14
+	VFMADD213PD  constants<>+5824(SB), Z11, Z15
+	VFMADD213PD  constants<>+5888(SB), Z10, Z12
+	VFMADD213PD  constants<>+5888(SB), Z11, Z13
+	VFMADD213PD  constants<>+4416(SB), Z10, Z14
+	VFMADD213PD  constants<>+4416(SB), Z11, Z15
+	VFMADD231PD  Z5, Z12, Z14
+	VFMADD231PD  Z7, Z13, Z15
+	VMOVUPD      Z6, Z5
+	VFNMADD231PD Z14, Z8, Z5
+	VMOVUPD      Z4, Z4
+	VFNMADD231PD Z15, Z9, Z4
+	VMOVUPD      constants<>+0(SB), Z6
+	VMOVUPD      constants<>+5952(SB), K3, Z6
+	VMOVUPD      constants<>+0(SB), Z7
+	VMOVUPD      constants<>+5952(SB), K4, Z7
+	VADDPD       Z6, Z5, Z5
+	VADDPD       Z7, Z4, Z4
+	VMOVUPD      constants<>+3136(SB), Z6
+	VSUBPD       Z5, Z6, Z6
+	VMOVUPD      constants<>+3136(SB), Z7
+	VSUBPD       Z4, Z7, Z7
+	VMOVUPD      Z5, Z5
+	VMOVUPD      Z6, K1, Z5
+	VMOVUPD      Z4, Z4
+	VMOVUPD      Z7, K2, Z4
 	VPMOVQ2M     Z1, K1
-	VMOVUPD      constants<>+5952(SB), Z1
-	VSUBPD       Z2, Z1, Z1
-	VMOVUPD      Z2, Z2
-	VMOVUPD      Z1, K1, Z2
+	VPMOVQ2M     Z3, K2
+	VMOVUPD      constants<>+6016(SB), Z1
+	VSUBPD       Z5, Z1, Z1
+	VMOVUPD      constants<>+6016(SB), Z3
+	VSUBPD       Z4, Z3, Z3
+	VMOVUPD      Z5, Z5
+	VMOVUPD      Z1, K1, Z5
+	VMOVUPD      Z4, Z1
+	VMOVUPD      Z3, K2, Z1
 	VANDPD       constants<>+64(SB), Z0, Z0
-	VORPD        Z0, Z2, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VANDPD       constants<>+64(SB), Z2, Z2
+	VORPD        Z0, Z5, Z0
+	VORPD        Z2, Z1, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Asin
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -6630,84 +9127,156 @@ Asin:
 	JMP          done
 
 from39:
-	CMPQ    BX, $0x27
-	JA      from40
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Acos:
-	VMOVUPD      (BX), Z0
-	VMOVUPD      constants<>+192(SB), Z1
-	VFNMADD231PD Z0, Z0, Z1
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z0
+	VMOVUPD      Z0, Z1
+	VFNMADD213PD constants<>+192(SB), Z0, Z1
+	VMOVUPD      (R10), Z2
+	VMOVUPD      Z2, Z3
+	VFNMADD213PD constants<>+192(SB), Z2, Z3
 	VSQRTPD      Z1, Z1
-	VANDPD       constants<>+128(SB), Z1, Z2
-	VANDPD       constants<>+128(SB), Z0, Z3
-	VADDPD       Z3, Z2, Z4
-	VMOVUPD      constants<>+4224(SB), Z5
-	VCMPPD       $0x11, Z4, Z5, K1
+	VSQRTPD      Z3, Z3
+	VANDPD       constants<>+128(SB), Z1, Z4
+	VANDPD       constants<>+128(SB), Z3, Z5
+	VANDPD       constants<>+128(SB), Z0, Z6
+	VANDPD       constants<>+128(SB), Z2, Z7
+	VADDPD       Z6, Z4, Z8
+	VADDPD       Z7, Z5, Z9
+	VMOVUPD      constants<>+4288(SB), Z10
+	VCMPPD       $0x11, Z8, Z10, K1
+	VMOVUPD      constants<>+4288(SB), Z8
+	VCMPPD       $0x11, Z9, Z8, K2
 	KORTESTB     K1, K1
 	JNE          done
-	VCMPPD       $0x11, Z2, Z3, K1
-	VMOVUPD      Z2, Z4
-	VMOVUPD      Z3, K1, Z4
-	VMOVUPD      Z3, Z3
-	VMOVUPD      Z2, K1, Z3
-	VMULPD       constants<>+4544(SB), Z3, Z2
-	VCMPPD       $0x11, Z4, Z2, K2
-	VSUBPD       Z3, Z4, Z2
-	VMOVUPD      Z4, Z5
-	VMOVUPD      Z2, K2, Z5
-	VADDPD       Z3, Z4, Z2
-	VMOVUPD      Z3, Z3
-	VMOVUPD      Z2, K2, Z3
-	VMOVUPD      constants<>+4608(SB), Z2
-	VMAXPD       Z3, Z2, Z2
-	VDIVPD       Z2, Z5, Z2
-	VMULPD       Z2, Z2, Z3
-	VMULPD       Z2, Z3, Z4
-	VMULPD       Z3, Z3, Z5
-	VMOVUPD      constants<>+4672(SB), Z6
-	VFMADD213PD  constants<>+4736(SB), Z5, Z6
-	VFMADD213PD  constants<>+4800(SB), Z5, Z6
-	VFMADD213PD  constants<>+4864(SB), Z5, Z6
-	VFMADD213PD  constants<>+4928(SB), Z5, Z6
-	VFMADD213PD  constants<>+4992(SB), Z5, Z6
-	VFMADD213PD  constants<>+5056(SB), Z5, Z6
-	VFMADD213PD  constants<>+5120(SB), Z5, Z6
-	VFMADD213PD  constants<>+5184(SB), Z5, Z6
-	VFMADD213PD  constants<>+5248(SB), Z5, Z6
-	VMOVUPD      constants<>+5312(SB), Z7
-	VFMADD213PD  constants<>+5376(SB), Z5, Z7
-	VFMADD213PD  constants<>+5440(SB), Z5, Z7
-	VFMADD213PD  constants<>+5504(SB), Z5, Z7
-	VFMADD213PD  constants<>+5568(SB), Z5, Z7
-	VFMADD213PD  constants<>+5632(SB), Z5, Z7
-	VFMADD213PD  constants<>+5696(SB), Z5, Z7
-	VFMADD213PD  constants<>+5760(SB), Z5, Z7
-	VFMADD213PD  constants<>+5824(SB), Z5, Z7
-	VFMADD213PD  constants<>+4352(SB), Z5, Z7
-	VMOVUPD      Z7, Z5
-	VFMADD231PD  Z3, Z6, Z5
-	VMOVUPD      Z2, Z2
-	VFNMADD231PD Z5, Z4, Z2
-	VMOVUPD      constants<>+0(SB), Z3
-	VMOVUPD      constants<>+5888(SB), K2, Z3
-	VADDPD       Z3, Z2, Z2
-	VMOVUPD      constants<>+3072(SB), Z3
-	VSUBPD       Z2, Z3, Z3
-	VMOVUPD      Z2, Z2
-	VMOVUPD      Z3, K1, Z2
+	KORTESTB     K2, K2
+	JNE          done
+	VCMPPD       $0x11, Z4, Z6, K1
+	VCMPPD       $0x11, Z5, Z7, K2
+	VMOVUPD      Z4, Z8
+	VMOVUPD      Z6, K1, Z8
+	VMOVUPD      Z5, Z9
+	VMOVUPD      Z7, K2, Z9
+	VMOVUPD      Z6, Z6
+	VMOVUPD      Z4, K1, Z6
+	VMOVUPD      Z7, Z4
+	VMOVUPD      Z5, K2, Z4
+	VMULPD       constants<>+4608(SB), Z6, Z5
+	VMULPD       constants<>+4608(SB), Z4, Z7
+	VCMPPD       $0x11, Z8, Z5, K3
+	VCMPPD       $0x11, Z9, Z7, K4
+	VSUBPD       Z6, Z8, Z5
+	VSUBPD       Z4, Z9, Z7
+	VMOVUPD      Z8, Z10
+	VMOVUPD      Z5, K3, Z10
+	VMOVUPD      Z9, Z5
+	VMOVUPD      Z7, K4, Z5
+	VADDPD       Z6, Z8, Z7
+	VADDPD       Z4, Z9, Z8
+	VMOVUPD      Z6, Z6
+	VMOVUPD      Z7, K3, Z6
+	VMOVUPD      Z4, Z4
+	VMOVUPD      Z8, K4, Z4
+	VMOVUPD      constants<>+4672(SB), Z7
+	VMAXPD       Z6, Z7, Z6
+	VMOVUPD      constants<>+4672(SB), Z7
+	VMAXPD       Z4, Z7, Z4
+	VDIVPD       Z6, Z10, Z6
+	VDIVPD       Z4, Z5, Z4
+	VMULPD       Z6, Z6, Z5
+	VMULPD       Z4, Z4, Z7
+	VMULPD       Z6, Z5, Z8
+	VMULPD       Z4, Z7, Z9
+	VMULPD       Z5, Z5, Z10
+	VMULPD       Z7, Z7, Z11
+	VMOVUPD      constants<>+4736(SB), Z12
+	VFMADD213PD  constants<>+4800(SB), Z10, Z12
+	VMOVUPD      constants<>+4736(SB), Z13
+	VFMADD213PD  constants<>+4800(SB), Z11, Z13
+	VMOVUPD      constants<>+4864(SB), Z14
+	VFMADD213PD  constants<>+4928(SB), Z10, Z14
+	VMOVUPD      constants<>+4864(SB), Z15
+	VFMADD213PD  constants<>+4928(SB), Z11, Z15
+	VFMADD213PD  constants<>+4992(SB), Z10, Z12
+	VFMADD213PD  constants<>+4992(SB), Z11, Z13
+	VFMADD213PD  constants<>+5056(SB), Z10, Z14
+	VFMADD213PD  constants<>+5056(SB), Z11, Z15
+	VFMADD213PD  constants<>+5120(SB), Z10, Z12
+	VFMADD213PD  constants<>+5120(SB), Z11, Z13
+	VFMADD213PD  constants<>+5184(SB), Z10, Z14
+	VFMADD213PD  constants<>+5184(SB), Z11, Z15
+	VFMADD213PD  constants<>+5248(SB), Z10, Z12
+	VFMADD213PD  constants<>+5248(SB), Z11, Z13
+	VFMADD213PD  constants<>+5312(SB), Z10, Z14
+	VFMADD213PD  constants<>+5312(SB), Z11, Z15
+	VFMADD213PD  constants<>+5376(SB), Z10, Z12
+	VFMADD213PD  constants<>+5376(SB), Z11, Z13
+	VFMADD213PD  constants<>+5440(SB), Z10, Z14
+	VFMADD213PD  constants<>+5440(SB), Z11, Z15
+	VFMADD213PD  constants<>+5504(SB), Z10, Z12
+	VFMADD213PD  constants<>+5504(SB), Z11, Z13
+	VFMADD213PD  constants<>+5568(SB), Z10, Z14
+	VFMADD213PD  constants<>+5568(SB), Z11, Z15
+	VFMADD213PD  constants<>+5632(SB), Z10, Z12
+	VFMADD213PD  constants<>+5632(SB), Z11, Z13
+	VFMADD213PD  constants<>+5696(SB), Z10, Z14
+	VFMADD213PD  constants<>+5696(SB), Z11, Z15
+	VFMADD213PD  constants<>+5760(SB), Z10, Z12
+	VFMADD213PD  constants<>+5760(SB), Z11, Z13
+	VFMADD213PD  constants<>+5824(SB), Z10, Z14
+	VFMADD213PD  constants<>+5824(SB), Z11, Z15
+	VFMADD213PD  constants<>+5888(SB), Z10, Z12
+	VFMADD213PD  constants<>+5888(SB), Z11, Z13
+	VFMADD213PD  constants<>+4416(SB), Z10, Z14
+	VFMADD213PD  constants<>+4416(SB), Z11, Z15
+	VFMADD231PD  Z5, Z12, Z14
+	VFMADD231PD  Z7, Z13, Z15
+	VMOVUPD      Z6, Z5
+	VFNMADD231PD Z14, Z8, Z5
+	VMOVUPD      Z4, Z4
+	VFNMADD231PD Z15, Z9, Z4
+	VMOVUPD      constants<>+0(SB), Z6
+	VMOVUPD      constants<>+5952(SB), K3, Z6
+	VMOVUPD      constants<>+0(SB), Z7
+	VMOVUPD      constants<>+5952(SB), K4, Z7
+	VADDPD       Z6, Z5, Z5
+	VADDPD       Z7, Z4, Z4
+	VMOVUPD      constants<>+3136(SB), Z6
+	VSUBPD       Z5, Z6, Z6
+	VMOVUPD      constants<>+3136(SB), Z7
+	VSUBPD       Z4, Z7, Z7
+	VMOVUPD      Z5, Z5
+	VMOVUPD      Z6, K1, Z5
+	VMOVUPD      Z4, Z4
+	VMOVUPD      Z7, K2, Z4
 	VPMOVQ2M     Z0, K1
-	VMOVUPD      constants<>+5952(SB), Z0
-	VSUBPD       Z2, Z0, Z0
-	VMOVUPD      Z2, Z2
-	VMOVUPD      Z0, K1, Z2
-	VANDPD       constants<>+64(SB), Z1, Z0
-	VORPD        Z0, Z2, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VPMOVQ2M     Z2, K2
+	VMOVUPD      constants<>+6016(SB), Z0
+	VSUBPD       Z5, Z0, Z0
+	VMOVUPD      constants<>+6016(SB), Z2
+	VSUBPD       Z4, Z2, Z2
+	VMOVUPD      Z5, Z5
+	VMOVUPD      Z0, K1, Z5
+	VMOVUPD      Z4, Z0
+	VMOVUPD      Z2, K2, Z0
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z2
+	VORPD        Z1, Z5, Z1
+	VORPD        Z2, Z0, Z0
+	VMOVUPD      Z1, (R8)(BX*1)
+	VMOVUPD      Z0, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Acos
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -6715,96 +9284,186 @@ Acos:
 	JMP          done
 
 from40:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x2a
+	JA      from43
+	CMPQ    BX, $0x29
+	JA      from42
+	CMPQ    BX, $0x28
+	JA      from41
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Sinh:
-	VMOVUPD      (BX), Z0
-	VANDPD       constants<>+128(SB), Z0, Z1
-	VMOVUPD      constants<>+3904(SB), Z2
-	VMAXPD       Z1, Z2, Z2
-	VMOVUPD      constants<>+320(SB), Z3
-	VMINPD       Z2, Z3, Z2
-	VMULPD       constants<>+448(SB), Z2, Z3
-	VRNDSCALEPD  $0x08, Z3, Z3
-	VMOVUPD      Z2, Z2
-	VFNMADD231PD constants<>+576(SB), Z3, Z2
-	VMOVUPD      Z2, Z2
-	VFNMADD231PD constants<>+512(SB), Z3, Z2
-	VMULPD       Z2, Z2, Z4
-	VMOVUPD      constants<>+640(SB), Z5
-	VFMADD213PD  constants<>+704(SB), Z4, Z5
-	VFMADD213PD  constants<>+768(SB), Z4, Z5
-	VFMADD213PD  constants<>+832(SB), Z4, Z5
-	VFMADD213PD  constants<>+896(SB), Z4, Z5
-	VFMADD213PD  constants<>+960(SB), Z4, Z5
-	VMOVUPD      constants<>+1024(SB), Z6
-	VFMADD213PD  constants<>+1088(SB), Z4, Z6
-	VFMADD213PD  constants<>+1152(SB), Z4, Z6
-	VFMADD213PD  constants<>+1216(SB), Z4, Z6
-	VFMADD213PD  constants<>+1280(SB), Z4, Z6
-	VFMADD213PD  constants<>+1344(SB), Z4, Z6
-	VMOVUPD      Z6, Z4
-	VFMADD231PD  Z2, Z5, Z4
-	VMULPD       Z2, Z2, Z5
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  Z4, Z5, Z2
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
 	VMOVUPD      constants<>+3968(SB), Z4
-	VMINPD       Z3, Z4, Z4
-	VMOVUPD      constants<>+1344(SB), Z5
-	VSCALEFPD    Z4, Z5, Z4
-	VSUBPD       constants<>+1344(SB), Z4, Z5
+	VMAXPD       Z0, Z4, Z4
+	VMOVUPD      constants<>+3968(SB), Z5
+	VMAXPD       Z2, Z5, Z5
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z4, Z6, Z4
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VMOVUPD      Z4, Z6
+	VMOVUPD      constants<>+512(SB), Z7
+	VFMADD213PD  constants<>+448(SB), Z7, Z6
+	VMOVUPD      Z5, Z7
+	VMOVUPD      constants<>+512(SB), Z8
+	VFMADD213PD  constants<>+448(SB), Z8, Z7
+	VSUBPD       constants<>+448(SB), Z6, Z6
+	VSUBPD       constants<>+448(SB), Z7, Z7
+	VMOVUPD      Z4, Z4
+	VFNMADD231PD constants<>+576(SB), Z6, Z4
 	VMOVUPD      Z5, Z5
-	VFMADD231PD  Z2, Z4, Z5
-	VMOVUPD      constants<>+3968(SB), Z2
-	VCMPPD       $0x11, Z3, Z2, K1
-	VADDPD       Z5, Z5, Z2
+	VFNMADD231PD constants<>+576(SB), Z7, Z5
+	VFNMADD231PD constants<>+640(SB), Z6, Z4
+	VFNMADD231PD constants<>+640(SB), Z7, Z5
+	VMULPD       Z4, Z4, Z8
+	VMULPD       Z5, Z5, Z9
+	VMOVUPD      constants<>+704(SB), Z10
+	VFMADD213PD  constants<>+768(SB), Z8, Z10
+	VMOVUPD      constants<>+704(SB), Z11
+	VFMADD213PD  constants<>+768(SB), Z9, Z11
+	VMOVUPD      constants<>+832(SB), Z12
+	VFMADD213PD  constants<>+896(SB), Z8, Z12
+	VMOVUPD      constants<>+832(SB), Z13
+	VFMADD213PD  constants<>+896(SB), Z9, Z13
+	VFMADD213PD  constants<>+960(SB), Z8, Z10
+	VFMADD213PD  constants<>+960(SB), Z9, Z11
+	VFMADD213PD  constants<>+1024(SB), Z8, Z12
+	VFMADD213PD  constants<>+1024(SB), Z9, Z13
+	VFMADD213PD  constants<>+1088(SB), Z8, Z10
+	VFMADD213PD  constants<>+1088(SB), Z9, Z11
+	VFMADD213PD  constants<>+1152(SB), Z8, Z12
+	VFMADD213PD  constants<>+1152(SB), Z9, Z13
+	VFMADD213PD  constants<>+1216(SB), Z8, Z10
+	VFMADD213PD  constants<>+1216(SB), Z9, Z11
+	VFMADD213PD  constants<>+1280(SB), Z8, Z12
+	VFMADD213PD  constants<>+1280(SB), Z9, Z13
+	VFMADD213PD  constants<>+1344(SB), Z8, Z10
+	VFMADD213PD  constants<>+1344(SB), Z9, Z11
+	VFMADD213PD  constants<>+1408(SB), Z8, Z12
+	VFMADD213PD  constants<>+1408(SB), Z9, Z13
+	VFMADD231PD  Z4, Z10, Z12
+	VFMADD231PD  Z5, Z11, Z13
+	VMULPD       Z4, Z4, Z8
+	VMULPD       Z5, Z5, Z9
+	VMOVUPD      Z4, Z4
+	VFMADD231PD  Z12, Z8, Z4
+	VMOVUPD      Z5, Z5
+	VFMADD231PD  Z13, Z9, Z5
+	VMOVUPD      constants<>+4032(SB), Z8
+	VMINPD       Z6, Z8, Z8
+	VMOVUPD      constants<>+4032(SB), Z9
+	VMINPD       Z7, Z9, Z9
+	VMOVUPD      constants<>+1408(SB), Z10
+	VSCALEFPD    Z8, Z10, Z8
+	VMOVUPD      constants<>+1408(SB), Z10
+	VSCALEFPD    Z9, Z10, Z9
+	VSUBPD       constants<>+1408(SB), Z8, Z10
+	VSUBPD       constants<>+1408(SB), Z9, Z11
+	VFMADD231PD  Z4, Z8, Z10
+	VFMADD231PD  Z5, Z9, Z11
+	VMOVUPD      constants<>+4032(SB), Z4
+	VCMPPD       $0x11, Z6, Z4, K1
+	VMOVUPD      constants<>+4032(SB), Z4
+	VCMPPD       $0x11, Z7, Z4, K2
+	VADDPD       Z10, Z10, Z4
+	VADDPD       Z11, Z11, Z5
+	VMOVUPD      constants<>+2880(SB), K1, Z4
+	VMOVUPD      constants<>+2880(SB), K2, Z5
+	VADDPD       constants<>+192(SB), Z4, Z6
+	VADDPD       constants<>+192(SB), Z5, Z7
+	VDIVPD       Z6, Z4, Z6
+	VDIVPD       Z7, Z5, Z7
+	VADDPD       Z6, Z4, Z4
+	VADDPD       Z7, Z5, Z5
+	VMULPD       constants<>+1408(SB), Z4, Z4
+	VMULPD       constants<>+1408(SB), Z5, Z5
+	VCMPPD       $0x11, constants<>+6080(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+6080(SB), Z2, K2
+	VMOVUPD      constants<>+320(SB), Z6
+	VMAXPD       Z0, Z6, Z0
+	VMOVUPD      constants<>+320(SB), Z6
+	VMAXPD       Z2, Z6, Z2
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z0, Z6, Z0
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z2, Z6, Z2
+	VMOVUPD      Z0, Z6
+	VMOVUPD      constants<>+512(SB), Z7
+	VFMADD213PD  constants<>+448(SB), Z7, Z6
+	VMOVUPD      Z2, Z7
+	VMOVUPD      constants<>+512(SB), Z8
+	VFMADD213PD  constants<>+448(SB), Z8, Z7
+	VSUBPD       constants<>+448(SB), Z6, Z6
+	VSUBPD       constants<>+448(SB), Z7, Z7
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD constants<>+576(SB), Z6, Z0
 	VMOVUPD      Z2, Z2
-	VMOVUPD      constants<>+2752(SB), K1, Z2
-	VADDPD       constants<>+192(SB), Z2, Z3
-	VDIVPD       Z3, Z2, Z3
-	VADDPD       Z3, Z2, Z2
-	VMULPD       constants<>+1344(SB), Z2, Z2
-	VCMPPD       $0x11, constants<>+6016(SB), Z1, K1
-	VMOVUPD      constants<>+384(SB), Z3
-	VMAXPD       Z1, Z3, Z1
-	VMOVUPD      constants<>+320(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VMULPD       constants<>+448(SB), Z1, Z3
-	VRNDSCALEPD  $0x08, Z3, Z3
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+576(SB), Z3, Z1
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+512(SB), Z3, Z1
-	VMULPD       Z1, Z1, Z4
-	VMOVUPD      constants<>+640(SB), Z5
-	VFMADD213PD  constants<>+704(SB), Z4, Z5
-	VFMADD213PD  constants<>+768(SB), Z4, Z5
-	VFMADD213PD  constants<>+832(SB), Z4, Z5
-	VFMADD213PD  constants<>+896(SB), Z4, Z5
-	VFMADD213PD  constants<>+960(SB), Z4, Z5
-	VMOVUPD      constants<>+1024(SB), Z6
-	VFMADD213PD  constants<>+1088(SB), Z4, Z6
-	VFMADD213PD  constants<>+1152(SB), Z4, Z6
-	VFMADD213PD  constants<>+1216(SB), Z4, Z6
-	VFMADD213PD  constants<>+1280(SB), Z4, Z6
-	VFMADD213PD  constants<>+1344(SB), Z4, Z6
-	VMOVUPD      Z6, Z4
-	VFMADD231PD  Z1, Z5, Z4
-	VMULPD       Z1, Z1, Z5
-	VMOVUPD      Z1, Z1
-	VFMADD231PD  Z4, Z5, Z1
-	VADDPD       constants<>+6080(SB), Z3, Z3
-	VADDPD       constants<>+192(SB), Z1, Z1
-	VSCALEFPD    Z3, Z1, Z1
-	VMOVUPD      Z1, Z1
-	VMOVUPD      Z2, K1, Z1
-	VANDPD       constants<>+64(SB), Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VFNMADD231PD constants<>+576(SB), Z7, Z2
+	VFNMADD231PD constants<>+640(SB), Z6, Z0
+	VFNMADD231PD constants<>+640(SB), Z7, Z2
+	VMULPD       Z0, Z0, Z8
+	VMULPD       Z2, Z2, Z9
+	VMOVUPD      constants<>+704(SB), Z10
+	VFMADD213PD  constants<>+768(SB), Z8, Z10
+	VMOVUPD      constants<>+704(SB), Z11
+	VFMADD213PD  constants<>+768(SB), Z9, Z11
+	VMOVUPD      constants<>+832(SB), Z12
+	VFMADD213PD  constants<>+896(SB), Z8, Z12
+	VMOVUPD      constants<>+832(SB), Z13
+	VFMADD213PD  constants<>+896(SB), Z9, Z13
+	VFMADD213PD  constants<>+960(SB), Z8, Z10
+	VFMADD213PD  constants<>+960(SB), Z9, Z11
+	VFMADD213PD  constants<>+1024(SB), Z8, Z12
+	VFMADD213PD  constants<>+1024(SB), Z9, Z13
+	VFMADD213PD  constants<>+1088(SB), Z8, Z10
+	VFMADD213PD  constants<>+1088(SB), Z9, Z11
+	VFMADD213PD  constants<>+1152(SB), Z8, Z12
+	VFMADD213PD  constants<>+1152(SB), Z9, Z13
+	VFMADD213PD  constants<>+1216(SB), Z8, Z10
+	VFMADD213PD  constants<>+1216(SB), Z9, Z11
+	VFMADD213PD  constants<>+1280(SB), Z8, Z12
+	VFMADD213PD  constants<>+1280(SB), Z9, Z13
+	VFMADD213PD  constants<>+1344(SB), Z8, Z10
+	VFMADD213PD  constants<>+1344(SB), Z9, Z11
+	VFMADD213PD  constants<>+1408(SB), Z8, Z12
+	VFMADD213PD  constants<>+1408(SB), Z9, Z13
+	VFMADD231PD  Z0, Z10, Z12
+	VFMADD231PD  Z2, Z11, Z13
+	VMULPD       Z0, Z0, Z8
+	VMULPD       Z2, Z2, Z9
+	VMOVUPD      Z0, Z0
+	VFMADD231PD  Z12, Z8, Z0
+	VMOVUPD      Z2, Z2
+	VFMADD231PD  Z13, Z9, Z2
+	VADDPD       constants<>+6144(SB), Z6, Z6
+	VADDPD       constants<>+6144(SB), Z7, Z7
+	VADDPD       constants<>+192(SB), Z0, Z0
+	VADDPD       constants<>+192(SB), Z2, Z2
+	VSCALEFPD    Z6, Z0, Z0
+	VSCALEFPD    Z7, Z2, Z2
+	VMOVUPD      Z4, K1, Z0
+	VMOVUPD      Z5, K2, Z2
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z3
+	VORPD        Z1, Z0, Z0
+	VORPD        Z3, Z2, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Sinh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -6812,58 +9471,94 @@ Sinh:
 	JMP          done
 
 from41:
-	CMPQ    BX, $0x2d
-	JA      from46
-	CMPQ    BX, $0x2b
-	JA      from44
-	CMPQ    BX, $0x2a
-	JA      from43
-	CMPQ    BX, $0x29
-	JA      from42
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Cosh:
-	VMOVUPD      (BX), Z0
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z0
 	VANDPD       constants<>+128(SB), Z0, Z0
-	VMOVUPD      constants<>+384(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      constants<>+320(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VMULPD       constants<>+448(SB), Z0, Z1
-	VRNDSCALEPD  $0x08, Z1, Z1
+	VMOVUPD      (R10), Z1
+	VANDPD       constants<>+128(SB), Z1, Z1
+	VMOVUPD      constants<>+320(SB), Z2
+	VMAXPD       Z0, Z2, Z0
+	VMOVUPD      constants<>+320(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VMOVUPD      constants<>+384(SB), Z2
+	VMINPD       Z0, Z2, Z0
+	VMOVUPD      constants<>+384(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VMOVUPD      Z0, Z2
+	VMOVUPD      constants<>+512(SB), Z3
+	VFMADD213PD  constants<>+448(SB), Z3, Z2
+	VMOVUPD      Z1, Z3
+	VMOVUPD      constants<>+512(SB), Z4
+	VFMADD213PD  constants<>+448(SB), Z4, Z3
+	VSUBPD       constants<>+448(SB), Z2, Z2
+	VSUBPD       constants<>+448(SB), Z3, Z3
 	VMOVUPD      Z0, Z0
-	VFNMADD231PD constants<>+576(SB), Z1, Z0
+	VFNMADD231PD constants<>+576(SB), Z2, Z0
+	VMOVUPD      Z1, Z1
+	VFNMADD231PD constants<>+576(SB), Z3, Z1
+	VFNMADD231PD constants<>+640(SB), Z2, Z0
+	VFNMADD231PD constants<>+640(SB), Z3, Z1
+	VMULPD       Z0, Z0, Z4
+	VMULPD       Z1, Z1, Z5
+	VMOVUPD      constants<>+704(SB), Z6
+	VFMADD213PD  constants<>+768(SB), Z4, Z6
+	VMOVUPD      constants<>+704(SB), Z7
+	VFMADD213PD  constants<>+768(SB), Z5, Z7
+	VMOVUPD      constants<>+832(SB), Z8
+	VFMADD213PD  constants<>+896(SB), Z4, Z8
+	VMOVUPD      constants<>+832(SB), Z9
+	VFMADD213PD  constants<>+896(SB), Z5, Z9
+	VFMADD213PD  constants<>+960(SB), Z4, Z6
+	VFMADD213PD  constants<>+960(SB), Z5, Z7
+	VFMADD213PD  constants<>+1024(SB), Z4, Z8
+	VFMADD213PD  constants<>+1024(SB), Z5, Z9
+	VFMADD213PD  constants<>+1088(SB), Z4, Z6
+	VFMADD213PD  constants<>+1088(SB), Z5, Z7
+	VFMADD213PD  constants<>+1152(SB), Z4, Z8
+	VFMADD213PD  constants<>+1152(SB), Z5, Z9
+	VFMADD213PD  constants<>+1216(SB), Z4, Z6
+	VFMADD213PD  constants<>+1216(SB), Z5, Z7
+	VFMADD213PD  constants<>+1280(SB), Z4, Z8
+	VFMADD213PD  constants<>+1280(SB), Z5, Z9
+	VFMADD213PD  constants<>+1344(SB), Z4, Z6
+	VFMADD213PD  constants<>+1344(SB), Z5, Z7
+	VFMADD213PD  constants<>+1408(SB), Z4, Z8
+	VFMADD213PD  constants<>+1408(SB), Z5, Z9
+	VFMADD231PD  Z0, Z6, Z8
+	VFMADD231PD  Z1, Z7, Z9
+	VMULPD       Z0, Z0, Z4
+	VMULPD       Z1, Z1, Z5
 	VMOVUPD      Z0, Z0
-	VFNMADD231PD constants<>+512(SB), Z1, Z0
-	VMULPD       Z0, Z0, Z2
-	VMOVUPD      constants<>+640(SB), Z3
-	VFMADD213PD  constants<>+704(SB), Z2, Z3
-	VFMADD213PD  constants<>+768(SB), Z2, Z3
-	VFMADD213PD  constants<>+832(SB), Z2, Z3
-	VFMADD213PD  constants<>+896(SB), Z2, Z3
-	VFMADD213PD  constants<>+960(SB), Z2, Z3
-	VMOVUPD      constants<>+1024(SB), Z4
-	VFMADD213PD  constants<>+1088(SB), Z2, Z4
-	VFMADD213PD  constants<>+1152(SB), Z2, Z4
-	VFMADD213PD  constants<>+1216(SB), Z2, Z4
-	VFMADD213PD  constants<>+1280(SB), Z2, Z4
-	VFMADD213PD  constants<>+1344(SB), Z2, Z4
-	VMOVUPD      Z4, Z2
-	VFMADD231PD  Z0, Z3, Z2
-	VMULPD       Z0, Z0, Z3
-	VMOVUPD      Z0, Z0
-	VFMADD231PD  Z2, Z3, Z0
-	VADDPD       constants<>+6080(SB), Z1, Z1
+	VFMADD231PD  Z8, Z4, Z0
+	VMOVUPD      Z1, Z1
+	VFMADD231PD  Z9, Z5, Z1
+	VADDPD       constants<>+6144(SB), Z2, Z2
+	VADDPD       constants<>+6144(SB), Z3, Z3
 	VADDPD       constants<>+192(SB), Z0, Z0
-	VSCALEFPD    Z1, Z0, Z0
-	VMOVUPD      constants<>+6144(SB), Z1
-	VDIVPD       Z0, Z1, Z1
-	VADDPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VADDPD       constants<>+192(SB), Z1, Z1
+	VSCALEFPD    Z2, Z0, Z0
+	VSCALEFPD    Z3, Z1, Z1
+	VMOVUPD      constants<>+6208(SB), Z2
+	VDIVPD       Z0, Z2, Z2
+	VMOVUPD      constants<>+6208(SB), Z3
+	VDIVPD       Z1, Z3, Z3
+	VADDPD       Z2, Z0, Z0
+	VADDPD       Z3, Z1, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Cosh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -6871,63 +9566,116 @@ Cosh:
 	JMP          done
 
 from42:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Tanh:
-	VMOVUPD      (BX), Z0
-	VADDPD       Z0, Z0, Z1
-	VANDPD       constants<>+128(SB), Z1, Z1
-	VMOVUPD      constants<>+6208(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VMOVUPD      constants<>+3904(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVUPD      constants<>+320(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VMULPD       constants<>+448(SB), Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+576(SB), Z2, Z1
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+512(SB), Z2, Z1
-	VMULPD       Z1, Z1, Z3
-	VMOVUPD      constants<>+640(SB), Z4
-	VFMADD213PD  constants<>+704(SB), Z3, Z4
-	VFMADD213PD  constants<>+768(SB), Z3, Z4
-	VFMADD213PD  constants<>+832(SB), Z3, Z4
-	VFMADD213PD  constants<>+896(SB), Z3, Z4
-	VFMADD213PD  constants<>+960(SB), Z3, Z4
-	VMOVUPD      constants<>+1024(SB), Z5
-	VFMADD213PD  constants<>+1088(SB), Z3, Z5
-	VFMADD213PD  constants<>+1152(SB), Z3, Z5
-	VFMADD213PD  constants<>+1216(SB), Z3, Z5
-	VFMADD213PD  constants<>+1280(SB), Z3, Z5
-	VFMADD213PD  constants<>+1344(SB), Z3, Z5
-	VMOVUPD      Z5, Z3
-	VFMADD231PD  Z1, Z4, Z3
-	VMULPD       Z1, Z1, Z4
-	VMOVUPD      Z1, Z1
-	VFMADD231PD  Z3, Z4, Z1
-	VMOVUPD      constants<>+3968(SB), Z3
-	VMINPD       Z2, Z3, Z3
-	VMOVUPD      constants<>+1344(SB), Z4
-	VSCALEFPD    Z3, Z4, Z3
-	VSUBPD       constants<>+1344(SB), Z3, Z4
-	VMOVUPD      Z4, Z4
-	VFMADD231PD  Z1, Z3, Z4
-	VMOVUPD      constants<>+3968(SB), Z1
-	VCMPPD       $0x11, Z2, Z1, K1
-	VADDPD       Z4, Z4, Z1
-	VMOVUPD      Z1, Z1
-	VMOVUPD      constants<>+2752(SB), K1, Z1
-	VADDPD       constants<>+1984(SB), Z1, Z2
-	VDIVPD       Z2, Z1, Z1
-	VANDPD       constants<>+64(SB), Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VADDPD       Z1, Z1, Z0
+	VMOVUPD      (R10), Z3
+	VADDPD       Z3, Z3, Z2
+	VANDPD       constants<>+128(SB), Z0, Z0
+	VANDPD       constants<>+128(SB), Z2, Z2
+	VMOVUPD      constants<>+6272(SB), Z4
+	VMINPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+6272(SB), Z4
+	VMINPD       Z2, Z4, Z2
+	VMOVUPD      constants<>+3968(SB), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+3968(SB), Z4
+	VMAXPD       Z2, Z4, Z2
+	VMOVUPD      constants<>+384(SB), Z4
+	VMINPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+384(SB), Z4
+	VMINPD       Z2, Z4, Z2
+	VMOVUPD      Z0, Z4
+	VMOVUPD      constants<>+512(SB), Z5
+	VFMADD213PD  constants<>+448(SB), Z5, Z4
+	VMOVUPD      Z2, Z5
+	VMOVUPD      constants<>+512(SB), Z6
+	VFMADD213PD  constants<>+448(SB), Z6, Z5
+	VSUBPD       constants<>+448(SB), Z4, Z4
+	VSUBPD       constants<>+448(SB), Z5, Z5
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD constants<>+576(SB), Z4, Z0
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD constants<>+576(SB), Z5, Z2
+	VFNMADD231PD constants<>+640(SB), Z4, Z0
+	VFNMADD231PD constants<>+640(SB), Z5, Z2
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VMOVUPD      constants<>+704(SB), Z8
+	VFMADD213PD  constants<>+768(SB), Z6, Z8
+	VMOVUPD      constants<>+704(SB), Z9
+	VFMADD213PD  constants<>+768(SB), Z7, Z9
+	VMOVUPD      constants<>+832(SB), Z10
+	VFMADD213PD  constants<>+896(SB), Z6, Z10
+	VMOVUPD      constants<>+832(SB), Z11
+	VFMADD213PD  constants<>+896(SB), Z7, Z11
+	VFMADD213PD  constants<>+960(SB), Z6, Z8
+	VFMADD213PD  constants<>+960(SB), Z7, Z9
+	VFMADD213PD  constants<>+1024(SB), Z6, Z10
+	VFMADD213PD  constants<>+1024(SB), Z7, Z11
+	VFMADD213PD  constants<>+1088(SB), Z6, Z8
+	VFMADD213PD  constants<>+1088(SB), Z7, Z9
+	VFMADD213PD  constants<>+1152(SB), Z6, Z10
+	VFMADD213PD  constants<>+1152(SB), Z7, Z11
+	VFMADD213PD  constants<>+1216(SB), Z6, Z8
+	VFMADD213PD  constants<>+1216(SB), Z7, Z9
+	VFMADD213PD  constants<>+1280(SB), Z6, Z10
+	VFMADD213PD  constants<>+1280(SB), Z7, Z11
+	VFMADD213PD  constants<>+1344(SB), Z6, Z8
+	VFMADD213PD  constants<>+1344(SB), Z7, Z9
+	VFMADD213PD  constants<>+1408(SB), Z6, Z10
+	VFMADD213PD  constants<>+1408(SB), Z7, Z11
+	VFMADD231PD  Z0, Z8, Z10
+	VFMADD231PD  Z2, Z9, Z11
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VMOVUPD      Z0, Z0
+	VFMADD231PD  Z10, Z6, Z0
+	VMOVUPD      Z2, Z2
+	VFMADD231PD  Z11, Z7, Z2
+	VMOVUPD      constants<>+4032(SB), Z6
+	VMINPD       Z4, Z6, Z6
+	VMOVUPD      constants<>+4032(SB), Z7
+	VMINPD       Z5, Z7, Z7
+	VMOVUPD      constants<>+1408(SB), Z8
+	VSCALEFPD    Z6, Z8, Z6
+	VMOVUPD      constants<>+1408(SB), Z8
+	VSCALEFPD    Z7, Z8, Z7
+	VSUBPD       constants<>+1408(SB), Z6, Z8
+	VSUBPD       constants<>+1408(SB), Z7, Z9
+	VFMADD231PD  Z0, Z6, Z8
+	VFMADD231PD  Z2, Z7, Z9
+	VMOVUPD      constants<>+4032(SB), Z0
+	VCMPPD       $0x11, Z4, Z0, K1
+	VMOVUPD      constants<>+4032(SB), Z0
+	VCMPPD       $0x11, Z5, Z0, K2
+	VADDPD       Z8, Z8, Z0
+	VADDPD       Z9, Z9, Z2
+	VMOVUPD      constants<>+2880(SB), K1, Z0
+	VMOVUPD      constants<>+2880(SB), K2, Z2
+	VADDPD       constants<>+2112(SB), Z0, Z4
+	VADDPD       constants<>+2112(SB), Z2, Z5
+	VDIVPD       Z4, Z0, Z0
+	VDIVPD       Z5, Z2, Z2
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z3
+	VORPD        Z1, Z0, Z0
+	VORPD        Z3, Z2, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Tanh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -6935,89 +9683,160 @@ Tanh:
 	JMP          done
 
 from43:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x2b
+	JA      from44
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Asinh:
-	VMOVUPD      (BX), Z0
-	VANDPD       constants<>+128(SB), Z0, Z1
-	VMULPD       Z0, Z0, Z2
-	VADDPD       constants<>+192(SB), Z2, Z3
-	VSQRTPD      Z3, Z3
-	VADDPD       constants<>+192(SB), Z3, Z3
-	VDIVPD       Z3, Z2, Z2
-	VADDPD       Z2, Z1, Z2
-	VMOVUPD      constants<>+6272(SB), Z3
-	VCMPPD       $0x11, Z1, Z3, K1
-	VMOVUPD      Z2, Z2
-	VMOVUPD      Z1, K1, Z2
-	VADDPD       constants<>+192(SB), Z2, Z1
-	VSUBPD       constants<>+192(SB), Z1, Z3
-	VSUBPD       Z3, Z2, Z2
-	VDIVPD       Z1, Z2, Z2
-	VCMPPD       $0x11, constants<>+1472(SB), Z1, K2
-	VMULPD       constants<>+1536(SB), Z1, Z3
-	VMOVUPD      Z1, Z4
-	VMOVUPD      Z3, K2, Z4
-	VPADDQ       constants<>+1600(SB), Z4, Z3
-	VMOVUPD      constants<>+1728(SB), Z4
-	VMOVUPD      constants<>+1664(SB), K2, Z4
-	VPSRLQ       $0x34, Z3, Z5
-	VORPD        constants<>+1792(SB), Z5, Z5
-	VSUBPD       Z4, Z5, Z4
-	VANDPD       constants<>+1856(SB), Z3, Z3
-	VPADDQ       constants<>+1920(SB), Z3, Z3
-	VSUBPD       constants<>+192(SB), Z3, Z3
-	VADDPD       constants<>+1984(SB), Z3, Z5
-	VDIVPD       Z5, Z3, Z5
-	VMULPD       Z3, Z3, Z6
-	VMULPD       constants<>+1344(SB), Z6, Z6
-	VMULPD       Z5, Z5, Z7
-	VMULPD       Z7, Z7, Z8
-	VMOVUPD      constants<>+2048(SB), Z9
-	VFMADD213PD  constants<>+2112(SB), Z8, Z9
-	VFMADD213PD  constants<>+2176(SB), Z8, Z9
-	VFMADD213PD  constants<>+2240(SB), Z8, Z9
-	VFMADD213PD  constants<>+2304(SB), Z8, Z9
-	VMOVUPD      constants<>+2368(SB), Z10
-	VFMADD213PD  constants<>+2432(SB), Z8, Z10
-	VFMADD213PD  constants<>+2496(SB), Z8, Z10
-	VFMADD213PD  constants<>+2560(SB), Z8, Z10
-	VFMADD213PD  constants<>+2624(SB), Z8, Z10
-	VFMADD213PD  constants<>+2688(SB), Z8, Z10
-	VMOVUPD      Z10, Z8
-	VFMADD231PD  Z7, Z9, Z8
-	VMULPD       Z8, Z7, Z7
-	VADDPD       Z7, Z6, Z7
-	VMOVUPD      Z6, Z6
-	VFNMADD231PD Z7, Z5, Z6
-	VSUBPD       Z6, Z3, Z3
-	VMOVUPD      Z3, Z3
-	VFMADD231PD  constants<>+512(SB), Z4, Z3
-	VMOVUPD      Z3, Z3
-	VFMADD231PD  constants<>+576(SB), Z4, Z3
-	VCMPPD       $0x15, constants<>+2752(SB), Z1, K2
-	VMOVUPD      Z3, Z3
-	VMOVUPD      Z1, K2, Z3
-	VCMPPD       $0x00, constants<>+0(SB), Z1, K2
-	VMOVUPD      Z3, Z3
-	VMOVUPD      constants<>+2816(SB), K2, Z3
-	VCMPPD       $0x11, constants<>+0(SB), Z1, K2
-	VMOVUPD      Z3, Z1
-	VMOVUPD      constants<>+256(SB), K2, Z1
-	VCMPPD       $0x03, Z2, Z2, K2
-	VMOVUPD      Z2, Z2
-	VMOVUPD      constants<>+0(SB), K2, Z2
-	VADDPD       Z2, Z1, Z1
-	VMOVUPD      constants<>+0(SB), Z2
-	VMOVUPD      constants<>+6336(SB), K1, Z2
-	VADDPD       Z2, Z1, Z1
-	VANDPD       constants<>+64(SB), Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VMULPD       Z1, Z1, Z4
+	VMULPD       Z3, Z3, Z5
+	VADDPD       constants<>+192(SB), Z4, Z6
+	VADDPD       constants<>+192(SB), Z5, Z7
+	VSQRTPD      Z6, Z6
+	VSQRTPD      Z7, Z7
+	VADDPD       constants<>+192(SB), Z6, Z6
+	VADDPD       constants<>+192(SB), Z7, Z7
+	VDIVPD       Z6, Z4, Z4
+	VDIVPD       Z7, Z5, Z5
+	VADDPD       Z4, Z0, Z4
+	VADDPD       Z5, Z2, Z5
+	VMOVUPD      constants<>+6336(SB), Z6
+	VCMPPD       $0x11, Z0, Z6, K1
+	VMOVUPD      constants<>+6336(SB), Z6
+	VCMPPD       $0x11, Z2, Z6, K2
+	VMOVUPD      Z0, K1, Z4
+	VMOVUPD      Z2, K2, Z5
+	VADDPD       constants<>+192(SB), Z4, Z0
+	VADDPD       constants<>+192(SB), Z5, Z2
+	VSUBPD       constants<>+192(SB), Z0, Z6
+	VSUBPD       constants<>+192(SB), Z2, Z7
+	VSUBPD       Z6, Z4, Z4
+	VSUBPD       Z7, Z5, Z5
+	VDIVPD       Z0, Z4, Z4
+	VDIVPD       Z2, Z5, Z5
+	VCMPPD       $0x11, constants<>+1600(SB), Z0, K3
+	VCMPPD       $0x11, constants<>+1600(SB), Z2, K4
+	VMULPD       constants<>+1664(SB), Z0, Z6
+	VMULPD       constants<>+1664(SB), Z2, Z7
+	VMOVUPD      Z0, Z8
+	VMOVUPD      Z6, K3, Z8
+	VMOVUPD      Z2, Z6
+	VMOVUPD      Z7, K4, Z6
+	VPADDQ       constants<>+1728(SB), Z8, Z7
+	VPADDQ       constants<>+1728(SB), Z6, Z6
+	VMOVUPD      constants<>+1856(SB), Z8
+	VMOVUPD      constants<>+1792(SB), K3, Z8
+	VMOVUPD      constants<>+1856(SB), Z9
+	VMOVUPD      constants<>+1792(SB), K4, Z9
+	VPSRLQ       $0x34, Z7, Z10
+	VPSRLQ       $0x34, Z6, Z11
+	VORPD        constants<>+1920(SB), Z10, Z10
+	VORPD        constants<>+1920(SB), Z11, Z11
+	VSUBPD       Z8, Z10, Z8
+	VSUBPD       Z9, Z11, Z9
+	VANDPD       constants<>+1984(SB), Z7, Z7
+	VANDPD       constants<>+1984(SB), Z6, Z6
+	VPADDQ       constants<>+2048(SB), Z7, Z7
+	VPADDQ       constants<>+2048(SB), Z6, Z6
+	VSUBPD       constants<>+192(SB), Z7, Z7
+	VSUBPD       constants<>+192(SB), Z6, Z6
+	VADDPD       constants<>+2112(SB), Z7, Z10
+	VADDPD       constants<>+2112(SB), Z6, Z11
+	VDIVPD       Z10, Z7, Z10
+	VDIVPD       Z11, Z6, Z11
+	VMULPD       Z7, Z7, Z12
+	VMULPD       Z6, Z6, Z13
+	VMULPD       constants<>+1408(SB), Z12, Z12
+	VMULPD       constants<>+1408(SB), Z13, Z13
+	VMULPD       Z10, Z10, Z14
+	VMULPD       Z11, Z11, Z15
+	VMULPD       Z14, Z14, Z16
+	VMULPD       Z15, Z15, Z17
+	VMOVUPD      constants<>+2176(SB), Z18
+	VFMADD213PD  constants<>+2240(SB), Z16, Z18
+	VMOVUPD      constants<>+2176(SB), Z19
+	VFMADD213PD  constants<>+2240(SB), Z17, Z19
+	VMOVUPD      constants<>+2304(SB), Z20
+	VFMADD213PD  constants<>+2368(SB), Z16, Z20
+	VMOVUPD      constants<>+2304(SB), Z21
+	VFMADD213PD  constants<>+2368(SB), Z17, Z21
+	VFMADD213PD  constants<>+2432(SB), Z16, Z18
+	VFMADD213PD  constants<>+2432(SB), Z17, Z19
+	VFMADD213PD  constants<>+2496(SB), Z16, Z20
+	VFMADD213PD  constants<>+2496(SB), Z17, Z21
+	VFMADD213PD  constants<>+2560(SB), Z16, Z18
+	VFMADD213PD  constants<>+2560(SB), Z17, Z19
+	VFMADD213PD  constants<>+2624(SB), Z16, Z20
+	VFMADD213PD  constants<>+2624(SB), Z17, Z21
+	VFMADD213PD  constants<>+2688(SB), Z16, Z18
+	VFMADD213PD  constants<>+2688(SB), Z17, Z19
+	VFMADD213PD  constants<>+2752(SB), Z16, Z20
+	VFMADD213PD  constants<>+2752(SB), Z17, Z21
+	VFMADD213PD  constants<>+2816(SB), Z16, Z18
+	VFMADD213PD  constants<>+2816(SB), Z17, Z19
+	VFMADD231PD  Z14, Z20, Z18
+	VFMADD231PD  Z15, Z21, Z19
+	VMULPD       Z18, Z14, Z14
+	VMULPD       Z19, Z15, Z15
+	VADDPD       Z14, Z12, Z14
+	VADDPD       Z15, Z13, Z15
+	VMOVUPD      Z12, Z12
+	VFNMADD231PD Z14, Z10, Z12
+	VMOVUPD      Z13, Z10
+	VFNMADD231PD Z15, Z11, Z10
+	VSUBPD       Z12, Z7, Z7
+	VSUBPD       Z10, Z6, Z6
+	VFMADD231PD  constants<>+640(SB), Z8, Z7
+	VFMADD231PD  constants<>+640(SB), Z9, Z6
+	VFMADD231PD  constants<>+576(SB), Z8, Z7
+	VFMADD231PD  constants<>+576(SB), Z9, Z6
+	VCMPPD       $0x15, constants<>+2880(SB), Z0, K3
+	VCMPPD       $0x15, constants<>+2880(SB), Z2, K4
+	VMOVUPD      Z0, K3, Z7
+	VMOVUPD      Z2, K4, Z6
+	VCMPPD       $0x00, constants<>+0(SB), Z0, K3
+	VCMPPD       $0x00, constants<>+0(SB), Z2, K4
+	VMOVUPD      constants<>+2944(SB), K3, Z7
+	VMOVUPD      constants<>+2944(SB), K4, Z6
+	VCMPPD       $0x11, constants<>+0(SB), Z0, K3
+	VCMPPD       $0x11, constants<>+0(SB), Z2, K4
+	VMOVUPD      constants<>+256(SB), K3, Z7
+	VMOVUPD      constants<>+256(SB), K4, Z6
+	VCMPPD       $0x03, Z4, Z4, K3
+	VCMPPD       $0x03, Z5, Z5, K4
+	VMOVUPD      Z4, Z0
+	VMOVUPD      constants<>+0(SB), K3, Z0
+	VMOVUPD      Z5, Z2
+	VMOVUPD      constants<>+0(SB), K4, Z2
+	VADDPD       Z0, Z7, Z0
+	VADDPD       Z2, Z6, Z2
+	VMOVUPD      constants<>+0(SB), Z4
+	VMOVUPD      constants<>+6400(SB), K1, Z4
+	VMOVUPD      constants<>+0(SB), Z5
+	VMOVUPD      constants<>+6400(SB), K2, Z5
+	VADDPD       Z4, Z0, Z0
+	VADDPD       Z5, Z2, Z2
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z3
+	VORPD        Z1, Z0, Z0
+	VORPD        Z3, Z2, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Asinh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -7025,91 +9844,154 @@ Asinh:
 	JMP          done
 
 from44:
-	CMPQ    BX, $0x2c
-	JA      from45
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Acosh:
-	VMOVUPD      (BX), Z0
-	VSUBPD       constants<>+192(SB), Z0, Z1
-	VADDPD       Z1, Z1, Z2
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  Z1, Z1, Z2
-	VSQRTPD      Z2, Z2
-	VADDPD       Z2, Z1, Z2
-	VMOVUPD      constants<>+6272(SB), Z3
-	VCMPPD       $0x11, Z0, Z3, K1
-	VMOVUPD      Z2, Z2
-	VMOVUPD      Z0, K1, Z2
-	VADDPD       constants<>+192(SB), Z2, Z0
-	VSUBPD       constants<>+192(SB), Z0, Z3
-	VSUBPD       Z3, Z2, Z2
-	VDIVPD       Z0, Z2, Z2
-	VCMPPD       $0x11, constants<>+1472(SB), Z0, K2
-	VMULPD       constants<>+1536(SB), Z0, Z3
-	VMOVUPD      Z0, Z4
-	VMOVUPD      Z3, K2, Z4
-	VPADDQ       constants<>+1600(SB), Z4, Z3
-	VMOVUPD      constants<>+1728(SB), Z4
-	VMOVUPD      constants<>+1664(SB), K2, Z4
-	VPSRLQ       $0x34, Z3, Z5
-	VORPD        constants<>+1792(SB), Z5, Z5
-	VSUBPD       Z4, Z5, Z4
-	VANDPD       constants<>+1856(SB), Z3, Z3
-	VPADDQ       constants<>+1920(SB), Z3, Z3
-	VSUBPD       constants<>+192(SB), Z3, Z3
-	VADDPD       constants<>+1984(SB), Z3, Z5
-	VDIVPD       Z5, Z3, Z5
-	VMULPD       Z3, Z3, Z6
-	VMULPD       constants<>+1344(SB), Z6, Z6
-	VMULPD       Z5, Z5, Z7
-	VMULPD       Z7, Z7, Z8
-	VMOVUPD      constants<>+2048(SB), Z9
-	VFMADD213PD  constants<>+2112(SB), Z8, Z9
-	VFMADD213PD  constants<>+2176(SB), Z8, Z9
-	VFMADD213PD  constants<>+2240(SB), Z8, Z9
-	VFMADD213PD  constants<>+2304(SB), Z8, Z9
-	VMOVUPD      constants<>+2368(SB), Z10
-	VFMADD213PD  constants<>+2432(SB), Z8, Z10
-	VFMADD213PD  constants<>+2496(SB), Z8, Z10
-	VFMADD213PD  constants<>+2560(SB), Z8, Z10
-	VFMADD213PD  constants<>+2624(SB), Z8, Z10
-	VFMADD213PD  constants<>+2688(SB), Z8, Z10
-	VMOVUPD      Z10, Z8
-	VFMADD231PD  Z7, Z9, Z8
-	VMULPD       Z8, Z7, Z7
-	VADDPD       Z7, Z6, Z7
-	VMOVUPD      Z6, Z6
-	VFNMADD231PD Z7, Z5, Z6
-	VSUBPD       Z6, Z3, Z3
-	VMOVUPD      Z3, Z3
-	VFMADD231PD  constants<>+512(SB), Z4, Z3
-	VMOVUPD      Z3, Z3
-	VFMADD231PD  constants<>+576(SB), Z4, Z3
-	VCMPPD       $0x15, constants<>+2752(SB), Z0, K2
-	VMOVUPD      Z3, Z3
-	VMOVUPD      Z0, K2, Z3
-	VCMPPD       $0x00, constants<>+0(SB), Z0, K2
-	VMOVUPD      Z3, Z3
-	VMOVUPD      constants<>+2816(SB), K2, Z3
-	VCMPPD       $0x11, constants<>+0(SB), Z0, K2
-	VMOVUPD      Z3, Z0
-	VMOVUPD      constants<>+256(SB), K2, Z0
-	VCMPPD       $0x03, Z2, Z2, K2
-	VMOVUPD      Z2, Z2
-	VMOVUPD      constants<>+0(SB), K2, Z2
-	VADDPD       Z2, Z0, Z0
-	VMOVUPD      constants<>+0(SB), Z2
-	VMOVUPD      constants<>+6336(SB), K1, Z2
-	VADDPD       Z2, Z0, Z0
-	VCMPPD       $0x11, constants<>+0(SB), Z1, K1
-	VMOVUPD      Z0, Z0
-	VMOVUPD      constants<>+256(SB), K1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VSUBPD       constants<>+192(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VSUBPD       constants<>+192(SB), Z3, Z2
+	VADDPD       Z0, Z0, Z4
+	VADDPD       Z2, Z2, Z5
+	VFMADD231PD  Z0, Z0, Z4
+	VFMADD231PD  Z2, Z2, Z5
+	VSQRTPD      Z4, Z4
+	VSQRTPD      Z5, Z5
+	VADDPD       Z4, Z0, Z4
+	VADDPD       Z5, Z2, Z5
+	VMOVUPD      constants<>+6336(SB), Z6
+	VCMPPD       $0x11, Z1, Z6, K1
+	VMOVUPD      constants<>+6336(SB), Z6
+	VCMPPD       $0x11, Z3, Z6, K2
+	VMOVUPD      Z1, K1, Z4
+	VMOVUPD      Z3, K2, Z5
+	VADDPD       constants<>+192(SB), Z4, Z1
+	VADDPD       constants<>+192(SB), Z5, Z3
+	VSUBPD       constants<>+192(SB), Z1, Z6
+	VSUBPD       constants<>+192(SB), Z3, Z7
+	VSUBPD       Z6, Z4, Z4
+	VSUBPD       Z7, Z5, Z5
+	VDIVPD       Z1, Z4, Z4
+	VDIVPD       Z3, Z5, Z5
+	VCMPPD       $0x11, constants<>+1600(SB), Z1, K3
+	VCMPPD       $0x11, constants<>+1600(SB), Z3, K4
+	VMULPD       constants<>+1664(SB), Z1, Z6
+	VMULPD       constants<>+1664(SB), Z3, Z7
+	VMOVUPD      Z1, Z8
+	VMOVUPD      Z6, K3, Z8
+	VMOVUPD      Z3, Z6
+	VMOVUPD      Z7, K4, Z6
+	VPADDQ       constants<>+1728(SB), Z8, Z7
+	VPADDQ       constants<>+1728(SB), Z6, Z6
+	VMOVUPD      constants<>+1856(SB), Z8
+	VMOVUPD      constants<>+1792(SB), K3, Z8
+	VMOVUPD      constants<>+1856(SB), Z9
+	VMOVUPD      constants<>+1792(SB), K4, Z9
+	VPSRLQ       $0x34, Z7, Z10
+	VPSRLQ       $0x34, Z6, Z11
+	VORPD        constants<>+1920(SB), Z10, Z10
+	VORPD        constants<>+1920(SB), Z11, Z11
+	VSUBPD       Z8, Z10, Z8
+	VSUBPD       Z9, Z11, Z9
+	VANDPD       constants<>+1984(SB), Z7, Z7
+	VANDPD       constants<>+1984(SB), Z6, Z6
+	VPADDQ       constants<>+2048(SB), Z7, Z7
+	VPADDQ       constants<>+2048(SB), Z6, Z6
+	VSUBPD       constants<>+192(SB), Z7, Z7
+	VSUBPD       constants<>+192(SB), Z6, Z6
+	VADDPD       constants<>+2112(SB), Z7, Z10
+	VADDPD       constants<>+2112(SB), Z6, Z11
+	VDIVPD       Z10, Z7, Z10
+	VDIVPD       Z11, Z6, Z11
+	VMULPD       Z7, Z7, Z12
+	VMULPD       Z6, Z6, Z13
+	VMULPD       constants<>+1408(SB), Z12, Z12
+	VMULPD       constants<>+1408(SB), Z13, Z13
+	VMULPD       Z10, Z10, Z14
+	VMULPD       Z11, Z11, Z15
+	VMULPD       Z14, Z14, Z16
+	VMULPD       Z15, Z15, Z17
+	VMOVUPD      constants<>+2176(SB), Z18
+	VFMADD213PD  constants<>+2240(SB), Z16, Z18
+	VMOVUPD      constants<>+2176(SB), Z19
+	VFMADD213PD  constants<>+2240(SB), Z17, Z19
+	VMOVUPD      constants<>+2304(SB), Z20
+	VFMADD213PD  constants<>+2368(SB), Z16, Z20
+	VMOVUPD      constants<>+2304(SB), Z21
+	VFMADD213PD  constants<>+2368(SB), Z17, Z21
+	VFMADD213PD  constants<>+2432(SB), Z16, Z18
+	VFMADD213PD  constants<>+2432(SB), Z17, Z19
+	VFMADD213PD  constants<>+2496(SB), Z16, Z20
+	VFMADD213PD  constants<>+2496(SB), Z17, Z21
+	VFMADD213PD  constants<>+2560(SB), Z16, Z18
+	VFMADD213PD  constants<>+2560(SB), Z17, Z19
+	VFMADD213PD  constants<>+2624(SB), Z16, Z20
+	VFMADD213PD  constants<>+2624(SB), Z17, Z21
+	VFMADD213PD  constants<>+2688(SB), Z16, Z18
+	VFMADD213PD  constants<>+2688(SB), Z17, Z19
+	VFMADD213PD  constants<>+2752(SB), Z16, Z20
+	VFMADD213PD  constants<>+2752(SB), Z17, Z21
+	VFMADD213PD  constants<>+2816(SB), Z16, Z18
+	VFMADD213PD  constants<>+2816(SB), Z17, Z19
+	VFMADD231PD  Z14, Z20, Z18
+	VFMADD231PD  Z15, Z21, Z19
+	VMULPD       Z18, Z14, Z14
+	VMULPD       Z19, Z15, Z15
+	VADDPD       Z14, Z12, Z14
+	VADDPD       Z15, Z13, Z15
+	VMOVUPD      Z12, Z12
+	VFNMADD231PD Z14, Z10, Z12
+	VMOVUPD      Z13, Z10
+	VFNMADD231PD Z15, Z11, Z10
+	VSUBPD       Z12, Z7, Z7
+	VSUBPD       Z10, Z6, Z6
+	VFMADD231PD  constants<>+640(SB), Z8, Z7
+	VFMADD231PD  constants<>+640(SB), Z9, Z6
+	VFMADD231PD  constants<>+576(SB), Z8, Z7
+	VFMADD231PD  constants<>+576(SB), Z9, Z6
+	VCMPPD       $0x15, constants<>+2880(SB), Z1, K3
+	VCMPPD       $0x15, constants<>+2880(SB), Z3, K4
+	VMOVUPD      Z1, K3, Z7
+	VMOVUPD      Z3, K4, Z6
+	VCMPPD       $0x00, constants<>+0(SB), Z1, K3
+	VCMPPD       $0x00, constants<>+0(SB), Z3, K4
+	VMOVUPD      constants<>+2944(SB), K3, Z7
+	VMOVUPD      constants<>+2944(SB), K4, Z6
+	VCMPPD       $0x11, constants<>+0(SB), Z1, K3
+	VCMPPD       $0x11, constants<>+0(SB), Z3, K4
+	VMOVUPD      constants<>+256(SB), K3, Z7
+	VMOVUPD      constants<>+256(SB), K4, Z6
+	VCMPPD       $0x03, Z4, Z4, K3
+	VCMPPD       $0x03, Z5, Z5, K4
+	VMOVUPD      Z4, Z1
+	VMOVUPD      constants<>+0(SB), K3, Z1
+	VMOVUPD      Z5, Z3
+	VMOVUPD      constants<>+0(SB), K4, Z3
+	VADDPD       Z1, Z7, Z1
+	VADDPD       Z3, Z6, Z3
+	VMOVUPD      constants<>+0(SB), Z4
+	VMOVUPD      constants<>+6400(SB), K1, Z4
+	VMOVUPD      constants<>+0(SB), Z5
+	VMOVUPD      constants<>+6400(SB), K2, Z5
+	VADDPD       Z4, Z1, Z1
+	VADDPD       Z5, Z3, Z3
+	VCMPPD       $0x11, constants<>+0(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+0(SB), Z2, K2
+	VMOVUPD      constants<>+256(SB), K1, Z1
+	VMOVUPD      constants<>+256(SB), K2, Z3
+	VMOVUPD      Z1, (R8)(BX*1)
+	VMOVUPD      Z3, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Acosh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -7117,81 +9999,152 @@ Acosh:
 	JMP          done
 
 from45:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	CMPQ    BX, $0x32
+	JA      from51
+	CMPQ    BX, $0x2f
+	JA      from48
+	CMPQ    BX, $0x2e
+	JA      from47
+	CMPQ    BX, $0x2d
+	JA      from46
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Atanh:
-	VMOVUPD      (BX), Z0
-	VANDPD       constants<>+128(SB), Z0, Z1
-	VADDPD       Z1, Z1, Z2
-	VMOVUPD      constants<>+192(SB), Z3
-	VSUBPD       Z1, Z3, Z1
-	VDIVPD       Z1, Z2, Z1
-	VADDPD       constants<>+192(SB), Z1, Z2
-	VSUBPD       constants<>+192(SB), Z2, Z3
-	VSUBPD       Z3, Z1, Z1
-	VDIVPD       Z2, Z1, Z1
-	VCMPPD       $0x11, constants<>+1472(SB), Z2, K1
-	VMULPD       constants<>+1536(SB), Z2, Z3
-	VMOVUPD      Z2, Z4
-	VMOVUPD      Z3, K1, Z4
-	VPADDQ       constants<>+1600(SB), Z4, Z3
-	VMOVUPD      constants<>+1728(SB), Z4
-	VMOVUPD      constants<>+1664(SB), K1, Z4
-	VPSRLQ       $0x34, Z3, Z5
-	VORPD        constants<>+1792(SB), Z5, Z5
-	VSUBPD       Z4, Z5, Z4
-	VANDPD       constants<>+1856(SB), Z3, Z3
-	VPADDQ       constants<>+1920(SB), Z3, Z3
-	VSUBPD       constants<>+192(SB), Z3, Z3
-	VADDPD       constants<>+1984(SB), Z3, Z5
-	VDIVPD       Z5, Z3, Z5
-	VMULPD       Z3, Z3, Z6
-	VMULPD       constants<>+1344(SB), Z6, Z6
-	VMULPD       Z5, Z5, Z7
-	VMULPD       Z7, Z7, Z8
-	VMOVUPD      constants<>+2048(SB), Z9
-	VFMADD213PD  constants<>+2112(SB), Z8, Z9
-	VFMADD213PD  constants<>+2176(SB), Z8, Z9
-	VFMADD213PD  constants<>+2240(SB), Z8, Z9
-	VFMADD213PD  constants<>+2304(SB), Z8, Z9
-	VMOVUPD      constants<>+2368(SB), Z10
-	VFMADD213PD  constants<>+2432(SB), Z8, Z10
-	VFMADD213PD  constants<>+2496(SB), Z8, Z10
-	VFMADD213PD  constants<>+2560(SB), Z8, Z10
-	VFMADD213PD  constants<>+2624(SB), Z8, Z10
-	VFMADD213PD  constants<>+2688(SB), Z8, Z10
-	VMOVUPD      Z10, Z8
-	VFMADD231PD  Z7, Z9, Z8
-	VMULPD       Z8, Z7, Z7
-	VADDPD       Z7, Z6, Z7
-	VMOVUPD      Z6, Z6
-	VFNMADD231PD Z7, Z5, Z6
-	VSUBPD       Z6, Z3, Z3
-	VMOVUPD      Z3, Z3
-	VFMADD231PD  constants<>+512(SB), Z4, Z3
-	VMOVUPD      Z3, Z3
-	VFMADD231PD  constants<>+576(SB), Z4, Z3
-	VCMPPD       $0x15, constants<>+2752(SB), Z2, K1
-	VMOVUPD      Z3, Z3
-	VMOVUPD      Z2, K1, Z3
-	VCMPPD       $0x00, constants<>+0(SB), Z2, K1
-	VMOVUPD      Z3, Z3
-	VMOVUPD      constants<>+2816(SB), K1, Z3
-	VCMPPD       $0x11, constants<>+0(SB), Z2, K1
-	VMOVUPD      Z3, Z2
-	VMOVUPD      constants<>+256(SB), K1, Z2
-	VCMPPD       $0x03, Z1, Z1, K1
-	VMOVUPD      Z1, Z1
-	VMOVUPD      constants<>+0(SB), K1, Z1
-	VADDPD       Z1, Z2, Z1
-	VMULPD       constants<>+1344(SB), Z1, Z1
-	VANDPD       constants<>+64(SB), Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VADDPD       Z0, Z0, Z4
+	VADDPD       Z2, Z2, Z5
+	VMOVUPD      constants<>+192(SB), Z6
+	VSUBPD       Z0, Z6, Z0
+	VMOVUPD      constants<>+192(SB), Z6
+	VSUBPD       Z2, Z6, Z2
+	VDIVPD       Z0, Z4, Z0
+	VDIVPD       Z2, Z5, Z2
+	VADDPD       constants<>+192(SB), Z0, Z4
+	VADDPD       constants<>+192(SB), Z2, Z5
+	VSUBPD       constants<>+192(SB), Z4, Z6
+	VSUBPD       constants<>+192(SB), Z5, Z7
+	VSUBPD       Z6, Z0, Z0
+	VSUBPD       Z7, Z2, Z2
+	VDIVPD       Z4, Z0, Z0
+	VDIVPD       Z5, Z2, Z2
+	VCMPPD       $0x11, constants<>+1600(SB), Z4, K1
+	VCMPPD       $0x11, constants<>+1600(SB), Z5, K2
+	VMULPD       constants<>+1664(SB), Z4, Z6
+	VMULPD       constants<>+1664(SB), Z5, Z7
+	VMOVUPD      Z4, Z8
+	VMOVUPD      Z6, K1, Z8
+	VMOVUPD      Z5, Z6
+	VMOVUPD      Z7, K2, Z6
+	VPADDQ       constants<>+1728(SB), Z8, Z7
+	VPADDQ       constants<>+1728(SB), Z6, Z6
+	VMOVUPD      constants<>+1856(SB), Z8
+	VMOVUPD      constants<>+1792(SB), K1, Z8
+	VMOVUPD      constants<>+1856(SB), Z9
+	VMOVUPD      constants<>+1792(SB), K2, Z9
+	VPSRLQ       $0x34, Z7, Z10
+	VPSRLQ       $0x34, Z6, Z11
+	VORPD        constants<>+1920(SB), Z10, Z10
+	VORPD        constants<>+1920(SB), Z11, Z11
+	VSUBPD       Z8, Z10, Z8
+	VSUBPD       Z9, Z11, Z9
+	VANDPD       constants<>+1984(SB), Z7, Z7
+	VANDPD       constants<>+1984(SB), Z6, Z6
+	VPADDQ       constants<>+2048(SB), Z7, Z7
+	VPADDQ       constants<>+2048(SB), Z6, Z6
+	VSUBPD       constants<>+192(SB), Z7, Z7
+	VSUBPD       constants<>+192(SB), Z6, Z6
+	VADDPD       constants<>+2112(SB), Z7, Z10
+	VADDPD       constants<>+2112(SB), Z6, Z11
+	VDIVPD       Z10, Z7, Z10
+	VDIVPD       Z11, Z6, Z11
+	VMULPD       Z7, Z7, Z12
+	VMULPD       Z6, Z6, Z13
+	VMULPD       constants<>+1408(SB), Z12, Z12
+	VMULPD       constants<>+1408(SB), Z13, Z13
+	VMULPD       Z10, Z10, Z14
+	VMULPD       Z11, Z11, Z15
+	VMULPD       Z14, Z14, Z16
+	VMULPD       Z15, Z15, Z17
+	VMOVUPD      constants<>+2176(SB), Z18
+	VFMADD213PD  constants<>+2240(SB), Z16, Z18
+	VMOVUPD      constants<>+2176(SB), Z19
+	VFMADD213PD  constants<>+2240(SB), Z17, Z19
+	VMOVUPD      constants<>+2304(SB), Z20
+	VFMADD213PD  constants<>+2368(SB), Z16, Z20
+	VMOVUPD      constants<>+2304(SB), Z21
+	VFMADD213PD  constants<>+2368(SB), Z17, Z21
+	VFMADD213PD  constants<>+2432(SB), Z16, Z18
+	VFMADD213PD  constants<>+2432(SB), Z17, Z19
+	VFMADD213PD  constants<>+2496(SB), Z16, Z20
+	VFMADD213PD  constants<>+2496(SB), Z17, Z21
+	VFMADD213PD  constants<>+2560(SB), Z16, Z18
+	VFMADD213PD  constants<>+2560(SB), Z17, Z19
+	VFMADD213PD  constants<>+2624(SB), Z16, Z20
+	VFMADD213PD  constants<>+2624(SB), Z17, Z21
+	VFMADD213PD  constants<>+2688(SB), Z16, Z18
+	VFMADD213PD  constants<>+2688(SB), Z17, Z19
+	VFMADD213PD  constants<>+2752(SB), Z16, Z20
+	VFMADD213PD  constants<>+2752(SB), Z17, Z21
+	VFMADD213PD  constants<>+2816(SB), Z16, Z18
+	VFMADD213PD  constants<>+2816(SB), Z17, Z19
+	VFMADD231PD  Z14, Z20, Z18
+	VFMADD231PD  Z15, Z21, Z19
+	VMULPD       Z18, Z14, Z14
+	VMULPD       Z19, Z15, Z15
+	VADDPD       Z14, Z12, Z14
+	VADDPD       Z15, Z13, Z15
+	VMOVUPD      Z12, Z12
+	VFNMADD231PD Z14, Z10, Z12
+	VMOVUPD      Z13, Z10
+	VFNMADD231PD Z15, Z11, Z10
+	VSUBPD       Z12, Z7, Z7
+	VSUBPD       Z10, Z6, Z6
+	VFMADD231PD  constants<>+640(SB), Z8, Z7
+	VFMADD231PD  constants<>+640(SB), Z9, Z6
+	VFMADD231PD  constants<>+576(SB), Z8, Z7
+	VFMADD231PD  constants<>+576(SB), Z9, Z6
+	VCMPPD       $0x15, constants<>+2880(SB), Z4, K1
+	VCMPPD       $0x15, constants<>+2880(SB), Z5, K2
+	VMOVUPD      Z4, K1, Z7
+	VMOVUPD      Z5, K2, Z6
+	VCMPPD       $0x00, constants<>+0(SB), Z4, K1
+	VCMPPD       $0x00, constants<>+0(SB), Z5, K2
+	VMOVUPD      constants<>+2944(SB), K1, Z7
+	VMOVUPD      constants<>+2944(SB), K2, Z6
+	VCMPPD       $0x11, constants<>+0(SB), Z4, K1
+	VCMPPD       $0x11, constants<>+0(SB), Z5, K2
+	VMOVUPD      constants<>+256(SB), K1, Z7
+	VMOVUPD      constants<>+256(SB), K2, Z6
+	VCMPPD       $0x03, Z0, Z0, K1
+	VCMPPD       $0x03, Z2, Z2, K2
+	VMOVUPD      Z0, Z0
+	VMOVUPD      constants<>+0(SB), K1, Z0
+	VMOVUPD      Z2, Z2
+	VMOVUPD      constants<>+0(SB), K2, Z2
+	VADDPD       Z0, Z7, Z0
+	VADDPD       Z2, Z6, Z2
+	VMULPD       constants<>+1408(SB), Z0, Z0
+	VMULPD       constants<>+1408(SB), Z2, Z2
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z3
+	VORPD        Z1, Z0, Z0
+	VORPD        Z3, Z2, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Atanh
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -7199,56 +10152,98 @@ Atanh:
 	JMP          done
 
 from46:
-	CMPQ    BX, $0x2f
-	JA      from48
-	CMPQ    BX, $0x2e
-	JA      from47
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Sigmoid:
-	VMOVUPD      (BX), Z0
-	VANDPD       constants<>+128(SB), Z0, Z1
-	VXORPD       constants<>+64(SB), Z1, Z1
-	VMOVUPD      constants<>+384(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVUPD      constants<>+320(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VMULPD       constants<>+448(SB), Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+576(SB), Z2, Z1
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+512(SB), Z2, Z1
-	VMULPD       Z1, Z1, Z3
-	VMOVUPD      constants<>+640(SB), Z4
-	VFMADD213PD  constants<>+704(SB), Z3, Z4
-	VFMADD213PD  constants<>+768(SB), Z3, Z4
-	VFMADD213PD  constants<>+832(SB), Z3, Z4
-	VFMADD213PD  constants<>+896(SB), Z3, Z4
-	VFMADD213PD  constants<>+960(SB), Z3, Z4
-	VMOVUPD      constants<>+1024(SB), Z5
-	VFMADD213PD  constants<>+1088(SB), Z3, Z5
-	VFMADD213PD  constants<>+1152(SB), Z3, Z5
-	VFMADD213PD  constants<>+1216(SB), Z3, Z5
-	VFMADD213PD  constants<>+1280(SB), Z3, Z5
-	VFMADD213PD  constants<>+1344(SB), Z3, Z5
-	VMOVUPD      Z5, Z3
-	VFMADD231PD  Z1, Z4, Z3
-	VMULPD       Z1, Z1, Z4
-	VMOVUPD      Z1, Z1
-	VFMADD231PD  Z3, Z4, Z1
-	VADDPD       constants<>+192(SB), Z1, Z1
-	VSCALEFPD    Z2, Z1, Z1
-	VPMOVQ2M     Z0, K1
-	VMOVUPD      constants<>+192(SB), Z0
-	VMOVUPD      Z1, K1, Z0
-	VADDPD       constants<>+192(SB), Z1, Z1
-	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VXORPD       constants<>+64(SB), Z0, Z0
+	VXORPD       constants<>+64(SB), Z2, Z2
+	VMOVUPD      constants<>+320(SB), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+320(SB), Z4
+	VMAXPD       Z2, Z4, Z2
+	VMOVUPD      constants<>+384(SB), Z4
+	VMINPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+384(SB), Z4
+	VMINPD       Z2, Z4, Z2
+	VMOVUPD      Z0, Z4
+	VMOVUPD      constants<>+512(SB), Z5
+	VFMADD213PD  constants<>+448(SB), Z5, Z4
+	VMOVUPD      Z2, Z5
+	VMOVUPD      constants<>+512(SB), Z6
+	VFMADD213PD  constants<>+448(SB), Z6, Z5
+	VSUBPD       constants<>+448(SB), Z4, Z4
+	VSUBPD       constants<>+448(SB), Z5, Z5
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD constants<>+576(SB), Z4, Z0
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD constants<>+576(SB), Z5, Z2
+	VFNMADD231PD constants<>+640(SB), Z4, Z0
+	VFNMADD231PD constants<>+640(SB), Z5, Z2
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VMOVUPD      constants<>+704(SB), Z8
+	VFMADD213PD  constants<>+768(SB), Z6, Z8
+	VMOVUPD      constants<>+704(SB), Z9
+	VFMADD213PD  constants<>+768(SB), Z7, Z9
+	VMOVUPD      constants<>+832(SB), Z10
+	VFMADD213PD  constants<>+896(SB), Z6, Z10
+	VMOVUPD      constants<>+832(SB), Z11
+	VFMADD213PD  constants<>+896(SB), Z7, Z11
+	VFMADD213PD  constants<>+960(SB), Z6, Z8
+	VFMADD213PD  constants<>+960(SB), Z7, Z9
+	VFMADD213PD  constants<>+1024(SB), Z6, Z10
+	VFMADD213PD  constants<>+1024(SB), Z7, Z11
+	VFMADD213PD  constants<>+1088(SB), Z6, Z8
+	VFMADD213PD  constants<>+1088(SB), Z7, Z9
+	VFMADD213PD  constants<>+1152(SB), Z6, Z10
+	VFMADD213PD  constants<>+1152(SB), Z7, Z11
+	VFMADD213PD  constants<>+1216(SB), Z6, Z8
+	VFMADD213PD  constants<>+1216(SB), Z7, Z9
+	VFMADD213PD  constants<>+1280(SB), Z6, Z10
+	VFMADD213PD  constants<>+1280(SB), Z7, Z11
+	VFMADD213PD  constants<>+1344(SB), Z6, Z8
+	VFMADD213PD  constants<>+1344(SB), Z7, Z9
+	VFMADD213PD  constants<>+1408(SB), Z6, Z10
+	VFMADD213PD  constants<>+1408(SB), Z7, Z11
+	VFMADD231PD  Z0, Z8, Z10
+	VFMADD231PD  Z2, Z9, Z11
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VMOVUPD      Z0, Z0
+	VFMADD231PD  Z10, Z6, Z0
+	VMOVUPD      Z2, Z2
+	VFMADD231PD  Z11, Z7, Z2
+	VADDPD       constants<>+192(SB), Z0, Z0
+	VADDPD       constants<>+192(SB), Z2, Z2
+	VSCALEFPD    Z4, Z0, Z0
+	VSCALEFPD    Z5, Z2, Z2
+	VPMOVQ2M     Z1, K1
+	VPMOVQ2M     Z3, K2
+	VMOVUPD      constants<>+192(SB), Z1
+	VMOVUPD      Z0, K1, Z1
+	VMOVUPD      constants<>+192(SB), Z3
+	VMOVUPD      Z2, K2, Z3
+	VADDPD       constants<>+192(SB), Z0, Z0
+	VADDPD       constants<>+192(SB), Z2, Z2
+	VDIVPD       Z0, Z1, Z0
+	VDIVPD       Z2, Z3, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Sigmoid
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -7256,108 +10251,146 @@ Sigmoid:
 	JMP          done
 
 from47:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Softplus:
-	VMOVUPD      (BX), Z0
-	VANDPD       constants<>+128(SB), Z0, Z1
-	VXORPD       constants<>+64(SB), Z1, Z1
-	VMOVUPD      constants<>+384(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVUPD      constants<>+320(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VMULPD       constants<>+448(SB), Z1, Z2
-	VRNDSCALEPD  $0x08, Z2, Z2
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+576(SB), Z2, Z1
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+512(SB), Z2, Z1
-	VMULPD       Z1, Z1, Z3
-	VMOVUPD      constants<>+640(SB), Z4
-	VFMADD213PD  constants<>+704(SB), Z3, Z4
-	VFMADD213PD  constants<>+768(SB), Z3, Z4
-	VFMADD213PD  constants<>+832(SB), Z3, Z4
-	VFMADD213PD  constants<>+896(SB), Z3, Z4
-	VFMADD213PD  constants<>+960(SB), Z3, Z4
-	VMOVUPD      constants<>+1024(SB), Z5
-	VFMADD213PD  constants<>+1088(SB), Z3, Z5
-	VFMADD213PD  constants<>+1152(SB), Z3, Z5
-	VFMADD213PD  constants<>+1216(SB), Z3, Z5
-	VFMADD213PD  constants<>+1280(SB), Z3, Z5
-	VFMADD213PD  constants<>+1344(SB), Z3, Z5
-	VMOVUPD      Z5, Z3
-	VFMADD231PD  Z1, Z4, Z3
-	VMULPD       Z1, Z1, Z4
-	VMOVUPD      Z1, Z1
-	VFMADD231PD  Z3, Z4, Z1
-	VADDPD       constants<>+192(SB), Z1, Z1
-	VSCALEFPD    Z2, Z1, Z1
-	VADDPD       constants<>+192(SB), Z1, Z2
-	VSUBPD       constants<>+192(SB), Z2, Z3
-	VSUBPD       Z3, Z1, Z1
-	VDIVPD       Z2, Z1, Z1
-	VCMPPD       $0x11, constants<>+1472(SB), Z2, K1
-	VMULPD       constants<>+1536(SB), Z2, Z3
-	VMOVUPD      Z2, Z4
-	VMOVUPD      Z3, K1, Z4
-	VPADDQ       constants<>+1600(SB), Z4, Z3
-	VMOVUPD      constants<>+1728(SB), Z4
-	VMOVUPD      constants<>+1664(SB), K1, Z4
-	VPSRLQ       $0x34, Z3, Z5
-	VORPD        constants<>+1792(SB), Z5, Z5
-	VSUBPD       Z4, Z5, Z4
-	VANDPD       constants<>+1856(SB), Z3, Z3
-	VPADDQ       constants<>+1920(SB), Z3, Z3
-	VSUBPD       constants<>+192(SB), Z3, Z3
-	VADDPD       constants<>+1984(SB), Z3, Z5
-	VDIVPD       Z5, Z3, Z5
-	VMULPD       Z3, Z3, Z6
-	VMULPD       constants<>+1344(SB), Z6, Z6
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VXORPD       constants<>+64(SB), Z0, Z0
+	VXORPD       constants<>+64(SB), Z2, Z2
+	VMOVUPD      constants<>+320(SB), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+320(SB), Z4
+	VMAXPD       Z2, Z4, Z2
+	VMOVUPD      constants<>+384(SB), Z4
+	VMINPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+384(SB), Z4
+	VMINPD       Z2, Z4, Z2
+	VMOVUPD      Z0, Z4
+	VMOVUPD      constants<>+512(SB), Z5
+	VFMADD213PD  constants<>+448(SB), Z5, Z4
+	VMOVUPD      Z2, Z5
+	VMOVUPD      constants<>+512(SB), Z6
+	VFMADD213PD  constants<>+448(SB), Z6, Z5
+	VSUBPD       constants<>+448(SB), Z4, Z4
+	VSUBPD       constants<>+448(SB), Z5, Z5
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD constants<>+576(SB), Z4, Z0
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD constants<>+576(SB), Z5, Z2
+	VFNMADD231PD constants<>+640(SB), Z4, Z0
+	VFNMADD231PD constants<>+640(SB), Z5, Z2
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VMOVUPD      constants<>+704(SB), Z8
+	VFMADD213PD  constants<>+768(SB), Z6, Z8
+	VMOVUPD      constants<>+704(SB), Z9
+	VFMADD213PD  constants<>+768(SB), Z7, Z9
+	VMOVUPD      constants<>+832(SB), Z10
+	VFMADD213PD  constants<>+896(SB), Z6, Z10
+	VMOVUPD      constants<>+832(SB), Z11
+	VFMADD213PD  constants<>+896(SB), Z7, Z11
+	VFMADD213PD  constants<>+960(SB), Z6, Z8
+	VFMADD213PD  constants<>+960(SB), Z7, Z9
+	VFMADD213PD  constants<>+1024(SB), Z6, Z10
+	VFMADD213PD  constants<>+1024(SB), Z7, Z11
+	VFMADD213PD  constants<>+1088(SB), Z6, Z8
+	VFMADD213PD  constants<>+1088(SB), Z7, Z9
+	VFMADD213PD  constants<>+1152(SB), Z6, Z10
+	VFMADD213PD  constants<>+1152(SB), Z7, Z11
+	VFMADD213PD  constants<>+1216(SB), Z6, Z8
+	VFMADD213PD  constants<>+1216(SB), Z7, Z9
+	VFMADD213PD  constants<>+1280(SB), Z6, Z10
+	VFMADD213PD  constants<>+1280(SB), Z7, Z11
+	VFMADD213PD  constants<>+1344(SB), Z6, Z8
+	VFMADD213PD  constants<>+1344(SB), Z7, Z9
+	VFMADD213PD  constants<>+1408(SB), Z6, Z10
+	VFMADD213PD  constants<>+1408(SB), Z7, Z11
+	VFMADD231PD  Z0, Z8, Z10
+	VFMADD231PD  Z2, Z9, Z11
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VMOVUPD      Z0, Z0
+	VFMADD231PD  Z10, Z6, Z0
+	VMOVUPD      Z2, Z2
+	VFMADD231PD  Z11, Z7, Z2
+	VADDPD       constants<>+192(SB), Z0, Z0
+	VADDPD       constants<>+192(SB), Z2, Z2
+	VSCALEFPD    Z4, Z0, Z0
+	VSCALEFPD    Z5, Z2, Z2
+	VADDPD       constants<>+2112(SB), Z0, Z4
+	VADDPD       constants<>+2112(SB), Z2, Z5
+	VDIVPD       Z4, Z0, Z4
+	VDIVPD       Z5, Z2, Z5
+	VMULPD       Z4, Z4, Z6
 	VMULPD       Z5, Z5, Z7
-	VMULPD       Z7, Z7, Z8
-	VMOVUPD      constants<>+2048(SB), Z9
-	VFMADD213PD  constants<>+2112(SB), Z8, Z9
-	VFMADD213PD  constants<>+2176(SB), Z8, Z9
-	VFMADD213PD  constants<>+2240(SB), Z8, Z9
-	VFMADD213PD  constants<>+2304(SB), Z8, Z9
-	VMOVUPD      constants<>+2368(SB), Z10
+	VMULPD       Z6, Z6, Z8
+	VMULPD       Z7, Z7, Z9
+	VMOVUPD      constants<>+6464(SB), Z10
+	VFMADD213PD  constants<>+6528(SB), Z8, Z10
+	VMOVUPD      constants<>+6464(SB), Z11
+	VFMADD213PD  constants<>+6528(SB), Z9, Z11
+	VMOVUPD      constants<>+6592(SB), Z12
+	VFMADD213PD  constants<>+6656(SB), Z8, Z12
+	VMOVUPD      constants<>+6592(SB), Z13
+	VFMADD213PD  constants<>+6656(SB), Z9, Z13
+	VFMADD213PD  constants<>+6720(SB), Z8, Z10
+	VFMADD213PD  constants<>+6720(SB), Z9, Z11
+	VFMADD213PD  constants<>+6784(SB), Z8, Z12
+	VFMADD213PD  constants<>+6784(SB), Z9, Z13
+	VFMADD213PD  constants<>+2176(SB), Z8, Z10
+	VFMADD213PD  constants<>+2176(SB), Z9, Z11
+	VFMADD213PD  constants<>+2304(SB), Z8, Z12
+	VFMADD213PD  constants<>+2304(SB), Z9, Z13
+	VFMADD213PD  constants<>+2240(SB), Z8, Z10
+	VFMADD213PD  constants<>+2240(SB), Z9, Z11
+	VFMADD213PD  constants<>+2368(SB), Z8, Z12
+	VFMADD213PD  constants<>+2368(SB), Z9, Z13
 	VFMADD213PD  constants<>+2432(SB), Z8, Z10
-	VFMADD213PD  constants<>+2496(SB), Z8, Z10
+	VFMADD213PD  constants<>+2432(SB), Z9, Z11
+	VFMADD213PD  constants<>+2496(SB), Z8, Z12
+	VFMADD213PD  constants<>+2496(SB), Z9, Z13
 	VFMADD213PD  constants<>+2560(SB), Z8, Z10
-	VFMADD213PD  constants<>+2624(SB), Z8, Z10
+	VFMADD213PD  constants<>+2560(SB), Z9, Z11
+	VFMADD213PD  constants<>+2624(SB), Z8, Z12
+	VFMADD213PD  constants<>+2624(SB), Z9, Z13
 	VFMADD213PD  constants<>+2688(SB), Z8, Z10
-	VMOVUPD      Z10, Z8
-	VFMADD231PD  Z7, Z9, Z8
-	VMULPD       Z8, Z7, Z7
-	VADDPD       Z7, Z6, Z7
-	VMOVUPD      Z6, Z6
-	VFNMADD231PD Z7, Z5, Z6
-	VSUBPD       Z6, Z3, Z3
-	VMOVUPD      Z3, Z3
-	VFMADD231PD  constants<>+512(SB), Z4, Z3
-	VMOVUPD      Z3, Z3
-	VFMADD231PD  constants<>+576(SB), Z4, Z3
-	VCMPPD       $0x15, constants<>+2752(SB), Z2, K1
-	VMOVUPD      Z3, Z3
-	VMOVUPD      Z2, K1, Z3
-	VCMPPD       $0x00, constants<>+0(SB), Z2, K1
-	VMOVUPD      Z3, Z3
-	VMOVUPD      constants<>+2816(SB), K1, Z3
-	VCMPPD       $0x11, constants<>+0(SB), Z2, K1
-	VMOVUPD      Z3, Z2
-	VMOVUPD      constants<>+256(SB), K1, Z2
-	VCMPPD       $0x03, Z1, Z1, K1
-	VMOVUPD      Z1, Z1
-	VMOVUPD      constants<>+0(SB), K1, Z1
-	VADDPD       Z1, Z2, Z1
-	VMOVUPD      constants<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VADDPD       Z0, Z1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VFMADD213PD  constants<>+2688(SB), Z9, Z11
+	VFMADD213PD  constants<>+2752(SB), Z8, Z12
+	VFMADD213PD  constants<>+2752(SB), Z9, Z13
+	VFMADD213PD  constants<>+2816(SB), Z8, Z10
+	VFMADD213PD  constants<>+2816(SB), Z9, Z11
+	VFMADD231PD  Z6, Z12, Z10
+	VFMADD231PD  Z7, Z13, Z11
+	VMULPD       Z10, Z6, Z6
+	VMULPD       Z11, Z7, Z7
+	VSUBPD       Z6, Z0, Z6
+	VSUBPD       Z7, Z2, Z7
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD Z6, Z4, Z0
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD Z7, Z5, Z2
+	VMOVUPD      constants<>+0(SB), Z4
+	VMAXPD       Z1, Z4, Z1
+	VMOVUPD      constants<>+0(SB), Z4
+	VMAXPD       Z3, Z4, Z3
+	VADDPD       Z1, Z0, Z0
+	VADDPD       Z3, Z2, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Softplus
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -7365,121 +10398,232 @@ Softplus:
 	JMP          done
 
 from48:
+	CMPQ    BX, $0x31
+	JA      from50
 	CMPQ    BX, $0x30
 	JA      from49
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Erf:
-	VMOVUPD      (BX), Z0
-	VMULPD       Z0, Z0, Z1
-	VMULPD       Z1, Z1, Z2
-	VMOVUPD      constants<>+6400(SB), Z3
-	VFMADD213PD  constants<>+6464(SB), Z2, Z3
-	VFMADD213PD  constants<>+6528(SB), Z2, Z3
-	VFMADD213PD  constants<>+6592(SB), Z2, Z3
-	VFMADD213PD  constants<>+6656(SB), Z2, Z3
-	VFMADD213PD  constants<>+6720(SB), Z2, Z3
-	VFMADD213PD  constants<>+6784(SB), Z2, Z3
-	VFMADD213PD  constants<>+6848(SB), Z2, Z3
-	VFMADD213PD  constants<>+6912(SB), Z2, Z3
-	VMOVUPD      constants<>+6976(SB), Z4
-	VFMADD213PD  constants<>+7040(SB), Z2, Z4
-	VFMADD213PD  constants<>+7104(SB), Z2, Z4
-	VFMADD213PD  constants<>+7168(SB), Z2, Z4
-	VFMADD213PD  constants<>+7232(SB), Z2, Z4
-	VFMADD213PD  constants<>+7296(SB), Z2, Z4
-	VFMADD213PD  constants<>+7360(SB), Z2, Z4
-	VFMADD213PD  constants<>+7424(SB), Z2, Z4
-	VFMADD213PD  constants<>+7488(SB), Z2, Z4
-	VFMADD213PD  constants<>+7552(SB), Z2, Z4
-	VMOVUPD      Z4, Z2
-	VFMADD231PD  Z1, Z3, Z2
-	VMULPD       Z2, Z0, Z1
-	VANDPD       constants<>+128(SB), Z0, Z2
-	VCMPPD       $0x11, constants<>+192(SB), Z2, K1
-	VMOVUPD      constants<>+7616(SB), Z3
-	VMINPD       Z2, Z3, Z2
-	VSUBPD       constants<>+7680(SB), Z2, Z3
-	VADDPD       constants<>+7680(SB), Z2, Z4
-	VDIVPD       Z4, Z3, Z3
-	VMULPD       Z3, Z3, Z4
-	VMOVUPD      constants<>+7744(SB), Z5
-	VFMADD213PD  constants<>+7808(SB), Z4, Z5
-	VFMADD213PD  constants<>+7872(SB), Z4, Z5
-	VFMADD213PD  constants<>+7936(SB), Z4, Z5
-	VFMADD213PD  constants<>+8000(SB), Z4, Z5
-	VFMADD213PD  constants<>+8064(SB), Z4, Z5
-	VFMADD213PD  constants<>+8128(SB), Z4, Z5
-	VFMADD213PD  constants<>+8192(SB), Z4, Z5
-	VFMADD213PD  constants<>+8256(SB), Z4, Z5
-	VFMADD213PD  constants<>+8320(SB), Z4, Z5
-	VFMADD213PD  constants<>+8384(SB), Z4, Z5
-	VFMADD213PD  constants<>+8448(SB), Z4, Z5
-	VMOVUPD      constants<>+8512(SB), Z6
-	VFMADD213PD  constants<>+8576(SB), Z4, Z6
-	VFMADD213PD  constants<>+8640(SB), Z4, Z6
-	VFMADD213PD  constants<>+8704(SB), Z4, Z6
-	VFMADD213PD  constants<>+8768(SB), Z4, Z6
-	VFMADD213PD  constants<>+8832(SB), Z4, Z6
-	VFMADD213PD  constants<>+8896(SB), Z4, Z6
-	VFMADD213PD  constants<>+8960(SB), Z4, Z6
-	VFMADD213PD  constants<>+9024(SB), Z4, Z6
-	VFMADD213PD  constants<>+9088(SB), Z4, Z6
-	VFMADD213PD  constants<>+9152(SB), Z4, Z6
-	VFMADD213PD  constants<>+9216(SB), Z4, Z6
-	VFMADD213PD  constants<>+9280(SB), Z4, Z6
-	VMOVUPD      Z6, Z4
-	VFMADD231PD  Z3, Z5, Z4
-	VMOVUPD      constants<>+192(SB), Z3
-	VFMADD231PD  constants<>+1984(SB), Z2, Z3
-	VDIVPD       Z3, Z4, Z3
-	VMULPD       Z2, Z2, Z4
-	VXORPD       constants<>+64(SB), Z4, Z5
-	VMOVUPD      Z4, Z4
-	VFNMADD231PD Z2, Z2, Z4
-	VMOVUPD      constants<>+384(SB), Z2
-	VMAXPD       Z5, Z2, Z2
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VMULPD       Z1, Z1, Z0
+	VMOVUPD      (R10), Z3
+	VMULPD       Z3, Z3, Z2
+	VMULPD       Z0, Z0, Z4
+	VMULPD       Z2, Z2, Z5
+	VMOVUPD      constants<>+6848(SB), Z6
+	VFMADD213PD  constants<>+6912(SB), Z4, Z6
+	VMOVUPD      constants<>+6848(SB), Z7
+	VFMADD213PD  constants<>+6912(SB), Z5, Z7
+	VMOVUPD      constants<>+6976(SB), Z8
+	VFMADD213PD  constants<>+7040(SB), Z4, Z8
+	VMOVUPD      constants<>+6976(SB), Z9
+	VFMADD213PD  constants<>+7040(SB), Z5, Z9
+	VFMADD213PD  constants<>+7104(SB), Z4, Z6
+	VFMADD213PD  constants<>+7104(SB), Z5, Z7
+	VFMADD213PD  constants<>+7168(SB), Z4, Z8
+	VFMADD213PD  constants<>+7168(SB), Z5, Z9
+	VFMADD213PD  constants<>+7232(SB), Z4, Z6
+	VFMADD213PD  constants<>+7232(SB), Z5, Z7
+	VFMADD213PD  constants<>+7296(SB), Z4, Z8
+	VFMADD213PD  constants<>+7296(SB), Z5, Z9
+	VFMADD213PD  constants<>+7360(SB), Z4, Z6
+	VFMADD213PD  constants<>+7360(SB), Z5, Z7
+	VFMADD213PD  constants<>+7424(SB), Z4, Z8
+	VFMADD213PD  constants<>+7424(SB), Z5, Z9
+	VFMADD213PD  constants<>+7488(SB), Z4, Z6
+	VFMADD213PD  constants<>+7488(SB), Z5, Z7
+	VFMADD213PD  constants<>+7552(SB), Z4, Z8
+	VFMADD213PD  constants<>+7552(SB), Z5, Z9
+	VFMADD213PD  constants<>+7616(SB), Z4, Z6
+	VFMADD213PD  constants<>+7616(SB), Z5, Z7
+	VFMADD213PD  constants<>+7680(SB), Z4, Z8
+	VFMADD213PD  constants<>+7680(SB), Z5, Z9
+	VFMADD213PD  constants<>+7744(SB), Z4, Z6
+	VFMADD213PD  constants<>+7744(SB), Z5, Z7
+	VFMADD213PD  constants<>+7808(SB), Z4, Z8
+	VFMADD213PD  constants<>+7808(SB), Z5, Z9
+	VFMADD213PD  constants<>+7872(SB), Z4, Z6
+	VFMADD213PD  constants<>+7872(SB), Z5, Z7
+	VFMADD213PD  constants<>+7936(SB), Z4, Z8
+	VFMADD213PD  constants<>+7936(SB), Z5, Z9
+	VFMADD213PD  constants<>+8000(SB), Z4, Z6
+	VFMADD213PD  constants<>+8000(SB), Z5, Z7
+	VFMADD231PD  Z0, Z8, Z6
+	VFMADD231PD  Z2, Z9, Z7
+	VMULPD       Z6, Z1, Z0
+	VMULPD       Z7, Z3, Z2
+	VANDPD       constants<>+128(SB), Z1, Z4
+	VANDPD       constants<>+128(SB), Z3, Z5
+	VCMPPD       $0x11, constants<>+192(SB), Z4, K1
+	VCMPPD       $0x11, constants<>+192(SB), Z5, K2
+	VMOVUPD      constants<>+8064(SB), Z6
+	VMINPD       Z4, Z6, Z4
+	VMOVUPD      constants<>+8064(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VSUBPD       constants<>+8128(SB), Z4, Z6
+	VSUBPD       constants<>+8128(SB), Z5, Z7
+	VADDPD       constants<>+8128(SB), Z4, Z8
+	VADDPD       constants<>+8128(SB), Z5, Z9
+	VDIVPD       Z8, Z6, Z6
+	VDIVPD       Z9, Z7, Z7
+	VMULPD       Z6, Z6, Z8
+	VMULPD       Z7, Z7, Z9
+	VMOVUPD      constants<>+8192(SB), Z10
+	VFMADD213PD  constants<>+8256(SB), Z8, Z10
+	VMOVUPD      constants<>+8192(SB), Z11
+	VFMADD213PD  constants<>+8256(SB), Z9, Z11
+	VMOVUPD      constants<>+8320(SB), Z12
+	VFMADD213PD  constants<>+8384(SB), Z8, Z12
+	VMOVUPD      constants<>+8320(SB), Z13
+	VFMADD213PD  constants<>+8384(SB), Z9, Z13
+	VFMADD213PD  constants<>+8448(SB), Z8, Z10
+	VFMADD213PD  constants<>+8448(SB), Z9, Z11
+	VFMADD213PD  constants<>+8512(SB), Z8, Z12
+	VFMADD213PD  constants<>+8512(SB), Z9, Z13
+	VFMADD213PD  constants<>+8576(SB), Z8, Z10
+	VFMADD213PD  constants<>+8576(SB), Z9, Z11
+	VFMADD213PD  constants<>+8640(SB), Z8, Z12
+	VFMADD213PD  constants<>+8640(SB), Z9, Z13
+	VFMADD213PD  constants<>+8704(SB), Z8, Z10
+	VFMADD213PD  constants<>+8704(SB), Z9, Z11
+	VFMADD213PD  constants<>+8768(SB), Z8, Z12
+	VFMADD213PD  constants<>+8768(SB), Z9, Z13
+	VFMADD213PD  constants<>+8832(SB), Z8, Z10
+	VFMADD213PD  constants<>+8832(SB), Z9, Z11
+	VFMADD213PD  constants<>+8896(SB), Z8, Z12
+	VFMADD213PD  constants<>+8896(SB), Z9, Z13
+	VFMADD213PD  constants<>+8960(SB), Z8, Z10
+	VFMADD213PD  constants<>+8960(SB), Z9, Z11
+	VFMADD213PD  constants<>+9024(SB), Z8, Z12
+	VFMADD213PD  constants<>+9024(SB), Z9, Z13
+	VFMADD213PD  constants<>+9088(SB), Z8, Z10
+	VFMADD213PD  constants<>+9088(SB), Z9, Z11
+	VFMADD213PD  constants<>+9152(SB), Z8, Z12
+	VFMADD213PD  constants<>+9152(SB), Z9, Z13
+	VFMADD213PD  constants<>+9216(SB), Z8, Z10
+	VFMADD213PD  constants<>+9216(SB), Z9, Z11
+	VFMADD213PD  constants<>+9280(SB), Z8, Z12
+	VFMADD213PD  constants<>+9280(SB), Z9, Z13
+	VFMADD213PD  constants<>+9344(SB), Z8, Z10
+	VFMADD213PD  constants<>+9344(SB), Z9, Z11
+	VFMADD213PD  constants<>+9408(SB), Z8, Z12
+	VFMADD213PD  constants<>+9408(SB), Z9, Z13
+	VFMADD213PD  constants<>+9472(SB), Z8, Z10
+	VFMADD213PD  constants<>+9472(SB), Z9, Z11
+	VFMADD213PD  constants<>+9536(SB), Z8, Z12
+	VFMADD213PD  constants<>+9536(SB), Z9, Z13
+	VFMADD213PD  constants<>+9600(SB), Z8, Z10
+	VFMADD213PD  constants<>+9600(SB), Z9, Z11
+	VFMADD213PD  constants<>+9664(SB), Z8, Z12
+	VFMADD213PD  constants<>+9664(SB), Z9, Z13
+	VFMADD213PD  constants<>+9728(SB), Z8, Z10
+	VFMADD213PD  constants<>+9728(SB), Z9, Z11
+	VFMADD231PD  Z6, Z12, Z10
+	VFMADD231PD  Z7, Z13, Z11
+	VMOVUPD      Z4, Z6
+	VMOVUPD      constants<>+2112(SB), Z7
+	VFMADD213PD  constants<>+192(SB), Z7, Z6
+	VMOVUPD      Z5, Z7
+	VMOVUPD      constants<>+2112(SB), Z8
+	VFMADD213PD  constants<>+192(SB), Z8, Z7
+	VDIVPD       Z6, Z10, Z6
+	VDIVPD       Z7, Z11, Z7
+	VMULPD       Z4, Z4, Z8
+	VMULPD       Z5, Z5, Z9
+	VXORPD       constants<>+64(SB), Z8, Z10
+	VXORPD       constants<>+64(SB), Z9, Z11
+	VMOVUPD      Z8, Z8
+	VFNMADD231PD Z4, Z4, Z8
+	VMOVUPD      Z9, Z4
+	VFNMADD231PD Z5, Z5, Z4
 	VMOVUPD      constants<>+320(SB), Z5
-	VMINPD       Z2, Z5, Z2
-	VMULPD       constants<>+448(SB), Z2, Z5
-	VRNDSCALEPD  $0x08, Z5, Z5
-	VMOVUPD      Z2, Z2
-	VFNMADD231PD constants<>+576(SB), Z5, Z2
-	VMOVUPD      Z2, Z2
-	VFNMADD231PD constants<>+512(SB), Z5, Z2
-	VADDPD       Z4, Z2, Z2
-	VMULPD       Z2, Z2, Z4
-	VMOVUPD      constants<>+640(SB), Z6
-	VFMADD213PD  constants<>+704(SB), Z4, Z6
-	VFMADD213PD  constants<>+768(SB), Z4, Z6
-	VFMADD213PD  constants<>+832(SB), Z4, Z6
-	VFMADD213PD  constants<>+896(SB), Z4, Z6
-	VFMADD213PD  constants<>+960(SB), Z4, Z6
-	VMOVUPD      constants<>+1024(SB), Z7
-	VFMADD213PD  constants<>+1088(SB), Z4, Z7
-	VFMADD213PD  constants<>+1152(SB), Z4, Z7
-	VFMADD213PD  constants<>+1216(SB), Z4, Z7
-	VFMADD213PD  constants<>+1280(SB), Z4, Z7
-	VFMADD213PD  constants<>+1344(SB), Z4, Z7
-	VMOVUPD      Z7, Z4
-	VFMADD231PD  Z2, Z6, Z4
-	VMULPD       Z2, Z2, Z6
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  Z4, Z6, Z2
-	VADDPD       constants<>+192(SB), Z2, Z2
-	VSCALEFPD    Z5, Z2, Z2
-	VMULPD       Z2, Z3, Z2
-	VMOVUPD      constants<>+192(SB), Z3
-	VSUBPD       Z2, Z3, Z2
-	VANDPD       constants<>+64(SB), Z0, Z0
-	VORPD        Z0, Z2, Z0
-	VMOVUPD      Z0, Z0
-	VMOVUPD      Z1, K1, Z0
-	VMOVUPD      Z0, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	VMAXPD       Z10, Z5, Z5
+	VMOVUPD      constants<>+320(SB), Z9
+	VMAXPD       Z11, Z9, Z9
+	VMOVUPD      constants<>+384(SB), Z10
+	VMINPD       Z5, Z10, Z5
+	VMOVUPD      constants<>+384(SB), Z10
+	VMINPD       Z9, Z10, Z9
+	VMOVUPD      Z5, Z10
+	VMOVUPD      constants<>+512(SB), Z11
+	VFMADD213PD  constants<>+448(SB), Z11, Z10
+	VMOVUPD      Z9, Z11
+	VMOVUPD      constants<>+512(SB), Z12
+	VFMADD213PD  constants<>+448(SB), Z12, Z11
+	VSUBPD       constants<>+448(SB), Z10, Z10
+	VSUBPD       constants<>+448(SB), Z11, Z11
+	VMOVUPD      Z5, Z5
+	VFNMADD231PD constants<>+576(SB), Z10, Z5
+	VMOVUPD      Z9, Z9
+	VFNMADD231PD constants<>+576(SB), Z11, Z9
+	VFNMADD231PD constants<>+640(SB), Z10, Z5
+	VFNMADD231PD constants<>+640(SB), Z11, Z9
+	VADDPD       Z8, Z5, Z5
+	VADDPD       Z4, Z9, Z4
+	VMULPD       Z5, Z5, Z8
+	VMULPD       Z4, Z4, Z9
+	VMOVUPD      constants<>+704(SB), Z12
+	VFMADD213PD  constants<>+768(SB), Z8, Z12
+	VMOVUPD      constants<>+704(SB), Z13
+	VFMADD213PD  constants<>+768(SB), Z9, Z13
+	VMOVUPD      constants<>+832(SB), Z14
+	VFMADD213PD  constants<>+896(SB), Z8, Z14
+	VMOVUPD      constants<>+832(SB), Z15
+	VFMADD213PD  constants<>+896(SB), Z9, Z15
+	VFMADD213PD  constants<>+960(SB), Z8, Z12
+	VFMADD213PD  constants<>+960(SB), Z9, Z13
+	VFMADD213PD  constants<>+1024(SB), Z8, Z14
+	VFMADD213PD  constants<>+1024(SB), Z9, Z15
+	VFMADD213PD  constants<>+1088(SB), Z8, Z12
+	VFMADD213PD  constants<>+1088(SB), Z9, Z13
+	VFMADD213PD  constants<>+1152(SB), Z8, Z14
+	VFMADD213PD  constants<>+1152(SB), Z9, Z15
+	VFMADD213PD  constants<>+1216(SB), Z8, Z12
+	VFMADD213PD  constants<>+1216(SB), Z9, Z13
+	VFMADD213PD  constants<>+1280(SB), Z8, Z14
+	VFMADD213PD  constants<>+1280(SB), Z9, Z15
+	VFMADD213PD  constants<>+1344(SB), Z8, Z12
+	VFMADD213PD  constants<>+1344(SB), Z9, Z13
+	VFMADD213PD  constants<>+1408(SB), Z8, Z14
+	VFMADD213PD  constants<>+1408(SB), Z9, Z15
+	VFMADD231PD  Z5, Z12, Z14
+	VFMADD231PD  Z4, Z13, Z15
+	VMULPD       Z5, Z5, Z8
+	VMULPD       Z4, Z4, Z9
+	VMOVUPD      Z5, Z5
+	VFMADD231PD  Z14, Z8, Z5
+	VMOVUPD      Z4, Z4
+	VFMADD231PD  Z15, Z9, Z4
+	VADDPD       constants<>+192(SB), Z5, Z5
+	VADDPD       constants<>+192(SB), Z4, Z4
+	VSCALEFPD    Z10, Z5, Z5
+	VSCALEFPD    Z11, Z4, Z4
+	VMULPD       Z5, Z6, Z5
+	VMULPD       Z4, Z7, Z4
+	VMOVUPD      constants<>+192(SB), Z6
+	VSUBPD       Z5, Z6, Z5
+	VMOVUPD      constants<>+192(SB), Z6
+	VSUBPD       Z4, Z6, Z4
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z3
+	VORPD        Z1, Z5, Z1
+	VORPD        Z3, Z4, Z3
+	VMOVUPD      Z0, K1, Z1
+	VMOVUPD      Z2, K2, Z3
+	VMOVUPD      Z1, (R8)(BX*1)
+	VMOVUPD      Z3, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Erf
 	ADDQ         $0x38, AX
 	DECQ         CX
@@ -7487,97 +10631,1948 @@ Erf:
 	JMP          done
 
 from49:
-	MOVQ    16(AX), BX
-	MOVBQZX 48(AX), R8
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
 
 Erfc:
-	VMOVUPD      (BX), Z0
-	VANDPD       constants<>+128(SB), Z0, Z1
-	VMOVUPD      constants<>+7616(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VSUBPD       constants<>+7680(SB), Z1, Z2
-	VADDPD       constants<>+7680(SB), Z1, Z3
-	VDIVPD       Z3, Z2, Z2
-	VMULPD       Z2, Z2, Z3
-	VMOVUPD      constants<>+7744(SB), Z4
-	VFMADD213PD  constants<>+7808(SB), Z3, Z4
-	VFMADD213PD  constants<>+7872(SB), Z3, Z4
-	VFMADD213PD  constants<>+7936(SB), Z3, Z4
-	VFMADD213PD  constants<>+8000(SB), Z3, Z4
-	VFMADD213PD  constants<>+8064(SB), Z3, Z4
-	VFMADD213PD  constants<>+8128(SB), Z3, Z4
-	VFMADD213PD  constants<>+8192(SB), Z3, Z4
-	VFMADD213PD  constants<>+8256(SB), Z3, Z4
-	VFMADD213PD  constants<>+8320(SB), Z3, Z4
-	VFMADD213PD  constants<>+8384(SB), Z3, Z4
-	VFMADD213PD  constants<>+8448(SB), Z3, Z4
-	VMOVUPD      constants<>+8512(SB), Z5
-	VFMADD213PD  constants<>+8576(SB), Z3, Z5
-	VFMADD213PD  constants<>+8640(SB), Z3, Z5
-	VFMADD213PD  constants<>+8704(SB), Z3, Z5
-	VFMADD213PD  constants<>+8768(SB), Z3, Z5
-	VFMADD213PD  constants<>+8832(SB), Z3, Z5
-	VFMADD213PD  constants<>+8896(SB), Z3, Z5
-	VFMADD213PD  constants<>+8960(SB), Z3, Z5
-	VFMADD213PD  constants<>+9024(SB), Z3, Z5
-	VFMADD213PD  constants<>+9088(SB), Z3, Z5
-	VFMADD213PD  constants<>+9152(SB), Z3, Z5
-	VFMADD213PD  constants<>+9216(SB), Z3, Z5
-	VFMADD213PD  constants<>+9280(SB), Z3, Z5
-	VMOVUPD      Z5, Z3
-	VFMADD231PD  Z2, Z4, Z3
-	VMOVUPD      constants<>+192(SB), Z2
-	VFMADD231PD  constants<>+1984(SB), Z1, Z2
-	VDIVPD       Z2, Z3, Z2
-	VMULPD       Z1, Z1, Z3
-	VXORPD       constants<>+64(SB), Z3, Z4
-	VMOVUPD      Z3, Z3
-	VFNMADD231PD Z1, Z1, Z3
-	VMOVUPD      constants<>+384(SB), Z1
-	VMAXPD       Z4, Z1, Z1
-	VMOVUPD      constants<>+320(SB), Z4
-	VMINPD       Z1, Z4, Z1
-	VMULPD       constants<>+448(SB), Z1, Z4
-	VRNDSCALEPD  $0x08, Z4, Z4
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+576(SB), Z4, Z1
-	VMOVUPD      Z1, Z1
-	VFNMADD231PD constants<>+512(SB), Z4, Z1
-	VADDPD       Z3, Z1, Z1
-	VMULPD       Z1, Z1, Z3
-	VMOVUPD      constants<>+640(SB), Z5
-	VFMADD213PD  constants<>+704(SB), Z3, Z5
-	VFMADD213PD  constants<>+768(SB), Z3, Z5
-	VFMADD213PD  constants<>+832(SB), Z3, Z5
-	VFMADD213PD  constants<>+896(SB), Z3, Z5
-	VFMADD213PD  constants<>+960(SB), Z3, Z5
-	VMOVUPD      constants<>+1024(SB), Z6
-	VFMADD213PD  constants<>+1088(SB), Z3, Z6
-	VFMADD213PD  constants<>+1152(SB), Z3, Z6
-	VFMADD213PD  constants<>+1216(SB), Z3, Z6
-	VFMADD213PD  constants<>+1280(SB), Z3, Z6
-	VFMADD213PD  constants<>+1344(SB), Z3, Z6
-	VMOVUPD      Z6, Z3
-	VFMADD231PD  Z1, Z5, Z3
-	VMULPD       Z1, Z1, Z5
-	VMOVUPD      Z1, Z1
-	VFMADD231PD  Z3, Z5, Z1
-	VADDPD       constants<>+192(SB), Z1, Z1
-	VSCALEFPD    Z4, Z1, Z1
-	VMULPD       Z1, Z2, Z1
-	VPMOVQ2M     Z0, K1
-	VMOVUPD      constants<>+1984(SB), Z0
-	VSUBPD       Z1, Z0, Z0
-	VMOVUPD      Z1, Z1
-	VMOVUPD      Z0, K1, Z1
-	VMOVUPD      Z1, (SI)(DI*1)
-	ADDQ         R8, BX
-	ADDQ         $0x40, DI
-	CMPQ         DI, DX
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VMOVUPD      constants<>+8064(SB), Z4
+	VMINPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+8064(SB), Z4
+	VMINPD       Z2, Z4, Z2
+	VSUBPD       constants<>+8128(SB), Z0, Z4
+	VSUBPD       constants<>+8128(SB), Z2, Z5
+	VADDPD       constants<>+8128(SB), Z0, Z6
+	VADDPD       constants<>+8128(SB), Z2, Z7
+	VDIVPD       Z6, Z4, Z4
+	VDIVPD       Z7, Z5, Z5
+	VMULPD       Z4, Z4, Z6
+	VMULPD       Z5, Z5, Z7
+	VMOVUPD      constants<>+8192(SB), Z8
+	VFMADD213PD  constants<>+8256(SB), Z6, Z8
+	VMOVUPD      constants<>+8192(SB), Z9
+	VFMADD213PD  constants<>+8256(SB), Z7, Z9
+	VMOVUPD      constants<>+8320(SB), Z10
+	VFMADD213PD  constants<>+8384(SB), Z6, Z10
+	VMOVUPD      constants<>+8320(SB), Z11
+	VFMADD213PD  constants<>+8384(SB), Z7, Z11
+	VFMADD213PD  constants<>+8448(SB), Z6, Z8
+	VFMADD213PD  constants<>+8448(SB), Z7, Z9
+	VFMADD213PD  constants<>+8512(SB), Z6, Z10
+	VFMADD213PD  constants<>+8512(SB), Z7, Z11
+	VFMADD213PD  constants<>+8576(SB), Z6, Z8
+	VFMADD213PD  constants<>+8576(SB), Z7, Z9
+	VFMADD213PD  constants<>+8640(SB), Z6, Z10
+	VFMADD213PD  constants<>+8640(SB), Z7, Z11
+	VFMADD213PD  constants<>+8704(SB), Z6, Z8
+	VFMADD213PD  constants<>+8704(SB), Z7, Z9
+	VFMADD213PD  constants<>+8768(SB), Z6, Z10
+	VFMADD213PD  constants<>+8768(SB), Z7, Z11
+	VFMADD213PD  constants<>+8832(SB), Z6, Z8
+	VFMADD213PD  constants<>+8832(SB), Z7, Z9
+	VFMADD213PD  constants<>+8896(SB), Z6, Z10
+	VFMADD213PD  constants<>+8896(SB), Z7, Z11
+	VFMADD213PD  constants<>+8960(SB), Z6, Z8
+	VFMADD213PD  constants<>+8960(SB), Z7, Z9
+	VFMADD213PD  constants<>+9024(SB), Z6, Z10
+	VFMADD213PD  constants<>+9024(SB), Z7, Z11
+	VFMADD213PD  constants<>+9088(SB), Z6, Z8
+	VFMADD213PD  constants<>+9088(SB), Z7, Z9
+	VFMADD213PD  constants<>+9152(SB), Z6, Z10
+	VFMADD213PD  constants<>+9152(SB), Z7, Z11
+	VFMADD213PD  constants<>+9216(SB), Z6, Z8
+	VFMADD213PD  constants<>+9216(SB), Z7, Z9
+	VFMADD213PD  constants<>+9280(SB), Z6, Z10
+	VFMADD213PD  constants<>+9280(SB), Z7, Z11
+	VFMADD213PD  constants<>+9344(SB), Z6, Z8
+	VFMADD213PD  constants<>+9344(SB), Z7, Z9
+	VFMADD213PD  constants<>+9408(SB), Z6, Z10
+	VFMADD213PD  constants<>+9408(SB), Z7, Z11
+	VFMADD213PD  constants<>+9472(SB), Z6, Z8
+	VFMADD213PD  constants<>+9472(SB), Z7, Z9
+	VFMADD213PD  constants<>+9536(SB), Z6, Z10
+	VFMADD213PD  constants<>+9536(SB), Z7, Z11
+	VFMADD213PD  constants<>+9600(SB), Z6, Z8
+	VFMADD213PD  constants<>+9600(SB), Z7, Z9
+	VFMADD213PD  constants<>+9664(SB), Z6, Z10
+	VFMADD213PD  constants<>+9664(SB), Z7, Z11
+	VFMADD213PD  constants<>+9728(SB), Z6, Z8
+	VFMADD213PD  constants<>+9728(SB), Z7, Z9
+	VFMADD231PD  Z4, Z10, Z8
+	VFMADD231PD  Z5, Z11, Z9
+	VMOVUPD      Z0, Z4
+	VMOVUPD      constants<>+2112(SB), Z5
+	VFMADD213PD  constants<>+192(SB), Z5, Z4
+	VMOVUPD      Z2, Z5
+	VMOVUPD      constants<>+2112(SB), Z6
+	VFMADD213PD  constants<>+192(SB), Z6, Z5
+	VDIVPD       Z4, Z8, Z4
+	VDIVPD       Z5, Z9, Z5
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VXORPD       constants<>+64(SB), Z6, Z8
+	VXORPD       constants<>+64(SB), Z7, Z9
+	VMOVUPD      Z6, Z6
+	VFNMADD231PD Z0, Z0, Z6
+	VMOVUPD      Z7, Z0
+	VFNMADD231PD Z2, Z2, Z0
+	VMOVUPD      constants<>+320(SB), Z2
+	VMAXPD       Z8, Z2, Z2
+	VMOVUPD      constants<>+320(SB), Z7
+	VMAXPD       Z9, Z7, Z7
+	VMOVUPD      constants<>+384(SB), Z8
+	VMINPD       Z2, Z8, Z2
+	VMOVUPD      constants<>+384(SB), Z8
+	VMINPD       Z7, Z8, Z7
+	VMOVUPD      Z2, Z8
+	VMOVUPD      constants<>+512(SB), Z9
+	VFMADD213PD  constants<>+448(SB), Z9, Z8
+	VMOVUPD      Z7, Z9
+	VMOVUPD      constants<>+512(SB), Z10
+	VFMADD213PD  constants<>+448(SB), Z10, Z9
+	VSUBPD       constants<>+448(SB), Z8, Z8
+	VSUBPD       constants<>+448(SB), Z9, Z9
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD constants<>+576(SB), Z8, Z2
+	VMOVUPD      Z7, Z7
+	VFNMADD231PD constants<>+576(SB), Z9, Z7
+	VFNMADD231PD constants<>+640(SB), Z8, Z2
+	VFNMADD231PD constants<>+640(SB), Z9, Z7
+	VADDPD       Z6, Z2, Z2
+	VADDPD       Z0, Z7, Z0
+	VMULPD       Z2, Z2, Z6
+	VMULPD       Z0, Z0, Z7
+	VMOVUPD      constants<>+704(SB), Z10
+	VFMADD213PD  constants<>+768(SB), Z6, Z10
+	VMOVUPD      constants<>+704(SB), Z11
+	VFMADD213PD  constants<>+768(SB), Z7, Z11
+	VMOVUPD      constants<>+832(SB), Z12
+	VFMADD213PD  constants<>+896(SB), Z6, Z12
+	VMOVUPD      constants<>+832(SB), Z13
+	VFMADD213PD  constants<>+896(SB), Z7, Z13
+	VFMADD213PD  constants<>+960(SB), Z6, Z10
+	VFMADD213PD  constants<>+960(SB), Z7, Z11
+	VFMADD213PD  constants<>+1024(SB), Z6, Z12
+	VFMADD213PD  constants<>+1024(SB), Z7, Z13
+	VFMADD213PD  constants<>+1088(SB), Z6, Z10
+	VFMADD213PD  constants<>+1088(SB), Z7, Z11
+	VFMADD213PD  constants<>+1152(SB), Z6, Z12
+	VFMADD213PD  constants<>+1152(SB), Z7, Z13
+	VFMADD213PD  constants<>+1216(SB), Z6, Z10
+	VFMADD213PD  constants<>+1216(SB), Z7, Z11
+	VFMADD213PD  constants<>+1280(SB), Z6, Z12
+	VFMADD213PD  constants<>+1280(SB), Z7, Z13
+	VFMADD213PD  constants<>+1344(SB), Z6, Z10
+	VFMADD213PD  constants<>+1344(SB), Z7, Z11
+	VFMADD213PD  constants<>+1408(SB), Z6, Z12
+	VFMADD213PD  constants<>+1408(SB), Z7, Z13
+	VFMADD231PD  Z2, Z10, Z12
+	VFMADD231PD  Z0, Z11, Z13
+	VMULPD       Z2, Z2, Z6
+	VMULPD       Z0, Z0, Z7
+	VMOVUPD      Z2, Z2
+	VFMADD231PD  Z12, Z6, Z2
+	VMOVUPD      Z0, Z0
+	VFMADD231PD  Z13, Z7, Z0
+	VADDPD       constants<>+192(SB), Z2, Z2
+	VADDPD       constants<>+192(SB), Z0, Z0
+	VSCALEFPD    Z8, Z2, Z2
+	VSCALEFPD    Z9, Z0, Z0
+	VMULPD       Z2, Z4, Z2
+	VMULPD       Z0, Z5, Z0
+	VPMOVQ2M     Z1, K1
+	VPMOVQ2M     Z3, K2
+	VMOVUPD      constants<>+2112(SB), Z1
+	VSUBPD       Z2, Z1, Z1
+	VMOVUPD      constants<>+2112(SB), Z3
+	VSUBPD       Z0, Z3, Z3
+	VMOVUPD      Z2, Z2
+	VMOVUPD      Z1, K1, Z2
+	VMOVUPD      Z0, Z0
+	VMOVUPD      Z3, K2, Z0
+	VMOVUPD      Z2, (R8)(BX*1)
+	VMOVUPD      Z0, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
 	JB           Erfc
 	ADDQ         $0x38, AX
 	DECQ         CX
 	JNE          next
+	JMP          done
+
+from50:
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
+
+Cot:
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R10), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VMOVUPD      constants<>+3008(SB), Z4
+	VCMPPD       $0x11, Z0, Z4, K1
+	VMOVUPD      constants<>+3008(SB), Z4
+	VCMPPD       $0x11, Z2, Z4, K2
+	VCMPPD       $0x11, constants<>+2880(SB), Z0, K3
+	VCMPPD       $0x11, constants<>+2880(SB), Z2, K4
+	KANDB        K1, K3, K1
+	KANDB        K2, K4, K2
+	KORTESTB     K1, K1
+	JNE          done
+	KORTESTB     K2, K2
+	JNE          done
+	VMOVUPD      Z0, Z4
+	VMOVUPD      constants<>+3072(SB), Z5
+	VFMADD213PD  constants<>+448(SB), Z5, Z4
+	VMOVUPD      Z2, Z5
+	VMOVUPD      constants<>+3072(SB), Z6
+	VFMADD213PD  constants<>+448(SB), Z6, Z5
+	VSUBPD       constants<>+448(SB), Z4, Z6
+	VSUBPD       constants<>+448(SB), Z5, Z7
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD constants<>+3136(SB), Z6, Z0
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD constants<>+3136(SB), Z7, Z2
+	VFNMADD231PD constants<>+3200(SB), Z6, Z0
+	VFNMADD231PD constants<>+3200(SB), Z7, Z2
+	VFNMADD231PD constants<>+3264(SB), Z6, Z0
+	VFNMADD231PD constants<>+3264(SB), Z7, Z2
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VMULPD       Z0, Z6, Z8
+	VMULPD       Z2, Z7, Z9
+	VMULPD       Z6, Z6, Z10
+	VMULPD       Z7, Z7, Z11
+	VMOVUPD      constants<>+3328(SB), Z12
+	VFMADD213PD  constants<>+3392(SB), Z10, Z12
+	VMOVUPD      constants<>+3328(SB), Z13
+	VFMADD213PD  constants<>+3392(SB), Z11, Z13
+	VMOVUPD      constants<>+3456(SB), Z14
+	VFMADD213PD  constants<>+768(SB), Z10, Z14
+	VMOVUPD      constants<>+3456(SB), Z15
+	VFMADD213PD  constants<>+768(SB), Z11, Z15
+	VFMADD213PD  constants<>+3520(SB), Z10, Z12
+	VFMADD213PD  constants<>+3520(SB), Z11, Z13
+	VFMADD213PD  constants<>+1088(SB), Z10, Z14
+	VFMADD213PD  constants<>+1088(SB), Z11, Z15
+	VFMADD213PD  constants<>+3584(SB), Z10, Z12
+	VFMADD213PD  constants<>+3584(SB), Z11, Z13
+	VFMADD213PD  constants<>+1344(SB), Z10, Z14
+	VFMADD213PD  constants<>+1344(SB), Z11, Z15
+	VFMADD231PD  Z6, Z12, Z14
+	VFMADD231PD  Z7, Z13, Z15
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD Z14, Z8, Z0
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD Z15, Z9, Z2
+	VMULPD       Z6, Z6, Z8
+	VMULPD       Z7, Z7, Z9
+	VMOVUPD      constants<>+3648(SB), Z10
+	VFMADD213PD  constants<>+832(SB), Z8, Z10
+	VMOVUPD      constants<>+3648(SB), Z11
+	VFMADD213PD  constants<>+832(SB), Z9, Z11
+	VMOVUPD      constants<>+3712(SB), Z12
+	VFMADD213PD  constants<>+3776(SB), Z8, Z12
+	VMOVUPD      constants<>+3712(SB), Z13
+	VFMADD213PD  constants<>+3776(SB), Z9, Z13
+	VFMADD213PD  constants<>+1024(SB), Z8, Z10
+	VFMADD213PD  constants<>+1024(SB), Z9, Z11
+	VFMADD213PD  constants<>+3840(SB), Z8, Z12
+	VFMADD213PD  constants<>+3840(SB), Z9, Z13
+	VFMADD213PD  constants<>+1280(SB), Z8, Z10
+	VFMADD213PD  constants<>+1280(SB), Z9, Z11
+	VFMADD231PD  Z6, Z12, Z10
+	VFMADD231PD  Z7, Z13, Z11
+	VMOVUPD      Z6, Z8
+	VFMADD213PD  constants<>+3904(SB), Z10, Z8
+	VMOVUPD      Z7, Z9
+	VFMADD213PD  constants<>+3904(SB), Z11, Z9
+	VMOVUPD      Z6, Z6
+	VFMADD213PD  constants<>+192(SB), Z8, Z6
+	VMOVUPD      Z7, Z7
+	VFMADD213PD  constants<>+192(SB), Z9, Z7
+	VPSLLQ       $0x3f, Z4, Z8
+	VPSLLQ       $0x3f, Z5, Z9
+	VPSLLQ       $0x3e, Z4, Z4
+	VPSLLQ       $0x3e, Z5, Z5
+	VPMOVQ2M     Z8, K1
+	VPMOVQ2M     Z9, K2
+	VMOVUPD      Z0, Z10
+	VMOVUPD      Z6, K1, Z10
+	VMOVUPD      Z2, Z11
+	VMOVUPD      Z7, K2, Z11
+	VXORPD       Z1, Z4, Z1
+	VXORPD       Z3, Z5, Z3
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z3
+	VXORPD       Z1, Z10, Z1
+	VXORPD       Z3, Z11, Z3
+	VMOVUPD      Z6, Z6
+	VMOVUPD      Z0, K1, Z6
+	VMOVUPD      Z7, Z0
+	VMOVUPD      Z2, K2, Z0
+	VXORPD       Z8, Z4, Z2
+	VXORPD       Z9, Z5, Z4
+	VANDPD       constants<>+64(SB), Z2, Z2
+	VANDPD       constants<>+64(SB), Z4, Z4
+	VXORPD       Z2, Z6, Z2
+	VXORPD       Z4, Z0, Z0
+	VDIVPD       Z1, Z2, Z1
+	VDIVPD       Z3, Z0, Z0
+	VMOVUPD      Z1, (R8)(BX*1)
+	VMOVUPD      Z0, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
+	JB           Cot
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from51:
+	CMPQ    BX, $0x35
+	JA      from54
+	CMPQ    BX, $0x34
+	JA      from53
+	CMPQ    BX, $0x33
+	JA      from52
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
+
+SignedPow:
+	LEAQ         64(BX), R11
+	LEAQ         (SI)(DI*1), R12
+	LEAQ         (R8)(R9*1), R13
+	CMPQ         R11, DX
+	CMOVQCC      BX, R11
+	CMOVQCC      SI, R12
+	CMOVQCC      R8, R13
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R12), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VMOVUPD      (R8), Z5
+	VANDPD       constants<>+128(SB), Z5, Z4
+	VMOVUPD      (R13), Z7
+	VANDPD       constants<>+128(SB), Z7, Z6
+	VADDPD       Z4, Z0, Z4
+	VADDPD       Z6, Z2, Z6
+	VCMPPD       $0x15, constants<>+4288(SB), Z4, K1
+	VCMPPD       $0x15, constants<>+4288(SB), Z6, K2
+	KORTESTB     K1, K1
+	JNE          done
+	KORTESTB     K2, K2
+	JNE          done
+	VCMPPD       $0x11, constants<>+1600(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+1600(SB), Z2, K2
+	VMULPD       constants<>+1664(SB), Z0, Z4
+	VMULPD       constants<>+1664(SB), Z2, Z6
+	VMOVUPD      Z0, Z8
+	VMOVUPD      Z4, K1, Z8
+	VMOVUPD      Z2, Z4
+	VMOVUPD      Z6, K2, Z4
+	VPADDQ       constants<>+1728(SB), Z8, Z6
+	VPADDQ       constants<>+1728(SB), Z4, Z4
+	VMOVUPD      constants<>+1856(SB), Z8
+	VMOVUPD      constants<>+1792(SB), K1, Z8
+	VMOVUPD      constants<>+1856(SB), Z9
+	VMOVUPD      constants<>+1792(SB), K2, Z9
+	VPSRLQ       $0x34, Z6, Z10
+	VPSRLQ       $0x34, Z4, Z11
+	VORPD        constants<>+1920(SB), Z10, Z10
+	VORPD        constants<>+1920(SB), Z11, Z11
+	VSUBPD       Z8, Z10, Z8
+	VSUBPD       Z9, Z11, Z9
+	VANDPD       constants<>+1984(SB), Z6, Z6
+	VANDPD       constants<>+1984(SB), Z4, Z4
+	VPADDQ       constants<>+2048(SB), Z6, Z6
+	VPADDQ       constants<>+2048(SB), Z4, Z4
+	VSUBPD       constants<>+192(SB), Z6, Z6
+	VSUBPD       constants<>+192(SB), Z4, Z4
+	VADDPD       constants<>+2112(SB), Z6, Z10
+	VADDPD       constants<>+2112(SB), Z4, Z11
+	VMOVUPD      constants<>+192(SB), Z12
+	VDIVPD       Z10, Z12, Z10
+	VMOVUPD      constants<>+192(SB), Z12
+	VDIVPD       Z11, Z12, Z11
+	VMULPD       Z10, Z6, Z12
+	VMULPD       Z11, Z4, Z13
+	VADDPD       Z12, Z12, Z14
+	VADDPD       Z13, Z13, Z15
+	VSUBPD       Z14, Z6, Z16
+	VSUBPD       Z15, Z4, Z17
+	VFNMADD231PD Z6, Z12, Z16
+	VFNMADD231PD Z4, Z13, Z17
+	VMULPD       Z10, Z16, Z4
+	VMULPD       Z11, Z17, Z6
+	VMULPD       constants<>+576(SB), Z8, Z10
+	VMULPD       constants<>+576(SB), Z9, Z11
+	VADDPD       Z14, Z10, Z16
+	VADDPD       Z15, Z11, Z17
+	VSUBPD       Z16, Z10, Z10
+	VSUBPD       Z17, Z11, Z11
+	VADDPD       Z14, Z10, Z10
+	VADDPD       Z15, Z11, Z11
+	VMULPD       Z12, Z12, Z14
+	VMULPD       Z13, Z13, Z15
+	VMULPD       Z14, Z14, Z18
+	VMULPD       Z15, Z15, Z19
+	VMOVUPD      constants<>+2176(SB), Z20
+	VFMADD213PD  constants<>+2240(SB), Z18, Z20
+	VMOVUPD      constants<>+2176(SB), Z21
+	VFMADD213PD  constants<>+2240(SB), Z19, Z21
+	VMOVUPD      constants<>+2304(SB), Z22
+	VFMADD213PD  constants<>+2368(SB), Z18, Z22
+	VMOVUPD      constants<>+2304(SB), Z23
+	VFMADD213PD  constants<>+2368(SB), Z19, Z23
+	VFMADD213PD  constants<>+2432(SB), Z18, Z20
+	VFMADD213PD  constants<>+2432(SB), Z19, Z21
+	VFMADD213PD  constants<>+2496(SB), Z18, Z22
+	VFMADD213PD  constants<>+2496(SB), Z19, Z23
+	VFMADD213PD  constants<>+2560(SB), Z18, Z20
+	VFMADD213PD  constants<>+2560(SB), Z19, Z21
+	VFMADD213PD  constants<>+2624(SB), Z18, Z22
+	VFMADD213PD  constants<>+2624(SB), Z19, Z23
+	VFMADD213PD  constants<>+2688(SB), Z18, Z20
+	VFMADD213PD  constants<>+2688(SB), Z19, Z21
+	VFMADD213PD  constants<>+2752(SB), Z18, Z22
+	VFMADD213PD  constants<>+2752(SB), Z19, Z23
+	VFMADD213PD  constants<>+2816(SB), Z18, Z20
+	VFMADD213PD  constants<>+2816(SB), Z19, Z21
+	VFMADD231PD  Z14, Z22, Z20
+	VFMADD231PD  Z15, Z23, Z21
+	VMULPD       Z20, Z14, Z14
+	VMULPD       Z21, Z15, Z15
+	VADDPD       Z4, Z4, Z4
+	VADDPD       Z6, Z6, Z6
+	VFMADD231PD  Z14, Z12, Z4
+	VFMADD231PD  Z15, Z13, Z6
+	VFMADD231PD  constants<>+640(SB), Z8, Z4
+	VFMADD231PD  constants<>+640(SB), Z9, Z6
+	VADDPD       Z4, Z10, Z4
+	VADDPD       Z6, Z11, Z6
+	VADDPD       Z4, Z16, Z8
+	VADDPD       Z6, Z17, Z9
+	VSUBPD       Z8, Z16, Z10
+	VSUBPD       Z9, Z17, Z11
+	VADDPD       Z4, Z10, Z4
+	VADDPD       Z6, Z11, Z6
+	VMULPD       Z8, Z5, Z10
+	VMULPD       Z9, Z7, Z11
+	VCMPPD       $0x00, constants<>+0(SB), Z0, K1
+	VCMPPD       $0x00, constants<>+0(SB), Z2, K2
+	VMOVUPD      constants<>+2944(SB), Z0
+	VCMPPD       $0x04, constants<>+0(SB), Z5, K3
+	VCMPPD       $0x04, constants<>+0(SB), Z0, K3, K3
+	VMULPD.Z     Z0, Z5, K3, Z0
+	VMOVUPD      constants<>+2944(SB), Z2
+	VCMPPD       $0x04, constants<>+0(SB), Z7, K3
+	VCMPPD       $0x04, constants<>+0(SB), Z2, K3, K3
+	VMULPD.Z     Z2, Z7, K3, Z2
+	VMOVUPD      Z0, K1, Z10
+	VMOVUPD      Z2, K2, Z11
+	VMULPD       Z4, Z5, Z0
+	VMULPD       Z6, Z7, Z2
+	VMOVUPD      Z10, Z4
+	VFNMADD231PD Z8, Z5, Z4
+	VMOVUPD      Z11, Z5
+	VFNMADD231PD Z9, Z7, Z5
+	VSUBPD       Z4, Z0, Z0
+	VSUBPD       Z5, Z2, Z2
+	VANDPD       constants<>+128(SB), Z0, Z4
+	VANDPD       constants<>+128(SB), Z2, Z5
+	VCMPPD       $0x11, constants<>+4352(SB), Z4, K1
+	VCMPPD       $0x11, constants<>+4352(SB), Z5, K2
+	VMOVUPD      constants<>+0(SB), Z4
+	VMOVUPD      Z0, K1, Z4
+	VMOVUPD      constants<>+0(SB), Z0
+	VMOVUPD      Z2, K2, Z0
+	VMOVUPD      constants<>+320(SB), Z2
+	VMAXPD       Z10, Z2, Z2
+	VMOVUPD      constants<>+320(SB), Z5
+	VMAXPD       Z11, Z5, Z5
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z2, Z6, Z2
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VMOVUPD      Z2, Z6
+	VMOVUPD      constants<>+512(SB), Z7
+	VFMADD213PD  constants<>+448(SB), Z7, Z6
+	VMOVUPD      Z5, Z7
+	VMOVUPD      constants<>+512(SB), Z8
+	VFMADD213PD  constants<>+448(SB), Z8, Z7
+	VSUBPD       constants<>+448(SB), Z6, Z6
+	VSUBPD       constants<>+448(SB), Z7, Z7
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD constants<>+576(SB), Z6, Z2
+	VMOVUPD      Z5, Z5
+	VFNMADD231PD constants<>+576(SB), Z7, Z5
+	VFNMADD231PD constants<>+640(SB), Z6, Z2
+	VFNMADD231PD constants<>+640(SB), Z7, Z5
+	VADDPD       Z4, Z2, Z2
+	VADDPD       Z0, Z5, Z0
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z0, Z0, Z5
+	VMOVUPD      constants<>+704(SB), Z8
+	VFMADD213PD  constants<>+768(SB), Z4, Z8
+	VMOVUPD      constants<>+704(SB), Z9
+	VFMADD213PD  constants<>+768(SB), Z5, Z9
+	VMOVUPD      constants<>+832(SB), Z10
+	VFMADD213PD  constants<>+896(SB), Z4, Z10
+	VMOVUPD      constants<>+832(SB), Z11
+	VFMADD213PD  constants<>+896(SB), Z5, Z11
+	VFMADD213PD  constants<>+960(SB), Z4, Z8
+	VFMADD213PD  constants<>+960(SB), Z5, Z9
+	VFMADD213PD  constants<>+1024(SB), Z4, Z10
+	VFMADD213PD  constants<>+1024(SB), Z5, Z11
+	VFMADD213PD  constants<>+1088(SB), Z4, Z8
+	VFMADD213PD  constants<>+1088(SB), Z5, Z9
+	VFMADD213PD  constants<>+1152(SB), Z4, Z10
+	VFMADD213PD  constants<>+1152(SB), Z5, Z11
+	VFMADD213PD  constants<>+1216(SB), Z4, Z8
+	VFMADD213PD  constants<>+1216(SB), Z5, Z9
+	VFMADD213PD  constants<>+1280(SB), Z4, Z10
+	VFMADD213PD  constants<>+1280(SB), Z5, Z11
+	VFMADD213PD  constants<>+1344(SB), Z4, Z8
+	VFMADD213PD  constants<>+1344(SB), Z5, Z9
+	VFMADD213PD  constants<>+1408(SB), Z4, Z10
+	VFMADD213PD  constants<>+1408(SB), Z5, Z11
+	VFMADD231PD  Z2, Z8, Z10
+	VFMADD231PD  Z0, Z9, Z11
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z0, Z0, Z5
+	VMOVUPD      Z2, Z2
+	VFMADD231PD  Z10, Z4, Z2
+	VMOVUPD      Z0, Z0
+	VFMADD231PD  Z11, Z5, Z0
+	VADDPD       constants<>+192(SB), Z2, Z2
+	VADDPD       constants<>+192(SB), Z0, Z0
+	VSCALEFPD    Z6, Z2, Z2
+	VSCALEFPD    Z7, Z0, Z0
+	VANDPD       constants<>+64(SB), Z1, Z1
+	VANDPD       constants<>+64(SB), Z3, Z3
+	VORPD        Z1, Z2, Z1
+	VORPD        Z3, Z0, Z0
+	VMOVUPD      Z1, (R10)(BX*1)
+	VMOVUPD      Z0, (R10)(R11*1)
+	LEAQ         64(R11), BX
+	LEAQ         (R12)(DI*1), SI
+	LEAQ         (R13)(R9*1), R8
+	CMPQ         BX, DX
+	JB           SignedPow
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from52:
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
+
+Gamma:
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z0
+	VCMPPD       $0x11, constants<>+9792(SB), Z0, K1
+	VMOVUPD      (R10), Z1
+	VCMPPD       $0x11, constants<>+9792(SB), Z1, K2
+	VMOVUPD      constants<>+9856(SB), Z2
+	VCMPPD       $0x11, Z0, Z2, K3
+	VMOVUPD      constants<>+9856(SB), Z2
+	VCMPPD       $0x11, Z1, Z2, K4
+	KORB         K1, K3, K1
+	KORB         K2, K4, K2
+	KORTESTB     K1, K1
+	JNE          done
+	KORTESTB     K2, K2
+	JNE          done
+	VMOVUPD      Z0, Z2
+	VMOVUPD      constants<>+1408(SB), Z3
+	VFMADD213PD  constants<>+9920(SB), Z3, Z2
+	VMOVUPD      Z1, Z3
+	VMOVUPD      constants<>+1408(SB), Z4
+	VFMADD213PD  constants<>+9920(SB), Z4, Z3
+	VANDPD       constants<>+128(SB), Z2, Z4
+	VANDPD       constants<>+128(SB), Z3, Z5
+	VADDPD       Z4, Z0, Z4
+	VADDPD       Z5, Z1, Z5
+	VCMPPD       $0x15, constants<>+4288(SB), Z4, K1
+	VCMPPD       $0x15, constants<>+4288(SB), Z5, K2
+	KORTESTB     K1, K1
+	JNE          done
+	KORTESTB     K2, K2
+	JNE          done
+	VCMPPD       $0x11, constants<>+1600(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+1600(SB), Z1, K2
+	VMULPD       constants<>+1664(SB), Z0, Z4
+	VMULPD       constants<>+1664(SB), Z1, Z5
+	VMOVUPD      Z0, Z6
+	VMOVUPD      Z4, K1, Z6
+	VMOVUPD      Z1, Z4
+	VMOVUPD      Z5, K2, Z4
+	VPADDQ       constants<>+1728(SB), Z6, Z5
+	VPADDQ       constants<>+1728(SB), Z4, Z4
+	VMOVUPD      constants<>+1856(SB), Z6
+	VMOVUPD      constants<>+1792(SB), K1, Z6
+	VMOVUPD      constants<>+1856(SB), Z7
+	VMOVUPD      constants<>+1792(SB), K2, Z7
+	VPSRLQ       $0x34, Z5, Z8
+	VPSRLQ       $0x34, Z4, Z9
+	VORPD        constants<>+1920(SB), Z8, Z8
+	VORPD        constants<>+1920(SB), Z9, Z9
+	VSUBPD       Z6, Z8, Z6
+	VSUBPD       Z7, Z9, Z7
+	VANDPD       constants<>+1984(SB), Z5, Z5
+	VANDPD       constants<>+1984(SB), Z4, Z4
+	VPADDQ       constants<>+2048(SB), Z5, Z5
+	VPADDQ       constants<>+2048(SB), Z4, Z4
+	VSUBPD       constants<>+192(SB), Z5, Z5
+	VSUBPD       constants<>+192(SB), Z4, Z4
+	VADDPD       constants<>+2112(SB), Z5, Z8
+	VADDPD       constants<>+2112(SB), Z4, Z9
+	VMOVUPD      constants<>+192(SB), Z10
+	VDIVPD       Z8, Z10, Z8
+	VMOVUPD      constants<>+192(SB), Z10
+	VDIVPD       Z9, Z10, Z9
+	VMULPD       Z8, Z5, Z10
+	VMULPD       Z9, Z4, Z11
+	VADDPD       Z10, Z10, Z12
+	VADDPD       Z11, Z11, Z13
+	VSUBPD       Z12, Z5, Z14
+	VSUBPD       Z13, Z4, Z15
+	VFNMADD231PD Z5, Z10, Z14
+	VFNMADD231PD Z4, Z11, Z15
+	VMULPD       Z8, Z14, Z4
+	VMULPD       Z9, Z15, Z5
+	VMULPD       constants<>+576(SB), Z6, Z8
+	VMULPD       constants<>+576(SB), Z7, Z9
+	VADDPD       Z12, Z8, Z14
+	VADDPD       Z13, Z9, Z15
+	VSUBPD       Z14, Z8, Z8
+	VSUBPD       Z15, Z9, Z9
+	VADDPD       Z12, Z8, Z8
+	VADDPD       Z13, Z9, Z9
+	VMULPD       Z10, Z10, Z12
+	VMULPD       Z11, Z11, Z13
+	VMULPD       Z12, Z12, Z16
+	VMULPD       Z13, Z13, Z17
+	VMOVUPD      constants<>+2176(SB), Z18
+	VFMADD213PD  constants<>+2240(SB), Z16, Z18
+	VMOVUPD      constants<>+2176(SB), Z19
+	VFMADD213PD  constants<>+2240(SB), Z17, Z19
+	VMOVUPD      constants<>+2304(SB), Z20
+	VFMADD213PD  constants<>+2368(SB), Z16, Z20
+	VMOVUPD      constants<>+2304(SB), Z21
+	VFMADD213PD  constants<>+2368(SB), Z17, Z21
+	VFMADD213PD  constants<>+2432(SB), Z16, Z18
+	VFMADD213PD  constants<>+2432(SB), Z17, Z19
+	VFMADD213PD  constants<>+2496(SB), Z16, Z20
+	VFMADD213PD  constants<>+2496(SB), Z17, Z21
+	VFMADD213PD  constants<>+2560(SB), Z16, Z18
+	VFMADD213PD  constants<>+2560(SB), Z17, Z19
+	VFMADD213PD  constants<>+2624(SB), Z16, Z20
+	VFMADD213PD  constants<>+2624(SB), Z17, Z21
+	VFMADD213PD  constants<>+2688(SB), Z16, Z18
+	VFMADD213PD  constants<>+2688(SB), Z17, Z19
+	VFMADD213PD  constants<>+2752(SB), Z16, Z20
+	VFMADD213PD  constants<>+2752(SB), Z17, Z21
+	VFMADD213PD  constants<>+2816(SB), Z16, Z18
+	VFMADD213PD  constants<>+2816(SB), Z17, Z19
+	VFMADD231PD  Z12, Z20, Z18
+	VFMADD231PD  Z13, Z21, Z19
+	VMULPD       Z18, Z12, Z12
+	VMULPD       Z19, Z13, Z13
+	VADDPD       Z4, Z4, Z4
+	VADDPD       Z5, Z5, Z5
+	VFMADD231PD  Z12, Z10, Z4
+	VFMADD231PD  Z13, Z11, Z5
+	VFMADD231PD  constants<>+640(SB), Z6, Z4
+	VFMADD231PD  constants<>+640(SB), Z7, Z5
+	VADDPD       Z4, Z8, Z4
+	VADDPD       Z5, Z9, Z5
+	VADDPD       Z4, Z14, Z6
+	VADDPD       Z5, Z15, Z7
+	VSUBPD       Z6, Z14, Z8
+	VSUBPD       Z7, Z15, Z9
+	VADDPD       Z4, Z8, Z4
+	VADDPD       Z5, Z9, Z5
+	VMULPD       Z6, Z2, Z8
+	VMULPD       Z7, Z3, Z9
+	VCMPPD       $0x00, constants<>+0(SB), Z0, K1
+	VCMPPD       $0x00, constants<>+0(SB), Z1, K2
+	VMOVUPD      constants<>+2944(SB), Z10
+	VCMPPD       $0x04, constants<>+0(SB), Z2, K3
+	VCMPPD       $0x04, constants<>+0(SB), Z10, K3, K3
+	VMULPD.Z     Z10, Z2, K3, Z10
+	VMOVUPD      constants<>+2944(SB), Z11
+	VCMPPD       $0x04, constants<>+0(SB), Z3, K3
+	VCMPPD       $0x04, constants<>+0(SB), Z11, K3, K3
+	VMULPD.Z     Z11, Z3, K3, Z11
+	VMOVUPD      Z10, K1, Z8
+	VMOVUPD      Z11, K2, Z9
+	VMULPD       Z4, Z2, Z4
+	VMULPD       Z5, Z3, Z5
+	VMOVUPD      Z8, Z10
+	VFNMADD231PD Z6, Z2, Z10
+	VMOVUPD      Z9, Z2
+	VFNMADD231PD Z7, Z3, Z2
+	VSUBPD       Z10, Z4, Z3
+	VSUBPD       Z2, Z5, Z2
+	VANDPD       constants<>+128(SB), Z3, Z4
+	VANDPD       constants<>+128(SB), Z2, Z5
+	VCMPPD       $0x11, constants<>+4352(SB), Z4, K1
+	VCMPPD       $0x11, constants<>+4352(SB), Z5, K2
+	VMOVUPD      constants<>+0(SB), Z4
+	VMOVUPD      Z3, K1, Z4
+	VMOVUPD      constants<>+0(SB), Z3
+	VMOVUPD      Z2, K2, Z3
+	VMOVUPD      constants<>+320(SB), Z2
+	VMAXPD       Z8, Z2, Z2
+	VMOVUPD      constants<>+320(SB), Z5
+	VMAXPD       Z9, Z5, Z5
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z2, Z6, Z2
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VMOVUPD      Z2, Z6
+	VMOVUPD      constants<>+512(SB), Z7
+	VFMADD213PD  constants<>+448(SB), Z7, Z6
+	VMOVUPD      Z5, Z7
+	VMOVUPD      constants<>+512(SB), Z8
+	VFMADD213PD  constants<>+448(SB), Z8, Z7
+	VSUBPD       constants<>+448(SB), Z6, Z6
+	VSUBPD       constants<>+448(SB), Z7, Z7
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD constants<>+576(SB), Z6, Z2
+	VMOVUPD      Z5, Z5
+	VFNMADD231PD constants<>+576(SB), Z7, Z5
+	VFNMADD231PD constants<>+640(SB), Z6, Z2
+	VFNMADD231PD constants<>+640(SB), Z7, Z5
+	VADDPD       Z4, Z2, Z2
+	VADDPD       Z3, Z5, Z3
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z3, Z3, Z5
+	VMOVUPD      constants<>+704(SB), Z8
+	VFMADD213PD  constants<>+768(SB), Z4, Z8
+	VMOVUPD      constants<>+704(SB), Z9
+	VFMADD213PD  constants<>+768(SB), Z5, Z9
+	VMOVUPD      constants<>+832(SB), Z10
+	VFMADD213PD  constants<>+896(SB), Z4, Z10
+	VMOVUPD      constants<>+832(SB), Z11
+	VFMADD213PD  constants<>+896(SB), Z5, Z11
+	VFMADD213PD  constants<>+960(SB), Z4, Z8
+	VFMADD213PD  constants<>+960(SB), Z5, Z9
+	VFMADD213PD  constants<>+1024(SB), Z4, Z10
+	VFMADD213PD  constants<>+1024(SB), Z5, Z11
+	VFMADD213PD  constants<>+1088(SB), Z4, Z8
+	VFMADD213PD  constants<>+1088(SB), Z5, Z9
+	VFMADD213PD  constants<>+1152(SB), Z4, Z10
+	VFMADD213PD  constants<>+1152(SB), Z5, Z11
+	VFMADD213PD  constants<>+1216(SB), Z4, Z8
+	VFMADD213PD  constants<>+1216(SB), Z5, Z9
+	VFMADD213PD  constants<>+1280(SB), Z4, Z10
+	VFMADD213PD  constants<>+1280(SB), Z5, Z11
+	VFMADD213PD  constants<>+1344(SB), Z4, Z8
+	VFMADD213PD  constants<>+1344(SB), Z5, Z9
+	VFMADD213PD  constants<>+1408(SB), Z4, Z10
+	VFMADD213PD  constants<>+1408(SB), Z5, Z11
+	VFMADD231PD  Z2, Z8, Z10
+	VFMADD231PD  Z3, Z9, Z11
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z3, Z3, Z5
+	VMOVUPD      Z2, Z2
+	VFMADD231PD  Z10, Z4, Z2
+	VMOVUPD      Z3, Z3
+	VFMADD231PD  Z11, Z5, Z3
+	VADDPD       constants<>+192(SB), Z2, Z2
+	VADDPD       constants<>+192(SB), Z3, Z3
+	VSCALEFPD    Z6, Z2, Z2
+	VSCALEFPD    Z7, Z3, Z3
+	VXORPD       constants<>+64(SB), Z0, Z4
+	VXORPD       constants<>+64(SB), Z1, Z5
+	VMOVUPD      constants<>+320(SB), Z6
+	VMAXPD       Z4, Z6, Z4
+	VMOVUPD      constants<>+320(SB), Z6
+	VMAXPD       Z5, Z6, Z5
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z4, Z6, Z4
+	VMOVUPD      constants<>+384(SB), Z6
+	VMINPD       Z5, Z6, Z5
+	VMOVUPD      Z4, Z6
+	VMOVUPD      constants<>+512(SB), Z7
+	VFMADD213PD  constants<>+448(SB), Z7, Z6
+	VMOVUPD      Z5, Z7
+	VMOVUPD      constants<>+512(SB), Z8
+	VFMADD213PD  constants<>+448(SB), Z8, Z7
+	VSUBPD       constants<>+448(SB), Z6, Z6
+	VSUBPD       constants<>+448(SB), Z7, Z7
+	VMOVUPD      Z4, Z4
+	VFNMADD231PD constants<>+576(SB), Z6, Z4
+	VMOVUPD      Z5, Z5
+	VFNMADD231PD constants<>+576(SB), Z7, Z5
+	VFNMADD231PD constants<>+640(SB), Z6, Z4
+	VFNMADD231PD constants<>+640(SB), Z7, Z5
+	VMULPD       Z4, Z4, Z8
+	VMULPD       Z5, Z5, Z9
+	VMOVUPD      constants<>+704(SB), Z10
+	VFMADD213PD  constants<>+768(SB), Z8, Z10
+	VMOVUPD      constants<>+704(SB), Z11
+	VFMADD213PD  constants<>+768(SB), Z9, Z11
+	VMOVUPD      constants<>+832(SB), Z12
+	VFMADD213PD  constants<>+896(SB), Z8, Z12
+	VMOVUPD      constants<>+832(SB), Z13
+	VFMADD213PD  constants<>+896(SB), Z9, Z13
+	VFMADD213PD  constants<>+960(SB), Z8, Z10
+	VFMADD213PD  constants<>+960(SB), Z9, Z11
+	VFMADD213PD  constants<>+1024(SB), Z8, Z12
+	VFMADD213PD  constants<>+1024(SB), Z9, Z13
+	VFMADD213PD  constants<>+1088(SB), Z8, Z10
+	VFMADD213PD  constants<>+1088(SB), Z9, Z11
+	VFMADD213PD  constants<>+1152(SB), Z8, Z12
+	VFMADD213PD  constants<>+1152(SB), Z9, Z13
+	VFMADD213PD  constants<>+1216(SB), Z8, Z10
+	VFMADD213PD  constants<>+1216(SB), Z9, Z11
+	VFMADD213PD  constants<>+1280(SB), Z8, Z12
+	VFMADD213PD  constants<>+1280(SB), Z9, Z13
+	VFMADD213PD  constants<>+1344(SB), Z8, Z10
+	VFMADD213PD  constants<>+1344(SB), Z9, Z11
+	VFMADD213PD  constants<>+1408(SB), Z8, Z12
+	VFMADD213PD  constants<>+1408(SB), Z9, Z13
+	VFMADD231PD  Z4, Z10, Z12
+	VFMADD231PD  Z5, Z11, Z13
+	VMULPD       Z4, Z4, Z8
+	VMULPD       Z5, Z5, Z9
+	VMOVUPD      Z4, Z4
+	VFMADD231PD  Z12, Z8, Z4
+	VMOVUPD      Z5, Z5
+	VFMADD231PD  Z13, Z9, Z5
+	VADDPD       constants<>+192(SB), Z4, Z4
+	VADDPD       constants<>+192(SB), Z5, Z5
+	VSCALEFPD    Z6, Z4, Z4
+	VSCALEFPD    Z7, Z5, Z5
+	VMULPD       Z4, Z2, Z4
+	VMULPD       Z5, Z3, Z5
+	VMULPD       Z2, Z4, Z2
+	VMULPD       Z3, Z5, Z3
+	VRNDSCALEPD  $0x08, Z0, Z4
+	VRNDSCALEPD  $0x08, Z1, Z5
+	VSUBPD       Z4, Z0, Z4
+	VSUBPD       Z5, Z1, Z5
+	VMULPD       Z4, Z4, Z6
+	VMULPD       Z5, Z5, Z7
+	VMOVUPD      constants<>+9984(SB), Z8
+	VFMADD213PD  constants<>+10048(SB), Z6, Z8
+	VMOVUPD      constants<>+9984(SB), Z9
+	VFMADD213PD  constants<>+10048(SB), Z7, Z9
+	VMOVUPD      constants<>+10112(SB), Z10
+	VFMADD213PD  constants<>+10176(SB), Z6, Z10
+	VMOVUPD      constants<>+10112(SB), Z11
+	VFMADD213PD  constants<>+10176(SB), Z7, Z11
+	VFMADD213PD  constants<>+10240(SB), Z6, Z8
+	VFMADD213PD  constants<>+10240(SB), Z7, Z9
+	VFMADD213PD  constants<>+10304(SB), Z6, Z10
+	VFMADD213PD  constants<>+10304(SB), Z7, Z11
+	VFMADD213PD  constants<>+10368(SB), Z6, Z8
+	VFMADD213PD  constants<>+10368(SB), Z7, Z9
+	VFMADD213PD  constants<>+10432(SB), Z6, Z10
+	VFMADD213PD  constants<>+10432(SB), Z7, Z11
+	VFMADD213PD  constants<>+10496(SB), Z6, Z8
+	VFMADD213PD  constants<>+10496(SB), Z7, Z9
+	VFMADD213PD  constants<>+10560(SB), Z6, Z10
+	VFMADD213PD  constants<>+10560(SB), Z7, Z11
+	VFMADD213PD  constants<>+10624(SB), Z6, Z8
+	VFMADD213PD  constants<>+10624(SB), Z7, Z9
+	VFMADD213PD  constants<>+10688(SB), Z6, Z10
+	VFMADD213PD  constants<>+10688(SB), Z7, Z11
+	VFMADD213PD  constants<>+10752(SB), Z6, Z8
+	VFMADD213PD  constants<>+10752(SB), Z7, Z9
+	VFMADD213PD  constants<>+10816(SB), Z6, Z10
+	VFMADD213PD  constants<>+10816(SB), Z7, Z11
+	VFMADD213PD  constants<>+10880(SB), Z6, Z8
+	VFMADD213PD  constants<>+10880(SB), Z7, Z9
+	VFMADD213PD  constants<>+10944(SB), Z6, Z10
+	VFMADD213PD  constants<>+10944(SB), Z7, Z11
+	VFMADD213PD  constants<>+11008(SB), Z6, Z8
+	VFMADD213PD  constants<>+11008(SB), Z7, Z9
+	VFMADD213PD  constants<>+11072(SB), Z6, Z10
+	VFMADD213PD  constants<>+11072(SB), Z7, Z11
+	VFMADD213PD  constants<>+11136(SB), Z6, Z8
+	VFMADD213PD  constants<>+11136(SB), Z7, Z9
+	VFMADD213PD  constants<>+11200(SB), Z6, Z10
+	VFMADD213PD  constants<>+11200(SB), Z7, Z11
+	VFMADD213PD  constants<>+11264(SB), Z6, Z8
+	VFMADD213PD  constants<>+11264(SB), Z7, Z9
+	VFMADD213PD  constants<>+11328(SB), Z6, Z10
+	VFMADD213PD  constants<>+11328(SB), Z7, Z11
+	VFMADD213PD  constants<>+11392(SB), Z6, Z8
+	VFMADD213PD  constants<>+11392(SB), Z7, Z9
+	VFMADD213PD  constants<>+11456(SB), Z6, Z10
+	VFMADD213PD  constants<>+11456(SB), Z7, Z11
+	VFMADD213PD  constants<>+11520(SB), Z6, Z8
+	VFMADD213PD  constants<>+11520(SB), Z7, Z9
+	VFMADD213PD  constants<>+11584(SB), Z6, Z10
+	VFMADD213PD  constants<>+11584(SB), Z7, Z11
+	VFMADD213PD  constants<>+11648(SB), Z6, Z8
+	VFMADD213PD  constants<>+11648(SB), Z7, Z9
+	VFMADD231PD  Z4, Z10, Z8
+	VFMADD231PD  Z5, Z11, Z9
+	VMULPD       Z8, Z4, Z6
+	VMULPD       Z9, Z5, Z7
+	VSUBPD       Z4, Z0, Z8
+	VSUBPD       Z5, Z1, Z9
+	VCMPPD       $0x11, constants<>+2112(SB), Z8, K1
+	VCMPPD       $0x11, constants<>+2112(SB), Z9, K2
+	VCMPPD       $0x11, constants<>+192(SB), Z8, K3
+	VCMPPD       $0x11, constants<>+192(SB), Z9, K4
+	VMOVUPD      Z0, Z10
+	VFMADD231PD  Z0, Z0, Z10
+	VMOVUPD      Z1, Z11
+	VFMADD231PD  Z1, Z1, Z11
+	VMOVUPD      Z0, Z12
+	VMOVUPD      Z10, K3, Z12
+	VMOVUPD      Z1, Z10
+	VMOVUPD      Z11, K4, Z10
+	VMOVUPD      constants<>+192(SB), Z11
+	VMOVUPD      Z12, K1, Z11
+	VMOVUPD      constants<>+192(SB), Z12
+	VMOVUPD      Z10, K2, Z12
+	VMOVUPD      constants<>+2112(SB), Z10
+	VCMPPD       $0x11, Z8, Z10, K3
+	VMOVUPD      constants<>+2112(SB), Z10
+	VCMPPD       $0x11, Z9, Z10, K4
+	VADDPD       constants<>+2112(SB), Z4, Z10
+	VADDPD       constants<>+2112(SB), Z5, Z13
+	VMULPD       Z10, Z11, Z10
+	VMULPD       Z13, Z12, Z13
+	VMOVUPD      Z11, Z11
+	VMOVUPD      Z10, K3, Z11
+	VMOVUPD      Z12, Z10
+	VMOVUPD      Z13, K4, Z10
+	VMOVUPD      constants<>+11712(SB), Z12
+	VCMPPD       $0x11, Z8, Z12, K3
+	VMOVUPD      constants<>+11712(SB), Z12
+	VCMPPD       $0x11, Z9, Z12, K4
+	VADDPD       constants<>+11712(SB), Z4, Z12
+	VADDPD       constants<>+11712(SB), Z5, Z13
+	VMULPD       Z12, Z11, Z12
+	VMULPD       Z13, Z10, Z13
+	VMOVUPD      Z11, Z11
+	VMOVUPD      Z12, K3, Z11
+	VMOVUPD      Z10, Z10
+	VMOVUPD      Z13, K4, Z10
+	VMOVUPD      constants<>+8128(SB), Z12
+	VCMPPD       $0x11, Z8, Z12, K3
+	VMOVUPD      constants<>+8128(SB), Z12
+	VCMPPD       $0x11, Z9, Z12, K4
+	VADDPD       constants<>+8128(SB), Z4, Z12
+	VADDPD       constants<>+8128(SB), Z5, Z13
+	VMULPD       Z12, Z11, Z12
+	VMULPD       Z13, Z10, Z13
+	VMOVUPD      Z11, Z11
+	VMOVUPD      Z12, K3, Z11
+	VMOVUPD      Z10, Z10
+	VMOVUPD      Z13, K4, Z10
+	VMOVUPD      constants<>+11776(SB), Z12
+	VCMPPD       $0x11, Z8, Z12, K3
+	VMOVUPD      constants<>+11776(SB), Z12
+	VCMPPD       $0x11, Z9, Z12, K4
+	VADDPD       constants<>+11776(SB), Z4, Z12
+	VADDPD       constants<>+11776(SB), Z5, Z13
+	VMULPD       Z12, Z11, Z12
+	VMULPD       Z13, Z10, Z13
+	VMOVUPD      Z11, Z11
+	VMOVUPD      Z12, K3, Z11
+	VMOVUPD      Z10, Z10
+	VMOVUPD      Z13, K4, Z10
+	VMOVUPD      constants<>+11840(SB), Z12
+	VCMPPD       $0x11, Z8, Z12, K3
+	VMOVUPD      constants<>+11840(SB), Z12
+	VCMPPD       $0x11, Z9, Z12, K4
+	VADDPD       constants<>+11840(SB), Z4, Z12
+	VADDPD       constants<>+11840(SB), Z5, Z13
+	VMULPD       Z12, Z11, Z12
+	VMULPD       Z13, Z10, Z13
+	VMOVUPD      Z11, Z11
+	VMOVUPD      Z12, K3, Z11
+	VMOVUPD      Z10, Z10
+	VMOVUPD      Z13, K4, Z10
+	VMOVUPD      constants<>+11904(SB), Z12
+	VCMPPD       $0x11, Z8, Z12, K3
+	VMOVUPD      constants<>+11904(SB), Z12
+	VCMPPD       $0x11, Z9, Z12, K4
+	VADDPD       constants<>+11904(SB), Z4, Z12
+	VADDPD       constants<>+11904(SB), Z5, Z13
+	VMULPD       Z12, Z11, Z12
+	VMULPD       Z13, Z10, Z13
+	VMOVUPD      Z11, Z11
+	VMOVUPD      Z12, K3, Z11
+	VMOVUPD      Z10, Z10
+	VMOVUPD      Z13, K4, Z10
+	VMOVUPD      constants<>+11968(SB), Z12
+	VCMPPD       $0x11, Z8, Z12, K3
+	VMOVUPD      constants<>+11968(SB), Z12
+	VCMPPD       $0x11, Z9, Z12, K4
+	VADDPD       constants<>+11968(SB), Z4, Z12
+	VADDPD       constants<>+11968(SB), Z5, Z13
+	VMULPD       Z12, Z11, Z12
+	VMULPD       Z13, Z10, Z13
+	VMOVUPD      Z11, Z11
+	VMOVUPD      Z12, K3, Z11
+	VMOVUPD      Z10, Z10
+	VMOVUPD      Z13, K4, Z10
+	VMOVUPD      constants<>+12032(SB), Z12
+	VCMPPD       $0x11, Z8, Z12, K3
+	VMOVUPD      constants<>+12032(SB), Z8
+	VCMPPD       $0x11, Z9, Z8, K4
+	VADDPD       constants<>+12032(SB), Z4, Z4
+	VADDPD       constants<>+12032(SB), Z5, Z5
+	VMULPD       Z4, Z11, Z4
+	VMULPD       Z5, Z10, Z5
+	VMOVUPD      Z11, Z8
+	VMOVUPD      Z4, K3, Z8
+	VMOVUPD      Z10, Z4
+	VMOVUPD      Z5, K4, Z4
+	VCMPPD       $0x11, constants<>+12096(SB), Z0, K3
+	VCMPPD       $0x11, constants<>+12096(SB), Z1, K4
+	VMOVUPD      constants<>+192(SB), Z5
+	VDIVPD       Z8, Z5, Z5
+	VMOVUPD      constants<>+192(SB), Z9
+	VDIVPD       Z4, Z9, Z9
+	VMOVUPD      Z8, Z8
+	VMOVUPD      Z5, K1, Z8
+	VMOVUPD      Z4, Z4
+	VMOVUPD      Z9, K2, Z4
+	VMOVUPD      Z8, K3, Z2
+	VMOVUPD      Z4, K4, Z3
+	VMOVUPD      constants<>+192(SB), Z4
+	VDIVPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+192(SB), Z4
+	VDIVPD       Z1, Z4, Z1
+	VMULPD       Z0, Z0, Z4
+	VMULPD       Z1, Z1, Z5
+	VMULPD       Z4, Z4, Z8
+	VMULPD       Z5, Z5, Z9
+	VMOVUPD      constants<>+12160(SB), Z10
+	VFMADD213PD  constants<>+12224(SB), Z8, Z10
+	VMOVUPD      constants<>+12160(SB), Z11
+	VFMADD213PD  constants<>+12224(SB), Z9, Z11
+	VMOVUPD      constants<>+12288(SB), Z12
+	VFMADD213PD  constants<>+12352(SB), Z8, Z12
+	VMOVUPD      constants<>+12288(SB), Z13
+	VFMADD213PD  constants<>+12352(SB), Z9, Z13
+	VFMADD213PD  constants<>+12416(SB), Z8, Z10
+	VFMADD213PD  constants<>+12416(SB), Z9, Z11
+	VFMADD213PD  constants<>+12480(SB), Z8, Z12
+	VFMADD213PD  constants<>+12480(SB), Z9, Z13
+	VFMADD213PD  constants<>+12544(SB), Z8, Z10
+	VFMADD213PD  constants<>+12544(SB), Z9, Z11
+	VFMADD213PD  constants<>+12608(SB), Z8, Z12
+	VFMADD213PD  constants<>+12608(SB), Z9, Z13
+	VFMADD213PD  constants<>+12672(SB), Z8, Z10
+	VFMADD213PD  constants<>+12672(SB), Z9, Z11
+	VFMADD231PD  Z4, Z12, Z10
+	VFMADD231PD  Z5, Z13, Z11
+	VMOVUPD      Z0, Z0
+	VFMADD213PD  constants<>+12736(SB), Z10, Z0
+	VMOVUPD      Z1, Z1
+	VFMADD213PD  constants<>+12736(SB), Z11, Z1
+	VMOVUPD      Z6, K3, Z0
+	VMOVUPD      Z7, K4, Z1
+	VMOVUPD      constants<>+320(SB), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+320(SB), Z4
+	VMAXPD       Z1, Z4, Z1
+	VMOVUPD      constants<>+384(SB), Z4
+	VMINPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+384(SB), Z4
+	VMINPD       Z1, Z4, Z1
+	VMOVUPD      Z0, Z4
+	VMOVUPD      constants<>+512(SB), Z5
+	VFMADD213PD  constants<>+448(SB), Z5, Z4
+	VMOVUPD      Z1, Z5
+	VMOVUPD      constants<>+512(SB), Z6
+	VFMADD213PD  constants<>+448(SB), Z6, Z5
+	VSUBPD       constants<>+448(SB), Z4, Z4
+	VSUBPD       constants<>+448(SB), Z5, Z5
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD constants<>+576(SB), Z4, Z0
+	VMOVUPD      Z1, Z1
+	VFNMADD231PD constants<>+576(SB), Z5, Z1
+	VFNMADD231PD constants<>+640(SB), Z4, Z0
+	VFNMADD231PD constants<>+640(SB), Z5, Z1
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z1, Z1, Z7
+	VMOVUPD      constants<>+704(SB), Z8
+	VFMADD213PD  constants<>+768(SB), Z6, Z8
+	VMOVUPD      constants<>+704(SB), Z9
+	VFMADD213PD  constants<>+768(SB), Z7, Z9
+	VMOVUPD      constants<>+832(SB), Z10
+	VFMADD213PD  constants<>+896(SB), Z6, Z10
+	VMOVUPD      constants<>+832(SB), Z11
+	VFMADD213PD  constants<>+896(SB), Z7, Z11
+	VFMADD213PD  constants<>+960(SB), Z6, Z8
+	VFMADD213PD  constants<>+960(SB), Z7, Z9
+	VFMADD213PD  constants<>+1024(SB), Z6, Z10
+	VFMADD213PD  constants<>+1024(SB), Z7, Z11
+	VFMADD213PD  constants<>+1088(SB), Z6, Z8
+	VFMADD213PD  constants<>+1088(SB), Z7, Z9
+	VFMADD213PD  constants<>+1152(SB), Z6, Z10
+	VFMADD213PD  constants<>+1152(SB), Z7, Z11
+	VFMADD213PD  constants<>+1216(SB), Z6, Z8
+	VFMADD213PD  constants<>+1216(SB), Z7, Z9
+	VFMADD213PD  constants<>+1280(SB), Z6, Z10
+	VFMADD213PD  constants<>+1280(SB), Z7, Z11
+	VFMADD213PD  constants<>+1344(SB), Z6, Z8
+	VFMADD213PD  constants<>+1344(SB), Z7, Z9
+	VFMADD213PD  constants<>+1408(SB), Z6, Z10
+	VFMADD213PD  constants<>+1408(SB), Z7, Z11
+	VFMADD231PD  Z0, Z8, Z10
+	VFMADD231PD  Z1, Z9, Z11
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z1, Z1, Z7
+	VMOVUPD      Z0, Z0
+	VFMADD231PD  Z10, Z6, Z0
+	VMOVUPD      Z1, Z1
+	VFMADD231PD  Z11, Z7, Z1
+	VADDPD       constants<>+192(SB), Z0, Z0
+	VADDPD       constants<>+192(SB), Z1, Z1
+	VSCALEFPD    Z4, Z0, Z0
+	VSCALEFPD    Z5, Z1, Z1
+	VMULPD       Z0, Z2, Z0
+	VMULPD       Z1, Z3, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
+	JB           Gamma
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from53:
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
+
+Lgamma:
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z0
+	VCMPPD       $0x11, constants<>+9792(SB), Z0, K1
+	VMOVUPD      (R10), Z1
+	VCMPPD       $0x11, constants<>+9792(SB), Z1, K2
+	VMOVUPD      constants<>+4288(SB), Z2
+	VCMPPD       $0x11, Z0, Z2, K3
+	VMOVUPD      constants<>+4288(SB), Z2
+	VCMPPD       $0x11, Z1, Z2, K4
+	KORB         K1, K3, K1
+	KORB         K2, K4, K2
+	KORTESTB     K1, K1
+	JNE          done
+	KORTESTB     K2, K2
+	JNE          done
+	VRNDSCALEPD  $0x08, Z0, Z2
+	VRNDSCALEPD  $0x08, Z1, Z3
+	VSUBPD       Z2, Z0, Z2
+	VSUBPD       Z3, Z1, Z3
+	VMULPD       Z2, Z2, Z4
+	VMULPD       Z3, Z3, Z5
+	VMOVUPD      constants<>+9984(SB), Z6
+	VFMADD213PD  constants<>+10048(SB), Z4, Z6
+	VMOVUPD      constants<>+9984(SB), Z7
+	VFMADD213PD  constants<>+10048(SB), Z5, Z7
+	VMOVUPD      constants<>+10112(SB), Z8
+	VFMADD213PD  constants<>+10176(SB), Z4, Z8
+	VMOVUPD      constants<>+10112(SB), Z9
+	VFMADD213PD  constants<>+10176(SB), Z5, Z9
+	VFMADD213PD  constants<>+10240(SB), Z4, Z6
+	VFMADD213PD  constants<>+10240(SB), Z5, Z7
+	VFMADD213PD  constants<>+10304(SB), Z4, Z8
+	VFMADD213PD  constants<>+10304(SB), Z5, Z9
+	VFMADD213PD  constants<>+10368(SB), Z4, Z6
+	VFMADD213PD  constants<>+10368(SB), Z5, Z7
+	VFMADD213PD  constants<>+10432(SB), Z4, Z8
+	VFMADD213PD  constants<>+10432(SB), Z5, Z9
+	VFMADD213PD  constants<>+10496(SB), Z4, Z6
+	VFMADD213PD  constants<>+10496(SB), Z5, Z7
+	VFMADD213PD  constants<>+10560(SB), Z4, Z8
+	VFMADD213PD  constants<>+10560(SB), Z5, Z9
+	VFMADD213PD  constants<>+10624(SB), Z4, Z6
+	VFMADD213PD  constants<>+10624(SB), Z5, Z7
+	VFMADD213PD  constants<>+10688(SB), Z4, Z8
+	VFMADD213PD  constants<>+10688(SB), Z5, Z9
+	VFMADD213PD  constants<>+10752(SB), Z4, Z6
+	VFMADD213PD  constants<>+10752(SB), Z5, Z7
+	VFMADD213PD  constants<>+10816(SB), Z4, Z8
+	VFMADD213PD  constants<>+10816(SB), Z5, Z9
+	VFMADD213PD  constants<>+10880(SB), Z4, Z6
+	VFMADD213PD  constants<>+10880(SB), Z5, Z7
+	VFMADD213PD  constants<>+10944(SB), Z4, Z8
+	VFMADD213PD  constants<>+10944(SB), Z5, Z9
+	VFMADD213PD  constants<>+11008(SB), Z4, Z6
+	VFMADD213PD  constants<>+11008(SB), Z5, Z7
+	VFMADD213PD  constants<>+11072(SB), Z4, Z8
+	VFMADD213PD  constants<>+11072(SB), Z5, Z9
+	VFMADD213PD  constants<>+11136(SB), Z4, Z6
+	VFMADD213PD  constants<>+11136(SB), Z5, Z7
+	VFMADD213PD  constants<>+11200(SB), Z4, Z8
+	VFMADD213PD  constants<>+11200(SB), Z5, Z9
+	VFMADD213PD  constants<>+11264(SB), Z4, Z6
+	VFMADD213PD  constants<>+11264(SB), Z5, Z7
+	VFMADD213PD  constants<>+11328(SB), Z4, Z8
+	VFMADD213PD  constants<>+11328(SB), Z5, Z9
+	VFMADD213PD  constants<>+11392(SB), Z4, Z6
+	VFMADD213PD  constants<>+11392(SB), Z5, Z7
+	VFMADD213PD  constants<>+11456(SB), Z4, Z8
+	VFMADD213PD  constants<>+11456(SB), Z5, Z9
+	VFMADD213PD  constants<>+11520(SB), Z4, Z6
+	VFMADD213PD  constants<>+11520(SB), Z5, Z7
+	VFMADD213PD  constants<>+11584(SB), Z4, Z8
+	VFMADD213PD  constants<>+11584(SB), Z5, Z9
+	VFMADD213PD  constants<>+11648(SB), Z4, Z6
+	VFMADD213PD  constants<>+11648(SB), Z5, Z7
+	VFMADD231PD  Z2, Z8, Z6
+	VFMADD231PD  Z3, Z9, Z7
+	VMULPD       Z6, Z2, Z4
+	VMULPD       Z7, Z3, Z5
+	VSUBPD       Z2, Z0, Z6
+	VSUBPD       Z3, Z1, Z7
+	VCMPPD       $0x11, constants<>+2112(SB), Z6, K1
+	VCMPPD       $0x11, constants<>+2112(SB), Z7, K2
+	VCMPPD       $0x11, constants<>+192(SB), Z6, K3
+	VCMPPD       $0x11, constants<>+192(SB), Z7, K4
+	VMOVUPD      Z0, Z8
+	VFMADD231PD  Z0, Z0, Z8
+	VMOVUPD      Z1, Z9
+	VFMADD231PD  Z1, Z1, Z9
+	VMOVUPD      Z0, Z10
+	VMOVUPD      Z8, K3, Z10
+	VMOVUPD      Z1, Z8
+	VMOVUPD      Z9, K4, Z8
+	VMOVUPD      constants<>+192(SB), Z9
+	VMOVUPD      Z10, K1, Z9
+	VMOVUPD      constants<>+192(SB), Z10
+	VMOVUPD      Z8, K2, Z10
+	VMOVUPD      constants<>+2112(SB), Z8
+	VCMPPD       $0x11, Z6, Z8, K3
+	VMOVUPD      constants<>+2112(SB), Z8
+	VCMPPD       $0x11, Z7, Z8, K4
+	VADDPD       constants<>+2112(SB), Z2, Z8
+	VADDPD       constants<>+2112(SB), Z3, Z11
+	VMULPD       Z8, Z9, Z8
+	VMULPD       Z11, Z10, Z11
+	VMOVUPD      Z9, Z9
+	VMOVUPD      Z8, K3, Z9
+	VMOVUPD      Z10, Z8
+	VMOVUPD      Z11, K4, Z8
+	VMOVUPD      constants<>+11712(SB), Z10
+	VCMPPD       $0x11, Z6, Z10, K3
+	VMOVUPD      constants<>+11712(SB), Z10
+	VCMPPD       $0x11, Z7, Z10, K4
+	VADDPD       constants<>+11712(SB), Z2, Z10
+	VADDPD       constants<>+11712(SB), Z3, Z11
+	VMULPD       Z10, Z9, Z10
+	VMULPD       Z11, Z8, Z11
+	VMOVUPD      Z9, Z9
+	VMOVUPD      Z10, K3, Z9
+	VMOVUPD      Z8, Z8
+	VMOVUPD      Z11, K4, Z8
+	VMOVUPD      constants<>+8128(SB), Z10
+	VCMPPD       $0x11, Z6, Z10, K3
+	VMOVUPD      constants<>+8128(SB), Z10
+	VCMPPD       $0x11, Z7, Z10, K4
+	VADDPD       constants<>+8128(SB), Z2, Z10
+	VADDPD       constants<>+8128(SB), Z3, Z11
+	VMULPD       Z10, Z9, Z10
+	VMULPD       Z11, Z8, Z11
+	VMOVUPD      Z9, Z9
+	VMOVUPD      Z10, K3, Z9
+	VMOVUPD      Z8, Z8
+	VMOVUPD      Z11, K4, Z8
+	VMOVUPD      constants<>+11776(SB), Z10
+	VCMPPD       $0x11, Z6, Z10, K3
+	VMOVUPD      constants<>+11776(SB), Z10
+	VCMPPD       $0x11, Z7, Z10, K4
+	VADDPD       constants<>+11776(SB), Z2, Z10
+	VADDPD       constants<>+11776(SB), Z3, Z11
+	VMULPD       Z10, Z9, Z10
+	VMULPD       Z11, Z8, Z11
+	VMOVUPD      Z9, Z9
+	VMOVUPD      Z10, K3, Z9
+	VMOVUPD      Z8, Z8
+	VMOVUPD      Z11, K4, Z8
+	VMOVUPD      constants<>+11840(SB), Z10
+	VCMPPD       $0x11, Z6, Z10, K3
+	VMOVUPD      constants<>+11840(SB), Z10
+	VCMPPD       $0x11, Z7, Z10, K4
+	VADDPD       constants<>+11840(SB), Z2, Z10
+	VADDPD       constants<>+11840(SB), Z3, Z11
+	VMULPD       Z10, Z9, Z10
+	VMULPD       Z11, Z8, Z11
+	VMOVUPD      Z9, Z9
+	VMOVUPD      Z10, K3, Z9
+	VMOVUPD      Z8, Z8
+	VMOVUPD      Z11, K4, Z8
+	VMOVUPD      constants<>+11904(SB), Z10
+	VCMPPD       $0x11, Z6, Z10, K3
+	VMOVUPD      constants<>+11904(SB), Z10
+	VCMPPD       $0x11, Z7, Z10, K4
+	VADDPD       constants<>+11904(SB), Z2, Z10
+	VADDPD       constants<>+11904(SB), Z3, Z11
+	VMULPD       Z10, Z9, Z10
+	VMULPD       Z11, Z8, Z11
+	VMOVUPD      Z9, Z9
+	VMOVUPD      Z10, K3, Z9
+	VMOVUPD      Z8, Z8
+	VMOVUPD      Z11, K4, Z8
+	VMOVUPD      constants<>+11968(SB), Z10
+	VCMPPD       $0x11, Z6, Z10, K3
+	VMOVUPD      constants<>+11968(SB), Z10
+	VCMPPD       $0x11, Z7, Z10, K4
+	VADDPD       constants<>+11968(SB), Z2, Z10
+	VADDPD       constants<>+11968(SB), Z3, Z11
+	VMULPD       Z10, Z9, Z10
+	VMULPD       Z11, Z8, Z11
+	VMOVUPD      Z9, Z9
+	VMOVUPD      Z10, K3, Z9
+	VMOVUPD      Z8, Z8
+	VMOVUPD      Z11, K4, Z8
+	VMOVUPD      constants<>+12032(SB), Z10
+	VCMPPD       $0x11, Z6, Z10, K3
+	VMOVUPD      constants<>+12032(SB), Z6
+	VCMPPD       $0x11, Z7, Z6, K4
+	VADDPD       constants<>+12032(SB), Z2, Z2
+	VADDPD       constants<>+12032(SB), Z3, Z3
+	VMULPD       Z2, Z9, Z2
+	VMULPD       Z3, Z8, Z3
+	VMOVUPD      Z9, Z6
+	VMOVUPD      Z2, K3, Z6
+	VMOVUPD      Z8, Z2
+	VMOVUPD      Z3, K4, Z2
+	VCMPPD       $0x11, constants<>+12096(SB), Z0, K3
+	VCMPPD       $0x11, constants<>+12096(SB), Z1, K4
+	VMOVUPD      Z0, Z3
+	VMOVUPD      Z6, K3, Z3
+	VMOVUPD      Z1, Z6
+	VMOVUPD      Z2, K4, Z6
+	VCMPPD       $0x11, constants<>+1600(SB), Z3, K5
+	VCMPPD       $0x11, constants<>+1600(SB), Z6, K6
+	VMULPD       constants<>+1664(SB), Z3, Z2
+	VMULPD       constants<>+1664(SB), Z6, Z7
+	VMOVUPD      Z3, Z8
+	VMOVUPD      Z2, K5, Z8
+	VMOVUPD      Z6, Z2
+	VMOVUPD      Z7, K6, Z2
+	VPADDQ       constants<>+1728(SB), Z8, Z7
+	VPADDQ       constants<>+1728(SB), Z2, Z2
+	VMOVUPD      constants<>+1856(SB), Z8
+	VMOVUPD      constants<>+1792(SB), K5, Z8
+	VMOVUPD      constants<>+1856(SB), Z9
+	VMOVUPD      constants<>+1792(SB), K6, Z9
+	VPSRLQ       $0x34, Z7, Z10
+	VPSRLQ       $0x34, Z2, Z11
+	VORPD        constants<>+1920(SB), Z10, Z10
+	VORPD        constants<>+1920(SB), Z11, Z11
+	VSUBPD       Z8, Z10, Z8
+	VSUBPD       Z9, Z11, Z9
+	VANDPD       constants<>+1984(SB), Z7, Z7
+	VANDPD       constants<>+1984(SB), Z2, Z2
+	VPADDQ       constants<>+2048(SB), Z7, Z7
+	VPADDQ       constants<>+2048(SB), Z2, Z2
+	VSUBPD       constants<>+192(SB), Z7, Z7
+	VSUBPD       constants<>+192(SB), Z2, Z2
+	VADDPD       constants<>+2112(SB), Z7, Z10
+	VADDPD       constants<>+2112(SB), Z2, Z11
+	VDIVPD       Z10, Z7, Z10
+	VDIVPD       Z11, Z2, Z11
+	VMULPD       Z7, Z7, Z12
+	VMULPD       Z2, Z2, Z13
+	VMULPD       constants<>+1408(SB), Z12, Z12
+	VMULPD       constants<>+1408(SB), Z13, Z13
+	VMULPD       Z10, Z10, Z14
+	VMULPD       Z11, Z11, Z15
+	VMULPD       Z14, Z14, Z16
+	VMULPD       Z15, Z15, Z17
+	VMOVUPD      constants<>+2176(SB), Z18
+	VFMADD213PD  constants<>+2240(SB), Z16, Z18
+	VMOVUPD      constants<>+2176(SB), Z19
+	VFMADD213PD  constants<>+2240(SB), Z17, Z19
+	VMOVUPD      constants<>+2304(SB), Z20
+	VFMADD213PD  constants<>+2368(SB), Z16, Z20
+	VMOVUPD      constants<>+2304(SB), Z21
+	VFMADD213PD  constants<>+2368(SB), Z17, Z21
+	VFMADD213PD  constants<>+2432(SB), Z16, Z18
+	VFMADD213PD  constants<>+2432(SB), Z17, Z19
+	VFMADD213PD  constants<>+2496(SB), Z16, Z20
+	VFMADD213PD  constants<>+2496(SB), Z17, Z21
+	VFMADD213PD  constants<>+2560(SB), Z16, Z18
+	VFMADD213PD  constants<>+2560(SB), Z17, Z19
+	VFMADD213PD  constants<>+2624(SB), Z16, Z20
+	VFMADD213PD  constants<>+2624(SB), Z17, Z21
+	VFMADD213PD  constants<>+2688(SB), Z16, Z18
+	VFMADD213PD  constants<>+2688(SB), Z17, Z19
+	VFMADD213PD  constants<>+2752(SB), Z16, Z20
+	VFMADD213PD  constants<>+2752(SB), Z17, Z21
+	VFMADD213PD  constants<>+2816(SB), Z16, Z18
+	VFMADD213PD  constants<>+2816(SB), Z17, Z19
+	VFMADD231PD  Z14, Z20, Z18
+	VFMADD231PD  Z15, Z21, Z19
+	VMULPD       Z18, Z14, Z14
+	VMULPD       Z19, Z15, Z15
+	VADDPD       Z14, Z12, Z14
+	VADDPD       Z15, Z13, Z15
+	VMOVUPD      Z12, Z12
+	VFNMADD231PD Z14, Z10, Z12
+	VMOVUPD      Z13, Z10
+	VFNMADD231PD Z15, Z11, Z10
+	VSUBPD       Z12, Z7, Z7
+	VSUBPD       Z10, Z2, Z2
+	VFMADD231PD  constants<>+640(SB), Z8, Z7
+	VFMADD231PD  constants<>+640(SB), Z9, Z2
+	VFMADD231PD  constants<>+576(SB), Z8, Z7
+	VFMADD231PD  constants<>+576(SB), Z9, Z2
+	VCMPPD       $0x15, constants<>+2880(SB), Z3, K5
+	VCMPPD       $0x15, constants<>+2880(SB), Z6, K6
+	VMOVUPD      Z3, K5, Z7
+	VMOVUPD      Z6, K6, Z2
+	VCMPPD       $0x00, constants<>+0(SB), Z3, K5
+	VCMPPD       $0x00, constants<>+0(SB), Z6, K6
+	VMOVUPD      constants<>+2944(SB), K5, Z7
+	VMOVUPD      constants<>+2944(SB), K6, Z2
+	VCMPPD       $0x11, constants<>+0(SB), Z3, K5
+	VCMPPD       $0x11, constants<>+0(SB), Z6, K6
+	VMOVUPD      constants<>+256(SB), K5, Z7
+	VMOVUPD      constants<>+256(SB), K6, Z2
+	VXORPD       constants<>+64(SB), Z7, Z3
+	VXORPD       constants<>+64(SB), Z2, Z6
+	VMOVUPD      Z7, Z8
+	VMOVUPD      Z3, K1, Z8
+	VMOVUPD      Z2, Z3
+	VMOVUPD      Z6, K2, Z3
+	VADDPD       Z8, Z4, Z4
+	VADDPD       Z3, Z5, Z3
+	VSUBPD       constants<>+1408(SB), Z0, Z5
+	VSUBPD       constants<>+1408(SB), Z1, Z6
+	VXORPD       constants<>+64(SB), Z0, Z8
+	VXORPD       constants<>+64(SB), Z1, Z9
+	VFMADD231PD  Z7, Z5, Z8
+	VFMADD231PD  Z2, Z6, Z9
+	VMOVUPD      constants<>+192(SB), Z2
+	VDIVPD       Z0, Z2, Z0
+	VMOVUPD      constants<>+192(SB), Z2
+	VDIVPD       Z1, Z2, Z1
+	VMULPD       Z0, Z0, Z2
+	VMULPD       Z1, Z1, Z5
+	VMULPD       Z2, Z2, Z6
+	VMULPD       Z5, Z5, Z7
+	VMOVUPD      constants<>+12160(SB), Z10
+	VFMADD213PD  constants<>+12224(SB), Z6, Z10
+	VMOVUPD      constants<>+12160(SB), Z11
+	VFMADD213PD  constants<>+12224(SB), Z7, Z11
+	VMOVUPD      constants<>+12288(SB), Z12
+	VFMADD213PD  constants<>+12352(SB), Z6, Z12
+	VMOVUPD      constants<>+12288(SB), Z13
+	VFMADD213PD  constants<>+12352(SB), Z7, Z13
+	VFMADD213PD  constants<>+12416(SB), Z6, Z10
+	VFMADD213PD  constants<>+12416(SB), Z7, Z11
+	VFMADD213PD  constants<>+12480(SB), Z6, Z12
+	VFMADD213PD  constants<>+12480(SB), Z7, Z13
+	VFMADD213PD  constants<>+12544(SB), Z6, Z10
+	VFMADD213PD  constants<>+12544(SB), Z7, Z11
+	VFMADD213PD  constants<>+12608(SB), Z6, Z12
+	VFMADD213PD  constants<>+12608(SB), Z7, Z13
+	VFMADD213PD  constants<>+12672(SB), Z6, Z10
+	VFMADD213PD  constants<>+12672(SB), Z7, Z11
+	VFMADD231PD  Z2, Z12, Z10
+	VFMADD231PD  Z5, Z13, Z11
+	VMOVUPD      Z0, Z0
+	VFMADD213PD  constants<>+12736(SB), Z10, Z0
+	VMOVUPD      Z1, Z1
+	VFMADD213PD  constants<>+12736(SB), Z11, Z1
+	VADDPD       Z0, Z8, Z0
+	VADDPD       Z1, Z9, Z1
+	VMOVUPD      Z4, K3, Z0
+	VMOVUPD      Z3, K4, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
+	JB           Lgamma
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from54:
+	CMPQ    BX, $0x36
+	JA      from55
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	XORQ    BX, BX
+
+Digamma:
+	LEAQ         64(BX), R9
+	LEAQ         (SI)(DI*1), R10
+	CMPQ         R9, DX
+	CMOVQCC      BX, R9
+	CMOVQCC      SI, R10
+	VMOVUPD      (SI), Z0
+	VCMPPD       $0x11, constants<>+9792(SB), Z0, K1
+	VMOVUPD      (R10), Z1
+	VCMPPD       $0x11, constants<>+9792(SB), Z1, K2
+	VMOVUPD      constants<>+12800(SB), Z2
+	VCMPPD       $0x11, Z0, Z2, K3
+	VMOVUPD      constants<>+12800(SB), Z2
+	VCMPPD       $0x11, Z1, Z2, K4
+	KORB         K1, K3, K1
+	KORB         K2, K4, K2
+	KORTESTB     K1, K1
+	JNE          done
+	KORTESTB     K2, K2
+	JNE          done
+	VADDPD       constants<>+12096(SB), Z0, Z2
+	VADDPD       constants<>+12096(SB), Z1, Z3
+	VMOVUPD      constants<>+192(SB), Z4
+	VDIVPD       Z2, Z4, Z4
+	VMOVUPD      constants<>+192(SB), Z5
+	VDIVPD       Z3, Z5, Z5
+	VMULPD       Z4, Z4, Z6
+	VMULPD       Z5, Z5, Z7
+	VMULPD       Z6, Z6, Z8
+	VMULPD       Z7, Z7, Z9
+	VMOVUPD      constants<>+12864(SB), Z10
+	VFMADD213PD  constants<>+12928(SB), Z8, Z10
+	VMOVUPD      constants<>+12864(SB), Z11
+	VFMADD213PD  constants<>+12928(SB), Z9, Z11
+	VMOVUPD      constants<>+12992(SB), Z12
+	VFMADD213PD  constants<>+13056(SB), Z8, Z12
+	VMOVUPD      constants<>+12992(SB), Z13
+	VFMADD213PD  constants<>+13056(SB), Z9, Z13
+	VFMADD213PD  constants<>+13120(SB), Z8, Z10
+	VFMADD213PD  constants<>+13120(SB), Z9, Z11
+	VFMADD213PD  constants<>+13184(SB), Z8, Z12
+	VFMADD213PD  constants<>+13184(SB), Z9, Z13
+	VFMADD213PD  constants<>+13248(SB), Z8, Z10
+	VFMADD213PD  constants<>+13248(SB), Z9, Z11
+	VFMADD213PD  constants<>+3584(SB), Z8, Z12
+	VFMADD213PD  constants<>+3584(SB), Z9, Z13
+	VFMADD213PD  constants<>+12672(SB), Z8, Z10
+	VFMADD213PD  constants<>+12672(SB), Z9, Z11
+	VFMADD231PD  Z6, Z12, Z10
+	VFMADD231PD  Z7, Z13, Z11
+	VMOVUPD      Z4, Z6
+	VFMADD213PD  constants<>+1408(SB), Z10, Z6
+	VMOVUPD      Z5, Z7
+	VFMADD213PD  constants<>+1408(SB), Z11, Z7
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VCMPPD       $0x11, constants<>+1600(SB), Z2, K1
+	VCMPPD       $0x11, constants<>+1600(SB), Z3, K2
+	VMULPD       constants<>+1664(SB), Z2, Z6
+	VMULPD       constants<>+1664(SB), Z3, Z7
+	VMOVUPD      Z2, Z8
+	VMOVUPD      Z6, K1, Z8
+	VMOVUPD      Z3, Z6
+	VMOVUPD      Z7, K2, Z6
+	VPADDQ       constants<>+1728(SB), Z8, Z7
+	VPADDQ       constants<>+1728(SB), Z6, Z6
+	VMOVUPD      constants<>+1856(SB), Z8
+	VMOVUPD      constants<>+1792(SB), K1, Z8
+	VMOVUPD      constants<>+1856(SB), Z9
+	VMOVUPD      constants<>+1792(SB), K2, Z9
+	VPSRLQ       $0x34, Z7, Z10
+	VPSRLQ       $0x34, Z6, Z11
+	VORPD        constants<>+1920(SB), Z10, Z10
+	VORPD        constants<>+1920(SB), Z11, Z11
+	VSUBPD       Z8, Z10, Z8
+	VSUBPD       Z9, Z11, Z9
+	VANDPD       constants<>+1984(SB), Z7, Z7
+	VANDPD       constants<>+1984(SB), Z6, Z6
+	VPADDQ       constants<>+2048(SB), Z7, Z7
+	VPADDQ       constants<>+2048(SB), Z6, Z6
+	VSUBPD       constants<>+192(SB), Z7, Z7
+	VSUBPD       constants<>+192(SB), Z6, Z6
+	VADDPD       constants<>+2112(SB), Z7, Z10
+	VADDPD       constants<>+2112(SB), Z6, Z11
+	VDIVPD       Z10, Z7, Z10
+	VDIVPD       Z11, Z6, Z11
+	VMULPD       Z7, Z7, Z12
+	VMULPD       Z6, Z6, Z13
+	VMULPD       constants<>+1408(SB), Z12, Z12
+	VMULPD       constants<>+1408(SB), Z13, Z13
+	VMULPD       Z10, Z10, Z14
+	VMULPD       Z11, Z11, Z15
+	VMULPD       Z14, Z14, Z16
+	VMULPD       Z15, Z15, Z17
+	VMOVUPD      constants<>+2176(SB), Z18
+	VFMADD213PD  constants<>+2240(SB), Z16, Z18
+	VMOVUPD      constants<>+2176(SB), Z19
+	VFMADD213PD  constants<>+2240(SB), Z17, Z19
+	VMOVUPD      constants<>+2304(SB), Z20
+	VFMADD213PD  constants<>+2368(SB), Z16, Z20
+	VMOVUPD      constants<>+2304(SB), Z21
+	VFMADD213PD  constants<>+2368(SB), Z17, Z21
+	VFMADD213PD  constants<>+2432(SB), Z16, Z18
+	VFMADD213PD  constants<>+2432(SB), Z17, Z19
+	VFMADD213PD  constants<>+2496(SB), Z16, Z20
+	VFMADD213PD  constants<>+2496(SB), Z17, Z21
+	VFMADD213PD  constants<>+2560(SB), Z16, Z18
+	VFMADD213PD  constants<>+2560(SB), Z17, Z19
+	VFMADD213PD  constants<>+2624(SB), Z16, Z20
+	VFMADD213PD  constants<>+2624(SB), Z17, Z21
+	VFMADD213PD  constants<>+2688(SB), Z16, Z18
+	VFMADD213PD  constants<>+2688(SB), Z17, Z19
+	VFMADD213PD  constants<>+2752(SB), Z16, Z20
+	VFMADD213PD  constants<>+2752(SB), Z17, Z21
+	VFMADD213PD  constants<>+2816(SB), Z16, Z18
+	VFMADD213PD  constants<>+2816(SB), Z17, Z19
+	VFMADD231PD  Z14, Z20, Z18
+	VFMADD231PD  Z15, Z21, Z19
+	VMULPD       Z18, Z14, Z14
+	VMULPD       Z19, Z15, Z15
+	VADDPD       Z14, Z12, Z14
+	VADDPD       Z15, Z13, Z15
+	VMOVUPD      Z12, Z12
+	VFNMADD231PD Z14, Z10, Z12
+	VMOVUPD      Z13, Z10
+	VFNMADD231PD Z15, Z11, Z10
+	VSUBPD       Z12, Z7, Z7
+	VSUBPD       Z10, Z6, Z6
+	VFMADD231PD  constants<>+640(SB), Z8, Z7
+	VFMADD231PD  constants<>+640(SB), Z9, Z6
+	VFMADD231PD  constants<>+576(SB), Z8, Z7
+	VFMADD231PD  constants<>+576(SB), Z9, Z6
+	VCMPPD       $0x15, constants<>+2880(SB), Z2, K1
+	VCMPPD       $0x15, constants<>+2880(SB), Z3, K2
+	VMOVUPD      Z2, K1, Z7
+	VMOVUPD      Z3, K2, Z6
+	VCMPPD       $0x00, constants<>+0(SB), Z2, K1
+	VCMPPD       $0x00, constants<>+0(SB), Z3, K2
+	VMOVUPD      constants<>+2944(SB), K1, Z7
+	VMOVUPD      constants<>+2944(SB), K2, Z6
+	VCMPPD       $0x11, constants<>+0(SB), Z2, K1
+	VCMPPD       $0x11, constants<>+0(SB), Z3, K2
+	VMOVUPD      constants<>+256(SB), K1, Z7
+	VMOVUPD      constants<>+256(SB), K2, Z6
+	VSUBPD       Z4, Z7, Z2
+	VSUBPD       Z5, Z6, Z3
+	VADDPD       constants<>+0(SB), Z0, Z4
+	VADDPD       constants<>+0(SB), Z1, Z5
+	VADDPD       constants<>+192(SB), Z0, Z6
+	VADDPD       constants<>+192(SB), Z1, Z7
+	VMOVUPD      Z4, Z8
+	VMOVUPD      constants<>+192(SB), Z9
+	VFMADD231PD  Z6, Z9, Z8
+	VMOVUPD      Z5, Z9
+	VMOVUPD      constants<>+192(SB), Z10
+	VFMADD231PD  Z7, Z10, Z9
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VADDPD       constants<>+2112(SB), Z0, Z6
+	VADDPD       constants<>+2112(SB), Z1, Z7
+	VMOVUPD      Z4, Z10
+	VFMADD231PD  Z6, Z8, Z10
+	VMOVUPD      Z5, Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VADDPD       constants<>+11712(SB), Z0, Z6
+	VADDPD       constants<>+11712(SB), Z1, Z7
+	VMOVUPD      Z4, Z9
+	VFMADD231PD  Z6, Z10, Z9
+	VMOVUPD      Z5, Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VADDPD       constants<>+8128(SB), Z0, Z6
+	VADDPD       constants<>+8128(SB), Z1, Z7
+	VMOVUPD      Z4, Z8
+	VFMADD231PD  Z6, Z9, Z8
+	VMOVUPD      Z5, Z9
+	VFMADD231PD  Z7, Z10, Z9
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VADDPD       constants<>+11776(SB), Z0, Z6
+	VADDPD       constants<>+11776(SB), Z1, Z7
+	VMOVUPD      Z4, Z10
+	VFMADD231PD  Z6, Z8, Z10
+	VMOVUPD      Z5, Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VADDPD       constants<>+11840(SB), Z0, Z6
+	VADDPD       constants<>+11840(SB), Z1, Z7
+	VMOVUPD      Z4, Z9
+	VFMADD231PD  Z6, Z10, Z9
+	VMOVUPD      Z5, Z10
+	VFMADD231PD  Z7, Z8, Z10
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VADDPD       constants<>+11904(SB), Z0, Z6
+	VADDPD       constants<>+11904(SB), Z1, Z7
+	VMOVUPD      Z4, Z8
+	VFMADD231PD  Z6, Z9, Z8
+	VMOVUPD      Z5, Z9
+	VFMADD231PD  Z7, Z10, Z9
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VADDPD       constants<>+11968(SB), Z0, Z6
+	VADDPD       constants<>+11968(SB), Z1, Z7
+	VMOVUPD      Z4, Z10
+	VFMADD231PD  Z6, Z8, Z10
+	VMOVUPD      Z5, Z8
+	VFMADD231PD  Z7, Z9, Z8
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VADDPD       constants<>+12032(SB), Z0, Z0
+	VADDPD       constants<>+12032(SB), Z1, Z1
+	VMOVUPD      Z4, Z6
+	VFMADD231PD  Z0, Z10, Z6
+	VMOVUPD      Z5, Z7
+	VFMADD231PD  Z1, Z8, Z7
+	VMULPD       Z0, Z4, Z0
+	VMULPD       Z1, Z5, Z1
+	VDIVPD       Z0, Z6, Z0
+	VDIVPD       Z1, Z7, Z1
+	VSUBPD       Z0, Z2, Z0
+	VSUBPD       Z1, Z3, Z1
+	VMOVUPD      Z0, (R8)(BX*1)
+	VMOVUPD      Z1, (R8)(R9*1)
+	LEAQ         64(R9), BX
+	LEAQ         (R10)(DI*1), SI
+	CMPQ         BX, DX
+	JB           Digamma
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from55:
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    (AX), R10
+	XORQ    BX, BX
+
+Polygamma:
+	LEAQ        64(BX), R11
+	LEAQ        (SI)(DI*1), R12
+	LEAQ        (R8)(R9*1), R13
+	CMPQ        R11, DX
+	CMOVQCC     BX, R11
+	CMOVQCC     SI, R12
+	CMOVQCC     R8, R13
+	VMOVUPD     (SI), Z0
+	VSUBPD      constants<>+192(SB), Z0, Z0
+	VMOVUPD     (R12), Z1
+	VSUBPD      constants<>+192(SB), Z1, Z1
+	VANDPD      constants<>+128(SB), Z0, Z0
+	VANDPD      constants<>+128(SB), Z1, Z1
+	VCMPPD      $0x15, constants<>+4672(SB), Z0, K1
+	VCMPPD      $0x15, constants<>+4672(SB), Z1, K2
+	KORTESTB    K1, K1
+	JNE         done
+	KORTESTB    K2, K2
+	JNE         done
+	VMOVUPD     (R8), Z0
+	VCMPPD      $0x11, constants<>+13312(SB), Z0, K1
+	VMOVUPD     (R13), Z1
+	VCMPPD      $0x11, constants<>+13312(SB), Z1, K2
+	VMOVUPD     constants<>+13376(SB), Z2
+	VCMPPD      $0x11, Z0, Z2, K3
+	VMOVUPD     constants<>+13376(SB), Z2
+	VCMPPD      $0x11, Z1, Z2, K4
+	KORB        K1, K3, K1
+	KORB        K2, K4, K2
+	KORTESTB    K1, K1
+	JNE         done
+	KORTESTB    K2, K2
+	JNE         done
+	VADDPD      constants<>+12096(SB), Z0, Z2
+	VADDPD      constants<>+12096(SB), Z1, Z3
+	VMOVUPD     constants<>+192(SB), Z4
+	VDIVPD      Z2, Z4, Z2
+	VMOVUPD     constants<>+192(SB), Z4
+	VDIVPD      Z3, Z4, Z3
+	VMULPD      Z2, Z2, Z4
+	VMULPD      Z3, Z3, Z5
+	VMULPD      Z4, Z4, Z6
+	VMULPD      Z5, Z5, Z7
+	VMOVUPD     constants<>+13440(SB), Z8
+	VFMADD213PD constants<>+13504(SB), Z6, Z8
+	VMOVUPD     constants<>+13440(SB), Z9
+	VFMADD213PD constants<>+13504(SB), Z7, Z9
+	VMOVUPD     constants<>+13568(SB), Z10
+	VFMADD213PD constants<>+13632(SB), Z6, Z10
+	VMOVUPD     constants<>+13568(SB), Z11
+	VFMADD213PD constants<>+13632(SB), Z7, Z11
+	VFMADD213PD constants<>+13696(SB), Z6, Z8
+	VFMADD213PD constants<>+13696(SB), Z7, Z9
+	VFMADD213PD constants<>+13760(SB), Z6, Z10
+	VFMADD213PD constants<>+13760(SB), Z7, Z11
+	VFMADD213PD constants<>+13824(SB), Z6, Z8
+	VFMADD213PD constants<>+13824(SB), Z7, Z9
+	VFMADD213PD constants<>+13760(SB), Z6, Z10
+	VFMADD213PD constants<>+13760(SB), Z7, Z11
+	VFMADD213PD constants<>+1344(SB), Z6, Z8
+	VFMADD213PD constants<>+1344(SB), Z7, Z9
+	VFMADD231PD Z4, Z10, Z8
+	VFMADD231PD Z5, Z11, Z9
+	VMOVUPD     Z2, Z4
+	VFMADD213PD constants<>+1408(SB), Z8, Z4
+	VMOVUPD     Z3, Z5
+	VFMADD213PD constants<>+1408(SB), Z9, Z5
+	VMOVUPD     Z2, Z6
+	VFMADD213PD constants<>+192(SB), Z4, Z6
+	VMOVUPD     Z3, Z4
+	VFMADD213PD constants<>+192(SB), Z5, Z4
+	VADDPD      constants<>+0(SB), Z0, Z5
+	VADDPD      constants<>+0(SB), Z1, Z7
+	VMULPD      Z5, Z5, Z5
+	VMULPD      Z7, Z7, Z7
+	VADDPD      constants<>+192(SB), Z0, Z8
+	VADDPD      constants<>+192(SB), Z1, Z9
+	VMULPD      Z8, Z8, Z8
+	VMULPD      Z9, Z9, Z9
+	VMOVUPD     Z5, Z10
+	VMOVUPD     constants<>+192(SB), Z11
+	VFMADD231PD Z8, Z11, Z10
+	VMOVUPD     Z7, Z11
+	VMOVUPD     constants<>+192(SB), Z12
+	VFMADD231PD Z9, Z12, Z11
+	VMULPD      Z8, Z5, Z5
+	VMULPD      Z9, Z7, Z7
+	VADDPD      constants<>+2112(SB), Z0, Z8
+	VADDPD      constants<>+2112(SB), Z1, Z9
+	VMULPD      Z8, Z8, Z8
+	VMULPD      Z9, Z9, Z9
+	VMOVUPD     Z5, Z12
+	VFMADD231PD Z8, Z10, Z12
+	VMOVUPD     Z7, Z10
+	VFMADD231PD Z9, Z11, Z10
+	VMULPD      Z8, Z5, Z5
+	VMULPD      Z9, Z7, Z7
+	VADDPD      constants<>+11712(SB), Z0, Z8
+	VADDPD      constants<>+11712(SB), Z1, Z9
+	VMULPD      Z8, Z8, Z8
+	VMULPD      Z9, Z9, Z9
+	VMOVUPD     Z5, Z11
+	VFMADD231PD Z8, Z12, Z11
+	VMOVUPD     Z7, Z12
+	VFMADD231PD Z9, Z10, Z12
+	VMULPD      Z8, Z5, Z5
+	VMULPD      Z9, Z7, Z7
+	VADDPD      constants<>+8128(SB), Z0, Z8
+	VADDPD      constants<>+8128(SB), Z1, Z9
+	VMULPD      Z8, Z8, Z8
+	VMULPD      Z9, Z9, Z9
+	VMOVUPD     Z5, Z10
+	VFMADD231PD Z8, Z11, Z10
+	VMOVUPD     Z7, Z11
+	VFMADD231PD Z9, Z12, Z11
+	VMULPD      Z8, Z5, Z5
+	VMULPD      Z9, Z7, Z7
+	VADDPD      constants<>+11776(SB), Z0, Z8
+	VADDPD      constants<>+11776(SB), Z1, Z9
+	VMULPD      Z8, Z8, Z8
+	VMULPD      Z9, Z9, Z9
+	VMOVUPD     Z5, Z12
+	VFMADD231PD Z8, Z10, Z12
+	VMOVUPD     Z7, Z10
+	VFMADD231PD Z9, Z11, Z10
+	VMULPD      Z8, Z5, Z5
+	VMULPD      Z9, Z7, Z7
+	VADDPD      constants<>+11840(SB), Z0, Z8
+	VADDPD      constants<>+11840(SB), Z1, Z9
+	VMULPD      Z8, Z8, Z8
+	VMULPD      Z9, Z9, Z9
+	VMOVUPD     Z5, Z11
+	VFMADD231PD Z8, Z12, Z11
+	VMOVUPD     Z7, Z12
+	VFMADD231PD Z9, Z10, Z12
+	VMULPD      Z8, Z5, Z5
+	VMULPD      Z9, Z7, Z7
+	VADDPD      constants<>+11904(SB), Z0, Z8
+	VADDPD      constants<>+11904(SB), Z1, Z9
+	VMULPD      Z8, Z8, Z8
+	VMULPD      Z9, Z9, Z9
+	VMOVUPD     Z5, Z10
+	VFMADD231PD Z8, Z11, Z10
+	VMOVUPD     Z7, Z11
+	VFMADD231PD Z9, Z12, Z11
+	VMULPD      Z8, Z5, Z5
+	VMULPD      Z9, Z7, Z7
+	VADDPD      constants<>+11968(SB), Z0, Z8
+	VADDPD      constants<>+11968(SB), Z1, Z9
+	VMULPD      Z8, Z8, Z8
+	VMULPD      Z9, Z9, Z9
+	VMOVUPD     Z5, Z12
+	VFMADD231PD Z8, Z10, Z12
+	VMOVUPD     Z7, Z10
+	VFMADD231PD Z9, Z11, Z10
+	VMULPD      Z8, Z5, Z5
+	VMULPD      Z9, Z7, Z7
+	VADDPD      constants<>+12032(SB), Z0, Z0
+	VADDPD      constants<>+12032(SB), Z1, Z1
+	VMULPD      Z0, Z0, Z0
+	VMULPD      Z1, Z1, Z1
+	VMOVUPD     Z5, Z8
+	VFMADD231PD Z0, Z12, Z8
+	VMOVUPD     Z7, Z9
+	VFMADD231PD Z1, Z10, Z9
+	VMULPD      Z0, Z5, Z0
+	VMULPD      Z1, Z7, Z1
+	VDIVPD      Z0, Z8, Z0
+	VDIVPD      Z1, Z9, Z1
+	VFMADD231PD Z6, Z2, Z0
+	VFMADD231PD Z4, Z3, Z1
+	VMOVUPD     Z0, (R10)(BX*1)
+	VMOVUPD     Z1, (R10)(R11*1)
+	LEAQ        64(R11), BX
+	LEAQ        (R12)(DI*1), SI
+	LEAQ        (R13)(R9*1), R8
+	CMPQ        BX, DX
+	JB          Polygamma
+	ADDQ        $0x38, AX
+	DECQ        CX
+	JNE         next
 
 done:
 	VZEROUPPER
@@ -7585,16 +12580,16 @@ done:
 	RET
 
 // func dotAVX512(a *float64, b *float64, groups int, step int) float64
-// Requires: AVX, AVX512F, SSE2
+// Requires: AVX, AVX512DQ, AVX512F, SSE2
 TEXT ·dotAVX512(SB), NOSPLIT, $0-40
-	MOVQ    a+0(FP), AX
-	MOVQ    b+8(FP), CX
-	MOVQ    groups+16(FP), DX
-	MOVQ    step+24(FP), BX
-	VMOVUPD constants<>+0(SB), Z0
-	VMOVUPD constants<>+0(SB), Z1
-	VMOVUPD constants<>+0(SB), Z2
-	VMOVUPD constants<>+0(SB), Z3
+	MOVQ   a+0(FP), AX
+	MOVQ   b+8(FP), CX
+	MOVQ   groups+16(FP), DX
+	MOVQ   step+24(FP), BX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
 
 by4:
 	CMPQ        DX, $0x04
@@ -7631,8 +12626,8 @@ by1:
 
 after1:
 	VADDPD        Z1, Z0, Z0
-	VADDPD        Z3, Z2, Z1
-	VADDPD        Z1, Z0, Z0
+	VADDPD        Z3, Z2, Z2
+	VADDPD        Z2, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -7659,55 +12654,45 @@ loop:
 	VZEROUPPER
 	RET
 
-// func addScaledAVX512(bytes int, laneMask int, sharedMask int, a *float64, row *float64, x *float64)
+// func addScaledAVX512(bytes int, laneMask int, sharedMask int, row *float64, x *float64, a float64)
 // Requires: AVX, AVX512F
 TEXT ·addScaledAVX512(SB), NOSPLIT, $0-48
-	MOVQ a+24(FP), DX
-	MOVQ row+32(FP), BX
-	MOVQ x+40(FP), SI
-	XORQ CX, CX
+	VBROADCASTSD a+40(FP), Z0
+	MOVQ         row+24(FP), CX
+	MOVQ         x+32(FP), DX
+	XORQ         AX, AX
 
 loop:
-	MOVQ        laneMask+8(FP), AX
-	ANDQ        CX, AX
-	VMOVUPD     (BX)(CX*1), Z0
-	VMOVUPD     (DX)(AX*1), Z1
-	VFMADD231PD (SI)(CX*1), Z1, Z0
-	VMOVUPD     Z0, (BX)(CX*1)
-	ADDQ        $0x40, CX
-	CMPQ        CX, bytes+0(FP)
+	VMOVUPD     (CX)(AX*1), Z1
+	VFMADD231PD (DX)(AX*1), Z0, Z1
+	VMOVUPD     Z1, (CX)(AX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, bytes+0(FP)
 	JB          loop
 	VZEROUPPER
 	RET
 
-// func combineAVX512(bytes int, laneMask int, sharedMask int, a *float64, b *float64, row *float64, x *float64, y *float64)
-// Requires: AVX, AVX512DQ, AVX512F
+// func combineAVX512(bytes int, laneMask int, sharedMask int, row *float64, x *float64, y *float64, a float64, b float64)
+// Requires: AVX, AVX512F
 TEXT ·combineAVX512(SB), NOSPLIT, $0-64
-	MOVQ a+24(FP), DX
-	MOVQ b+32(FP), BX
-	MOVQ row+40(FP), SI
-	MOVQ x+48(FP), DI
-	MOVQ y+56(FP), R8
-	XORQ CX, CX
+	VBROADCASTSD a+48(FP), Z0
+	VBROADCASTSD b+56(FP), Z1
+	MOVQ         row+24(FP), CX
+	MOVQ         x+32(FP), DX
+	MOVQ         y+40(FP), BX
+	XORQ         AX, AX
 
 loop:
-	MOVQ    laneMask+8(FP), AX
-	ANDQ    CX, AX
-	VMOVUPD (DX)(AX*1), Z0
-	VMULPD  (DI)(CX*1), Z0, Z0
-	VMOVUPD (BX)(AX*1), Z1
-	VMOVUPD (R8)(CX*1), Z2
-	VCMPPD  $0x00, constants<>+0(SB), Z1, K1
-	VCMPPD  $0x00, constants<>+0(SB), Z2, K2
-	KORB    K1, K2, K1
-	VMULPD  Z2, Z1, Z1
-	VMOVUPD Z1, Z1
-	VMOVUPD constants<>+0(SB), K1, Z1
-	VADDPD  Z1, Z0, Z0
-	VMOVUPD Z0, (SI)(CX*1)
-	ADDQ    $0x40, CX
-	CMPQ    CX, bytes+0(FP)
-	JB      loop
+	VMULPD   (DX)(AX*1), Z0, Z2
+	VMOVUPD  (BX)(AX*1), Z3
+	VCMPPD   $0x04, constants<>+0(SB), Z1, K1
+	VCMPPD   $0x04, constants<>+0(SB), Z3, K1, K1
+	VMULPD.Z Z3, Z1, K1, Z3
+	VADDPD   Z3, Z2, Z2
+	VMOVUPD  Z2, (CX)(AX*1)
+	ADDQ     $0x40, AX
+	CMPQ     AX, bytes+0(FP)
+	JB       loop
 	VZEROUPPER
 	RET
 
@@ -7719,20 +12704,20 @@ TEXT ·eliminateAVX512(SB), NOSPLIT, $0-64
 	MOVQ q+40(FP), SI
 	MOVQ v+48(FP), DI
 	MOVQ next+56(FP), R8
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ         laneMask+8(FP), AX
-	ANDQ         CX, AX
-	VMOVUPD      (SI)(CX*1), Z0
-	VMOVUPD      (BX)(AX*1), Z1
-	VFNMADD231PD (DI)(CX*1), Z1, Z0
-	VMOVUPD      Z0, (SI)(CX*1)
-	VMOVUPD      (DX)(AX*1), Z1
-	VFMADD231PD  (R8)(CX*1), Z0, Z1
-	VMOVUPD      Z1, (DX)(AX*1)
-	ADDQ         $0x40, CX
-	CMPQ         CX, bytes+0(FP)
+	MOVQ         laneMask+8(FP), CX
+	ANDQ         AX, CX
+	VMOVUPD      (SI)(AX*1), Z0
+	VMOVUPD      (BX)(CX*1), Z1
+	VFNMADD231PD (DI)(AX*1), Z1, Z0
+	VMOVUPD      Z0, (SI)(AX*1)
+	VMOVUPD      (DX)(CX*1), Z1
+	VFMADD231PD  (R8)(AX*1), Z0, Z1
+	VMOVUPD      Z1, (DX)(CX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, bytes+0(FP)
 	JB           loop
 	VZEROUPPER
 	RET
@@ -7740,30 +12725,30 @@ loop:
 // func preconditionAVX512(bytes int, laneMask int, sharedMask int, sum *float64, weight *float64, factor *float64, q *float64, v *float64, metric *float64)
 // Requires: AVX, AVX512F
 TEXT ·preconditionAVX512(SB), NOSPLIT, $0-72
-	MOVQ sum+24(FP), BX
-	MOVQ weight+32(FP), SI
-	MOVQ factor+40(FP), DI
-	MOVQ q+48(FP), R8
-	MOVQ v+56(FP), R9
+	MOVQ sum+24(FP), DX
+	MOVQ weight+32(FP), BX
+	MOVQ factor+40(FP), SI
+	MOVQ q+48(FP), DI
+	MOVQ v+56(FP), R8
 	MOVQ metric+64(FP), R10
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ         laneMask+8(FP), AX
-	ANDQ         CX, AX
-	MOVQ         sharedMask+16(FP), DX
-	ANDQ         CX, DX
-	VMOVUPD      (R9)(CX*1), Z0
-	VMOVUPD      (R8)(CX*1), Z1
-	VFNMADD231PD (SI)(AX*1), Z0, Z1
-	VMULPD       (R10)(DX*1), Z1, Z1
-	VMULPD       (DI)(AX*1), Z1, Z1
-	VMOVUPD      Z1, (R8)(CX*1)
-	VMOVUPD      (BX)(AX*1), Z2
-	VFMADD231PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (BX)(AX*1)
-	ADDQ         $0x40, CX
-	CMPQ         CX, bytes+0(FP)
+	MOVQ         laneMask+8(FP), CX
+	ANDQ         AX, CX
+	MOVQ         sharedMask+16(FP), R9
+	ANDQ         AX, R9
+	VMOVUPD      (DI)(AX*1), Z0
+	VMOVUPD      (R8)(AX*1), Z1
+	VFNMADD231PD (BX)(CX*1), Z1, Z0
+	VMULPD       (R10)(R9*1), Z0, Z0
+	VMULPD       (SI)(CX*1), Z0, Z0
+	VMOVUPD      Z0, (DI)(AX*1)
+	VMOVUPD      (DX)(CX*1), Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (DX)(CX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, bytes+0(FP)
 	JB           loop
 	VZEROUPPER
 	RET
@@ -7771,39 +12756,39 @@ loop:
 // func projectAVX512(bytes int, laneMask int, sharedMask int, sum *float64, q *float64, x *float64, grad *float64, next *float64, lower *float64, upper *float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·projectAVX512(SB), NOSPLIT, $0-80
-	MOVQ sum+24(FP), BX
-	MOVQ q+32(FP), SI
-	MOVQ x+40(FP), DI
-	MOVQ grad+48(FP), R8
-	MOVQ next+56(FP), R9
+	MOVQ sum+24(FP), DX
+	MOVQ q+32(FP), BX
+	MOVQ x+40(FP), SI
+	MOVQ grad+48(FP), DI
+	MOVQ next+56(FP), R8
 	MOVQ lower+64(FP), R10
 	MOVQ upper+72(FP), R11
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ        laneMask+8(FP), AX
-	ANDQ        CX, AX
-	MOVQ        sharedMask+16(FP), DX
-	ANDQ        CX, DX
-	VMOVUPD     (R8)(CX*1), Z0
-	VMOVUPD     (DI)(CX*1), Z1
-	VCMPPD      $0x12, (R10)(DX*1), Z1, K1
+	MOVQ        laneMask+8(FP), CX
+	ANDQ        AX, CX
+	MOVQ        sharedMask+16(FP), R9
+	ANDQ        AX, R9
+	VMOVUPD     (SI)(AX*1), Z0
+	VCMPPD      $0x12, (R10)(R9*1), Z0, K1
+	VMOVUPD     (DI)(AX*1), Z1
 	VMOVUPD     constants<>+0(SB), Z2
-	VCMPPD      $0x12, Z0, Z2, K2
-	KANDB       K1, K2, K1
-	VMOVUPD     (R11)(DX*1), Z2
 	VCMPPD      $0x12, Z1, Z2, K2
-	VCMPPD      $0x12, constants<>+0(SB), Z0, K3
+	KANDB       K1, K2, K1
+	VMOVUPD     (R11)(R9*1), Z2
+	VCMPPD      $0x12, Z0, Z2, K2
+	VCMPPD      $0x12, constants<>+0(SB), Z1, K3
 	KANDB       K2, K3, K2
 	KORB        K1, K2, K1
-	VMOVUPD     Z0, Z0
+	VMOVUPD     Z1, Z0
 	VMOVUPD     constants<>+0(SB), K1, Z0
-	VMOVUPD     Z0, (SI)(CX*1)
-	VMOVUPD     (BX)(AX*1), Z1
-	VFMADD231PD (R9)(CX*1), Z0, Z1
-	VMOVUPD     Z1, (BX)(AX*1)
-	ADDQ        $0x40, CX
-	CMPQ        CX, bytes+0(FP)
+	VMOVUPD     Z0, (BX)(AX*1)
+	VMOVUPD     (DX)(CX*1), Z1
+	VFMADD231PD (R8)(AX*1), Z0, Z1
+	VMOVUPD     Z1, (DX)(CX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, bytes+0(FP)
 	JB          loop
 	VZEROUPPER
 	RET
@@ -7811,98 +12796,94 @@ loop:
 // func advanceAVX512(bytes int, laneMask int, sharedMask int, length *float64, weight *float64, trial *float64, x *float64, grad *float64, q *float64, v *float64, lower *float64, upper *float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·advanceAVX512(SB), NOSPLIT, $0-96
-	MOVQ length+24(FP), BX
-	MOVQ weight+32(FP), SI
-	MOVQ trial+40(FP), DI
-	MOVQ x+48(FP), R8
-	MOVQ grad+56(FP), R9
-	MOVQ q+64(FP), R10
-	MOVQ v+72(FP), R11
+	MOVQ length+24(FP), DX
+	MOVQ weight+32(FP), BX
+	MOVQ trial+40(FP), SI
+	MOVQ x+48(FP), DI
+	MOVQ grad+56(FP), R8
+	MOVQ q+64(FP), R9
+	MOVQ v+72(FP), R10
 	MOVQ lower+80(FP), R12
 	MOVQ upper+88(FP), R13
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ         laneMask+8(FP), AX
-	ANDQ         CX, AX
-	MOVQ         sharedMask+16(FP), DX
-	ANDQ         CX, DX
-	VMOVUPD      (R8)(CX*1), Z0
-	VMOVUPD      (R12)(DX*1), Z1
-	VMOVUPD      (R13)(DX*1), Z2
-	VMOVUPD      (R10)(CX*1), Z3
-	VMOVUPD      (SI)(AX*1), Z4
-	VFNMADD231PD (R11)(CX*1), Z4, Z3
-	VMOVUPD      Z0, Z4
-	VFMADD231PD  (BX)(AX*1), Z3, Z4
-	VMOVUPD      (R9)(CX*1), Z3
-	VCMPPD       $0x12, Z1, Z0, K1
-	VMOVUPD      constants<>+0(SB), Z5
-	VCMPPD       $0x12, Z3, Z5, K2
+	MOVQ         laneMask+8(FP), CX
+	ANDQ         AX, CX
+	MOVQ         sharedMask+16(FP), R11
+	ANDQ         AX, R11
+	VMOVUPD      (R9)(AX*1), Z0
+	VMOVUPD      (BX)(CX*1), Z1
+	VFNMADD231PD (R10)(AX*1), Z1, Z0
+	VMOVUPD      (DI)(AX*1), Z1
+	VMOVUPD      Z1, Z2
+	VFMADD231PD  (DX)(CX*1), Z0, Z2
+	VMOVUPD      (R12)(R11*1), Z0
+	VCMPPD       $0x12, Z0, Z1, K1
+	VMOVUPD      (R8)(AX*1), Z3
+	VMOVUPD      constants<>+0(SB), Z4
+	VCMPPD       $0x12, Z3, Z4, K2
 	KANDB        K1, K2, K1
-	VCMPPD       $0x12, Z0, Z2, K2
+	VMOVUPD      (R13)(R11*1), Z4
+	VCMPPD       $0x12, Z1, Z4, K2
 	VCMPPD       $0x12, constants<>+0(SB), Z3, K3
 	KANDB        K2, K3, K2
 	KORB         K1, K2, K1
-	VMAXPD       Z4, Z1, Z1
-	VMINPD       Z1, Z2, Z1
-	VMOVUPD      Z1, Z1
-	VMOVUPD      Z0, K1, Z1
-	VMOVUPD      Z1, (DI)(CX*1)
-	ADDQ         $0x40, CX
-	CMPQ         CX, bytes+0(FP)
+	VMAXPD       Z2, Z0, Z0
+	VMINPD       Z0, Z4, Z0
+	VMOVUPD      Z1, K1, Z0
+	VMOVUPD      Z0, (SI)(AX*1)
+	ADDQ         $0x40, AX
+	CMPQ         AX, bytes+0(FP)
 	JB           loop
 	VZEROUPPER
 	RET
 
 // func measureAVX512(bytes int, laneMask int, sharedMask int, gs *float64, sy *float64, yy *float64, ss *float64, x *float64, grad *float64, trial *float64, trialGrad *float64, metric *float64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512F
 TEXT ·measureAVX512(SB), NOSPLIT, $0-96
-	MOVQ gs+24(FP), BX
-	MOVQ sy+32(FP), SI
-	MOVQ yy+40(FP), DI
-	MOVQ ss+48(FP), R8
-	MOVQ x+56(FP), R9
-	MOVQ grad+64(FP), R10
-	MOVQ trial+72(FP), R11
-	MOVQ trialGrad+80(FP), R12
+	MOVQ gs+24(FP), DX
+	MOVQ sy+32(FP), BX
+	MOVQ yy+40(FP), SI
+	MOVQ ss+48(FP), DI
+	MOVQ x+56(FP), R8
+	MOVQ grad+64(FP), R9
+	MOVQ trial+72(FP), R10
+	MOVQ trialGrad+80(FP), R11
 	MOVQ metric+88(FP), R13
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ        laneMask+8(FP), AX
-	ANDQ        CX, AX
-	MOVQ        sharedMask+16(FP), DX
-	ANDQ        CX, DX
-	VMOVUPD     (R11)(CX*1), Z0
-	VSUBPD      (R9)(CX*1), Z0, Z0
+	MOVQ        laneMask+8(FP), CX
+	ANDQ        AX, CX
+	MOVQ        sharedMask+16(FP), R12
+	ANDQ        AX, R12
+	VMOVUPD     (R10)(AX*1), Z0
+	VSUBPD      (R8)(AX*1), Z0, Z0
 	VCMPPD      $0x00, constants<>+0(SB), Z0, K1
-	VMOVUPD     (R12)(CX*1), Z1
-	VSUBPD      (R10)(CX*1), Z1, Z1
-	VMOVUPD     Z1, Z1
+	VMOVUPD     (R9)(AX*1), Z2
+	VMOVUPD     (R11)(AX*1), Z1
+	VSUBPD      Z2, Z1, Z1
 	VMOVUPD     constants<>+0(SB), K1, Z1
-	VMOVUPD     (R10)(CX*1), Z2
-	VCMPPD      $0x00, constants<>+0(SB), Z0, K1
-	VCMPPD      $0x00, constants<>+0(SB), Z2, K2
-	KORB        K1, K2, K1
-	VMULPD      Z2, Z0, Z2
-	VMOVUPD     Z2, Z2
-	VMOVUPD     constants<>+0(SB), K1, Z2
-	VADDPD      (BX)(AX*1), Z2, Z2
-	VMOVUPD     Z2, (BX)(AX*1)
-	VMOVUPD     (SI)(AX*1), Z2
+	VCMPPD      $0x04, constants<>+0(SB), Z0, K1
+	VCMPPD      $0x04, constants<>+0(SB), Z2, K1, K1
+	VMULPD.Z    Z2, Z0, K1, Z2
+	VADDPD      (DX)(CX*1), Z2, Z2
+	VMOVUPD     Z2, (DX)(CX*1)
+	VMOVUPD     (BX)(CX*1), Z2
 	VFMADD231PD Z1, Z0, Z2
-	VMOVUPD     Z2, (SI)(AX*1)
-	VMULPD      (R13)(DX*1), Z1, Z2
-	VMOVUPD     (DI)(AX*1), Z3
-	VFMADD231PD Z1, Z2, Z3
-	VMOVUPD     Z3, (DI)(AX*1)
-	VDIVPD      (R13)(DX*1), Z0, Z1
-	VMOVUPD     (R8)(AX*1), Z2
+	VMOVUPD     Z2, (BX)(CX*1)
+	VMOVUPD     (R13)(R12*1), Z3
+	VMULPD      Z3, Z1, Z2
+	VMOVUPD     (SI)(CX*1), Z4
+	VFMADD231PD Z1, Z2, Z4
+	VMOVUPD     Z4, (SI)(CX*1)
+	VDIVPD      Z3, Z0, Z1
+	VMOVUPD     (DI)(CX*1), Z2
 	VFMADD231PD Z0, Z1, Z2
-	VMOVUPD     Z2, (R8)(AX*1)
-	ADDQ        $0x40, CX
-	CMPQ        CX, bytes+0(FP)
+	VMOVUPD     Z2, (DI)(CX*1)
+	ADDQ        $0x40, AX
+	CMPQ        AX, bytes+0(FP)
 	JB          loop
 	VZEROUPPER
 	RET
@@ -7917,38 +12898,39 @@ TEXT ·commitAVX512(SB), NOSPLIT, $0-80
 	MOVQ grad+56(FP), R8
 	MOVQ trial+64(FP), R9
 	MOVQ trialGrad+72(FP), R10
-	XORQ CX, CX
+	XORQ AX, AX
 
 loop:
-	MOVQ    laneMask+8(FP), AX
-	ANDQ    CX, AX
-	VMOVUPD (R9)(CX*1), Z0
-	VSUBPD  (DI)(CX*1), Z0, Z0
+	MOVQ    laneMask+8(FP), CX
+	ANDQ    AX, CX
+	VMOVUPD (DI)(AX*1), Z1
+	VMOVUPD (R9)(AX*1), Z2
+	VSUBPD  Z1, Z2, Z0
 	VCMPPD  $0x00, constants<>+0(SB), Z0, K1
-	VMOVUPD (R10)(CX*1), Z1
-	VSUBPD  (R8)(CX*1), Z1, Z1
-	VMOVUPD Z1, Z1
-	VMOVUPD constants<>+0(SB), K1, Z1
-	VMOVUPD (DX)(AX*1), Z2
-	VMOVUPD constants<>+0(SB), Z3
-	VCMPPD  $0x11, Z2, Z3, K1
-	VCMPPD  $0x11, constants<>+0(SB), Z2, K2
-	VMULPD  Z2, Z0, Z0
+	VMOVUPD (R8)(AX*1), Z4
+	VMOVUPD (R10)(AX*1), Z5
+	VSUBPD  Z4, Z5, Z3
+	VMOVUPD constants<>+0(SB), K1, Z3
+	VMOVUPD (DX)(CX*1), Z6
+	VMOVUPD constants<>+0(SB), Z7
+	VCMPPD  $0x11, Z6, Z7, K1
+	VCMPPD  $0x11, constants<>+0(SB), Z6, K2
+	VMULPD  Z6, Z0, Z0
+	VMOVUPD constants<>+0(SB), Z7
+	VMOVUPD Z0, K1, Z7
+	VMOVUPD Z7, (BX)(AX*1)
+	VMULPD  Z6, Z3, Z0
 	VMOVUPD constants<>+0(SB), Z3
 	VMOVUPD Z0, K1, Z3
-	VMOVUPD Z3, (BX)(CX*1)
-	VMULPD  Z2, Z1, Z0
-	VMOVUPD constants<>+0(SB), Z1
-	VMOVUPD Z0, K1, Z1
-	VMOVUPD Z1, (SI)(CX*1)
-	VMOVUPD (R9)(CX*1), Z0
-	VMOVUPD (DI)(CX*1), K2, Z0
-	VMOVUPD Z0, (DI)(CX*1)
-	VMOVUPD (R10)(CX*1), Z0
-	VMOVUPD (R8)(CX*1), K2, Z0
-	VMOVUPD Z0, (R8)(CX*1)
-	ADDQ    $0x40, CX
-	CMPQ    CX, bytes+0(FP)
+	VMOVUPD Z3, (SI)(AX*1)
+	VMOVUPD Z2, Z0
+	VMOVUPD Z1, K2, Z0
+	VMOVUPD Z0, (DI)(AX*1)
+	VMOVUPD Z5, Z0
+	VMOVUPD Z4, K2, Z0
+	VMOVUPD Z0, (R8)(AX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, bytes+0(FP)
 	JB      loop
 	VZEROUPPER
 	RET
@@ -7993,38 +12975,38 @@ DATA constants<>+288(SB)/8, $0x7ff8000000000001
 DATA constants<>+296(SB)/8, $0x7ff8000000000001
 DATA constants<>+304(SB)/8, $0x7ff8000000000001
 DATA constants<>+312(SB)/8, $0x7ff8000000000001
-DATA constants<>+320(SB)/8, $0x4086400000000000
-DATA constants<>+328(SB)/8, $0x4086400000000000
-DATA constants<>+336(SB)/8, $0x4086400000000000
-DATA constants<>+344(SB)/8, $0x4086400000000000
-DATA constants<>+352(SB)/8, $0x4086400000000000
-DATA constants<>+360(SB)/8, $0x4086400000000000
-DATA constants<>+368(SB)/8, $0x4086400000000000
-DATA constants<>+376(SB)/8, $0x4086400000000000
-DATA constants<>+384(SB)/8, $0xc087500000000000
-DATA constants<>+392(SB)/8, $0xc087500000000000
-DATA constants<>+400(SB)/8, $0xc087500000000000
-DATA constants<>+408(SB)/8, $0xc087500000000000
-DATA constants<>+416(SB)/8, $0xc087500000000000
-DATA constants<>+424(SB)/8, $0xc087500000000000
-DATA constants<>+432(SB)/8, $0xc087500000000000
-DATA constants<>+440(SB)/8, $0xc087500000000000
-DATA constants<>+448(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+456(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+464(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+472(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+480(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+488(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+496(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+504(SB)/8, $0x3ff71547652b82fe
-DATA constants<>+512(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+520(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+528(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+536(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+544(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+552(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+560(SB)/8, $0x3dea39ef35793c76
-DATA constants<>+568(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+320(SB)/8, $0xc087500000000000
+DATA constants<>+328(SB)/8, $0xc087500000000000
+DATA constants<>+336(SB)/8, $0xc087500000000000
+DATA constants<>+344(SB)/8, $0xc087500000000000
+DATA constants<>+352(SB)/8, $0xc087500000000000
+DATA constants<>+360(SB)/8, $0xc087500000000000
+DATA constants<>+368(SB)/8, $0xc087500000000000
+DATA constants<>+376(SB)/8, $0xc087500000000000
+DATA constants<>+384(SB)/8, $0x4086400000000000
+DATA constants<>+392(SB)/8, $0x4086400000000000
+DATA constants<>+400(SB)/8, $0x4086400000000000
+DATA constants<>+408(SB)/8, $0x4086400000000000
+DATA constants<>+416(SB)/8, $0x4086400000000000
+DATA constants<>+424(SB)/8, $0x4086400000000000
+DATA constants<>+432(SB)/8, $0x4086400000000000
+DATA constants<>+440(SB)/8, $0x4086400000000000
+DATA constants<>+448(SB)/8, $0x4338000000000000
+DATA constants<>+456(SB)/8, $0x4338000000000000
+DATA constants<>+464(SB)/8, $0x4338000000000000
+DATA constants<>+472(SB)/8, $0x4338000000000000
+DATA constants<>+480(SB)/8, $0x4338000000000000
+DATA constants<>+488(SB)/8, $0x4338000000000000
+DATA constants<>+496(SB)/8, $0x4338000000000000
+DATA constants<>+504(SB)/8, $0x4338000000000000
+DATA constants<>+512(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+520(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+528(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+536(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+544(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+552(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+560(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+568(SB)/8, $0x3ff71547652b82fe
 DATA constants<>+576(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+584(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+592(SB)/8, $0x3fe62e42fee00000
@@ -8033,86 +13015,86 @@ DATA constants<>+608(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+616(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+624(SB)/8, $0x3fe62e42fee00000
 DATA constants<>+632(SB)/8, $0x3fe62e42fee00000
-DATA constants<>+640(SB)/8, $0x3de6124613a86d09
-DATA constants<>+648(SB)/8, $0x3de6124613a86d09
-DATA constants<>+656(SB)/8, $0x3de6124613a86d09
-DATA constants<>+664(SB)/8, $0x3de6124613a86d09
-DATA constants<>+672(SB)/8, $0x3de6124613a86d09
-DATA constants<>+680(SB)/8, $0x3de6124613a86d09
-DATA constants<>+688(SB)/8, $0x3de6124613a86d09
-DATA constants<>+696(SB)/8, $0x3de6124613a86d09
-DATA constants<>+704(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+712(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+720(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+728(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+736(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+744(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+752(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+760(SB)/8, $0x3e5ae64567f544e4
-DATA constants<>+768(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+776(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+784(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+792(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+800(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+808(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+816(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+824(SB)/8, $0x3ec71de3a556c734
-DATA constants<>+832(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+840(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+848(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+856(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+864(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+872(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+880(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+888(SB)/8, $0x3f2a01a01a01a01a
-DATA constants<>+896(SB)/8, $0x3f81111111111111
-DATA constants<>+904(SB)/8, $0x3f81111111111111
-DATA constants<>+912(SB)/8, $0x3f81111111111111
-DATA constants<>+920(SB)/8, $0x3f81111111111111
-DATA constants<>+928(SB)/8, $0x3f81111111111111
-DATA constants<>+936(SB)/8, $0x3f81111111111111
-DATA constants<>+944(SB)/8, $0x3f81111111111111
-DATA constants<>+952(SB)/8, $0x3f81111111111111
-DATA constants<>+960(SB)/8, $0x3fc5555555555555
-DATA constants<>+968(SB)/8, $0x3fc5555555555555
-DATA constants<>+976(SB)/8, $0x3fc5555555555555
-DATA constants<>+984(SB)/8, $0x3fc5555555555555
-DATA constants<>+992(SB)/8, $0x3fc5555555555555
-DATA constants<>+1000(SB)/8, $0x3fc5555555555555
-DATA constants<>+1008(SB)/8, $0x3fc5555555555555
-DATA constants<>+1016(SB)/8, $0x3fc5555555555555
-DATA constants<>+1024(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1032(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1040(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1048(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1056(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1064(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1072(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1080(SB)/8, $0x3e21eed8eff8d898
-DATA constants<>+1088(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1096(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1104(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1112(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1120(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1128(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1136(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1144(SB)/8, $0x3e927e4fb7789f5c
-DATA constants<>+1152(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1160(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1168(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1176(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1184(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1192(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1200(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1208(SB)/8, $0x3efa01a01a01a01a
-DATA constants<>+1216(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1224(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1232(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1240(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1248(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1256(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1264(SB)/8, $0x3f56c16c16c16c17
-DATA constants<>+1272(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+640(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+648(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+656(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+664(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+672(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+680(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+688(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+696(SB)/8, $0x3dea39ef35793c76
+DATA constants<>+704(SB)/8, $0x3de6124613a86d09
+DATA constants<>+712(SB)/8, $0x3de6124613a86d09
+DATA constants<>+720(SB)/8, $0x3de6124613a86d09
+DATA constants<>+728(SB)/8, $0x3de6124613a86d09
+DATA constants<>+736(SB)/8, $0x3de6124613a86d09
+DATA constants<>+744(SB)/8, $0x3de6124613a86d09
+DATA constants<>+752(SB)/8, $0x3de6124613a86d09
+DATA constants<>+760(SB)/8, $0x3de6124613a86d09
+DATA constants<>+768(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+776(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+784(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+792(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+800(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+808(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+816(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+824(SB)/8, $0x3e5ae64567f544e4
+DATA constants<>+832(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+840(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+848(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+856(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+864(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+872(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+880(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+888(SB)/8, $0x3e21eed8eff8d898
+DATA constants<>+896(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+904(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+912(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+920(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+928(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+936(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+944(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+952(SB)/8, $0x3e927e4fb7789f5c
+DATA constants<>+960(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+968(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+976(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+984(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+992(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+1000(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+1008(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+1016(SB)/8, $0x3ec71de3a556c734
+DATA constants<>+1024(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1032(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1040(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1048(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1056(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1064(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1072(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1080(SB)/8, $0x3efa01a01a01a01a
+DATA constants<>+1088(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1096(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1104(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1112(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1120(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1128(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1136(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1144(SB)/8, $0x3f2a01a01a01a01a
+DATA constants<>+1152(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1160(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1168(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1176(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1184(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1192(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1200(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1208(SB)/8, $0x3f56c16c16c16c17
+DATA constants<>+1216(SB)/8, $0x3f81111111111111
+DATA constants<>+1224(SB)/8, $0x3f81111111111111
+DATA constants<>+1232(SB)/8, $0x3f81111111111111
+DATA constants<>+1240(SB)/8, $0x3f81111111111111
+DATA constants<>+1248(SB)/8, $0x3f81111111111111
+DATA constants<>+1256(SB)/8, $0x3f81111111111111
+DATA constants<>+1264(SB)/8, $0x3f81111111111111
+DATA constants<>+1272(SB)/8, $0x3f81111111111111
 DATA constants<>+1280(SB)/8, $0x3fa5555555555555
 DATA constants<>+1288(SB)/8, $0x3fa5555555555555
 DATA constants<>+1296(SB)/8, $0x3fa5555555555555
@@ -8121,158 +13103,158 @@ DATA constants<>+1312(SB)/8, $0x3fa5555555555555
 DATA constants<>+1320(SB)/8, $0x3fa5555555555555
 DATA constants<>+1328(SB)/8, $0x3fa5555555555555
 DATA constants<>+1336(SB)/8, $0x3fa5555555555555
-DATA constants<>+1344(SB)/8, $0x3fe0000000000000
-DATA constants<>+1352(SB)/8, $0x3fe0000000000000
-DATA constants<>+1360(SB)/8, $0x3fe0000000000000
-DATA constants<>+1368(SB)/8, $0x3fe0000000000000
-DATA constants<>+1376(SB)/8, $0x3fe0000000000000
-DATA constants<>+1384(SB)/8, $0x3fe0000000000000
-DATA constants<>+1392(SB)/8, $0x3fe0000000000000
-DATA constants<>+1400(SB)/8, $0x3fe0000000000000
-DATA constants<>+1408(SB)/8, $0x43380000000003ff
-DATA constants<>+1416(SB)/8, $0x43380000000003ff
-DATA constants<>+1424(SB)/8, $0x43380000000003ff
-DATA constants<>+1432(SB)/8, $0x43380000000003ff
-DATA constants<>+1440(SB)/8, $0x43380000000003ff
-DATA constants<>+1448(SB)/8, $0x43380000000003ff
-DATA constants<>+1456(SB)/8, $0x43380000000003ff
-DATA constants<>+1464(SB)/8, $0x43380000000003ff
-DATA constants<>+1472(SB)/8, $0x0010000000000000
-DATA constants<>+1480(SB)/8, $0x0010000000000000
-DATA constants<>+1488(SB)/8, $0x0010000000000000
-DATA constants<>+1496(SB)/8, $0x0010000000000000
-DATA constants<>+1504(SB)/8, $0x0010000000000000
-DATA constants<>+1512(SB)/8, $0x0010000000000000
-DATA constants<>+1520(SB)/8, $0x0010000000000000
-DATA constants<>+1528(SB)/8, $0x0010000000000000
-DATA constants<>+1536(SB)/8, $0x4350000000000000
-DATA constants<>+1544(SB)/8, $0x4350000000000000
-DATA constants<>+1552(SB)/8, $0x4350000000000000
-DATA constants<>+1560(SB)/8, $0x4350000000000000
-DATA constants<>+1568(SB)/8, $0x4350000000000000
-DATA constants<>+1576(SB)/8, $0x4350000000000000
-DATA constants<>+1584(SB)/8, $0x4350000000000000
-DATA constants<>+1592(SB)/8, $0x4350000000000000
-DATA constants<>+1600(SB)/8, $0x00095f6200000000
-DATA constants<>+1608(SB)/8, $0x00095f6200000000
-DATA constants<>+1616(SB)/8, $0x00095f6200000000
-DATA constants<>+1624(SB)/8, $0x00095f6200000000
-DATA constants<>+1632(SB)/8, $0x00095f6200000000
-DATA constants<>+1640(SB)/8, $0x00095f6200000000
-DATA constants<>+1648(SB)/8, $0x00095f6200000000
-DATA constants<>+1656(SB)/8, $0x00095f6200000000
-DATA constants<>+1664(SB)/8, $0x4330000000000435
-DATA constants<>+1672(SB)/8, $0x4330000000000435
-DATA constants<>+1680(SB)/8, $0x4330000000000435
-DATA constants<>+1688(SB)/8, $0x4330000000000435
-DATA constants<>+1696(SB)/8, $0x4330000000000435
-DATA constants<>+1704(SB)/8, $0x4330000000000435
-DATA constants<>+1712(SB)/8, $0x4330000000000435
-DATA constants<>+1720(SB)/8, $0x4330000000000435
-DATA constants<>+1728(SB)/8, $0x43300000000003ff
-DATA constants<>+1736(SB)/8, $0x43300000000003ff
-DATA constants<>+1744(SB)/8, $0x43300000000003ff
-DATA constants<>+1752(SB)/8, $0x43300000000003ff
-DATA constants<>+1760(SB)/8, $0x43300000000003ff
-DATA constants<>+1768(SB)/8, $0x43300000000003ff
-DATA constants<>+1776(SB)/8, $0x43300000000003ff
-DATA constants<>+1784(SB)/8, $0x43300000000003ff
-DATA constants<>+1792(SB)/8, $0x4330000000000000
-DATA constants<>+1800(SB)/8, $0x4330000000000000
-DATA constants<>+1808(SB)/8, $0x4330000000000000
-DATA constants<>+1816(SB)/8, $0x4330000000000000
-DATA constants<>+1824(SB)/8, $0x4330000000000000
-DATA constants<>+1832(SB)/8, $0x4330000000000000
-DATA constants<>+1840(SB)/8, $0x4330000000000000
-DATA constants<>+1848(SB)/8, $0x4330000000000000
-DATA constants<>+1856(SB)/8, $0x000fffffffffffff
-DATA constants<>+1864(SB)/8, $0x000fffffffffffff
-DATA constants<>+1872(SB)/8, $0x000fffffffffffff
-DATA constants<>+1880(SB)/8, $0x000fffffffffffff
-DATA constants<>+1888(SB)/8, $0x000fffffffffffff
-DATA constants<>+1896(SB)/8, $0x000fffffffffffff
-DATA constants<>+1904(SB)/8, $0x000fffffffffffff
-DATA constants<>+1912(SB)/8, $0x000fffffffffffff
-DATA constants<>+1920(SB)/8, $0x3fe6a09e00000000
-DATA constants<>+1928(SB)/8, $0x3fe6a09e00000000
-DATA constants<>+1936(SB)/8, $0x3fe6a09e00000000
-DATA constants<>+1944(SB)/8, $0x3fe6a09e00000000
-DATA constants<>+1952(SB)/8, $0x3fe6a09e00000000
-DATA constants<>+1960(SB)/8, $0x3fe6a09e00000000
-DATA constants<>+1968(SB)/8, $0x3fe6a09e00000000
-DATA constants<>+1976(SB)/8, $0x3fe6a09e00000000
-DATA constants<>+1984(SB)/8, $0x4000000000000000
-DATA constants<>+1992(SB)/8, $0x4000000000000000
-DATA constants<>+2000(SB)/8, $0x4000000000000000
-DATA constants<>+2008(SB)/8, $0x4000000000000000
-DATA constants<>+2016(SB)/8, $0x4000000000000000
-DATA constants<>+2024(SB)/8, $0x4000000000000000
-DATA constants<>+2032(SB)/8, $0x4000000000000000
-DATA constants<>+2040(SB)/8, $0x4000000000000000
-DATA constants<>+2048(SB)/8, $0x3fb8618618618618
-DATA constants<>+2056(SB)/8, $0x3fb8618618618618
-DATA constants<>+2064(SB)/8, $0x3fb8618618618618
-DATA constants<>+2072(SB)/8, $0x3fb8618618618618
-DATA constants<>+2080(SB)/8, $0x3fb8618618618618
-DATA constants<>+2088(SB)/8, $0x3fb8618618618618
-DATA constants<>+2096(SB)/8, $0x3fb8618618618618
-DATA constants<>+2104(SB)/8, $0x3fb8618618618618
-DATA constants<>+2112(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2120(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2128(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2136(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2144(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2152(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2160(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2168(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constants<>+2176(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2184(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2192(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2200(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2208(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2216(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2224(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2232(SB)/8, $0x3fc3b13b13b13b14
-DATA constants<>+2240(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2248(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2256(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2264(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2272(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2280(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2288(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2296(SB)/8, $0x3fcc71c71c71c71c
-DATA constants<>+2304(SB)/8, $0x3fd999999999999a
-DATA constants<>+2312(SB)/8, $0x3fd999999999999a
-DATA constants<>+2320(SB)/8, $0x3fd999999999999a
-DATA constants<>+2328(SB)/8, $0x3fd999999999999a
-DATA constants<>+2336(SB)/8, $0x3fd999999999999a
-DATA constants<>+2344(SB)/8, $0x3fd999999999999a
-DATA constants<>+2352(SB)/8, $0x3fd999999999999a
-DATA constants<>+2360(SB)/8, $0x3fd999999999999a
-DATA constants<>+2368(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+2376(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+2384(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+2392(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+2400(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+2408(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+2416(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+2424(SB)/8, $0x3fb642c8590b2164
-DATA constants<>+2432(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2440(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2448(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2456(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2464(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2472(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2480(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2488(SB)/8, $0x3fbaf286bca1af28
-DATA constants<>+2496(SB)/8, $0x3fc1111111111111
-DATA constants<>+2504(SB)/8, $0x3fc1111111111111
-DATA constants<>+2512(SB)/8, $0x3fc1111111111111
-DATA constants<>+2520(SB)/8, $0x3fc1111111111111
-DATA constants<>+2528(SB)/8, $0x3fc1111111111111
-DATA constants<>+2536(SB)/8, $0x3fc1111111111111
-DATA constants<>+2544(SB)/8, $0x3fc1111111111111
-DATA constants<>+2552(SB)/8, $0x3fc1111111111111
+DATA constants<>+1344(SB)/8, $0x3fc5555555555555
+DATA constants<>+1352(SB)/8, $0x3fc5555555555555
+DATA constants<>+1360(SB)/8, $0x3fc5555555555555
+DATA constants<>+1368(SB)/8, $0x3fc5555555555555
+DATA constants<>+1376(SB)/8, $0x3fc5555555555555
+DATA constants<>+1384(SB)/8, $0x3fc5555555555555
+DATA constants<>+1392(SB)/8, $0x3fc5555555555555
+DATA constants<>+1400(SB)/8, $0x3fc5555555555555
+DATA constants<>+1408(SB)/8, $0x3fe0000000000000
+DATA constants<>+1416(SB)/8, $0x3fe0000000000000
+DATA constants<>+1424(SB)/8, $0x3fe0000000000000
+DATA constants<>+1432(SB)/8, $0x3fe0000000000000
+DATA constants<>+1440(SB)/8, $0x3fe0000000000000
+DATA constants<>+1448(SB)/8, $0x3fe0000000000000
+DATA constants<>+1456(SB)/8, $0x3fe0000000000000
+DATA constants<>+1464(SB)/8, $0x3fe0000000000000
+DATA constants<>+1472(SB)/8, $0x43380000000003ff
+DATA constants<>+1480(SB)/8, $0x43380000000003ff
+DATA constants<>+1488(SB)/8, $0x43380000000003ff
+DATA constants<>+1496(SB)/8, $0x43380000000003ff
+DATA constants<>+1504(SB)/8, $0x43380000000003ff
+DATA constants<>+1512(SB)/8, $0x43380000000003ff
+DATA constants<>+1520(SB)/8, $0x43380000000003ff
+DATA constants<>+1528(SB)/8, $0x43380000000003ff
+DATA constants<>+1536(SB)/8, $0x43480000000003ff
+DATA constants<>+1544(SB)/8, $0x43480000000003ff
+DATA constants<>+1552(SB)/8, $0x43480000000003ff
+DATA constants<>+1560(SB)/8, $0x43480000000003ff
+DATA constants<>+1568(SB)/8, $0x43480000000003ff
+DATA constants<>+1576(SB)/8, $0x43480000000003ff
+DATA constants<>+1584(SB)/8, $0x43480000000003ff
+DATA constants<>+1592(SB)/8, $0x43480000000003ff
+DATA constants<>+1600(SB)/8, $0x0010000000000000
+DATA constants<>+1608(SB)/8, $0x0010000000000000
+DATA constants<>+1616(SB)/8, $0x0010000000000000
+DATA constants<>+1624(SB)/8, $0x0010000000000000
+DATA constants<>+1632(SB)/8, $0x0010000000000000
+DATA constants<>+1640(SB)/8, $0x0010000000000000
+DATA constants<>+1648(SB)/8, $0x0010000000000000
+DATA constants<>+1656(SB)/8, $0x0010000000000000
+DATA constants<>+1664(SB)/8, $0x4350000000000000
+DATA constants<>+1672(SB)/8, $0x4350000000000000
+DATA constants<>+1680(SB)/8, $0x4350000000000000
+DATA constants<>+1688(SB)/8, $0x4350000000000000
+DATA constants<>+1696(SB)/8, $0x4350000000000000
+DATA constants<>+1704(SB)/8, $0x4350000000000000
+DATA constants<>+1712(SB)/8, $0x4350000000000000
+DATA constants<>+1720(SB)/8, $0x4350000000000000
+DATA constants<>+1728(SB)/8, $0x00095f6200000000
+DATA constants<>+1736(SB)/8, $0x00095f6200000000
+DATA constants<>+1744(SB)/8, $0x00095f6200000000
+DATA constants<>+1752(SB)/8, $0x00095f6200000000
+DATA constants<>+1760(SB)/8, $0x00095f6200000000
+DATA constants<>+1768(SB)/8, $0x00095f6200000000
+DATA constants<>+1776(SB)/8, $0x00095f6200000000
+DATA constants<>+1784(SB)/8, $0x00095f6200000000
+DATA constants<>+1792(SB)/8, $0x4330000000000435
+DATA constants<>+1800(SB)/8, $0x4330000000000435
+DATA constants<>+1808(SB)/8, $0x4330000000000435
+DATA constants<>+1816(SB)/8, $0x4330000000000435
+DATA constants<>+1824(SB)/8, $0x4330000000000435
+DATA constants<>+1832(SB)/8, $0x4330000000000435
+DATA constants<>+1840(SB)/8, $0x4330000000000435
+DATA constants<>+1848(SB)/8, $0x4330000000000435
+DATA constants<>+1856(SB)/8, $0x43300000000003ff
+DATA constants<>+1864(SB)/8, $0x43300000000003ff
+DATA constants<>+1872(SB)/8, $0x43300000000003ff
+DATA constants<>+1880(SB)/8, $0x43300000000003ff
+DATA constants<>+1888(SB)/8, $0x43300000000003ff
+DATA constants<>+1896(SB)/8, $0x43300000000003ff
+DATA constants<>+1904(SB)/8, $0x43300000000003ff
+DATA constants<>+1912(SB)/8, $0x43300000000003ff
+DATA constants<>+1920(SB)/8, $0x4330000000000000
+DATA constants<>+1928(SB)/8, $0x4330000000000000
+DATA constants<>+1936(SB)/8, $0x4330000000000000
+DATA constants<>+1944(SB)/8, $0x4330000000000000
+DATA constants<>+1952(SB)/8, $0x4330000000000000
+DATA constants<>+1960(SB)/8, $0x4330000000000000
+DATA constants<>+1968(SB)/8, $0x4330000000000000
+DATA constants<>+1976(SB)/8, $0x4330000000000000
+DATA constants<>+1984(SB)/8, $0x000fffffffffffff
+DATA constants<>+1992(SB)/8, $0x000fffffffffffff
+DATA constants<>+2000(SB)/8, $0x000fffffffffffff
+DATA constants<>+2008(SB)/8, $0x000fffffffffffff
+DATA constants<>+2016(SB)/8, $0x000fffffffffffff
+DATA constants<>+2024(SB)/8, $0x000fffffffffffff
+DATA constants<>+2032(SB)/8, $0x000fffffffffffff
+DATA constants<>+2040(SB)/8, $0x000fffffffffffff
+DATA constants<>+2048(SB)/8, $0x3fe6a09e00000000
+DATA constants<>+2056(SB)/8, $0x3fe6a09e00000000
+DATA constants<>+2064(SB)/8, $0x3fe6a09e00000000
+DATA constants<>+2072(SB)/8, $0x3fe6a09e00000000
+DATA constants<>+2080(SB)/8, $0x3fe6a09e00000000
+DATA constants<>+2088(SB)/8, $0x3fe6a09e00000000
+DATA constants<>+2096(SB)/8, $0x3fe6a09e00000000
+DATA constants<>+2104(SB)/8, $0x3fe6a09e00000000
+DATA constants<>+2112(SB)/8, $0x4000000000000000
+DATA constants<>+2120(SB)/8, $0x4000000000000000
+DATA constants<>+2128(SB)/8, $0x4000000000000000
+DATA constants<>+2136(SB)/8, $0x4000000000000000
+DATA constants<>+2144(SB)/8, $0x4000000000000000
+DATA constants<>+2152(SB)/8, $0x4000000000000000
+DATA constants<>+2160(SB)/8, $0x4000000000000000
+DATA constants<>+2168(SB)/8, $0x4000000000000000
+DATA constants<>+2176(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2184(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2192(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2200(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2208(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2216(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2224(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2232(SB)/8, $0x3fb642c8590b2164
+DATA constants<>+2240(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2248(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2256(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2264(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2272(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2280(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2288(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2296(SB)/8, $0x3fbaf286bca1af28
+DATA constants<>+2304(SB)/8, $0x3fb8618618618618
+DATA constants<>+2312(SB)/8, $0x3fb8618618618618
+DATA constants<>+2320(SB)/8, $0x3fb8618618618618
+DATA constants<>+2328(SB)/8, $0x3fb8618618618618
+DATA constants<>+2336(SB)/8, $0x3fb8618618618618
+DATA constants<>+2344(SB)/8, $0x3fb8618618618618
+DATA constants<>+2352(SB)/8, $0x3fb8618618618618
+DATA constants<>+2360(SB)/8, $0x3fb8618618618618
+DATA constants<>+2368(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2376(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2384(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2392(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2400(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2408(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2416(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2424(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constants<>+2432(SB)/8, $0x3fc1111111111111
+DATA constants<>+2440(SB)/8, $0x3fc1111111111111
+DATA constants<>+2448(SB)/8, $0x3fc1111111111111
+DATA constants<>+2456(SB)/8, $0x3fc1111111111111
+DATA constants<>+2464(SB)/8, $0x3fc1111111111111
+DATA constants<>+2472(SB)/8, $0x3fc1111111111111
+DATA constants<>+2480(SB)/8, $0x3fc1111111111111
+DATA constants<>+2488(SB)/8, $0x3fc1111111111111
+DATA constants<>+2496(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2504(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2512(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2520(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2528(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2536(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2544(SB)/8, $0x3fc3b13b13b13b14
+DATA constants<>+2552(SB)/8, $0x3fc3b13b13b13b14
 DATA constants<>+2560(SB)/8, $0x3fc745d1745d1746
 DATA constants<>+2568(SB)/8, $0x3fc745d1745d1746
 DATA constants<>+2576(SB)/8, $0x3fc745d1745d1746
@@ -8281,406 +13263,406 @@ DATA constants<>+2592(SB)/8, $0x3fc745d1745d1746
 DATA constants<>+2600(SB)/8, $0x3fc745d1745d1746
 DATA constants<>+2608(SB)/8, $0x3fc745d1745d1746
 DATA constants<>+2616(SB)/8, $0x3fc745d1745d1746
-DATA constants<>+2624(SB)/8, $0x3fd2492492492492
-DATA constants<>+2632(SB)/8, $0x3fd2492492492492
-DATA constants<>+2640(SB)/8, $0x3fd2492492492492
-DATA constants<>+2648(SB)/8, $0x3fd2492492492492
-DATA constants<>+2656(SB)/8, $0x3fd2492492492492
-DATA constants<>+2664(SB)/8, $0x3fd2492492492492
-DATA constants<>+2672(SB)/8, $0x3fd2492492492492
-DATA constants<>+2680(SB)/8, $0x3fd2492492492492
-DATA constants<>+2688(SB)/8, $0x3fe5555555555555
-DATA constants<>+2696(SB)/8, $0x3fe5555555555555
-DATA constants<>+2704(SB)/8, $0x3fe5555555555555
-DATA constants<>+2712(SB)/8, $0x3fe5555555555555
-DATA constants<>+2720(SB)/8, $0x3fe5555555555555
-DATA constants<>+2728(SB)/8, $0x3fe5555555555555
-DATA constants<>+2736(SB)/8, $0x3fe5555555555555
-DATA constants<>+2744(SB)/8, $0x3fe5555555555555
-DATA constants<>+2752(SB)/8, $0x7ff0000000000000
-DATA constants<>+2760(SB)/8, $0x7ff0000000000000
-DATA constants<>+2768(SB)/8, $0x7ff0000000000000
-DATA constants<>+2776(SB)/8, $0x7ff0000000000000
-DATA constants<>+2784(SB)/8, $0x7ff0000000000000
-DATA constants<>+2792(SB)/8, $0x7ff0000000000000
-DATA constants<>+2800(SB)/8, $0x7ff0000000000000
-DATA constants<>+2808(SB)/8, $0x7ff0000000000000
-DATA constants<>+2816(SB)/8, $0xfff0000000000000
-DATA constants<>+2824(SB)/8, $0xfff0000000000000
-DATA constants<>+2832(SB)/8, $0xfff0000000000000
-DATA constants<>+2840(SB)/8, $0xfff0000000000000
-DATA constants<>+2848(SB)/8, $0xfff0000000000000
-DATA constants<>+2856(SB)/8, $0xfff0000000000000
-DATA constants<>+2864(SB)/8, $0xfff0000000000000
-DATA constants<>+2872(SB)/8, $0xfff0000000000000
-DATA constants<>+2880(SB)/8, $0x42c0000000000000
-DATA constants<>+2888(SB)/8, $0x42c0000000000000
-DATA constants<>+2896(SB)/8, $0x42c0000000000000
-DATA constants<>+2904(SB)/8, $0x42c0000000000000
-DATA constants<>+2912(SB)/8, $0x42c0000000000000
-DATA constants<>+2920(SB)/8, $0x42c0000000000000
-DATA constants<>+2928(SB)/8, $0x42c0000000000000
-DATA constants<>+2936(SB)/8, $0x42c0000000000000
-DATA constants<>+2944(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+2952(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+2960(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+2968(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+2976(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+2984(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+2992(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3000(SB)/8, $0x3fe45f306dc9c883
-DATA constants<>+3008(SB)/8, $0x4338000000000000
-DATA constants<>+3016(SB)/8, $0x4338000000000000
-DATA constants<>+3024(SB)/8, $0x4338000000000000
-DATA constants<>+3032(SB)/8, $0x4338000000000000
-DATA constants<>+3040(SB)/8, $0x4338000000000000
-DATA constants<>+3048(SB)/8, $0x4338000000000000
-DATA constants<>+3056(SB)/8, $0x4338000000000000
-DATA constants<>+3064(SB)/8, $0x4338000000000000
-DATA constants<>+3072(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3080(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3088(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3096(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3104(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3112(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3120(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3128(SB)/8, $0x3ff921fb54442d18
-DATA constants<>+3136(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3144(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3152(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3160(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3168(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3176(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3184(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3192(SB)/8, $0x3c91a62633145c07
-DATA constants<>+3200(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3208(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3216(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3224(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3232(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3240(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3248(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3256(SB)/8, $0xb91f1976b7ed8fbc
-DATA constants<>+3264(SB)/8, $0xbce952c77030ad4a
-DATA constants<>+3272(SB)/8, $0xbce952c77030ad4a
-DATA constants<>+3280(SB)/8, $0xbce952c77030ad4a
-DATA constants<>+3288(SB)/8, $0xbce952c77030ad4a
-DATA constants<>+3296(SB)/8, $0xbce952c77030ad4a
-DATA constants<>+3304(SB)/8, $0xbce952c77030ad4a
-DATA constants<>+3312(SB)/8, $0xbce952c77030ad4a
-DATA constants<>+3320(SB)/8, $0xbce952c77030ad4a
-DATA constants<>+3328(SB)/8, $0xbde6124613a86d09
-DATA constants<>+3336(SB)/8, $0xbde6124613a86d09
-DATA constants<>+3344(SB)/8, $0xbde6124613a86d09
-DATA constants<>+3352(SB)/8, $0xbde6124613a86d09
-DATA constants<>+3360(SB)/8, $0xbde6124613a86d09
-DATA constants<>+3368(SB)/8, $0xbde6124613a86d09
-DATA constants<>+3376(SB)/8, $0xbde6124613a86d09
-DATA constants<>+3384(SB)/8, $0xbde6124613a86d09
-DATA constants<>+3392(SB)/8, $0xbec71de3a556c734
-DATA constants<>+3400(SB)/8, $0xbec71de3a556c734
-DATA constants<>+3408(SB)/8, $0xbec71de3a556c734
-DATA constants<>+3416(SB)/8, $0xbec71de3a556c734
-DATA constants<>+3424(SB)/8, $0xbec71de3a556c734
-DATA constants<>+3432(SB)/8, $0xbec71de3a556c734
-DATA constants<>+3440(SB)/8, $0xbec71de3a556c734
-DATA constants<>+3448(SB)/8, $0xbec71de3a556c734
-DATA constants<>+3456(SB)/8, $0xbf81111111111111
-DATA constants<>+3464(SB)/8, $0xbf81111111111111
-DATA constants<>+3472(SB)/8, $0xbf81111111111111
-DATA constants<>+3480(SB)/8, $0xbf81111111111111
-DATA constants<>+3488(SB)/8, $0xbf81111111111111
-DATA constants<>+3496(SB)/8, $0xbf81111111111111
-DATA constants<>+3504(SB)/8, $0xbf81111111111111
-DATA constants<>+3512(SB)/8, $0xbf81111111111111
-DATA constants<>+3520(SB)/8, $0x3d6ae7f3e733b81f
-DATA constants<>+3528(SB)/8, $0x3d6ae7f3e733b81f
-DATA constants<>+3536(SB)/8, $0x3d6ae7f3e733b81f
-DATA constants<>+3544(SB)/8, $0x3d6ae7f3e733b81f
-DATA constants<>+3552(SB)/8, $0x3d6ae7f3e733b81f
-DATA constants<>+3560(SB)/8, $0x3d6ae7f3e733b81f
-DATA constants<>+3568(SB)/8, $0x3d6ae7f3e733b81f
-DATA constants<>+3576(SB)/8, $0x3d6ae7f3e733b81f
-DATA constants<>+3584(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+3592(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+3600(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+3608(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+3616(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+3624(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+3632(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+3640(SB)/8, $0xbda93974a8c07c9d
-DATA constants<>+3648(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+3656(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+3664(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+3672(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+3680(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+3688(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+3696(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+3704(SB)/8, $0xbe927e4fb7789f5c
-DATA constants<>+3712(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+3720(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+3728(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+3736(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+3744(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+3752(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+3760(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+3768(SB)/8, $0xbf56c16c16c16c17
-DATA constants<>+3776(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+3784(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+3792(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+3800(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+3808(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+3816(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+3824(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+3832(SB)/8, $0x3d2ae7f3e733b81f
-DATA constants<>+3840(SB)/8, $0xbfe0000000000000
-DATA constants<>+3848(SB)/8, $0xbfe0000000000000
-DATA constants<>+3856(SB)/8, $0xbfe0000000000000
-DATA constants<>+3864(SB)/8, $0xbfe0000000000000
-DATA constants<>+3872(SB)/8, $0xbfe0000000000000
-DATA constants<>+3880(SB)/8, $0xbfe0000000000000
-DATA constants<>+3888(SB)/8, $0xbfe0000000000000
-DATA constants<>+3896(SB)/8, $0xbfe0000000000000
-DATA constants<>+3904(SB)/8, $0xc044000000000000
-DATA constants<>+3912(SB)/8, $0xc044000000000000
-DATA constants<>+3920(SB)/8, $0xc044000000000000
-DATA constants<>+3928(SB)/8, $0xc044000000000000
-DATA constants<>+3936(SB)/8, $0xc044000000000000
-DATA constants<>+3944(SB)/8, $0xc044000000000000
-DATA constants<>+3952(SB)/8, $0xc044000000000000
-DATA constants<>+3960(SB)/8, $0xc044000000000000
-DATA constants<>+3968(SB)/8, $0x4090000000000000
-DATA constants<>+3976(SB)/8, $0x4090000000000000
-DATA constants<>+3984(SB)/8, $0x4090000000000000
-DATA constants<>+3992(SB)/8, $0x4090000000000000
-DATA constants<>+4000(SB)/8, $0x4090000000000000
-DATA constants<>+4008(SB)/8, $0x4090000000000000
-DATA constants<>+4016(SB)/8, $0x4090000000000000
-DATA constants<>+4024(SB)/8, $0x4090000000000000
-DATA constants<>+4032(SB)/8, $0x3fd3441350800000
-DATA constants<>+4040(SB)/8, $0x3fd3441350800000
-DATA constants<>+4048(SB)/8, $0x3fd3441350800000
-DATA constants<>+4056(SB)/8, $0x3fd3441350800000
-DATA constants<>+4064(SB)/8, $0x3fd3441350800000
-DATA constants<>+4072(SB)/8, $0x3fd3441350800000
-DATA constants<>+4080(SB)/8, $0x3fd3441350800000
-DATA constants<>+4088(SB)/8, $0x3fd3441350800000
-DATA constants<>+4096(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+4104(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+4112(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+4120(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+4128(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+4136(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+4144(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+4152(SB)/8, $0x3fdbcb7b1526e50e
-DATA constants<>+4160(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+4168(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+4176(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+4184(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+4192(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+4200(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+4208(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+4216(SB)/8, $0x3ddf79fef311f12b
-DATA constants<>+4224(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+4232(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+4240(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+4248(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+4256(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+4264(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+4272(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+4280(SB)/8, $0x7e37e43c8800759c
-DATA constants<>+4288(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4296(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4304(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4312(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4320(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4328(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4336(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4344(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4352(SB)/8, $0x3fd5555555555555
-DATA constants<>+4360(SB)/8, $0x3fd5555555555555
-DATA constants<>+4368(SB)/8, $0x3fd5555555555555
-DATA constants<>+4376(SB)/8, $0x3fd5555555555555
-DATA constants<>+4384(SB)/8, $0x3fd5555555555555
-DATA constants<>+4392(SB)/8, $0x3fd5555555555555
-DATA constants<>+4400(SB)/8, $0x3fd5555555555555
-DATA constants<>+4408(SB)/8, $0x3fd5555555555555
-DATA constants<>+4416(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4424(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4432(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4440(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4448(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4456(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4464(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4472(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4480(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4488(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4496(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4504(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4512(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4520(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4528(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4536(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4544(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4552(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4560(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4568(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4576(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4584(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4592(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4600(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4608(SB)/8, $0x0000000000000001
-DATA constants<>+4616(SB)/8, $0x0000000000000001
-DATA constants<>+4624(SB)/8, $0x0000000000000001
-DATA constants<>+4632(SB)/8, $0x0000000000000001
-DATA constants<>+4640(SB)/8, $0x0000000000000001
-DATA constants<>+4648(SB)/8, $0x0000000000000001
-DATA constants<>+4656(SB)/8, $0x0000000000000001
-DATA constants<>+4664(SB)/8, $0x0000000000000001
-DATA constants<>+4672(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4680(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4688(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4696(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4704(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4712(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4720(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4728(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4736(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4744(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4752(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4760(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4768(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4776(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4784(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4792(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4800(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4808(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4816(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4824(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4832(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4840(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4848(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4856(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+4864(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4872(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4880(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4888(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4896(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4904(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4912(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4920(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+4928(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+4936(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+4944(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+4952(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+4960(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+4968(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+4976(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+4984(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+4992(SB)/8, $0xbfa8618618618618
-DATA constants<>+5000(SB)/8, $0xbfa8618618618618
-DATA constants<>+5008(SB)/8, $0xbfa8618618618618
-DATA constants<>+5016(SB)/8, $0xbfa8618618618618
-DATA constants<>+5024(SB)/8, $0xbfa8618618618618
-DATA constants<>+5032(SB)/8, $0xbfa8618618618618
-DATA constants<>+5040(SB)/8, $0xbfa8618618618618
-DATA constants<>+5048(SB)/8, $0xbfa8618618618618
-DATA constants<>+5056(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5064(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5072(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5080(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5088(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5096(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5104(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5112(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5120(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5128(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5136(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5144(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5152(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5160(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5168(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5176(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5184(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5192(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5200(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5208(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5216(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5224(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5232(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5240(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5248(SB)/8, $0xbfc999999999999a
-DATA constants<>+5256(SB)/8, $0xbfc999999999999a
-DATA constants<>+5264(SB)/8, $0xbfc999999999999a
-DATA constants<>+5272(SB)/8, $0xbfc999999999999a
-DATA constants<>+5280(SB)/8, $0xbfc999999999999a
-DATA constants<>+5288(SB)/8, $0xbfc999999999999a
-DATA constants<>+5296(SB)/8, $0xbfc999999999999a
-DATA constants<>+5304(SB)/8, $0xbfc999999999999a
-DATA constants<>+5312(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5320(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5328(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5336(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5344(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5352(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5360(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5368(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+5376(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5384(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5392(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5400(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5408(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5416(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5424(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5432(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+5440(SB)/8, $0x3fa0842108421084
-DATA constants<>+5448(SB)/8, $0x3fa0842108421084
-DATA constants<>+5456(SB)/8, $0x3fa0842108421084
-DATA constants<>+5464(SB)/8, $0x3fa0842108421084
-DATA constants<>+5472(SB)/8, $0x3fa0842108421084
-DATA constants<>+5480(SB)/8, $0x3fa0842108421084
-DATA constants<>+5488(SB)/8, $0x3fa0842108421084
-DATA constants<>+5496(SB)/8, $0x3fa0842108421084
-DATA constants<>+5504(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5512(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5520(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5528(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5536(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5544(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5552(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5560(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5568(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5576(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5584(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5592(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5600(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5608(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5616(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5624(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5632(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5640(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5648(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5656(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5664(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5672(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5680(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5688(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5696(SB)/8, $0x3fb1111111111111
-DATA constants<>+5704(SB)/8, $0x3fb1111111111111
-DATA constants<>+5712(SB)/8, $0x3fb1111111111111
-DATA constants<>+5720(SB)/8, $0x3fb1111111111111
-DATA constants<>+5728(SB)/8, $0x3fb1111111111111
-DATA constants<>+5736(SB)/8, $0x3fb1111111111111
-DATA constants<>+5744(SB)/8, $0x3fb1111111111111
-DATA constants<>+5752(SB)/8, $0x3fb1111111111111
-DATA constants<>+5760(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5768(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5776(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5784(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5792(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5800(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5808(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5816(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+2624(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2632(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2640(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2648(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2656(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2664(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2672(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2680(SB)/8, $0x3fcc71c71c71c71c
+DATA constants<>+2688(SB)/8, $0x3fd2492492492492
+DATA constants<>+2696(SB)/8, $0x3fd2492492492492
+DATA constants<>+2704(SB)/8, $0x3fd2492492492492
+DATA constants<>+2712(SB)/8, $0x3fd2492492492492
+DATA constants<>+2720(SB)/8, $0x3fd2492492492492
+DATA constants<>+2728(SB)/8, $0x3fd2492492492492
+DATA constants<>+2736(SB)/8, $0x3fd2492492492492
+DATA constants<>+2744(SB)/8, $0x3fd2492492492492
+DATA constants<>+2752(SB)/8, $0x3fd999999999999a
+DATA constants<>+2760(SB)/8, $0x3fd999999999999a
+DATA constants<>+2768(SB)/8, $0x3fd999999999999a
+DATA constants<>+2776(SB)/8, $0x3fd999999999999a
+DATA constants<>+2784(SB)/8, $0x3fd999999999999a
+DATA constants<>+2792(SB)/8, $0x3fd999999999999a
+DATA constants<>+2800(SB)/8, $0x3fd999999999999a
+DATA constants<>+2808(SB)/8, $0x3fd999999999999a
+DATA constants<>+2816(SB)/8, $0x3fe5555555555555
+DATA constants<>+2824(SB)/8, $0x3fe5555555555555
+DATA constants<>+2832(SB)/8, $0x3fe5555555555555
+DATA constants<>+2840(SB)/8, $0x3fe5555555555555
+DATA constants<>+2848(SB)/8, $0x3fe5555555555555
+DATA constants<>+2856(SB)/8, $0x3fe5555555555555
+DATA constants<>+2864(SB)/8, $0x3fe5555555555555
+DATA constants<>+2872(SB)/8, $0x3fe5555555555555
+DATA constants<>+2880(SB)/8, $0x7ff0000000000000
+DATA constants<>+2888(SB)/8, $0x7ff0000000000000
+DATA constants<>+2896(SB)/8, $0x7ff0000000000000
+DATA constants<>+2904(SB)/8, $0x7ff0000000000000
+DATA constants<>+2912(SB)/8, $0x7ff0000000000000
+DATA constants<>+2920(SB)/8, $0x7ff0000000000000
+DATA constants<>+2928(SB)/8, $0x7ff0000000000000
+DATA constants<>+2936(SB)/8, $0x7ff0000000000000
+DATA constants<>+2944(SB)/8, $0xfff0000000000000
+DATA constants<>+2952(SB)/8, $0xfff0000000000000
+DATA constants<>+2960(SB)/8, $0xfff0000000000000
+DATA constants<>+2968(SB)/8, $0xfff0000000000000
+DATA constants<>+2976(SB)/8, $0xfff0000000000000
+DATA constants<>+2984(SB)/8, $0xfff0000000000000
+DATA constants<>+2992(SB)/8, $0xfff0000000000000
+DATA constants<>+3000(SB)/8, $0xfff0000000000000
+DATA constants<>+3008(SB)/8, $0x42c0000000000000
+DATA constants<>+3016(SB)/8, $0x42c0000000000000
+DATA constants<>+3024(SB)/8, $0x42c0000000000000
+DATA constants<>+3032(SB)/8, $0x42c0000000000000
+DATA constants<>+3040(SB)/8, $0x42c0000000000000
+DATA constants<>+3048(SB)/8, $0x42c0000000000000
+DATA constants<>+3056(SB)/8, $0x42c0000000000000
+DATA constants<>+3064(SB)/8, $0x42c0000000000000
+DATA constants<>+3072(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3080(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3088(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3096(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3104(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3112(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3120(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3128(SB)/8, $0x3fe45f306dc9c883
+DATA constants<>+3136(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3144(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3152(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3160(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3168(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3176(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3184(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3192(SB)/8, $0x3ff921fb54442d18
+DATA constants<>+3200(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3208(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3216(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3224(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3232(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3240(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3248(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3256(SB)/8, $0x3c91a62633145c07
+DATA constants<>+3264(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+3272(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+3280(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+3288(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+3296(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+3304(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+3312(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+3320(SB)/8, $0xb91f1976b7ed8fbc
+DATA constants<>+3328(SB)/8, $0xbce952c77030ad4a
+DATA constants<>+3336(SB)/8, $0xbce952c77030ad4a
+DATA constants<>+3344(SB)/8, $0xbce952c77030ad4a
+DATA constants<>+3352(SB)/8, $0xbce952c77030ad4a
+DATA constants<>+3360(SB)/8, $0xbce952c77030ad4a
+DATA constants<>+3368(SB)/8, $0xbce952c77030ad4a
+DATA constants<>+3376(SB)/8, $0xbce952c77030ad4a
+DATA constants<>+3384(SB)/8, $0xbce952c77030ad4a
+DATA constants<>+3392(SB)/8, $0xbde6124613a86d09
+DATA constants<>+3400(SB)/8, $0xbde6124613a86d09
+DATA constants<>+3408(SB)/8, $0xbde6124613a86d09
+DATA constants<>+3416(SB)/8, $0xbde6124613a86d09
+DATA constants<>+3424(SB)/8, $0xbde6124613a86d09
+DATA constants<>+3432(SB)/8, $0xbde6124613a86d09
+DATA constants<>+3440(SB)/8, $0xbde6124613a86d09
+DATA constants<>+3448(SB)/8, $0xbde6124613a86d09
+DATA constants<>+3456(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+3464(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+3472(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+3480(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+3488(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+3496(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+3504(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+3512(SB)/8, $0x3d6ae7f3e733b81f
+DATA constants<>+3520(SB)/8, $0xbec71de3a556c734
+DATA constants<>+3528(SB)/8, $0xbec71de3a556c734
+DATA constants<>+3536(SB)/8, $0xbec71de3a556c734
+DATA constants<>+3544(SB)/8, $0xbec71de3a556c734
+DATA constants<>+3552(SB)/8, $0xbec71de3a556c734
+DATA constants<>+3560(SB)/8, $0xbec71de3a556c734
+DATA constants<>+3568(SB)/8, $0xbec71de3a556c734
+DATA constants<>+3576(SB)/8, $0xbec71de3a556c734
+DATA constants<>+3584(SB)/8, $0xbf81111111111111
+DATA constants<>+3592(SB)/8, $0xbf81111111111111
+DATA constants<>+3600(SB)/8, $0xbf81111111111111
+DATA constants<>+3608(SB)/8, $0xbf81111111111111
+DATA constants<>+3616(SB)/8, $0xbf81111111111111
+DATA constants<>+3624(SB)/8, $0xbf81111111111111
+DATA constants<>+3632(SB)/8, $0xbf81111111111111
+DATA constants<>+3640(SB)/8, $0xbf81111111111111
+DATA constants<>+3648(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+3656(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+3664(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+3672(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+3680(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+3688(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+3696(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+3704(SB)/8, $0x3d2ae7f3e733b81f
+DATA constants<>+3712(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+3720(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+3728(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+3736(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+3744(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+3752(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+3760(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+3768(SB)/8, $0xbda93974a8c07c9d
+DATA constants<>+3776(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+3784(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+3792(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+3800(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+3808(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+3816(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+3824(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+3832(SB)/8, $0xbe927e4fb7789f5c
+DATA constants<>+3840(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+3848(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+3856(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+3864(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+3872(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+3880(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+3888(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+3896(SB)/8, $0xbf56c16c16c16c17
+DATA constants<>+3904(SB)/8, $0xbfe0000000000000
+DATA constants<>+3912(SB)/8, $0xbfe0000000000000
+DATA constants<>+3920(SB)/8, $0xbfe0000000000000
+DATA constants<>+3928(SB)/8, $0xbfe0000000000000
+DATA constants<>+3936(SB)/8, $0xbfe0000000000000
+DATA constants<>+3944(SB)/8, $0xbfe0000000000000
+DATA constants<>+3952(SB)/8, $0xbfe0000000000000
+DATA constants<>+3960(SB)/8, $0xbfe0000000000000
+DATA constants<>+3968(SB)/8, $0xc044000000000000
+DATA constants<>+3976(SB)/8, $0xc044000000000000
+DATA constants<>+3984(SB)/8, $0xc044000000000000
+DATA constants<>+3992(SB)/8, $0xc044000000000000
+DATA constants<>+4000(SB)/8, $0xc044000000000000
+DATA constants<>+4008(SB)/8, $0xc044000000000000
+DATA constants<>+4016(SB)/8, $0xc044000000000000
+DATA constants<>+4024(SB)/8, $0xc044000000000000
+DATA constants<>+4032(SB)/8, $0x4090000000000000
+DATA constants<>+4040(SB)/8, $0x4090000000000000
+DATA constants<>+4048(SB)/8, $0x4090000000000000
+DATA constants<>+4056(SB)/8, $0x4090000000000000
+DATA constants<>+4064(SB)/8, $0x4090000000000000
+DATA constants<>+4072(SB)/8, $0x4090000000000000
+DATA constants<>+4080(SB)/8, $0x4090000000000000
+DATA constants<>+4088(SB)/8, $0x4090000000000000
+DATA constants<>+4096(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+4104(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+4112(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+4120(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+4128(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+4136(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+4144(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+4152(SB)/8, $0x3ddf79fef311f12b
+DATA constants<>+4160(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4168(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4176(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4184(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4192(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4200(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4208(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4216(SB)/8, $0x3fdbcb7b1526e50e
+DATA constants<>+4224(SB)/8, $0x3fd3441350800000
+DATA constants<>+4232(SB)/8, $0x3fd3441350800000
+DATA constants<>+4240(SB)/8, $0x3fd3441350800000
+DATA constants<>+4248(SB)/8, $0x3fd3441350800000
+DATA constants<>+4256(SB)/8, $0x3fd3441350800000
+DATA constants<>+4264(SB)/8, $0x3fd3441350800000
+DATA constants<>+4272(SB)/8, $0x3fd3441350800000
+DATA constants<>+4280(SB)/8, $0x3fd3441350800000
+DATA constants<>+4288(SB)/8, $0x7e37e43c8800759c
+DATA constants<>+4296(SB)/8, $0x7e37e43c8800759c
+DATA constants<>+4304(SB)/8, $0x7e37e43c8800759c
+DATA constants<>+4312(SB)/8, $0x7e37e43c8800759c
+DATA constants<>+4320(SB)/8, $0x7e37e43c8800759c
+DATA constants<>+4328(SB)/8, $0x7e37e43c8800759c
+DATA constants<>+4336(SB)/8, $0x7e37e43c8800759c
+DATA constants<>+4344(SB)/8, $0x7e37e43c8800759c
+DATA constants<>+4352(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4360(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4368(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4376(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4384(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4392(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4400(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4408(SB)/8, $0x3e112e0be826d695
+DATA constants<>+4416(SB)/8, $0x3fd5555555555555
+DATA constants<>+4424(SB)/8, $0x3fd5555555555555
+DATA constants<>+4432(SB)/8, $0x3fd5555555555555
+DATA constants<>+4440(SB)/8, $0x3fd5555555555555
+DATA constants<>+4448(SB)/8, $0x3fd5555555555555
+DATA constants<>+4456(SB)/8, $0x3fd5555555555555
+DATA constants<>+4464(SB)/8, $0x3fd5555555555555
+DATA constants<>+4472(SB)/8, $0x3fd5555555555555
+DATA constants<>+4480(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4488(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4496(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4504(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4512(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4520(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4528(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4536(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4544(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4552(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4560(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4568(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4576(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4584(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4592(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4600(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4608(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4616(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4624(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4632(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4640(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4648(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4656(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4664(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4672(SB)/8, $0x0000000000000001
+DATA constants<>+4680(SB)/8, $0x0000000000000001
+DATA constants<>+4688(SB)/8, $0x0000000000000001
+DATA constants<>+4696(SB)/8, $0x0000000000000001
+DATA constants<>+4704(SB)/8, $0x0000000000000001
+DATA constants<>+4712(SB)/8, $0x0000000000000001
+DATA constants<>+4720(SB)/8, $0x0000000000000001
+DATA constants<>+4728(SB)/8, $0x0000000000000001
+DATA constants<>+4736(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4744(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4752(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4760(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4768(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4776(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4784(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4792(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4800(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4808(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4816(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4824(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4832(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4840(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4848(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4856(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4864(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4872(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4880(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4888(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4896(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4904(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4912(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4920(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4928(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+4936(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+4944(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+4952(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+4960(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+4968(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+4976(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+4984(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+4992(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5000(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5008(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5016(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5024(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5032(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5040(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5048(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5056(SB)/8, $0x3fa0842108421084
+DATA constants<>+5064(SB)/8, $0x3fa0842108421084
+DATA constants<>+5072(SB)/8, $0x3fa0842108421084
+DATA constants<>+5080(SB)/8, $0x3fa0842108421084
+DATA constants<>+5088(SB)/8, $0x3fa0842108421084
+DATA constants<>+5096(SB)/8, $0x3fa0842108421084
+DATA constants<>+5104(SB)/8, $0x3fa0842108421084
+DATA constants<>+5112(SB)/8, $0x3fa0842108421084
+DATA constants<>+5120(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5128(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5136(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5144(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5152(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5160(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5168(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5176(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5184(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5192(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5200(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5208(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5216(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5224(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5232(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5240(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5248(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5256(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5264(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5272(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5280(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5288(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5296(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5304(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5312(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5320(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5328(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5336(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5344(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5352(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5360(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5368(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5376(SB)/8, $0xbfa8618618618618
+DATA constants<>+5384(SB)/8, $0xbfa8618618618618
+DATA constants<>+5392(SB)/8, $0xbfa8618618618618
+DATA constants<>+5400(SB)/8, $0xbfa8618618618618
+DATA constants<>+5408(SB)/8, $0xbfa8618618618618
+DATA constants<>+5416(SB)/8, $0xbfa8618618618618
+DATA constants<>+5424(SB)/8, $0xbfa8618618618618
+DATA constants<>+5432(SB)/8, $0xbfa8618618618618
+DATA constants<>+5440(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5448(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5456(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5464(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5472(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5480(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5488(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5496(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5504(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5512(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5520(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5528(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5536(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5544(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5552(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5560(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5568(SB)/8, $0x3fb1111111111111
+DATA constants<>+5576(SB)/8, $0x3fb1111111111111
+DATA constants<>+5584(SB)/8, $0x3fb1111111111111
+DATA constants<>+5592(SB)/8, $0x3fb1111111111111
+DATA constants<>+5600(SB)/8, $0x3fb1111111111111
+DATA constants<>+5608(SB)/8, $0x3fb1111111111111
+DATA constants<>+5616(SB)/8, $0x3fb1111111111111
+DATA constants<>+5624(SB)/8, $0x3fb1111111111111
+DATA constants<>+5632(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5640(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5648(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5656(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5664(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5672(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5680(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5688(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5696(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5704(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5712(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5720(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5728(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5736(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5744(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5752(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5760(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5768(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5776(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5784(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5792(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5800(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5808(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5816(SB)/8, $0xbfbc71c71c71c71c
 DATA constants<>+5824(SB)/8, $0x3fc2492492492492
 DATA constants<>+5832(SB)/8, $0x3fc2492492492492
 DATA constants<>+5840(SB)/8, $0x3fc2492492492492
@@ -8689,158 +13671,158 @@ DATA constants<>+5856(SB)/8, $0x3fc2492492492492
 DATA constants<>+5864(SB)/8, $0x3fc2492492492492
 DATA constants<>+5872(SB)/8, $0x3fc2492492492492
 DATA constants<>+5880(SB)/8, $0x3fc2492492492492
-DATA constants<>+5888(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5896(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5904(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5912(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5920(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5928(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5936(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5944(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5952(SB)/8, $0x400921fb54442d18
-DATA constants<>+5960(SB)/8, $0x400921fb54442d18
-DATA constants<>+5968(SB)/8, $0x400921fb54442d18
-DATA constants<>+5976(SB)/8, $0x400921fb54442d18
-DATA constants<>+5984(SB)/8, $0x400921fb54442d18
-DATA constants<>+5992(SB)/8, $0x400921fb54442d18
-DATA constants<>+6000(SB)/8, $0x400921fb54442d18
-DATA constants<>+6008(SB)/8, $0x400921fb54442d18
-DATA constants<>+6016(SB)/8, $0x4034000000000000
-DATA constants<>+6024(SB)/8, $0x4034000000000000
-DATA constants<>+6032(SB)/8, $0x4034000000000000
-DATA constants<>+6040(SB)/8, $0x4034000000000000
-DATA constants<>+6048(SB)/8, $0x4034000000000000
-DATA constants<>+6056(SB)/8, $0x4034000000000000
-DATA constants<>+6064(SB)/8, $0x4034000000000000
-DATA constants<>+6072(SB)/8, $0x4034000000000000
-DATA constants<>+6080(SB)/8, $0xbff0000000000000
-DATA constants<>+6088(SB)/8, $0xbff0000000000000
-DATA constants<>+6096(SB)/8, $0xbff0000000000000
-DATA constants<>+6104(SB)/8, $0xbff0000000000000
-DATA constants<>+6112(SB)/8, $0xbff0000000000000
-DATA constants<>+6120(SB)/8, $0xbff0000000000000
-DATA constants<>+6128(SB)/8, $0xbff0000000000000
-DATA constants<>+6136(SB)/8, $0xbff0000000000000
-DATA constants<>+6144(SB)/8, $0x3fd0000000000000
-DATA constants<>+6152(SB)/8, $0x3fd0000000000000
-DATA constants<>+6160(SB)/8, $0x3fd0000000000000
-DATA constants<>+6168(SB)/8, $0x3fd0000000000000
-DATA constants<>+6176(SB)/8, $0x3fd0000000000000
-DATA constants<>+6184(SB)/8, $0x3fd0000000000000
-DATA constants<>+6192(SB)/8, $0x3fd0000000000000
-DATA constants<>+6200(SB)/8, $0x3fd0000000000000
-DATA constants<>+6208(SB)/8, $0x4044000000000000
-DATA constants<>+6216(SB)/8, $0x4044000000000000
-DATA constants<>+6224(SB)/8, $0x4044000000000000
-DATA constants<>+6232(SB)/8, $0x4044000000000000
-DATA constants<>+6240(SB)/8, $0x4044000000000000
-DATA constants<>+6248(SB)/8, $0x4044000000000000
-DATA constants<>+6256(SB)/8, $0x4044000000000000
-DATA constants<>+6264(SB)/8, $0x4044000000000000
-DATA constants<>+6272(SB)/8, $0x43b0000000000000
-DATA constants<>+6280(SB)/8, $0x43b0000000000000
-DATA constants<>+6288(SB)/8, $0x43b0000000000000
-DATA constants<>+6296(SB)/8, $0x43b0000000000000
-DATA constants<>+6304(SB)/8, $0x43b0000000000000
-DATA constants<>+6312(SB)/8, $0x43b0000000000000
-DATA constants<>+6320(SB)/8, $0x43b0000000000000
-DATA constants<>+6328(SB)/8, $0x43b0000000000000
-DATA constants<>+6336(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6344(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6352(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6360(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6368(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6376(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6384(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6392(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6400(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6408(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6416(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6424(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6432(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6440(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6448(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6456(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6464(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6472(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6480(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6488(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6496(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6504(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6512(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6520(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+6528(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6536(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6544(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6552(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6560(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6568(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6576(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6584(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+6592(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6600(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6608(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6616(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6624(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6632(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6640(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6648(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+6656(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6664(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6672(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6680(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6688(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6696(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6704(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6712(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+6720(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6728(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6736(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6744(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6752(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6760(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6768(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6776(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+6784(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6792(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6800(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6808(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6816(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6824(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6832(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6840(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+6848(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6856(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6864(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6872(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6880(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6888(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6896(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6904(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+6912(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+6920(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+6928(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+6936(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+6944(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+6952(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+6960(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+6968(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+6976(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+6984(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+6992(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7000(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7008(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7016(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7024(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7032(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+7040(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7048(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7056(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7064(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7072(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7080(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7088(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+7096(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+5888(SB)/8, $0xbfc999999999999a
+DATA constants<>+5896(SB)/8, $0xbfc999999999999a
+DATA constants<>+5904(SB)/8, $0xbfc999999999999a
+DATA constants<>+5912(SB)/8, $0xbfc999999999999a
+DATA constants<>+5920(SB)/8, $0xbfc999999999999a
+DATA constants<>+5928(SB)/8, $0xbfc999999999999a
+DATA constants<>+5936(SB)/8, $0xbfc999999999999a
+DATA constants<>+5944(SB)/8, $0xbfc999999999999a
+DATA constants<>+5952(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5960(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5968(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5976(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5984(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+5992(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+6000(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+6008(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+6016(SB)/8, $0x400921fb54442d18
+DATA constants<>+6024(SB)/8, $0x400921fb54442d18
+DATA constants<>+6032(SB)/8, $0x400921fb54442d18
+DATA constants<>+6040(SB)/8, $0x400921fb54442d18
+DATA constants<>+6048(SB)/8, $0x400921fb54442d18
+DATA constants<>+6056(SB)/8, $0x400921fb54442d18
+DATA constants<>+6064(SB)/8, $0x400921fb54442d18
+DATA constants<>+6072(SB)/8, $0x400921fb54442d18
+DATA constants<>+6080(SB)/8, $0x4034000000000000
+DATA constants<>+6088(SB)/8, $0x4034000000000000
+DATA constants<>+6096(SB)/8, $0x4034000000000000
+DATA constants<>+6104(SB)/8, $0x4034000000000000
+DATA constants<>+6112(SB)/8, $0x4034000000000000
+DATA constants<>+6120(SB)/8, $0x4034000000000000
+DATA constants<>+6128(SB)/8, $0x4034000000000000
+DATA constants<>+6136(SB)/8, $0x4034000000000000
+DATA constants<>+6144(SB)/8, $0xbff0000000000000
+DATA constants<>+6152(SB)/8, $0xbff0000000000000
+DATA constants<>+6160(SB)/8, $0xbff0000000000000
+DATA constants<>+6168(SB)/8, $0xbff0000000000000
+DATA constants<>+6176(SB)/8, $0xbff0000000000000
+DATA constants<>+6184(SB)/8, $0xbff0000000000000
+DATA constants<>+6192(SB)/8, $0xbff0000000000000
+DATA constants<>+6200(SB)/8, $0xbff0000000000000
+DATA constants<>+6208(SB)/8, $0x3fd0000000000000
+DATA constants<>+6216(SB)/8, $0x3fd0000000000000
+DATA constants<>+6224(SB)/8, $0x3fd0000000000000
+DATA constants<>+6232(SB)/8, $0x3fd0000000000000
+DATA constants<>+6240(SB)/8, $0x3fd0000000000000
+DATA constants<>+6248(SB)/8, $0x3fd0000000000000
+DATA constants<>+6256(SB)/8, $0x3fd0000000000000
+DATA constants<>+6264(SB)/8, $0x3fd0000000000000
+DATA constants<>+6272(SB)/8, $0x4044000000000000
+DATA constants<>+6280(SB)/8, $0x4044000000000000
+DATA constants<>+6288(SB)/8, $0x4044000000000000
+DATA constants<>+6296(SB)/8, $0x4044000000000000
+DATA constants<>+6304(SB)/8, $0x4044000000000000
+DATA constants<>+6312(SB)/8, $0x4044000000000000
+DATA constants<>+6320(SB)/8, $0x4044000000000000
+DATA constants<>+6328(SB)/8, $0x4044000000000000
+DATA constants<>+6336(SB)/8, $0x43b0000000000000
+DATA constants<>+6344(SB)/8, $0x43b0000000000000
+DATA constants<>+6352(SB)/8, $0x43b0000000000000
+DATA constants<>+6360(SB)/8, $0x43b0000000000000
+DATA constants<>+6368(SB)/8, $0x43b0000000000000
+DATA constants<>+6376(SB)/8, $0x43b0000000000000
+DATA constants<>+6384(SB)/8, $0x43b0000000000000
+DATA constants<>+6392(SB)/8, $0x43b0000000000000
+DATA constants<>+6400(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6408(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6416(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6424(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6432(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6440(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6448(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6456(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6464(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6472(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6480(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6488(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6496(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6504(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6512(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6520(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6528(SB)/8, $0x3fb0842108421084
+DATA constants<>+6536(SB)/8, $0x3fb0842108421084
+DATA constants<>+6544(SB)/8, $0x3fb0842108421084
+DATA constants<>+6552(SB)/8, $0x3fb0842108421084
+DATA constants<>+6560(SB)/8, $0x3fb0842108421084
+DATA constants<>+6568(SB)/8, $0x3fb0842108421084
+DATA constants<>+6576(SB)/8, $0x3fb0842108421084
+DATA constants<>+6584(SB)/8, $0x3fb0842108421084
+DATA constants<>+6592(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6600(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6608(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6616(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6624(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6632(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6640(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6648(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6656(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6664(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6672(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6680(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6688(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6696(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6704(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6712(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6720(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6728(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6736(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6744(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6752(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6760(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6768(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6776(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6784(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6792(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6800(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6808(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6816(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6824(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6832(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6840(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6848(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6856(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6864(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6872(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6880(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6888(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6896(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6904(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6912(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+6920(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+6928(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+6936(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+6944(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+6952(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+6960(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+6968(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+6976(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+6984(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+6992(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7000(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7008(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7016(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7024(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7032(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7040(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7048(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7056(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7064(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7072(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7080(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7088(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7096(SB)/8, $0xbd1f56f071a885cf
 DATA constants<>+7104(SB)/8, $0x3d5f683ae4a97006
 DATA constants<>+7112(SB)/8, $0x3d5f683ae4a97006
 DATA constants<>+7120(SB)/8, $0x3d5f683ae4a97006
@@ -8849,214 +13831,214 @@ DATA constants<>+7136(SB)/8, $0x3d5f683ae4a97006
 DATA constants<>+7144(SB)/8, $0x3d5f683ae4a97006
 DATA constants<>+7152(SB)/8, $0x3d5f683ae4a97006
 DATA constants<>+7160(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7168(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7176(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7184(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7192(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7200(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7208(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7216(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7224(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7232(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7240(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7248(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7256(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7264(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7272(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7280(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7288(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7296(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7304(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7312(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7320(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7328(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7336(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7344(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7352(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7360(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7368(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7376(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7384(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7392(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7400(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7408(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7416(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7424(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7432(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7440(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7448(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7456(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7464(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7472(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7480(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7488(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7496(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7504(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7512(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7520(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7528(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7536(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7544(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7552(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7560(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7568(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7576(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7584(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7592(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7600(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7608(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+7616(SB)/8, $0x403c000000000000
-DATA constants<>+7624(SB)/8, $0x403c000000000000
-DATA constants<>+7632(SB)/8, $0x403c000000000000
-DATA constants<>+7640(SB)/8, $0x403c000000000000
-DATA constants<>+7648(SB)/8, $0x403c000000000000
-DATA constants<>+7656(SB)/8, $0x403c000000000000
-DATA constants<>+7664(SB)/8, $0x403c000000000000
-DATA constants<>+7672(SB)/8, $0x403c000000000000
-DATA constants<>+7680(SB)/8, $0x4010000000000000
-DATA constants<>+7688(SB)/8, $0x4010000000000000
-DATA constants<>+7696(SB)/8, $0x4010000000000000
-DATA constants<>+7704(SB)/8, $0x4010000000000000
-DATA constants<>+7712(SB)/8, $0x4010000000000000
-DATA constants<>+7720(SB)/8, $0x4010000000000000
-DATA constants<>+7728(SB)/8, $0x4010000000000000
-DATA constants<>+7736(SB)/8, $0x4010000000000000
-DATA constants<>+7744(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7752(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7760(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7768(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7776(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7784(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7792(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7800(SB)/8, $0x3e2210c99b005432
-DATA constants<>+7808(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7816(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7824(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7832(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7840(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7848(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7856(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7864(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+7872(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7880(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7888(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7896(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7904(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7912(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7920(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7928(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+7936(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+7944(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+7952(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+7960(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+7968(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+7976(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+7984(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+7992(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8000(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8008(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8016(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8024(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8032(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8040(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8048(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8056(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8064(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8072(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8080(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8088(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8096(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8104(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8112(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8120(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8128(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8136(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8144(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8152(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8160(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8168(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8176(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8184(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+8192(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8200(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8208(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8216(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8224(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8232(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8240(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8248(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+8256(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8264(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8272(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8280(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8288(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8296(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8304(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8312(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+8320(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8328(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8336(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8344(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8352(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8360(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8368(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8376(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+8384(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8392(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8400(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8408(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8416(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8424(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8432(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8440(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+8448(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8456(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8464(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8472(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8480(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8488(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8496(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8504(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+8512(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8520(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8528(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8536(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8544(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8552(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8560(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8568(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8576(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8584(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8592(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8600(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8608(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8616(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8624(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8632(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8640(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8648(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8656(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8664(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8672(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8680(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8688(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8696(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8704(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8712(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8720(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8728(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8736(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8744(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8752(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8760(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8768(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8776(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8784(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8792(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8800(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8808(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8816(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8824(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+7168(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7176(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7184(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7192(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7200(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7208(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7216(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7224(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7232(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7240(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7248(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7256(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7264(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7272(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7280(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7288(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7296(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7304(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7312(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7320(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7328(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7336(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7344(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7352(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7360(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7368(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7376(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7384(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7392(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7400(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7408(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7416(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7424(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7432(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7440(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7448(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7456(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7464(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7472(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7480(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7488(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7496(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7504(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7512(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7520(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7528(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7536(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7544(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7552(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7560(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7568(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7576(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7584(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7592(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7600(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7608(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7616(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7624(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7632(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7640(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7648(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7656(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7664(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7672(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7680(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7688(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7696(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7704(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7712(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7720(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7728(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7736(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7744(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7752(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7760(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7768(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7776(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7784(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7792(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7800(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7808(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7816(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7824(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7832(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7840(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7848(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7856(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7864(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7872(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7880(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7888(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7896(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7904(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7912(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7920(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7928(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7936(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+7944(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+7952(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+7960(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+7968(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+7976(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+7984(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+7992(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+8000(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8008(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8016(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8024(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8032(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8040(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8048(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8056(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8064(SB)/8, $0x403c000000000000
+DATA constants<>+8072(SB)/8, $0x403c000000000000
+DATA constants<>+8080(SB)/8, $0x403c000000000000
+DATA constants<>+8088(SB)/8, $0x403c000000000000
+DATA constants<>+8096(SB)/8, $0x403c000000000000
+DATA constants<>+8104(SB)/8, $0x403c000000000000
+DATA constants<>+8112(SB)/8, $0x403c000000000000
+DATA constants<>+8120(SB)/8, $0x403c000000000000
+DATA constants<>+8128(SB)/8, $0x4010000000000000
+DATA constants<>+8136(SB)/8, $0x4010000000000000
+DATA constants<>+8144(SB)/8, $0x4010000000000000
+DATA constants<>+8152(SB)/8, $0x4010000000000000
+DATA constants<>+8160(SB)/8, $0x4010000000000000
+DATA constants<>+8168(SB)/8, $0x4010000000000000
+DATA constants<>+8176(SB)/8, $0x4010000000000000
+DATA constants<>+8184(SB)/8, $0x4010000000000000
+DATA constants<>+8192(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8200(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8208(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8216(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8224(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8232(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8240(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8248(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8256(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8264(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8272(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8280(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8288(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8296(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8304(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8312(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8320(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8328(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8336(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8344(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8352(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8360(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8368(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8376(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8384(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8392(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8400(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8408(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8416(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8424(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8432(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8440(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8448(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8456(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8464(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8472(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8480(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8488(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8496(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8504(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8512(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8520(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8528(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8536(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8544(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8552(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8560(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8568(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8576(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8584(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8592(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8600(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8608(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8616(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8624(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8632(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8640(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8648(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8656(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8664(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8672(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8680(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8688(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8696(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8704(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8712(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8720(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8728(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8736(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8744(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8752(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8760(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8768(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8776(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8784(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8792(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8800(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8808(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8816(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8824(SB)/8, $0x3ed7f3e45c11edb6
 DATA constants<>+8832(SB)/8, $0xbee7882d18e0de3b
 DATA constants<>+8840(SB)/8, $0xbee7882d18e0de3b
 DATA constants<>+8848(SB)/8, $0xbee7882d18e0de3b
@@ -9065,60 +14047,628 @@ DATA constants<>+8864(SB)/8, $0xbee7882d18e0de3b
 DATA constants<>+8872(SB)/8, $0xbee7882d18e0de3b
 DATA constants<>+8880(SB)/8, $0xbee7882d18e0de3b
 DATA constants<>+8888(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8896(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8904(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8912(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8920(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8928(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8936(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8944(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8952(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8960(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+8968(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+8976(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+8984(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+8992(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9000(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9008(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9016(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9024(SB)/8, $0xbf909623885955c8
-DATA constants<>+9032(SB)/8, $0xbf909623885955c8
-DATA constants<>+9040(SB)/8, $0xbf909623885955c8
-DATA constants<>+9048(SB)/8, $0xbf909623885955c8
-DATA constants<>+9056(SB)/8, $0xbf909623885955c8
-DATA constants<>+9064(SB)/8, $0xbf909623885955c8
-DATA constants<>+9072(SB)/8, $0xbf909623885955c8
-DATA constants<>+9080(SB)/8, $0xbf909623885955c8
-DATA constants<>+9088(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9096(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9104(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9112(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9120(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9128(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9136(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9144(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9152(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9160(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9168(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9176(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9184(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9192(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9200(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9208(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9216(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9224(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9232(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9240(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9248(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9256(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9264(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9272(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9280(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9288(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9296(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9304(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9312(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9320(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9328(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9336(SB)/8, $0x3ff3ba5916e9fd7f
-GLOBL constants<>(SB), RODATA|NOPTR, $9344
+DATA constants<>+8896(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8904(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8912(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8920(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8928(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8936(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8944(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8952(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8960(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8968(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8976(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8984(SB)/8, $0x3f23be033841de9e
+DATA constants<>+8992(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9000(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9008(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9016(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9024(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9032(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9040(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9048(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9056(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9064(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9072(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9080(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9088(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9096(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9104(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9112(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9120(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9128(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9136(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9144(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9152(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9160(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9168(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9176(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9184(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9192(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9200(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9208(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9216(SB)/8, $0xbf909623885955c8
+DATA constants<>+9224(SB)/8, $0xbf909623885955c8
+DATA constants<>+9232(SB)/8, $0xbf909623885955c8
+DATA constants<>+9240(SB)/8, $0xbf909623885955c8
+DATA constants<>+9248(SB)/8, $0xbf909623885955c8
+DATA constants<>+9256(SB)/8, $0xbf909623885955c8
+DATA constants<>+9264(SB)/8, $0xbf909623885955c8
+DATA constants<>+9272(SB)/8, $0xbf909623885955c8
+DATA constants<>+9280(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9288(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9296(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9304(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9312(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9320(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9328(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9336(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9344(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9352(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9360(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9368(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9376(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9384(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9392(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9400(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9408(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9416(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9424(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9432(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9440(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9448(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9456(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9464(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9472(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9480(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9488(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9496(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9504(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9512(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9520(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9528(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9536(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9544(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9552(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9560(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9568(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9576(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9584(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9592(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9600(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9608(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9616(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9624(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9632(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9640(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9648(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9656(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9664(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9672(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9680(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9688(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9696(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9704(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9712(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9720(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9728(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9736(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9744(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9752(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9760(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9768(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9776(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9784(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9792(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+9800(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+9808(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+9816(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+9824(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+9832(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+9840(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+9848(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+9856(SB)/8, $0x4065600000000000
+DATA constants<>+9864(SB)/8, $0x4065600000000000
+DATA constants<>+9872(SB)/8, $0x4065600000000000
+DATA constants<>+9880(SB)/8, $0x4065600000000000
+DATA constants<>+9888(SB)/8, $0x4065600000000000
+DATA constants<>+9896(SB)/8, $0x4065600000000000
+DATA constants<>+9904(SB)/8, $0x4065600000000000
+DATA constants<>+9912(SB)/8, $0x4065600000000000
+DATA constants<>+9920(SB)/8, $0xbfd0000000000000
+DATA constants<>+9928(SB)/8, $0xbfd0000000000000
+DATA constants<>+9936(SB)/8, $0xbfd0000000000000
+DATA constants<>+9944(SB)/8, $0xbfd0000000000000
+DATA constants<>+9952(SB)/8, $0xbfd0000000000000
+DATA constants<>+9960(SB)/8, $0xbfd0000000000000
+DATA constants<>+9968(SB)/8, $0xbfd0000000000000
+DATA constants<>+9976(SB)/8, $0xbfd0000000000000
+DATA constants<>+9984(SB)/8, $0xbdf2f69a9fabe3e0
+DATA constants<>+9992(SB)/8, $0xbdf2f69a9fabe3e0
+DATA constants<>+10000(SB)/8, $0xbdf2f69a9fabe3e0
+DATA constants<>+10008(SB)/8, $0xbdf2f69a9fabe3e0
+DATA constants<>+10016(SB)/8, $0xbdf2f69a9fabe3e0
+DATA constants<>+10024(SB)/8, $0xbdf2f69a9fabe3e0
+DATA constants<>+10032(SB)/8, $0xbdf2f69a9fabe3e0
+DATA constants<>+10040(SB)/8, $0xbdf2f69a9fabe3e0
+DATA constants<>+10048(SB)/8, $0xbe147b1679258d0e
+DATA constants<>+10056(SB)/8, $0xbe147b1679258d0e
+DATA constants<>+10064(SB)/8, $0xbe147b1679258d0e
+DATA constants<>+10072(SB)/8, $0xbe147b1679258d0e
+DATA constants<>+10080(SB)/8, $0xbe147b1679258d0e
+DATA constants<>+10088(SB)/8, $0xbe147b1679258d0e
+DATA constants<>+10096(SB)/8, $0xbe147b1679258d0e
+DATA constants<>+10104(SB)/8, $0xbe147b1679258d0e
+DATA constants<>+10112(SB)/8, $0x3e03b15d2b2fc10d
+DATA constants<>+10120(SB)/8, $0x3e03b15d2b2fc10d
+DATA constants<>+10128(SB)/8, $0x3e03b15d2b2fc10d
+DATA constants<>+10136(SB)/8, $0x3e03b15d2b2fc10d
+DATA constants<>+10144(SB)/8, $0x3e03b15d2b2fc10d
+DATA constants<>+10152(SB)/8, $0x3e03b15d2b2fc10d
+DATA constants<>+10160(SB)/8, $0x3e03b15d2b2fc10d
+DATA constants<>+10168(SB)/8, $0x3e03b15d2b2fc10d
+DATA constants<>+10176(SB)/8, $0x3e2555a877ffd2c2
+DATA constants<>+10184(SB)/8, $0x3e2555a877ffd2c2
+DATA constants<>+10192(SB)/8, $0x3e2555a877ffd2c2
+DATA constants<>+10200(SB)/8, $0x3e2555a877ffd2c2
+DATA constants<>+10208(SB)/8, $0x3e2555a877ffd2c2
+DATA constants<>+10216(SB)/8, $0x3e2555a877ffd2c2
+DATA constants<>+10224(SB)/8, $0x3e2555a877ffd2c2
+DATA constants<>+10232(SB)/8, $0x3e2555a877ffd2c2
+DATA constants<>+10240(SB)/8, $0xbe36434a8447aeac
+DATA constants<>+10248(SB)/8, $0xbe36434a8447aeac
+DATA constants<>+10256(SB)/8, $0xbe36434a8447aeac
+DATA constants<>+10264(SB)/8, $0xbe36434a8447aeac
+DATA constants<>+10272(SB)/8, $0xbe36434a8447aeac
+DATA constants<>+10280(SB)/8, $0xbe36434a8447aeac
+DATA constants<>+10288(SB)/8, $0xbe36434a8447aeac
+DATA constants<>+10296(SB)/8, $0xbe36434a8447aeac
+DATA constants<>+10304(SB)/8, $0x3e47469daccfadcd
+DATA constants<>+10312(SB)/8, $0x3e47469daccfadcd
+DATA constants<>+10320(SB)/8, $0x3e47469daccfadcd
+DATA constants<>+10328(SB)/8, $0x3e47469daccfadcd
+DATA constants<>+10336(SB)/8, $0x3e47469daccfadcd
+DATA constants<>+10344(SB)/8, $0x3e47469daccfadcd
+DATA constants<>+10352(SB)/8, $0x3e47469daccfadcd
+DATA constants<>+10360(SB)/8, $0x3e47469daccfadcd
+DATA constants<>+10368(SB)/8, $0xbe5862c734df3eac
+DATA constants<>+10376(SB)/8, $0xbe5862c734df3eac
+DATA constants<>+10384(SB)/8, $0xbe5862c734df3eac
+DATA constants<>+10392(SB)/8, $0xbe5862c734df3eac
+DATA constants<>+10400(SB)/8, $0xbe5862c734df3eac
+DATA constants<>+10408(SB)/8, $0xbe5862c734df3eac
+DATA constants<>+10416(SB)/8, $0xbe5862c734df3eac
+DATA constants<>+10424(SB)/8, $0xbe5862c734df3eac
+DATA constants<>+10432(SB)/8, $0x3e699b93c2070b10
+DATA constants<>+10440(SB)/8, $0x3e699b93c2070b10
+DATA constants<>+10448(SB)/8, $0x3e699b93c2070b10
+DATA constants<>+10456(SB)/8, $0x3e699b93c2070b10
+DATA constants<>+10464(SB)/8, $0x3e699b93c2070b10
+DATA constants<>+10472(SB)/8, $0x3e699b93c2070b10
+DATA constants<>+10480(SB)/8, $0x3e699b93c2070b10
+DATA constants<>+10488(SB)/8, $0x3e699b93c2070b10
+DATA constants<>+10496(SB)/8, $0xbe7af5a6cbbf8a97
+DATA constants<>+10504(SB)/8, $0xbe7af5a6cbbf8a97
+DATA constants<>+10512(SB)/8, $0xbe7af5a6cbbf8a97
+DATA constants<>+10520(SB)/8, $0xbe7af5a6cbbf8a97
+DATA constants<>+10528(SB)/8, $0xbe7af5a6cbbf8a97
+DATA constants<>+10536(SB)/8, $0xbe7af5a6cbbf8a97
+DATA constants<>+10544(SB)/8, $0xbe7af5a6cbbf8a97
+DATA constants<>+10552(SB)/8, $0xbe7af5a6cbbf8a97
+DATA constants<>+10560(SB)/8, $0x3e8c76bbb3f07a4e
+DATA constants<>+10568(SB)/8, $0x3e8c76bbb3f07a4e
+DATA constants<>+10576(SB)/8, $0x3e8c76bbb3f07a4e
+DATA constants<>+10584(SB)/8, $0x3e8c76bbb3f07a4e
+DATA constants<>+10592(SB)/8, $0x3e8c76bbb3f07a4e
+DATA constants<>+10600(SB)/8, $0x3e8c76bbb3f07a4e
+DATA constants<>+10608(SB)/8, $0x3e8c76bbb3f07a4e
+DATA constants<>+10616(SB)/8, $0x3e8c76bbb3f07a4e
+DATA constants<>+10624(SB)/8, $0xbe9e2600d93cfd2f
+DATA constants<>+10632(SB)/8, $0xbe9e2600d93cfd2f
+DATA constants<>+10640(SB)/8, $0xbe9e2600d93cfd2f
+DATA constants<>+10648(SB)/8, $0xbe9e2600d93cfd2f
+DATA constants<>+10656(SB)/8, $0xbe9e2600d93cfd2f
+DATA constants<>+10664(SB)/8, $0xbe9e2600d93cfd2f
+DATA constants<>+10672(SB)/8, $0xbe9e2600d93cfd2f
+DATA constants<>+10680(SB)/8, $0xbe9e2600d93cfd2f
+DATA constants<>+10688(SB)/8, $0x3eb0064cdeb22f0f
+DATA constants<>+10696(SB)/8, $0x3eb0064cdeb22f0f
+DATA constants<>+10704(SB)/8, $0x3eb0064cdeb22f0f
+DATA constants<>+10712(SB)/8, $0x3eb0064cdeb22f0f
+DATA constants<>+10720(SB)/8, $0x3eb0064cdeb22f0f
+DATA constants<>+10728(SB)/8, $0x3eb0064cdeb22f0f
+DATA constants<>+10736(SB)/8, $0x3eb0064cdeb22f0f
+DATA constants<>+10744(SB)/8, $0x3eb0064cdeb22f0f
+DATA constants<>+10752(SB)/8, $0xbec11b2eb7679541
+DATA constants<>+10760(SB)/8, $0xbec11b2eb7679541
+DATA constants<>+10768(SB)/8, $0xbec11b2eb7679541
+DATA constants<>+10776(SB)/8, $0xbec11b2eb7679541
+DATA constants<>+10784(SB)/8, $0xbec11b2eb7679541
+DATA constants<>+10792(SB)/8, $0xbec11b2eb7679541
+DATA constants<>+10800(SB)/8, $0xbec11b2eb7679541
+DATA constants<>+10808(SB)/8, $0xbec11b2eb7679541
+DATA constants<>+10816(SB)/8, $0x3ed2597a39f34aab
+DATA constants<>+10824(SB)/8, $0x3ed2597a39f34aab
+DATA constants<>+10832(SB)/8, $0x3ed2597a39f34aab
+DATA constants<>+10840(SB)/8, $0x3ed2597a39f34aab
+DATA constants<>+10848(SB)/8, $0x3ed2597a39f34aab
+DATA constants<>+10856(SB)/8, $0x3ed2597a39f34aab
+DATA constants<>+10864(SB)/8, $0x3ed2597a39f34aab
+DATA constants<>+10872(SB)/8, $0x3ed2597a39f34aab
+DATA constants<>+10880(SB)/8, $0xbee3cbc963ce2243
+DATA constants<>+10888(SB)/8, $0xbee3cbc963ce2243
+DATA constants<>+10896(SB)/8, $0xbee3cbc963ce2243
+DATA constants<>+10904(SB)/8, $0xbee3cbc963ce2243
+DATA constants<>+10912(SB)/8, $0xbee3cbc963ce2243
+DATA constants<>+10920(SB)/8, $0xbee3cbc963ce2243
+DATA constants<>+10928(SB)/8, $0xbee3cbc963ce2243
+DATA constants<>+10936(SB)/8, $0xbee3cbc963ce2243
+DATA constants<>+10944(SB)/8, $0x3ef580dcee66eb02
+DATA constants<>+10952(SB)/8, $0x3ef580dcee66eb02
+DATA constants<>+10960(SB)/8, $0x3ef580dcee66eb02
+DATA constants<>+10968(SB)/8, $0x3ef580dcee66eb02
+DATA constants<>+10976(SB)/8, $0x3ef580dcee66eb02
+DATA constants<>+10984(SB)/8, $0x3ef580dcee66eb02
+DATA constants<>+10992(SB)/8, $0x3ef580dcee66eb02
+DATA constants<>+11000(SB)/8, $0x3ef580dcee66eb02
+DATA constants<>+11008(SB)/8, $0xbf078de5bd7c81ef
+DATA constants<>+11016(SB)/8, $0xbf078de5bd7c81ef
+DATA constants<>+11024(SB)/8, $0xbf078de5bd7c81ef
+DATA constants<>+11032(SB)/8, $0xbf078de5bd7c81ef
+DATA constants<>+11040(SB)/8, $0xbf078de5bd7c81ef
+DATA constants<>+11048(SB)/8, $0xbf078de5bd7c81ef
+DATA constants<>+11056(SB)/8, $0xbf078de5bd7c81ef
+DATA constants<>+11064(SB)/8, $0xbf078de5bd7c81ef
+DATA constants<>+11072(SB)/8, $0x3f1a127b0f17d65a
+DATA constants<>+11080(SB)/8, $0x3f1a127b0f17d65a
+DATA constants<>+11088(SB)/8, $0x3f1a127b0f17d65a
+DATA constants<>+11096(SB)/8, $0x3f1a127b0f17d65a
+DATA constants<>+11104(SB)/8, $0x3f1a127b0f17d65a
+DATA constants<>+11112(SB)/8, $0x3f1a127b0f17d65a
+DATA constants<>+11120(SB)/8, $0x3f1a127b0f17d65a
+DATA constants<>+11128(SB)/8, $0x3f1a127b0f17d65a
+DATA constants<>+11136(SB)/8, $0xbf2d3fd4c76d2fc7
+DATA constants<>+11144(SB)/8, $0xbf2d3fd4c76d2fc7
+DATA constants<>+11152(SB)/8, $0xbf2d3fd4c76d2fc7
+DATA constants<>+11160(SB)/8, $0xbf2d3fd4c76d2fc7
+DATA constants<>+11168(SB)/8, $0xbf2d3fd4c76d2fc7
+DATA constants<>+11176(SB)/8, $0xbf2d3fd4c76d2fc7
+DATA constants<>+11184(SB)/8, $0xbf2d3fd4c76d2fc7
+DATA constants<>+11192(SB)/8, $0xbf2d3fd4c76d2fc7
+DATA constants<>+11200(SB)/8, $0x3f40b36af86396e9
+DATA constants<>+11208(SB)/8, $0x3f40b36af86396e9
+DATA constants<>+11216(SB)/8, $0x3f40b36af86396e9
+DATA constants<>+11224(SB)/8, $0x3f40b36af86396e9
+DATA constants<>+11232(SB)/8, $0x3f40b36af86396e9
+DATA constants<>+11240(SB)/8, $0x3f40b36af86396e9
+DATA constants<>+11248(SB)/8, $0x3f40b36af86396e9
+DATA constants<>+11256(SB)/8, $0x3f40b36af86396e9
+DATA constants<>+11264(SB)/8, $0xbf538ac5c2bf8e08
+DATA constants<>+11272(SB)/8, $0xbf538ac5c2bf8e08
+DATA constants<>+11280(SB)/8, $0xbf538ac5c2bf8e08
+DATA constants<>+11288(SB)/8, $0xbf538ac5c2bf8e08
+DATA constants<>+11296(SB)/8, $0xbf538ac5c2bf8e08
+DATA constants<>+11304(SB)/8, $0xbf538ac5c2bf8e08
+DATA constants<>+11312(SB)/8, $0xbf538ac5c2bf8e08
+DATA constants<>+11320(SB)/8, $0xbf538ac5c2bf8e08
+DATA constants<>+11328(SB)/8, $0x3f67add6eadb6c30
+DATA constants<>+11336(SB)/8, $0x3f67add6eadb6c30
+DATA constants<>+11344(SB)/8, $0x3f67add6eadb6c30
+DATA constants<>+11352(SB)/8, $0x3f67add6eadb6c30
+DATA constants<>+11360(SB)/8, $0x3f67add6eadb6c30
+DATA constants<>+11368(SB)/8, $0x3f67add6eadb6c30
+DATA constants<>+11376(SB)/8, $0x3f67add6eadb6c30
+DATA constants<>+11384(SB)/8, $0x3f67add6eadb6c30
+DATA constants<>+11392(SB)/8, $0xbf7e404fc218f5f2
+DATA constants<>+11400(SB)/8, $0xbf7e404fc218f5f2
+DATA constants<>+11408(SB)/8, $0xbf7e404fc218f5f2
+DATA constants<>+11416(SB)/8, $0xbf7e404fc218f5f2
+DATA constants<>+11424(SB)/8, $0xbf7e404fc218f5f2
+DATA constants<>+11432(SB)/8, $0xbf7e404fc218f5f2
+DATA constants<>+11440(SB)/8, $0xbf7e404fc218f5f2
+DATA constants<>+11448(SB)/8, $0xbf7e404fc218f5f2
+DATA constants<>+11456(SB)/8, $0x3f951322ac7d8483
+DATA constants<>+11464(SB)/8, $0x3f951322ac7d8483
+DATA constants<>+11472(SB)/8, $0x3f951322ac7d8483
+DATA constants<>+11480(SB)/8, $0x3f951322ac7d8483
+DATA constants<>+11488(SB)/8, $0x3f951322ac7d8483
+DATA constants<>+11496(SB)/8, $0x3f951322ac7d8483
+DATA constants<>+11504(SB)/8, $0x3f951322ac7d8483
+DATA constants<>+11512(SB)/8, $0x3f951322ac7d8483
+DATA constants<>+11520(SB)/8, $0xbfb13e001a557606
+DATA constants<>+11528(SB)/8, $0xbfb13e001a557606
+DATA constants<>+11536(SB)/8, $0xbfb13e001a557606
+DATA constants<>+11544(SB)/8, $0xbfb13e001a557606
+DATA constants<>+11552(SB)/8, $0xbfb13e001a557606
+DATA constants<>+11560(SB)/8, $0xbfb13e001a557606
+DATA constants<>+11568(SB)/8, $0xbfb13e001a557606
+DATA constants<>+11576(SB)/8, $0xbfb13e001a557606
+DATA constants<>+11584(SB)/8, $0x3fd4a34cc4a60fa6
+DATA constants<>+11592(SB)/8, $0x3fd4a34cc4a60fa6
+DATA constants<>+11600(SB)/8, $0x3fd4a34cc4a60fa6
+DATA constants<>+11608(SB)/8, $0x3fd4a34cc4a60fa6
+DATA constants<>+11616(SB)/8, $0x3fd4a34cc4a60fa6
+DATA constants<>+11624(SB)/8, $0x3fd4a34cc4a60fa6
+DATA constants<>+11632(SB)/8, $0x3fd4a34cc4a60fa6
+DATA constants<>+11640(SB)/8, $0x3fd4a34cc4a60fa6
+DATA constants<>+11648(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+11656(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+11664(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+11672(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+11680(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+11688(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+11696(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+11704(SB)/8, $0x3fdb0ee6072093ce
+DATA constants<>+11712(SB)/8, $0x4008000000000000
+DATA constants<>+11720(SB)/8, $0x4008000000000000
+DATA constants<>+11728(SB)/8, $0x4008000000000000
+DATA constants<>+11736(SB)/8, $0x4008000000000000
+DATA constants<>+11744(SB)/8, $0x4008000000000000
+DATA constants<>+11752(SB)/8, $0x4008000000000000
+DATA constants<>+11760(SB)/8, $0x4008000000000000
+DATA constants<>+11768(SB)/8, $0x4008000000000000
+DATA constants<>+11776(SB)/8, $0x4014000000000000
+DATA constants<>+11784(SB)/8, $0x4014000000000000
+DATA constants<>+11792(SB)/8, $0x4014000000000000
+DATA constants<>+11800(SB)/8, $0x4014000000000000
+DATA constants<>+11808(SB)/8, $0x4014000000000000
+DATA constants<>+11816(SB)/8, $0x4014000000000000
+DATA constants<>+11824(SB)/8, $0x4014000000000000
+DATA constants<>+11832(SB)/8, $0x4014000000000000
+DATA constants<>+11840(SB)/8, $0x4018000000000000
+DATA constants<>+11848(SB)/8, $0x4018000000000000
+DATA constants<>+11856(SB)/8, $0x4018000000000000
+DATA constants<>+11864(SB)/8, $0x4018000000000000
+DATA constants<>+11872(SB)/8, $0x4018000000000000
+DATA constants<>+11880(SB)/8, $0x4018000000000000
+DATA constants<>+11888(SB)/8, $0x4018000000000000
+DATA constants<>+11896(SB)/8, $0x4018000000000000
+DATA constants<>+11904(SB)/8, $0x401c000000000000
+DATA constants<>+11912(SB)/8, $0x401c000000000000
+DATA constants<>+11920(SB)/8, $0x401c000000000000
+DATA constants<>+11928(SB)/8, $0x401c000000000000
+DATA constants<>+11936(SB)/8, $0x401c000000000000
+DATA constants<>+11944(SB)/8, $0x401c000000000000
+DATA constants<>+11952(SB)/8, $0x401c000000000000
+DATA constants<>+11960(SB)/8, $0x401c000000000000
+DATA constants<>+11968(SB)/8, $0x4020000000000000
+DATA constants<>+11976(SB)/8, $0x4020000000000000
+DATA constants<>+11984(SB)/8, $0x4020000000000000
+DATA constants<>+11992(SB)/8, $0x4020000000000000
+DATA constants<>+12000(SB)/8, $0x4020000000000000
+DATA constants<>+12008(SB)/8, $0x4020000000000000
+DATA constants<>+12016(SB)/8, $0x4020000000000000
+DATA constants<>+12024(SB)/8, $0x4020000000000000
+DATA constants<>+12032(SB)/8, $0x4022000000000000
+DATA constants<>+12040(SB)/8, $0x4022000000000000
+DATA constants<>+12048(SB)/8, $0x4022000000000000
+DATA constants<>+12056(SB)/8, $0x4022000000000000
+DATA constants<>+12064(SB)/8, $0x4022000000000000
+DATA constants<>+12072(SB)/8, $0x4022000000000000
+DATA constants<>+12080(SB)/8, $0x4022000000000000
+DATA constants<>+12088(SB)/8, $0x4022000000000000
+DATA constants<>+12096(SB)/8, $0x4024000000000000
+DATA constants<>+12104(SB)/8, $0x4024000000000000
+DATA constants<>+12112(SB)/8, $0x4024000000000000
+DATA constants<>+12120(SB)/8, $0x4024000000000000
+DATA constants<>+12128(SB)/8, $0x4024000000000000
+DATA constants<>+12136(SB)/8, $0x4024000000000000
+DATA constants<>+12144(SB)/8, $0x4024000000000000
+DATA constants<>+12152(SB)/8, $0x4024000000000000
+DATA constants<>+12160(SB)/8, $0x3fc6fe96381e0680
+DATA constants<>+12168(SB)/8, $0x3fc6fe96381e0680
+DATA constants<>+12176(SB)/8, $0x3fc6fe96381e0680
+DATA constants<>+12184(SB)/8, $0x3fc6fe96381e0680
+DATA constants<>+12192(SB)/8, $0x3fc6fe96381e0680
+DATA constants<>+12200(SB)/8, $0x3fc6fe96381e0680
+DATA constants<>+12208(SB)/8, $0x3fc6fe96381e0680
+DATA constants<>+12216(SB)/8, $0x3fc6fe96381e0680
+DATA constants<>+12224(SB)/8, $0x3f7a41a41a41a41b
+DATA constants<>+12232(SB)/8, $0x3f7a41a41a41a41b
+DATA constants<>+12240(SB)/8, $0x3f7a41a41a41a41b
+DATA constants<>+12248(SB)/8, $0x3f7a41a41a41a41b
+DATA constants<>+12256(SB)/8, $0x3f7a41a41a41a41b
+DATA constants<>+12264(SB)/8, $0x3f7a41a41a41a41b
+DATA constants<>+12272(SB)/8, $0x3f7a41a41a41a41b
+DATA constants<>+12280(SB)/8, $0x3f7a41a41a41a41b
+DATA constants<>+12288(SB)/8, $0xbf9e4286cb0f5397
+DATA constants<>+12296(SB)/8, $0xbf9e4286cb0f5397
+DATA constants<>+12304(SB)/8, $0xbf9e4286cb0f5397
+DATA constants<>+12312(SB)/8, $0xbf9e4286cb0f5397
+DATA constants<>+12320(SB)/8, $0xbf9e4286cb0f5397
+DATA constants<>+12328(SB)/8, $0xbf9e4286cb0f5397
+DATA constants<>+12336(SB)/8, $0xbf9e4286cb0f5397
+DATA constants<>+12344(SB)/8, $0xbf9e4286cb0f5397
+DATA constants<>+12352(SB)/8, $0xbf5f6ab0d9993c7c
+DATA constants<>+12360(SB)/8, $0xbf5f6ab0d9993c7c
+DATA constants<>+12368(SB)/8, $0xbf5f6ab0d9993c7c
+DATA constants<>+12376(SB)/8, $0xbf5f6ab0d9993c7c
+DATA constants<>+12384(SB)/8, $0xbf5f6ab0d9993c7c
+DATA constants<>+12392(SB)/8, $0xbf5f6ab0d9993c7c
+DATA constants<>+12400(SB)/8, $0xbf5f6ab0d9993c7c
+DATA constants<>+12408(SB)/8, $0xbf5f6ab0d9993c7c
+DATA constants<>+12416(SB)/8, $0x3f4b951e2b18ff24
+DATA constants<>+12424(SB)/8, $0x3f4b951e2b18ff24
+DATA constants<>+12432(SB)/8, $0x3f4b951e2b18ff24
+DATA constants<>+12440(SB)/8, $0x3f4b951e2b18ff24
+DATA constants<>+12448(SB)/8, $0x3f4b951e2b18ff24
+DATA constants<>+12456(SB)/8, $0x3f4b951e2b18ff24
+DATA constants<>+12464(SB)/8, $0x3f4b951e2b18ff24
+DATA constants<>+12472(SB)/8, $0x3f4b951e2b18ff24
+DATA constants<>+12480(SB)/8, $0xbf43813813813813
+DATA constants<>+12488(SB)/8, $0xbf43813813813813
+DATA constants<>+12496(SB)/8, $0xbf43813813813813
+DATA constants<>+12504(SB)/8, $0xbf43813813813813
+DATA constants<>+12512(SB)/8, $0xbf43813813813813
+DATA constants<>+12520(SB)/8, $0xbf43813813813813
+DATA constants<>+12528(SB)/8, $0xbf43813813813813
+DATA constants<>+12536(SB)/8, $0xbf43813813813813
+DATA constants<>+12544(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+12552(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+12560(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+12568(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+12576(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+12584(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+12592(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+12600(SB)/8, $0x3f4a01a01a01a01a
+DATA constants<>+12608(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+12616(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+12624(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+12632(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+12640(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+12648(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+12656(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+12664(SB)/8, $0xbf66c16c16c16c17
+DATA constants<>+12672(SB)/8, $0x3fb5555555555555
+DATA constants<>+12680(SB)/8, $0x3fb5555555555555
+DATA constants<>+12688(SB)/8, $0x3fb5555555555555
+DATA constants<>+12696(SB)/8, $0x3fb5555555555555
+DATA constants<>+12704(SB)/8, $0x3fb5555555555555
+DATA constants<>+12712(SB)/8, $0x3fb5555555555555
+DATA constants<>+12720(SB)/8, $0x3fb5555555555555
+DATA constants<>+12728(SB)/8, $0x3fb5555555555555
+DATA constants<>+12736(SB)/8, $0x3fed67f1c864beb5
+DATA constants<>+12744(SB)/8, $0x3fed67f1c864beb5
+DATA constants<>+12752(SB)/8, $0x3fed67f1c864beb5
+DATA constants<>+12760(SB)/8, $0x3fed67f1c864beb5
+DATA constants<>+12768(SB)/8, $0x3fed67f1c864beb5
+DATA constants<>+12776(SB)/8, $0x3fed67f1c864beb5
+DATA constants<>+12784(SB)/8, $0x3fed67f1c864beb5
+DATA constants<>+12792(SB)/8, $0x3fed67f1c864beb5
+DATA constants<>+12800(SB)/8, $0x46293e5939a08cea
+DATA constants<>+12808(SB)/8, $0x46293e5939a08cea
+DATA constants<>+12816(SB)/8, $0x46293e5939a08cea
+DATA constants<>+12824(SB)/8, $0x46293e5939a08cea
+DATA constants<>+12832(SB)/8, $0x46293e5939a08cea
+DATA constants<>+12840(SB)/8, $0x46293e5939a08cea
+DATA constants<>+12848(SB)/8, $0x46293e5939a08cea
+DATA constants<>+12856(SB)/8, $0x46293e5939a08cea
+DATA constants<>+12864(SB)/8, $0x40086e7f9b9fe6e8
+DATA constants<>+12872(SB)/8, $0x40086e7f9b9fe6e8
+DATA constants<>+12880(SB)/8, $0x40086e7f9b9fe6e8
+DATA constants<>+12888(SB)/8, $0x40086e7f9b9fe6e8
+DATA constants<>+12896(SB)/8, $0x40086e7f9b9fe6e8
+DATA constants<>+12904(SB)/8, $0x40086e7f9b9fe6e8
+DATA constants<>+12912(SB)/8, $0x40086e7f9b9fe6e8
+DATA constants<>+12920(SB)/8, $0x40086e7f9b9fe6e8
+DATA constants<>+12928(SB)/8, $0x3fb5555555555556
+DATA constants<>+12936(SB)/8, $0x3fb5555555555556
+DATA constants<>+12944(SB)/8, $0x3fb5555555555556
+DATA constants<>+12952(SB)/8, $0x3fb5555555555556
+DATA constants<>+12960(SB)/8, $0x3fb5555555555556
+DATA constants<>+12968(SB)/8, $0x3fb5555555555556
+DATA constants<>+12976(SB)/8, $0x3fb5555555555556
+DATA constants<>+12984(SB)/8, $0x3fb5555555555556
+DATA constants<>+12992(SB)/8, $0xbfdc5e5e5e5e5e5e
+DATA constants<>+13000(SB)/8, $0xbfdc5e5e5e5e5e5e
+DATA constants<>+13008(SB)/8, $0xbfdc5e5e5e5e5e5e
+DATA constants<>+13016(SB)/8, $0xbfdc5e5e5e5e5e5e
+DATA constants<>+13024(SB)/8, $0xbfdc5e5e5e5e5e5e
+DATA constants<>+13032(SB)/8, $0xbfdc5e5e5e5e5e5e
+DATA constants<>+13040(SB)/8, $0xbfdc5e5e5e5e5e5e
+DATA constants<>+13048(SB)/8, $0xbfdc5e5e5e5e5e5e
+DATA constants<>+13056(SB)/8, $0xbf95995995995995
+DATA constants<>+13064(SB)/8, $0xbf95995995995995
+DATA constants<>+13072(SB)/8, $0xbf95995995995995
+DATA constants<>+13080(SB)/8, $0xbf95995995995995
+DATA constants<>+13088(SB)/8, $0xbf95995995995995
+DATA constants<>+13096(SB)/8, $0xbf95995995995995
+DATA constants<>+13104(SB)/8, $0xbf95995995995995
+DATA constants<>+13112(SB)/8, $0xbf95995995995995
+DATA constants<>+13120(SB)/8, $0x3f7f07c1f07c1f08
+DATA constants<>+13128(SB)/8, $0x3f7f07c1f07c1f08
+DATA constants<>+13136(SB)/8, $0x3f7f07c1f07c1f08
+DATA constants<>+13144(SB)/8, $0x3f7f07c1f07c1f08
+DATA constants<>+13152(SB)/8, $0x3f7f07c1f07c1f08
+DATA constants<>+13160(SB)/8, $0x3f7f07c1f07c1f08
+DATA constants<>+13168(SB)/8, $0x3f7f07c1f07c1f08
+DATA constants<>+13176(SB)/8, $0x3f7f07c1f07c1f08
+DATA constants<>+13184(SB)/8, $0xbf71111111111111
+DATA constants<>+13192(SB)/8, $0xbf71111111111111
+DATA constants<>+13200(SB)/8, $0xbf71111111111111
+DATA constants<>+13208(SB)/8, $0xbf71111111111111
+DATA constants<>+13216(SB)/8, $0xbf71111111111111
+DATA constants<>+13224(SB)/8, $0xbf71111111111111
+DATA constants<>+13232(SB)/8, $0xbf71111111111111
+DATA constants<>+13240(SB)/8, $0xbf71111111111111
+DATA constants<>+13248(SB)/8, $0x3f70410410410410
+DATA constants<>+13256(SB)/8, $0x3f70410410410410
+DATA constants<>+13264(SB)/8, $0x3f70410410410410
+DATA constants<>+13272(SB)/8, $0x3f70410410410410
+DATA constants<>+13280(SB)/8, $0x3f70410410410410
+DATA constants<>+13288(SB)/8, $0x3f70410410410410
+DATA constants<>+13296(SB)/8, $0x3f70410410410410
+DATA constants<>+13304(SB)/8, $0x3f70410410410410
+DATA constants<>+13312(SB)/8, $0x20ca2fe76a3f9475
+DATA constants<>+13320(SB)/8, $0x20ca2fe76a3f9475
+DATA constants<>+13328(SB)/8, $0x20ca2fe76a3f9475
+DATA constants<>+13336(SB)/8, $0x20ca2fe76a3f9475
+DATA constants<>+13344(SB)/8, $0x20ca2fe76a3f9475
+DATA constants<>+13352(SB)/8, $0x20ca2fe76a3f9475
+DATA constants<>+13360(SB)/8, $0x20ca2fe76a3f9475
+DATA constants<>+13368(SB)/8, $0x20ca2fe76a3f9475
+DATA constants<>+13376(SB)/8, $0x430c6bf526340000
+DATA constants<>+13384(SB)/8, $0x430c6bf526340000
+DATA constants<>+13392(SB)/8, $0x430c6bf526340000
+DATA constants<>+13400(SB)/8, $0x430c6bf526340000
+DATA constants<>+13408(SB)/8, $0x430c6bf526340000
+DATA constants<>+13416(SB)/8, $0x430c6bf526340000
+DATA constants<>+13424(SB)/8, $0x430c6bf526340000
+DATA constants<>+13432(SB)/8, $0x430c6bf526340000
+DATA constants<>+13440(SB)/8, $0x404b7c4f8f13e3c5
+DATA constants<>+13448(SB)/8, $0x404b7c4f8f13e3c5
+DATA constants<>+13456(SB)/8, $0x404b7c4f8f13e3c5
+DATA constants<>+13464(SB)/8, $0x404b7c4f8f13e3c5
+DATA constants<>+13472(SB)/8, $0x404b7c4f8f13e3c5
+DATA constants<>+13480(SB)/8, $0x404b7c4f8f13e3c5
+DATA constants<>+13488(SB)/8, $0x404b7c4f8f13e3c5
+DATA constants<>+13496(SB)/8, $0x404b7c4f8f13e3c5
+DATA constants<>+13504(SB)/8, $0x3ff2aaaaaaaaaaab
+DATA constants<>+13512(SB)/8, $0x3ff2aaaaaaaaaaab
+DATA constants<>+13520(SB)/8, $0x3ff2aaaaaaaaaaab
+DATA constants<>+13528(SB)/8, $0x3ff2aaaaaaaaaaab
+DATA constants<>+13536(SB)/8, $0x3ff2aaaaaaaaaaab
+DATA constants<>+13544(SB)/8, $0x3ff2aaaaaaaaaaab
+DATA constants<>+13552(SB)/8, $0x3ff2aaaaaaaaaaab
+DATA constants<>+13560(SB)/8, $0x3ff2aaaaaaaaaaab
+DATA constants<>+13568(SB)/8, $0xc01c5e5e5e5e5e5e
+DATA constants<>+13576(SB)/8, $0xc01c5e5e5e5e5e5e
+DATA constants<>+13584(SB)/8, $0xc01c5e5e5e5e5e5e
+DATA constants<>+13592(SB)/8, $0xc01c5e5e5e5e5e5e
+DATA constants<>+13600(SB)/8, $0xc01c5e5e5e5e5e5e
+DATA constants<>+13608(SB)/8, $0xc01c5e5e5e5e5e5e
+DATA constants<>+13616(SB)/8, $0xc01c5e5e5e5e5e5e
+DATA constants<>+13624(SB)/8, $0xc01c5e5e5e5e5e5e
+DATA constants<>+13632(SB)/8, $0xbfd0330330330330
+DATA constants<>+13640(SB)/8, $0xbfd0330330330330
+DATA constants<>+13648(SB)/8, $0xbfd0330330330330
+DATA constants<>+13656(SB)/8, $0xbfd0330330330330
+DATA constants<>+13664(SB)/8, $0xbfd0330330330330
+DATA constants<>+13672(SB)/8, $0xbfd0330330330330
+DATA constants<>+13680(SB)/8, $0xbfd0330330330330
+DATA constants<>+13688(SB)/8, $0xbfd0330330330330
+DATA constants<>+13696(SB)/8, $0x3fb364d9364d9365
+DATA constants<>+13704(SB)/8, $0x3fb364d9364d9365
+DATA constants<>+13712(SB)/8, $0x3fb364d9364d9365
+DATA constants<>+13720(SB)/8, $0x3fb364d9364d9365
+DATA constants<>+13728(SB)/8, $0x3fb364d9364d9365
+DATA constants<>+13736(SB)/8, $0x3fb364d9364d9365
+DATA constants<>+13744(SB)/8, $0x3fb364d9364d9365
+DATA constants<>+13752(SB)/8, $0x3fb364d9364d9365
+DATA constants<>+13760(SB)/8, $0xbfa1111111111111
+DATA constants<>+13768(SB)/8, $0xbfa1111111111111
+DATA constants<>+13776(SB)/8, $0xbfa1111111111111
+DATA constants<>+13784(SB)/8, $0xbfa1111111111111
+DATA constants<>+13792(SB)/8, $0xbfa1111111111111
+DATA constants<>+13800(SB)/8, $0xbfa1111111111111
+DATA constants<>+13808(SB)/8, $0xbfa1111111111111
+DATA constants<>+13816(SB)/8, $0xbfa1111111111111
+DATA constants<>+13824(SB)/8, $0x3f98618618618618
+DATA constants<>+13832(SB)/8, $0x3f98618618618618
+DATA constants<>+13840(SB)/8, $0x3f98618618618618
+DATA constants<>+13848(SB)/8, $0x3f98618618618618
+DATA constants<>+13856(SB)/8, $0x3f98618618618618
+DATA constants<>+13864(SB)/8, $0x3f98618618618618
+DATA constants<>+13872(SB)/8, $0x3f98618618618618
+DATA constants<>+13880(SB)/8, $0x3f98618618618618
+GLOBL constants<>(SB), RODATA|NOPTR, $13888

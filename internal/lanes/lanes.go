@@ -3,9 +3,8 @@
 //
 // There are two families. Tape kernels ([Run]) apply one primitive to rows of
 // lanes. Block kernels ([Shape]) do the algebra of a descent on
-// [variable][lane] blocks. Each has generated AVX2 and AVX-512 code, chosen at
-// start-up, and a portable twin, which runs on other processors, under the
-// purego tag, and on the rare arguments that the vector code declines.
+// [variable][lane] blocks. Each is generated for AVX2, AVX-512 and NEON, and as a portable twin in
+// plain Go, which runs on other processors and under the purego tag.
 package lanes
 
 //go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg lanes
@@ -36,18 +35,24 @@ const (
 	portable instructionSet = iota
 	avx2
 	avx512
+	neon
 )
 
+// active is the best of those that the machine has.
+var active = available[len(available)-1]
+
 // Path names the instruction set in use.
-func Path() string { return [...]string{"portable", "AVX2", "AVX-512"}[active] }
+func Path() string { return [...]string{"portable", "AVX2", "AVX-512", "NEON"}[active] }
 
 // Paths switches to each instruction set that this machine has in turn, the
 // portable one first. It is for tests and benchmarks; no kernel may be running.
 func Paths() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		best := active
-		defer func() { active = best }()
-		for active = portable; active <= best && yield(Path()); active++ {
+		defer func(best instructionSet) { active = best }(active)
+		for _, active = range available {
+			if !yield(Path()) {
+				return
+			}
 		}
 	}
 }
@@ -67,10 +72,19 @@ const (
 type Instr struct {
 	Dst, Second *float64
 	Args        [3]*float64
-	Func        func(a, b float64) float64 // the twin of any kernel that is not simple, SinCos apart
+	Func        func(a, b float64) float64 // for the arguments that a kernel declines; SinCos needs none
 	Steps       [3]uint8
 	Kernel      Kernel
 }
+
+// The assembly reads Instr at fixed offsets; these lines stop compiling if it changes.
+const word = unsafe.Sizeof(uintptr(0))
+
+var (
+	_ = [1]struct{}{}[unsafe.Offsetof(Instr{}.Args)-2*word]
+	_ = [1]struct{}{}[unsafe.Offsetof(Instr{}.Kernel)-6*word-3]
+	_ = [1]struct{}{}[unsafe.Sizeof(Instr{})-7*word]
+)
 
 // Simple reports whether k is plain arithmetic, which never declines an argument.
 func (k Kernel) Simple() bool { return Add <= k && k <= Select }
@@ -78,71 +92,27 @@ func (k Kernel) Simple() bool { return Add <= k && k <= Select }
 // Run executes code on n lanes, a positive multiple of [Group].
 func Run(code []Instr, n int) {
 	for len(code) > 0 {
-		if code = runVector(code, n); len(code) > 0 {
-			code[0].runPortable(n)
+		if code = runKernels(code, n); len(code) > 0 {
+			code[0].runScalar(n)
 			code = code[1:]
 		}
 	}
 }
 
-// operand returns argument k, and a mask that maps a lane to its place in it.
-func (in *Instr) operand(k, n int) ([]float64, int) {
-	if in.Args[k] == nil {
-		k = 0
-	}
-	if in.Steps[k] == Uniform {
-		return unsafe.Slice(in.Args[k], Group), 0
-	}
-	return unsafe.Slice(in.Args[k], n), -1
-}
-
-// The conversions to float64 forbid fused multiply-add, which would round differently.
-func (in *Instr) runPortable(n int) {
-	dst := unsafe.Slice(in.Dst, n)
-	a, am := in.operand(0, n)
-	b, bm := in.operand(1, n)
-	c, cm := in.operand(2, n)
-	each := func(f func(a, b, c float64) float64) { // inlined, with f, at each call
-		for i := range dst {
-			dst[i] = f(a[i&am], b[i&bm], c[i&cm])
+// runScalar runs an instruction that has no kernel, or whose kernel has declined an argument.
+func (in *Instr) runScalar(n int) {
+	argument := func(k, lane int) float64 {
+		if in.Args[k] == nil {
+			k = 0
 		}
+		return groupAt(in.Args[k], lane/Group*int(in.Steps[k]))[lane%Group]
 	}
-	switch in.Kernel {
-	case Add:
-		each(func(a, b, _ float64) float64 { return a + b })
-	case Sub:
-		each(func(a, b, _ float64) float64 { return a - b })
-	case Mul:
-		each(func(a, b, _ float64) float64 { return a * b })
-	case Div:
-		each(func(a, b, _ float64) float64 { return a / b })
-	case MulAdd:
-		each(func(a, b, c float64) float64 { return float64(a*b) + c })
-	case MulSub:
-		each(func(a, b, c float64) float64 { return float64(a*b) - c })
-	case SubMul:
-		each(func(a, b, c float64) float64 { return c - float64(a*b) })
-	case MulMul:
-		each(func(a, b, c float64) float64 { return a * b * c })
-	case Chain:
-		each(func(a, b, _ float64) float64 { return ChainOf(a, b) })
-	case ChainAdd:
-		each(func(a, b, c float64) float64 { return ChainOf(a, b) + c })
-	case SubChain:
-		each(func(a, b, c float64) float64 { return c - ChainOf(a, b) })
-	case Copy:
-		each(func(a, _, _ float64) float64 { return a })
-	case Neg:
-		each(func(a, _, _ float64) float64 { return -a })
-	case Select:
-		each(SelectOf)
-	case SinCos:
-		cos := unsafe.Slice(in.Second, n)
-		for i := range dst {
-			dst[i], cos[i] = SinCosOf(a[i&am])
+	for lane, dst := 0, unsafe.Slice(in.Dst, n); lane < n; lane++ {
+		if in.Kernel == SinCos {
+			dst[lane], unsafe.Slice(in.Second, n)[lane] = SinCosOf(argument(0, lane))
+		} else {
+			dst[lane] = in.Func(argument(0, lane), argument(1, lane))
 		}
-	default:
-		each(func(a, b, _ float64) float64 { return in.Func(a, b) })
 	}
 }
 

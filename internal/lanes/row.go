@@ -22,7 +22,10 @@ var ones = Broadcast(1)
 
 // Sum returns the total of row.
 func Sum(row []float64) float64 {
-	sum, done := dotVector(row, ones[:], Uniform)
+	sum, done := 0.0, len(row)&^(Group-1)
+	if done > 0 {
+		sum = dotGroups(&row[0], &ones[0], done/Group, Uniform)
+	}
 	for _, x := range row[done:] {
 		sum += x
 	}
@@ -32,7 +35,10 @@ func Sum(row []float64) float64 {
 // Dot returns the sum of a[i]*b[i] over the length of a.
 func Dot(a, b []float64) float64 {
 	b = b[:len(a)]
-	sum, done := dotVector(a, b, Row)
+	sum, done := 0.0, len(a)&^(Group-1)
+	if done > 0 {
+		sum = dotGroups(&a[0], &b[0], done/Group, Row)
+	}
 	for i := done; i < len(a); i++ {
 		sum += a[i] * b[i]
 	}
@@ -56,8 +62,7 @@ func AddScaled(row []float64, a float64, x []float64) {
 	x = x[:len(row)]
 	whole := len(row) &^ (Group - 1)
 	if whole > 0 {
-		as := Broadcast(a)
-		addScaled(sweep{size: whole, lane: Group - 1}, as[:], row, x)
+		addScaled(sweep{size: whole}, row, x, a)
 	}
 	for i := whole; i < len(row); i++ {
 		row[i] += a * x[i]
@@ -72,8 +77,7 @@ func Combine(row []float64, a float64, x []float64, b float64, y []float64) {
 	x, y = x[:len(row)], y[:len(row)]
 	whole := len(row) &^ (Group - 1)
 	if whole > 0 {
-		as, bs := Broadcast(a), Broadcast(b)
-		combine(sweep{size: whole, lane: Group - 1}, as[:], bs[:], row, x, y)
+		combine(sweep{size: whole}, row, x, y, a, b)
 	}
 	for i := whole; i < len(row); i++ {
 		row[i] = float64(a*x[i]) + ChainOf(b, y[i])

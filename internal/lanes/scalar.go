@@ -5,7 +5,7 @@ import (
 	"math/bits"
 )
 
-// These twins mend the places where package math is further than two ulp from
+// These functions mend the places where package math is further than two ulp from
 // the truth: Exp near overflow, Log on subnormals, Sin and Cos near their zeros.
 
 // ExpOf returns e^x.

@@ -8,43 +8,32 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// The assembly reads Instr at fixed offsets; these lines stop compiling if it changes.
-var (
-	_ = [1]struct{}{}[unsafe.Sizeof(Instr{})-56]
-	_ = [1]struct{}{}[unsafe.Offsetof(Instr{}.Args)-16]
-	_ = [1]struct{}{}[unsafe.Offsetof(Instr{}.Kernel)-51]
-)
-
-var active = func() instructionSet {
+var available = func() []instructionSet {
 	switch {
 	case cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ:
-		return avx512
+		return []instructionSet{portable, avx2, avx512}
 	case cpu.X86.HasAVX2 && cpu.X86.HasFMA:
-		return avx2
+		return []instructionSet{portable, avx2}
 	}
-	return portable
+	return []instructionSet{portable}
 }()
 
-// runVector runs code up to the first instruction that it declines, and returns the rest.
-func runVector(code []Instr, n int) []Instr {
-	first, left := (*byte)(unsafe.Pointer(&code[0])), len(code)
-	switch active {
+func runKernels(code []Instr, n int) []Instr {
+	switch first := (*byte)(unsafe.Pointer(&code[0])); active {
 	case avx512:
-		left = runAVX512(first, left, 8*n)
+		return code[len(code)-runAVX512(first, len(code), 8*n):]
 	case avx2:
-		left = runAVX2(first, left, 8*n)
+		return code[len(code)-runAVX2(first, len(code), 8*n):]
 	}
-	return code[len(code)-left:]
+	return runPortable(code, n)
 }
 
-// dotVector multiplies and adds as many whole groups as it can, and returns how many lanes that was.
-func dotVector(a, b []float64, step int) (sum float64, done int) {
-	groups := len(a) / Group
-	switch {
-	case groups == 0 || active == portable:
-		return 0, 0
-	case active == avx512:
-		return dotAVX512(&a[0], &b[0], groups, step), groups * Group
+func dotGroups(a, b *float64, groups, step int) float64 {
+	switch active {
+	case avx512:
+		return dotAVX512(a, b, groups, step)
+	case avx2:
+		return dotAVX2(a, b, groups, step)
 	}
-	return dotAVX2(&a[0], &b[0], groups, step), groups * Group
+	return dotPortable(a, b, groups, step)
 }

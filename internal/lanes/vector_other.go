@@ -1,9 +1,9 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package lanes
 
-var active = portable
+var available = []instructionSet{portable}
 
-func runVector(code []Instr, _ int) []Instr { return code }
+func runKernels(code []Instr, n int) []Instr { return runPortable(code, n) }
 
-func dotVector(_, _ []float64, _ int) (sum float64, done int) { return 0, 0 }
+func dotGroups(a, b *float64, groups, step int) float64 { return dotPortable(a, b, groups, step) }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/nadir/nadir/autodiff"
@@ -24,6 +25,9 @@ func kernel(o *op.Op, x, y float64) float64 {
 	return first[5]
 }
 
+// isSpecial reports whether o is slow to work out in high precision, and has no such value far out.
+func isSpecial(o *op.Op) bool { return o.Kernel == lanes.Scalar || strings.Contains(o.Name, "gamma") }
+
 // eachPath runs a subtest for every row of the table on every instruction set that this machine has.
 func eachPath(t *testing.T, test func(t *testing.T, o *op.Op)) {
 	for path := range lanes.Paths() {
@@ -37,15 +41,21 @@ func TestValuesAreWithinTheirStatedUlps(t *testing.T) {
 	for i := range op.Table {
 		o := &op.Table[i]
 		arguments := testkit.Arguments(1500)
-		if o.Kernel == lanes.Scalar {
+		if isSpecial(o) {
 			arguments = arguments[:200]
+			for x := 0.01; x < 171; x *= 1.07 { // through each piece of the kernels
+				arguments = append(arguments, x)
+			}
 		}
 		for k, x := range arguments {
 			y := arguments[(k*31+7)%len(arguments)]
 			if o == op.Pow && k%2 == 0 {
 				y = math.Round(math.Mod(y, 60)) + 0.25*float64(k%4)
 			}
-			if value := o.Value(x, y); math.IsNaN(value) || y == 0 || math.Abs(x) == 1 && (o.Name == "atanh" || o.Name == "log1p") || o.Kernel == lanes.Scalar && (math.Abs(x) > 1e9 || math.IsInf(value, 0)) {
+			if o.Name == "polygamma" && k >= 200 {
+				x, y = 1, x
+			}
+			if value := o.Value(x, y); math.IsNaN(value) || y == 0 || math.Abs(x) == 1 && (o.Name == "atanh" || o.Name == "log1p") || isSpecial(o) && (math.Abs(x) > 1e9 || math.IsInf(value, 0)) {
 				continue
 			}
 			want := testkit.Exact(o.Name, x, y)
@@ -73,6 +83,30 @@ func TestKernelsMatchTheirTwinsAtTheEdges(t *testing.T) {
 				got, want := kernel(o, x, y), o.Value(x, y)
 				if got != want && !(math.IsNaN(got) && math.IsNaN(want)) && !(math.Abs(got-want) <= 1e-13*math.Abs(want)+2e-323 && !math.IsInf(want, 0)) {
 					t.Errorf("at %v, %v the kernel gives %v, and its twin %v", x, y, got, want)
+				}
+			}
+		}
+	})
+}
+
+// Long kernels take two groups at a time, so the count of groups is odd.
+func TestEachLaneHasItsOwnResult(t *testing.T) {
+	const n = 3 * lanes.Group
+	eachPath(t, func(t *testing.T, o *op.Op) {
+		for _, firstStep := range []uint8{lanes.Row, lanes.Uniform} {
+			a, b, first, second := lanes.Make(n), lanes.Make(n), lanes.Make(n+1), lanes.Make(n)
+			for i := range a {
+				a[i], b[i] = 1-float64(i*int(firstStep))/2000, 0.3+float64(i)/2
+			}
+			lanes.Run([]lanes.Instr{{Kernel: o.Kernel, Func: o.Value, Dst: &first[0], Second: &second[0], Args: [3]*float64{&a[0], &b[0]}, Steps: [3]uint8{firstStep, lanes.Row}}}, n)
+			if first[n] != 0 {
+				t.Fatal("it wrote past the row")
+			} else if o == op.Cos {
+				first = second
+			}
+			for i := range a {
+				if want := kernel(o, a[i], b[i]); math.Abs(first[i]-want) > 1e-13*math.Abs(want) || math.IsNaN(first[i]) != math.IsNaN(want) {
+					t.Fatalf("lane %d has %v, want %v", i, first[i], want)
 				}
 			}
 		}
@@ -142,7 +176,7 @@ func TestEnclosuresHoldTheTrueValues(t *testing.T) {
 			case math.IsInf(value, 0):
 			case !got.Contains(value) && (o.Doubt == nil || !got.Meets(interval.Of(value-o.Doubt(x, y, value), value+o.Doubt(x, y, value)))):
 				t.Fatalf("%s(%v, %v) = %v lacks %v, at %v, %v", o.Name, xs, ys, got, value, x, y)
-			case trial < 300 && x != 0 && y != 0 && (o.Kernel != lanes.Scalar || math.Abs(x) < 1e9 && trial < 60):
+			case trial < 300 && x != 0 && y != 0 && (!isSpecial(o) || math.Abs(x) < 1e9 && trial < 60):
 				if want := testkit.Exact(o.Name, x, y); want != nil && (want.Cmp(big.NewFloat(got.Lo)) < 0 || want.Cmp(big.NewFloat(got.Hi)) > 0) && testkit.Ulps(value, want) > 1e-9 {
 					t.Fatalf("%s(%v, %v) = %v lacks the true %.20g, at %v, %v", o.Name, xs, ys, got, want, x, y)
 				}

@@ -30,7 +30,7 @@ var Table = []Op{
 		Help: "cosine", LaTeX: `\cos({x})`},
 	{Name: "tan", Value: tan, Precise: one(precise.Tan), Slopes: by{"1/cos(x)^2"}, Range: tangent(1), Kernel: lanes.Tan, Ulps: 4,
 		Help: "tangent", LaTeX: `\tan({x})`},
-	{Name: "cot", Value: cot, Precise: one(precise.Cot), Slopes: by{"-1/sin(x)^2"}, Range: tangent(0), Ulps: 5, // 1/tan(x) would have no zeros
+	{Name: "cot", Value: cot, Precise: one(precise.Cot), Slopes: by{"-1/sin(x)^2"}, Range: tangent(0), Kernel: lanes.Cot, Ulps: 5, // 1/tan(x) would have no zeros
 		Help: "cotangent", Go: "(1 / math.Tan({x}))", Python: "(1 / math.tan({x}))", NumPy: "(1 / np.tan({x}))", LaTeX: `\cot({x})`},
 	{Name: "asin", Value: asin, Precise: one(precise.Asin), Slopes: by{"1/sqrt(1 - x^2)"}, Domain: unit, Range: monotone(whole), Bend: inflects(Convex), Kernel: lanes.Asin, Ulps: 4,
 		Help: "inverse sine", NumPy: "np.arcsin", LaTeX: `\arcsin({x})`},
@@ -75,7 +75,7 @@ var Table = []Op{
 	// The slopes of pow hold at x = 0, where y = 0 or f = 0 absorbs the infinite factor.
 	{Name: "pow", Value: pow, Precise: precise.Pow, Slopes: by{"y*x^(y - 1)", "f*log(x)"}, Range: powRange, Bend: powBend, Kernel: lanes.Pow, Ulps: 4, Doubt: powDoubt,
 		Help: "x^y; a negative x needs a whole y, or one like 1/3 or 2/5"},
-	{Name: "signed pow", Value: signedPow, Precise: precise.SignedPow, Slopes: by{"y*abs(x)^(y - 1)", "f*log(abs(x))"}, Range: signedPowRange, Bend: signedPowBend, Ulps: 4, Doubt: powDoubt}, // for odd roots
+	{Name: "signed pow", Value: signedPow, Precise: precise.SignedPow, Slopes: by{"y*abs(x)^(y - 1)", "f*log(abs(x))"}, Range: signedPowRange, Bend: signedPowBend, Kernel: lanes.SignedPow, Ulps: 4, Doubt: powDoubt}, // for odd roots
 	{Name: "sqrt", Value: one(math.Sqrt), Precise: one(precise.Sqrt), Slopes: by{"1/(2*f)"}, Domain: from(0), Range: monotone(from(0)), Bend: concave, Kernel: lanes.Sqrt, Ulps: 0.5,
 		Help: "square root", LaTeX: `\sqrt{{x}}`},
 	{Name: "cbrt", Value: one(math.Cbrt), Precise: one(precise.Cbrt), Slopes: by{"1/(3*f^2)"}, Range: monotone(whole), Bend: inflects(Concave), Kernel: lanes.Cbrt, Ulps: 2,
@@ -108,16 +108,16 @@ var Table = []Op{
 		Help: "real part of Faddeeva's function at x + iy, for y >= 0", Go: "real(wofz(complex({x}, {y})))", Python: "scipy.special.wofz({x} + 1j*({y})).real", NumPy: "scipy.special.wofz({x} + 1j*({y})).real", LaTeX: `\operatorname{Re}w({x}, {y})`},
 	{Name: "wofz_im", Value: faddeevaImaginary, Precise: precise.FaddeevaImaginary, Slopes: by{"2*(1/sqrt(pi) - x*f - y*wofz_re(x, y))", "2*(y*f - x*wofz_re(x, y))"}, Range: faddeevaRange, Ulps: 16, Doubt: faddeevaDoubt,
 		Help: "its imaginary part", Go: "imag(wofz(complex({x}, {y})))", Python: "scipy.special.wofz({x} + 1j*({y})).imag", NumPy: "scipy.special.wofz({x} + 1j*({y})).imag", LaTeX: `\operatorname{Im}w({x}, {y})`},
-	{Name: "gamma", Value: gamma, Precise: one(precise.Gamma), Slopes: by{"f*digamma(x)"}, Range: gammaRange, Bend: positively(Convex), Ulps: 64,
+	{Name: "gamma", Value: gamma, Precise: one(precise.Gamma), Slopes: by{"f*digamma(x)"}, Range: gammaRange, Bend: positively(Convex), Kernel: lanes.Gamma, Ulps: 64,
 		Help: "gamma function: gamma(n + 1) is n factorial", NumPy: "scipy.special.gamma", LaTeX: `\Gamma({x})`},
 	{Name: "binomial", Value: binomial, Precise: precise.Binomial, Slopes: by{"f*(digamma(x + 1) - digamma(x - y + 1))", "f*(digamma(x - y + 1) - digamma(y + 1))"}, Range: binomialRange, Ulps: 64, Doubt: binomialDoubt,
 		Help: "x choose y", NumPy: "scipy.special.binom", Go: "func(n, k float64) float64 { return math.Gamma(n+1) / (math.Gamma(k+1) * math.Gamma(n-k+1)) }({x}, {y})",
 		Python: "scipy.special.binom({x}, {y})", LaTeX: `\binom{{x}}{{y}}`},
-	{Name: "lgamma", Value: lgamma, Precise: one(precise.Lgamma), Slopes: by{"digamma(x)"}, Range: lgammaRange, Bend: positively(Convex), Ulps: 64, Doubt: lgammaDoubt,
+	{Name: "lgamma", Value: lgamma, Precise: one(precise.Lgamma), Slopes: by{"digamma(x)"}, Range: lgammaRange, Bend: positively(Convex), Kernel: lanes.Lgamma, Ulps: 64, Doubt: lgammaDoubt,
 		Help: "log(abs(gamma(x)))", NumPy: "scipy.special.gammaln", Go: "func(x float64) float64 { y, _ := math.Lgamma(x); return y }({x})", LaTeX: `\ln\left|\Gamma({x})\right|`},
-	{Name: "digamma", Value: digamma, Precise: one(precise.Digamma), Slopes: by{"polygamma(1, x)"}, Range: digammaRange, Bend: positively(Concave), Ulps: 64, Doubt: digammaDoubt,
+	{Name: "digamma", Value: digamma, Precise: one(precise.Digamma), Slopes: by{"polygamma(1, x)"}, Range: digammaRange, Bend: positively(Concave), Kernel: lanes.Digamma, Ulps: 64, Doubt: digammaDoubt,
 		Help: "the derivative of lgamma", NumPy: "scipy.special.digamma", Go: "mathext.Digamma({x})", Python: "scipy.special.digamma({x})", LaTeX: `\psi({x})`},
-	{Name: "polygamma", Value: polygamma, Precise: precise.Polygamma, Slopes: by{"0", "polygamma(x + 1, y)"}, Range: polygammaRange, Ulps: 64, Doubt: polygammaDoubt,
+	{Name: "polygamma", Value: polygamma, Precise: precise.Polygamma, Slopes: by{"0", "polygamma(x + 1, y)"}, Range: polygammaRange, Kernel: lanes.Polygamma, Ulps: 64, Doubt: polygammaDoubt,
 		Help: "derivative number x of digamma, at y", NumPy: "scipy.special.polygamma", Go: "func(n, x float64) float64 { if n == 0 { return mathext.Digamma(x) }; return -math.Pow(-1, n) * math.Gamma(n+1) * mathext.Zeta(n+1, x) }({x}, {y})",
 		Python: "scipy.special.polygamma({x}, {y})", LaTeX: `\psi^{({x})}({y})`},
 }

@@ -77,13 +77,13 @@ func pow(x, y float64) float64 {
 	if size := math.Abs(x); size < 0x1p-1022 && size > 0 && math.Abs(y) < 2 {
 		return pow(x*0x1p64, y) * math.Exp2(-64*y)
 	}
-	plain := math.Pow(x, y)
-	if plain == 0 || !(math.Abs(plain) <= math.MaxFloat64) || math.IsInf(y, 0) {
-		return plain
-	}
-	if digits := 53 - min(52, bits.TrailingZeros64(math.Float64bits(x))); y == math.Trunc(y) &&
-		(math.Abs(y) <= 3 || float64(digits-1)*math.Abs(y) <= 53 && math.Abs(y) < 2000 && (y > 0 || digits == 1)) {
-		return plain // nearly every product is exact
+	sign := 1.0
+	if isOrdinary := x > 0 && lanes.Finite(x) && y != math.Trunc(y); !isOrdinary {
+		plain, digits := math.Pow(x, y), 53-min(52, bits.TrailingZeros64(math.Float64bits(x)))
+		isExact := math.Abs(y) <= 3 || float64(digits-1)*math.Abs(y) <= 53 && math.Abs(y) < 2000 && (y > 0 || digits == 1) // nearly every product is
+		if sign = plain; plain == 0 || !lanes.Finite(plain) || math.IsInf(y, 0) || isExact {
+			return plain
+		}
 	}
 	m, k := math.Frexp(math.Abs(x))
 	if m < math.Sqrt2/2 {
@@ -92,8 +92,8 @@ func pow(x, y float64) float64 {
 	const ln2High = 0x1.62e42feep-1
 	s := (m - 1) / (m + 1) // log(m) is 2*atanh(s)
 	rest := 0.0
-	for n := 25.0; n > 1; n -= 2 {
-		rest = (rest + 2/n) * s * s
+	for _, term := range [...]float64{2. / 25, 2. / 23, 2. / 21, 2. / 19, 2. / 17, 2. / 15, 2. / 13, 2. / 11, 2. / 9, 2. / 7, 2. / 5, 2. / 3} {
+		rest = (rest + term) * (s * s)
 	}
 	whole := float64(k) * ln2High
 	high := whole + 2*s
@@ -101,10 +101,10 @@ func pow(x, y float64) float64 {
 	log := high + low
 	product := float64(y * log)
 	result := lanes.ExpOf(product)
-	if math.IsInf(result, 0) {
-		return plain
+	if math.IsInf(result, 0) || result == 0 {
+		return math.Pow(x, y)
 	}
-	return math.Copysign(math.FMA(result, math.FMA(y, log, -product)+y*((high-log)+low), result), plain)
+	return math.Copysign(math.FMA(result, math.FMA(y, log, -product)+y*((high-log)+low), result), sign)
 }
 
 func cot(x, _ float64) float64 { return 1 / tan(x, 0) }

@@ -33,7 +33,7 @@ func (m isa) erfcTail(x vec) vec {
 	scaled := m.polynomial(t, erfcTerms, func(k int) float64 { return erfcCoefficients()[k] })
 	scaled = m.div(scaled, m.fma(x, num(2), num(1)))
 	square := m.mul(x, x)
-	return m.mul(scaled, m.exp(m.neg(square), m.fnma(x, x, square), 0))
+	return m.mul(scaled, m.exp(m.neg(square), m.residual(x, x, square), 0))
 }
 
 // erfcCoefficients interpolates that polynomial in high precision, at points

@@ -20,7 +20,7 @@ func factorial(n int) float64 {
 
 // expParts returns k and q such that e^(x+low) = 2^k * (1+q). low may be nil.
 func (m isa) expParts(x, low vec) (k, q vec) {
-	k = m.round(m.mul(x, num(math.Log2E)), nearest)
+	k = m.sub(m.fma(x, num(math.Log2E), num(wholeShift)), num(wholeShift))
 	r := m.fnma(k, num(ln2Low), m.fnma(k, num(ln2High), x))
 	if low != nil {
 		r = m.add(r, low)
@@ -52,14 +52,17 @@ func (m isa) logParts(x vec) (k, f vec) {
 	subnormal := m.compare(x, less, num(0x1p-1022))
 	shifted := m.addInt(m.choose(subnormal, m.mul(x, num(0x1p54)), x), bits(one-rootHalf))
 	bias := m.choose(subnormal, num(0x1p52+1023+54), num(0x1p52+1023))
-	k = m.sub(m.or(m.shiftRight(shifted, 52), num(0x1p52)), bias)
+	k = m.sub(m.or(m.shift(shiftRight, shifted, 52), num(0x1p52)), bias)
 	return k, m.sub(m.addInt(m.and(shifted, bits(1<<52-1)), bits(rootHalf)), num(1))
 }
 
+// reducedTerms of that series suffice after logParts.
+const reducedTerms = 11
+
 // atanhRest is 2*atanh(s)/s - 2. With s = f/(2+f), log(1+f) is 2*atanh(s).
-func (m isa) atanhRest(s vec) vec {
+func (m isa) atanhRest(s vec, terms int) vec {
 	z := m.mul(s, s)
-	return m.mul(z, m.polynomial(z, 11, func(k int) float64 { return 2 / float64(2*k+3) }))
+	return m.mul(z, m.polynomial(z, terms, func(k int) float64 { return 2 / float64(2*k+3) }))
 }
 
 // logWith reduces x, lets finish combine k with log(1+f), and handles the edges.
@@ -67,7 +70,7 @@ func (m isa) logWith(x vec, finish func(k, log vec) vec) vec {
 	k, f := m.logParts(x)
 	s := m.div(f, m.add(f, num(2)))
 	halfSquare := m.mul(m.mul(f, f), num(0.5))
-	result := finish(k, m.sub(f, m.fnma(s, m.add(halfSquare, m.atanhRest(s)), halfSquare)))
+	result := finish(k, m.sub(f, m.fnma(s, m.add(halfSquare, m.atanhRest(s, reducedTerms)), halfSquare)))
 	result = m.choose(m.compare(x, notLess, num(math.Inf(1))), x, result)
 	result = m.choose(m.compare(x, equal, num(0)), num(math.Inf(-1)), result)
 	return m.choose(m.compare(x, less, num(0)), num(math.NaN()), result)
@@ -95,27 +98,28 @@ func (m isa) log1p(x vec) vec {
 	return m.add(m.log(u), m.choose(m.compare(correction, unordered, correction), num(0), correction))
 }
 
-// pow carries the logarithm in two parts, since the exponent magnifies its error.
-func (m isa) pow(x, y vec) vec {
-	m.giveUp(m.compare(m.add(m.abs(x), m.abs(y)), notLess, num(1e300)))
-	size := m.abs(x)
-	k, f := m.logParts(size)
+// positivePow is x^y for an x that is not negative. It carries the logarithm in two parts, since the exponent magnifies its error.
+func (m isa) positivePow(x, y vec) vec {
+	m.giveUp(m.compare(m.add(x, m.abs(y)), notLess, num(1e300)))
+	k, f := m.logParts(x)
 	inverse := m.div(num(1), m.add(f, num(2)))
 	s := m.mul(f, inverse)
 	twice := m.add(s, s)
-	sLow := m.mul(m.fnma(s, f, m.sub(f, twice)), inverse)
+	sLow := m.mul(m.residual(s, f, m.sub(f, twice)), inverse)
 	whole := m.mul(k, num(ln2High))
 	high := m.add(whole, twice)
-	low := m.add(m.add(m.sub(whole, high), twice), m.fma(k, num(ln2Low), m.fma(s, m.atanhRest(s), m.add(sLow, sLow))))
+	low := m.add(m.add(m.sub(whole, high), twice), m.fma(k, num(ln2Low), m.fma(s, m.atanhRest(s, reducedTerms), m.add(sLow, sLow))))
 	log := m.add(high, low)
 	low = m.add(m.sub(high, log), low)
 	product := m.mul(y, log)
-	product = m.choose(m.compare(x, equal, num(0)), m.chain(y, m.load(num(math.Inf(-1)))), product)
-	low = m.sub(m.mul(y, low), m.fnma(y, log, product))
-	result := m.exp(product, m.choose(m.compare(m.abs(low), less, num(1e-9)), low, num(0)), 0)
+	product = m.choose(m.compare(x, equal, num(0)), m.chain(y, num(math.Inf(-1))), product)
+	low = m.sub(m.mul(y, low), m.residual(y, log, product))
+	return m.exp(product, m.choose(m.compare(m.abs(low), less, num(1e-9)), low, num(0)), 0)
+}
 
-	// A negative base needs a whole exponent, and an odd one keeps the sign.
-	half := m.mul(y, num(0.5))
+// pow needs a whole exponent for a negative base, and an odd one keeps the sign.
+func (m isa) pow(x, y vec) vec {
+	result, half := m.positivePow(m.abs(x), y), m.mul(y, num(0.5))
 	signed := m.choose(m.compare(m.round(half, down), equal, half), result, m.xor(result, m.signBit(x)))
 	fractional := m.choose(m.compare(x, less, num(0)), num(math.NaN()), result)
 	return m.choose(m.compare(m.round(y, down), equal, y), signed, fractional)
@@ -175,6 +179,9 @@ func (m isa) sigmoid(x vec) vec {
 	return m.div(m.choose(m.negative(x), e, num(1)), m.add(e, num(1)))
 }
 
+// softplus takes log(1+e) as 2*atanh(e/(2+e)), whose series needs no reduction for an e up to 1.
 func (m isa) softplus(x vec) vec {
-	return m.add(m.log1p(m.exp(m.neg(m.abs(x)), nil, 0)), m.max(num(0), x))
+	e := m.exp(m.neg(m.abs(x)), nil, 0)
+	s := m.div(e, m.add(e, num(2)))
+	return m.add(m.fnma(s, m.sub(e, m.atanhRest(s, 17)), e), m.max(num(0), x))
 }

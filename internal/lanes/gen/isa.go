@@ -1,231 +1,209 @@
 package main
 
-import (
-	"math"
+import "math"
 
-	. "github.com/mmcloughlin/avo/build" //lint:ignore ST1001 avo programs read as assembly
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+// This file is the small instruction set that kernels are written in. Each back end lowers its steps.
 
-// A vec is a vector of float64, in a register or in memory. A mask is the
-// result of a comparison: a K register under AVX-512, a vector under AVX2.
+// A step is one operation on every lane. Constants and operands are leaves, which a back end loads when they are first used.
+type step struct {
+	op      opcode
+	args    []*step
+	bits    uint64 // of a constant; or the length of a shift
+	operand string // that is read or stored
+}
+
+// A vec is a step that gives numbers, and a mask one that gives truths.
 type (
-	vec  = operand.Op
-	mask = operand.Op
+	vec  = *step
+	mask = *step
 )
 
-// An isa emits vector operations for one instruction set. Operations never
-// change their operands.
+type opcode int
+
+const (
+	constant opcode = iota
+	read
+	store
+	giveUp
+
+	add
+	sub
+	mul
+	div
+	chain
+	lesser
+	greater
+	sqrt
+	abs
+	neg
+	mulAdd // the two may round once or twice
+	subMul
+	fusedSubMul
+	nearest
+	down
+	up
+	scale
+
+	and
+	or
+	xor
+	addInt
+	shiftLeft
+	shiftRight
+
+	// Of the comparisons, only unordered and notLess hold for NaN.
+	equal
+	less
+	lessEqual
+	unordered
+	notLess
+	negative
+	either
+	both
+	choose
+)
+
+func (s *step) isLeaf() bool { return s.op == constant || s.op == read }
+
+// An isa collects the steps of one kernel.
 type isa struct {
-	wide bool             // AVX-512
-	bail operand.LabelRef // where to go when the portable twin must take over
+	*program
+	hasScale bool // the machine multiplies by a power of two in one instruction
 }
 
-func (m isa) suffix() string {
-	if m.wide {
-		return "AVX512"
-	}
-	return "AVX2"
+type program struct {
+	steps []*step
+	uses  map[*step]int
 }
 
-// eachPart calls f with the byte offset of each register in a group of eight lanes.
-func (m isa) eachPart(f func(offset int)) {
-	f(0)
-	if !m.wide {
-		f(32)
+func newISA(hasScale bool) isa { return isa{&program{uses: map[*step]int{}}, hasScale} }
+
+func (p *program) emit(op opcode, args ...*step) *step {
+	for _, arg := range args {
+		p.uses[arg]++
 	}
+	p.steps = append(p.steps, &step{op: op, args: args})
+	return p.steps[len(p.steps)-1]
 }
 
-var constants []uint64
-
-// bits returns a constant with the given bit pattern in every lane.
-func bits(pattern uint64) vec {
-	k := 0
-	for k < len(constants) && constants[k] != pattern {
-		k++
-	}
-	if k == len(constants) {
-		constants = append(constants, pattern)
-	}
-	return operand.NewDataAddr(operand.NewStaticSymbol("constants"), 64*k)
-}
-
-func num(x float64) vec { return bits(math.Float64bits(x)) }
-
-func emitConstants() {
-	GLOBL("constants", RODATA|NOPTR)
-	for k, pattern := range constants {
-		for lane := range 8 {
-			DATA(64*k+8*lane, operand.U64(pattern))
+// peak returns the most values that are in registers at once, with the constants of the step at hand.
+func (p *program) peak() (most int) {
+	left := map[*step]int{}
+	for _, s := range p.steps {
+		for _, arg := range s.args {
+			if _, isLive := left[arg]; !isLive {
+				left[arg] = p.uses[arg]
+			}
+		}
+		left[s] = p.uses[s]
+		most = max(most, len(left))
+		for _, v := range append(s.args[:len(s.args):len(s.args)], s) {
+			if v != s {
+				left[v]--
+			}
+			if left[v] <= 0 || v.op == constant {
+				delete(left, v)
+			}
 		}
 	}
+	return most
 }
 
-func (m isa) fresh() reg.VecVirtual {
-	if m.wide {
-		return ZMM()
+// bits returns a constant with the given bit pattern in every lane.
+func bits(pattern uint64) vec { return &step{op: constant, bits: pattern} }
+func num(x float64) vec       { return bits(math.Float64bits(x)) }
+
+// A table gives each constant a place in the data of an assembly file.
+type table []uint64
+
+func (t *table) place(c *step) int {
+	for k, pattern := range *t {
+		if pattern == c.bits {
+			return k
+		}
 	}
-	return YMM()
+	*t = append(*t, c.bits)
+	return len(*t) - 1
 }
 
-func (m isa) copy(a vec) vec {
-	r := m.fresh()
-	VMOVUPD(a, r)
-	return r
-}
+func operandNamed(name string) vec { return &step{op: read, operand: name} }
 
-// load brings a into a register, unless it is in one.
-func (m isa) load(a vec) vec {
-	if operand.IsMem(a) {
-		return m.copy(a)
-	}
-	return a
-}
+// store writes to an operand, which must not be first read after that.
+func (m isa) store(to, a vec) { m.emit(store, a).operand = to.operand }
 
-func (m isa) store(to operand.Mem, a vec) { VMOVUPD(m.load(a), to) }
+// giveUp leaves the whole instruction to its scalar function if c holds in any lane.
+func (m isa) giveUp(c mask) { m.emit(giveUp, c) }
 
-func (m isa) binary(instruction func(...operand.Op), a, b vec) vec {
-	r := m.fresh()
-	instruction(b, m.load(a), r)
-	return r
-}
-
-func (m isa) add(a, b vec) vec    { return m.binary(VADDPD, a, b) }
-func (m isa) sub(a, b vec) vec    { return m.binary(VSUBPD, a, b) }
-func (m isa) mul(a, b vec) vec    { return m.binary(VMULPD, a, b) }
-func (m isa) div(a, b vec) vec    { return m.binary(VDIVPD, a, b) }
-func (m isa) and(a, b vec) vec    { return m.binary(VANDPD, a, b) }
-func (m isa) or(a, b vec) vec     { return m.binary(VORPD, a, b) }
-func (m isa) xor(a, b vec) vec    { return m.binary(VXORPD, a, b) }
-func (m isa) addInt(a, b vec) vec { return m.binary(VPADDQ, a, b) }
-func (m isa) abs(a vec) vec       { return m.and(a, bits(1<<63-1)) }
+func (m isa) add(a, b vec) vec    { return m.emit(add, a, b) }
+func (m isa) sub(a, b vec) vec    { return m.emit(sub, a, b) }
+func (m isa) mul(a, b vec) vec    { return m.emit(mul, a, b) }
+func (m isa) div(a, b vec) vec    { return m.emit(div, a, b) }
+func (m isa) sqrt(a vec) vec      { return m.emit(sqrt, a) }
+func (m isa) abs(a vec) vec       { return m.emit(abs, a) }
+func (m isa) neg(a vec) vec       { return m.emit(neg, a) }
+func (m isa) and(a, b vec) vec    { return m.emit(and, a, b) }
+func (m isa) or(a, b vec) vec     { return m.emit(or, a, b) }
+func (m isa) xor(a, b vec) vec    { return m.emit(xor, a, b) }
+func (m isa) addInt(a, b vec) vec { return m.emit(addInt, a, b) }
 func (m isa) signBit(a vec) vec   { return m.and(a, bits(1<<63)) }
-func (m isa) neg(a vec) vec       { return m.xor(a, bits(1<<63)) }
 
-// min and max give b when either operand is NaN.
-func (m isa) min(a, b vec) vec { return m.binary(VMINPD, a, b) }
-func (m isa) max(a, b vec) vec { return m.binary(VMAXPD, a, b) }
+// chain is a*b, but 0 if either is.
+func (m isa) chain(a, b vec) vec { return m.emit(chain, a, b) }
 
-func (m isa) shiftLeft(a vec, n uint8) vec  { return m.binary(VPSLLQ, a, operand.U8(n)) }
-func (m isa) shiftRight(a vec, n uint8) vec { return m.binary(VPSRLQ, a, operand.U8(n)) }
+// min and max give NaN if b is. What they give if only a is depends on the machine.
+func (m isa) min(a, b vec) vec { return m.emit(lesser, a, b) }
+func (m isa) max(a, b vec) vec { return m.emit(greater, a, b) }
 
-func (m isa) sqrt(a vec) vec {
-	r := m.fresh()
-	VSQRTPD(a, r)
-	return r
+func (m isa) shift(op opcode, a vec, n uint64) vec {
+	s := m.emit(op, a)
+	s.bits = n
+	return s
 }
 
-// fma is a*b + c, rounded once.
-func (m isa) fma(a, b, c vec) vec {
-	r := m.copy(c)
-	VFMADD231PD(b, m.load(a), r)
-	return r
-}
+// fma is a*b + c, and fnma is c - a*b. They round once where that costs nothing.
+func (m isa) fma(a, b, c vec) vec  { return m.emit(mulAdd, a, b, c) }
+func (m isa) fnma(a, b, c vec) vec { return m.emit(subMul, a, b, c) }
 
-// fnma is c - a*b, rounded once.
-func (m isa) fnma(a, b, c vec) vec {
-	r := m.copy(c)
-	VFNMADD231PD(b, m.load(a), r)
-	return r
-}
+// residual is c - a*b, rounded once on every machine.
+func (m isa) residual(a, b, c vec) vec { return m.emit(fusedSubMul, a, b, c) }
 
-// Rounding modes, with the inexact exception suppressed.
-const nearest, down, up = 8, 9, 10
+// round takes the mode nearest, down or up.
+func (m isa) round(a vec, mode opcode) vec { return m.emit(mode, a) }
 
-func (m isa) round(a vec, mode uint8) vec {
-	r := m.fresh()
-	if m.wide {
-		VRNDSCALEPD(operand.U8(mode), a, r)
-	} else {
-		VROUNDPD(operand.U8(mode), a, r)
-	}
-	return r
-}
-
-// Comparison predicates. Only unordered and notLess hold for NaN.
-const equal, less, lessEqual, unordered, notLess = 0x00, 0x11, 0x12, 0x03, 0x15
-
-func (m isa) compare(a vec, predicate uint8, b vec) mask {
-	var r mask = YMM()
-	if m.wide {
-		r = K()
-	}
-	VCMPPD(operand.U8(predicate), b, m.load(a), r)
-	return r
-}
-
-func (m isa) either(a, b mask) mask {
-	if !m.wide {
-		return m.or(a, b)
-	}
-	r := K()
-	KORB(a, b, r)
-	return r
-}
-
-func (m isa) both(a, b mask) mask {
-	if !m.wide {
-		return m.and(a, b)
-	}
-	r := K()
-	KANDB(a, b, r)
-	return r
-}
+func (m isa) compare(a vec, predicate opcode, b vec) mask { return m.emit(predicate, a, b) }
+func (m isa) either(a, b mask) mask                       { return m.emit(either, a, b) }
+func (m isa) both(a, b mask) mask                         { return m.emit(both, a, b) }
 
 // negative holds where the sign bit is set.
-func (m isa) negative(a vec) mask {
-	if !m.wide {
-		return a // blends read only the sign bit
-	}
-	r := K()
-	VPMOVQ2M(m.load(a), r)
-	return r
-}
+func (m isa) negative(a vec) mask { return m.emit(negative, a) }
 
 // choose is yes where c holds and no elsewhere.
-func (m isa) choose(c mask, yes, no vec) vec {
-	if m.wide {
-		r := m.copy(no)
-		VMOVUPD(yes, c, r)
-		return r
-	}
-	r := m.fresh()
-	VBLENDVPD(c, yes, m.load(no), r)
-	return r
-}
+func (m isa) choose(c mask, yes, no vec) vec { return m.emit(choose, c, yes, no) }
 
-// giveUp leaves the whole instruction to the portable twin if c holds in any lane.
-func (m isa) giveUp(c mask) {
-	if m.wide {
-		KORTESTB(c, c)
-	} else {
-		VTESTPD(c, c)
-	}
-	JNE(m.bail)
-}
+// wholeShift, added to a number, leaves the nearest whole number in the low bits.
+const wholeShift = 0x1.8p52
 
 // scale is a * 2^k, for whole k of size at most 2000.
 func (m isa) scale(a, k vec) vec {
-	if m.wide {
-		return m.binary(VSCALEFPD, a, k)
+	if m.hasScale {
+		return m.emit(scale, a, k)
 	}
-	power := func(k vec) vec { return m.shiftLeft(m.add(k, num(0x1.8p52+1023)), 52) }
-	half := m.round(m.mul(k, num(0.5)), down)
-	return m.mul(m.mul(a, power(half)), power(m.sub(k, half)))
+	const biased = wholeShift + 1023
+	half := m.fma(k, num(0.5), num(biased))
+	rest := m.add(m.sub(k, half), num(2*biased))
+	return m.mul(m.mul(a, m.shift(shiftLeft, half, 52)), m.shift(shiftLeft, rest, 52))
 }
 
 // polynomial is the sum of coefficient(k) * x^k for k below terms. The even
 // and odd halves run side by side, which halves the latency of Horner's rule.
 func (m isa) polynomial(x vec, terms int, coefficient func(k int) float64) vec {
-	square := m.mul(x, x)
-	half := func(first int) vec {
-		k := terms - 1 - (terms-1-first)%2
-		sum := m.copy(num(coefficient(k)))
-		for k -= 2; k >= 0; k -= 2 {
-			VFMADD213PD(num(coefficient(k)), square, sum)
+	square, halves := m.mul(x, x), [2]vec{}
+	for k := terms - 1; k >= 0; k-- {
+		if sum := &halves[k%2]; *sum == nil {
+			*sum = num(coefficient(k))
+		} else {
+			*sum = m.fma(*sum, square, num(coefficient(k)))
 		}
-		return sum
 	}
-	return m.fma(half(1), x, half(0))
+	return m.fma(halves[1], x, halves[0])
 }

@@ -3,10 +3,6 @@ package main
 import (
 	"fmt"
 	"math"
-
-	. "github.com/mmcloughlin/avo/build" //lint:ignore ST1001 avo programs read as assembly
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
 // A tapeKernel maps its operands, lane by lane, to one result or two.
@@ -28,7 +24,7 @@ func ternary(name, doc string, f func(m isa, a, b, c vec) vec) tapeKernel {
 	return tapeKernel{name, doc, 3, func(m isa, in []vec) []vec { return []vec{f(m, in[0], in[1], in[2])} }}
 }
 
-func comparison(name, doc string, predicate uint8) tapeKernel {
+func comparison(name, doc string, predicate opcode) tapeKernel {
 	return binary(name, doc+", as 1 or 0; NaN if either is", func(m isa, a, b vec) vec {
 		return m.keepNaN(a, b, m.choose(m.compare(a, predicate, b), num(1), num(0)))
 	})
@@ -36,10 +32,6 @@ func comparison(name, doc string, predicate uint8) tapeKernel {
 
 func (m isa) keepNaN(a, b, result vec) vec {
 	return m.choose(m.compare(a, unordered, b), num(math.NaN()), result)
-}
-
-func (m isa) chain(a, b vec) vec {
-	return m.choose(m.either(m.compare(a, equal, num(0)), m.compare(b, equal, num(0))), num(0), m.mul(a, b))
 }
 
 // The fused kernels save a trip to memory but round twice, as the formula
@@ -101,93 +93,75 @@ var tapeKernels = []tapeKernel{
 	unary("Softplus", "log(1 + e^a)", isa.softplus),
 	unary("Erf", "the error function", isa.erf),
 	unary("Erfc", "1 - erf(a)", isa.erfc),
+	unary("Cot", "the cotangent", func(m isa, a vec) vec {
+		sin, cos := m.sinCos(a)
+		return m.div(cos, sin)
+	}),
+	binary("SignedPow", "|a|^b, with the sign of a", func(m isa, a, b vec) vec { return m.or(m.positivePow(m.abs(a), b), m.signBit(a)) }),
+	unary("Gamma", "the gamma function", isa.gamma),
+	unary("Lgamma", "its logarithm", isa.lgamma),
+	unary("Digamma", "the derivative of that", isa.digamma),
+	binary("Polygamma", "derivative a of Digamma, at b", isa.polygamma),
 }
 
 // The layout of lanes.Instr, which asserts it.
 const (
-	dstOffset, secondOffset = 0, 8
-	argsOffset              = 16
-	stepsOffset             = 48
-	kernelOffset            = 51
-	instrSize               = 56
+	dstOffset    = 0
+	argsOffset   = 16
+	stepsOffset  = 48
+	kernelOffset = 51
+	instrSize    = 56
 )
 
-// interpreter emits the loop that runs a tape. Staying in assembly between
-// instructions matters: a call from Go costs as much as adding 64 lanes.
-func interpreter(wide bool) {
-	m := isa{wide: wide, bail: "done"}
-	TEXT("run"+m.suffix(), NOSPLIT, "func(code *byte, count, bytes int) (left int)")
-	Pragma("noescape")
-	code := Load(Param("code"), GP64())
-	count := Load(Param("count"), GP64())
-	bytes := Load(Param("bytes"), GP64())
-	field := func(offset int) operand.Mem { return operand.Mem{Base: code, Disp: offset} }
-	kernel, dst, at := GP64(), GP64(), GP64()
+// The functions that every assembly back end has, beside the block kernels.
+const (
+	runSignature = "func(code *byte, count, bytes int) (left int)"
+	dotSignature = "func(a, b *float64, groups, step int) float64"
+)
 
-	Label("next")
-	MOVBQZX(field(kernelOffset), kernel)
-	MOVQ(field(dstOffset), dst)
-	XORQ(at, at)
+var argumentNames = []string{"a", "b", "c"}
 
-	// A binary search on the kernel number. A tape repeats, so its branches predict well.
-	var dispatch func(first, last int)
-	dispatch = func(first, last int) {
-		if first < last {
-			// The cheap kernels come first, and get the shorter paths.
-			middle := first + (last-first)/2
-			if first == 0 && last > 11 {
-				middle = 11
-			}
-			upper := fmt.Sprintf("from%d", middle+1)
-			CMPQ(kernel, operand.U8(middle))
-			JA(operand.LabelRef(upper))
-			dispatch(first, middle)
-			Label(upper)
-			dispatch(middle+1, last)
-			return
-		}
-		if first > 0 {
-			tapeKernels[first-1].emit(m, field, dst, at, bytes)
-			ADDQ(operand.U8(instrSize), code)
-			DECQ(count)
-			JNE(operand.LabelRef("next"))
-		}
-		JMP(m.bail)
+func (k *tapeKernel) program(hasScale bool) *program {
+	m, in := newISA(hasScale), []vec(nil)
+	for _, name := range argumentNames[:k.arity] {
+		in = append(in, operandNamed(name))
 	}
-	dispatch(0, len(tapeKernels))
-
-	Label("done")
-	VZEROUPPER()
-	Store(count, ReturnIndex(0))
-	RET()
+	for i, out := range k.body(m, in) {
+		m.store(operandNamed([]string{"dst", "second"}[i]), out)
+	}
+	return m.program
 }
 
-func (k tapeKernel) emit(m isa, field func(int) operand.Mem, dst, at, bytes reg.Register) {
-	var args, steps []reg.Register
-	for i := range k.arity {
-		args, steps = append(args, GP64()), append(steps, GP64())
-		MOVQ(field(argsOffset+8*i), args[i])
-		MOVBQZX(field(stepsOffset+i), steps[i])
-	}
-	Label(k.name)
-	m.eachPart(func(offset int) {
-		var in []vec
-		for _, arg := range args {
-			in = append(in, m.load(operand.Mem{Base: arg, Disp: offset}))
+// results returns the operands that a kernel stores.
+func (k *tapeKernel) results() (names []string) {
+	for _, s := range k.program(false).steps {
+		if s.op == store {
+			names = append(names, s.operand)
 		}
-		for i, out := range k.body(m, in) {
-			base := dst
-			if i == 1 {
-				base = GP64()
-				MOVQ(field(secondOffset), base)
+	}
+	return names
+}
+
+// dispatch lays out a binary search on the kernel number, which is nil for a scalar one. A tape repeats, so its branches predict well.
+func dispatch(label func(name string), jumpIfAbove func(number int, label string), emit func(*tapeKernel)) {
+	const cheap = 11 // kernels, which come first, and get the shorter paths
+	var search func(first, last int)
+	search = func(first, last int) {
+		switch middle := (first + last) / 2; {
+		case last == 0:
+			emit(nil)
+		case first == last:
+			emit(&tapeKernels[first-1])
+		default:
+			if first == 0 && last > cheap {
+				middle = cheap
 			}
-			m.store(operand.Mem{Base: base, Index: at, Scale: 1, Disp: offset}, out)
+			upper := fmt.Sprint("from", middle+1)
+			jumpIfAbove(middle, upper)
+			search(first, middle)
+			label(upper)
+			search(middle+1, last)
 		}
-	})
-	for i := range args {
-		ADDQ(steps[i], args[i])
 	}
-	ADDQ(operand.U8(64), at)
-	CMPQ(at, bytes)
-	JB(operand.LabelRef(k.name))
+	search(0, len(tapeKernels))
 }

@@ -6,15 +6,14 @@ import "math"
 func alternating(k int, divisor float64) float64 { return float64(1-2*(k%2)) / divisor }
 
 // sinCos reduces x by a three-part pi/2 (Cody and Waite, with fused products).
-// The parts hold 159 bits, enough below 2^45; larger arguments go to the twin.
+// The parts hold 159 bits, enough below 2^45; larger arguments go to the scalar function.
 func (m isa) sinCos(x vec) (sin, cos vec) {
 	size := m.abs(x)
 	m.giveUp(m.both(m.compare(num(0x1p45), less, size), m.compare(size, less, num(math.Inf(1)))))
-	const round = 0x1.8p52 // adding it leaves the nearest whole number in the low bits
-	quadrant := m.fma(size, num(2/math.Pi), num(round))
-	k := m.sub(quadrant, num(round))
-	r := m.fnma(k, num(0x1.921fb54442d18p+0), size)
-	r = m.fnma(k, num(0x1.1a62633145c07p-54), r)
+	quadrant := m.fma(size, num(2/math.Pi), num(wholeShift))
+	k := m.sub(quadrant, num(wholeShift))
+	r := m.residual(k, num(0x1.921fb54442d18p+0), size)
+	r = m.residual(k, num(0x1.1a62633145c07p-54), r)
 	r = m.fnma(k, num(-0x1.f1976b7ed8fbcp-110), r)
 
 	z := m.mul(r, r)
@@ -22,7 +21,7 @@ func (m isa) sinCos(x vec) (sin, cos vec) {
 	c := m.fma(z, m.polynomial(z, 7, func(k int) float64 { return alternating(k, factorial(2*k+4)) }), num(-0.5))
 	c = m.fma(z, c, num(1))
 
-	odd, upper := m.shiftLeft(quadrant, 63), m.shiftLeft(quadrant, 62)
+	odd, upper := m.shift(shiftLeft, quadrant, 63), m.shift(shiftLeft, quadrant, 62)
 	swap := m.negative(odd)
 	sin = m.xor(m.choose(swap, c, s), m.signBit(m.xor(upper, x)))
 	cos = m.xor(m.choose(swap, s, c), m.signBit(m.xor(upper, odd)))
@@ -42,14 +41,14 @@ func (m isa) atan2(y, x vec) vec {
 	angle := m.fnma(m.mul(z, t), m.polynomial(z, 20, func(k int) float64 { return alternating(k, float64(2*k+3)) }), t)
 	angle = m.add(angle, m.choose(diagonal, num(math.Pi/4), num(0)))
 	angle = m.choose(steep, m.sub(num(math.Pi/2), angle), angle)
-	angle = m.choose(m.negative(m.load(x)), m.sub(num(math.Pi), angle), angle)
+	angle = m.choose(m.negative(x), m.sub(num(math.Pi), angle), angle)
 	return m.or(angle, m.signBit(y))
 }
 
 // otherLeg is sqrt(1 - x*x).
-func (m isa) otherLeg(x vec) vec { return m.sqrt(m.fnma(x, x, num(1))) }
+func (m isa) otherLeg(x vec) vec { return m.sqrt(m.residual(x, x, num(1))) }
 
-// hypot leaves sides whose squares overflow or underflow to the twin.
+// hypot leaves sides whose squares overflow or underflow to the scalar function.
 func (m isa) hypot(a, b vec) vec {
 	size := m.add(m.abs(a), m.abs(b))
 	tiny := m.both(m.compare(num(0), less, size), m.compare(size, less, num(1e-140)))
