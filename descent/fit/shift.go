@@ -52,8 +52,9 @@ func (m *Model) newShifter() *shifter {
 	s := &shifter{origins: map[string]float64{}, shifted: map[string][]float64{}}
 	for _, name := range m.Predictors {
 		column := m.problem.Columns[name]
-		first, last, own := column[0], column[len(column)-1], m.rows.OwnShift(name)
-		if !slices.Contains(m.Groups, name) && (first == last || origin([]float64{first, last}, own) != 0) && origin(column, own) != 0 {
+		const glance = 20 // rows from each end; if those are near zero, so is the column
+		ends, own := slices.Concat(column[:min(glance, len(column))], column[max(len(column)-glance, 0):]), m.rows.OwnShift(name)
+		if !slices.Contains(m.Groups, name) && (slices.Min(ends) == slices.Max(ends) || origin(ends, own) != 0) && origin(column, own) != 0 {
 			s.origins[name] = origin(column, own)
 		}
 	}

@@ -37,6 +37,7 @@ const (
 	Log2                    // the binary logarithm
 	Log10                   // the decimal logarithm
 	Pow                     // a^b
+	PowBelow                // a^b, given that c is a^(b+1)
 	Cbrt                    // the cube root
 	Hypot                   // sqrt(a*a + b*b)
 	Tan                     // the tangent

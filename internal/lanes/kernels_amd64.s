@@ -379,10 +379,10 @@ SubChain:
 	JMP     done
 
 from12:
-	CMPQ    BX, $0x21
-	JA      from34
-	CMPQ    BX, $0x16
-	JA      from23
+	CMPQ    BX, $0x22
+	JA      from35
+	CMPQ    BX, $0x17
+	JA      from24
 	CMPQ    BX, $0x11
 	JA      from18
 	CMPQ    BX, $0x0e
@@ -619,6 +619,8 @@ Max:
 	JMP       done
 
 from21:
+	CMPQ    BX, $0x16
+	JA      from23
 	CMPQ    BX, $0x15
 	JA      from22
 	MOVQ    16(AX), SI
@@ -691,14 +693,6 @@ LessEqual:
 	JMP       done
 
 from23:
-	CMPQ    BX, $0x1c
-	JA      from29
-	CMPQ    BX, $0x19
-	JA      from26
-	CMPQ    BX, $0x18
-	JA      from25
-	CMPQ    BX, $0x17
-	JA      from24
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -734,6 +728,14 @@ Equal:
 	JMP       done
 
 from24:
+	CMPQ    BX, $0x1d
+	JA      from30
+	CMPQ    BX, $0x1a
+	JA      from27
+	CMPQ    BX, $0x19
+	JA      from26
+	CMPQ    BX, $0x18
+	JA      from25
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -864,10 +866,6 @@ Exp:
 	JMP          done
 
 from26:
-	CMPQ    BX, $0x1b
-	JA      from28
-	CMPQ    BX, $0x1a
-	JA      from27
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -974,6 +972,10 @@ Log:
 	JMP          done
 
 from27:
+	CMPQ    BX, $0x1c
+	JA      from29
+	CMPQ    BX, $0x1b
+	JA      from28
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -1211,12 +1213,6 @@ Expm1:
 	JMP          done
 
 from29:
-	CMPQ    BX, $0x1f
-	JA      from32
-	CMPQ    BX, $0x1e
-	JA      from31
-	CMPQ    BX, $0x1d
-	JA      from30
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -1337,6 +1333,12 @@ Log1p:
 	JMP          done
 
 from30:
+	CMPQ    BX, $0x20
+	JA      from33
+	CMPQ    BX, $0x1f
+	JA      from32
+	CMPQ    BX, $0x1e
+	JA      from31
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -1549,8 +1551,6 @@ Log10:
 	JMP          done
 
 from32:
-	CMPQ    BX, $0x20
-	JA      from33
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -1814,6 +1814,78 @@ Pow:
 	JMP          done
 
 from33:
+	CMPQ    BX, $0x21
+	JA      from34
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
+
+PowBelow:
+	VMOVUPD   (R10), Y1
+	VANDPD    constants<>+128(SB), Y1, Y0
+	VMOVUPD   32(R10), Y3
+	VANDPD    constants<>+128(SB), Y3, Y2
+	VMOVUPD   (SI), Y5
+	VANDPD    constants<>+128(SB), Y5, Y4
+	VMOVUPD   32(SI), Y7
+	VANDPD    constants<>+128(SB), Y7, Y6
+	VMOVUPD   constants<>+0(SB), Y8
+	VCMPPD    $0x11, Y4, Y8, Y4
+	VMOVUPD   constants<>+0(SB), Y8
+	VCMPPD    $0x11, Y6, Y8, Y6
+	VCMPPD    $0x11, constants<>+4416(SB), Y0, Y8
+	VCMPPD    $0x11, constants<>+4416(SB), Y2, Y9
+	VMOVUPD   constants<>+4288(SB), Y10
+	VCMPPD    $0x11, Y0, Y10, Y0
+	VMOVUPD   constants<>+4288(SB), Y10
+	VCMPPD    $0x11, Y2, Y10, Y2
+	VORPD     Y0, Y8, Y0
+	VORPD     Y2, Y9, Y2
+	VANDPD    Y0, Y4, Y0
+	VANDPD    Y2, Y6, Y2
+	VTESTPD   Y0, Y0
+	JNE       done
+	VTESTPD   Y2, Y2
+	JNE       done
+	VMOVUPD   (R8), Y2
+	VCMPPD    $0x00, constants<>+0(SB), Y2, Y0
+	VMOVUPD   32(R8), Y6
+	VCMPPD    $0x00, constants<>+0(SB), Y6, Y4
+	VMOVUPD   constants<>+0(SB), Y8
+	VCMPPD    $0x11, Y2, Y8, Y8
+	VMOVUPD   constants<>+0(SB), Y9
+	VCMPPD    $0x11, Y6, Y9, Y9
+	VMULPD    constants<>+2944(SB), Y2, Y2
+	VMULPD    constants<>+2944(SB), Y6, Y6
+	VBLENDVPD Y8, constants<>+0(SB), Y2, Y2
+	VBLENDVPD Y9, constants<>+0(SB), Y6, Y6
+	VBLENDVPD Y0, constants<>+192(SB), Y2, Y0
+	VBLENDVPD Y4, constants<>+192(SB), Y6, Y2
+	VCMPPD    $0x00, constants<>+0(SB), Y5, Y4
+	VCMPPD    $0x00, constants<>+0(SB), Y7, Y6
+	VDIVPD    Y5, Y1, Y1
+	VDIVPD    Y7, Y3, Y3
+	VBLENDVPD Y4, Y0, Y1, Y0
+	VBLENDVPD Y6, Y2, Y3, Y1
+	VMOVUPD   Y0, (R12)(BX*1)
+	VMOVUPD   Y1, 32(R12)(BX*1)
+	LEAQ      64(BX), BX
+	LEAQ      (SI)(DI*1), SI
+	LEAQ      (R8)(R9*1), R8
+	LEAQ      (R10)(R11*1), R10
+	CMPQ      BX, DX
+	JB        PowBelow
+	ADDQ      $0x38, AX
+	DECQ      CX
+	JNE       next
+	JMP       done
+
+from34:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -1865,7 +1937,7 @@ Cbrt:
 	VBLENDVPD    Y3, constants<>+2944(SB), Y2, Y2
 	VCMPPD       $0x11, constants<>+0(SB), Y0, Y3
 	VBLENDVPD    Y3, constants<>+256(SB), Y2, Y2
-	VMULPD       constants<>+4416(SB), Y2, Y2
+	VMULPD       constants<>+4480(SB), Y2, Y2
 	VMOVUPD      constants<>+320(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMOVUPD      constants<>+384(SB), Y3
@@ -1908,7 +1980,7 @@ Cbrt:
 	VDIVPD       Y3, Y0, Y0
 	VSUBPD       Y2, Y0, Y0
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+4416(SB), Y0, Y2
+	VFMADD231PD  constants<>+4480(SB), Y0, Y2
 	VCMPPD       $0x03, Y2, Y2, Y0
 	VANDPD       constants<>+64(SB), Y1, Y3
 	VORPD        Y3, Y2, Y2
@@ -1959,7 +2031,7 @@ Cbrt:
 	VBLENDVPD    Y3, constants<>+2944(SB), Y2, Y2
 	VCMPPD       $0x11, constants<>+0(SB), Y0, Y3
 	VBLENDVPD    Y3, constants<>+256(SB), Y2, Y2
-	VMULPD       constants<>+4416(SB), Y2, Y2
+	VMULPD       constants<>+4480(SB), Y2, Y2
 	VMOVUPD      constants<>+320(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMOVUPD      constants<>+384(SB), Y3
@@ -2002,7 +2074,7 @@ Cbrt:
 	VDIVPD       Y3, Y0, Y0
 	VSUBPD       Y2, Y0, Y0
 	VMOVUPD      Y2, Y2
-	VFMADD231PD  constants<>+4416(SB), Y0, Y2
+	VFMADD231PD  constants<>+4480(SB), Y0, Y2
 	VCMPPD       $0x03, Y2, Y2, Y0
 	VANDPD       constants<>+64(SB), Y1, Y3
 	VORPD        Y3, Y2, Y2
@@ -2017,17 +2089,17 @@ Cbrt:
 	JNE          next
 	JMP          done
 
-from34:
-	CMPQ    BX, $0x2c
-	JA      from45
-	CMPQ    BX, $0x27
-	JA      from40
+from35:
+	CMPQ    BX, $0x2d
+	JA      from46
+	CMPQ    BX, $0x28
+	JA      from41
+	CMPQ    BX, $0x25
+	JA      from38
 	CMPQ    BX, $0x24
 	JA      from37
 	CMPQ    BX, $0x23
 	JA      from36
-	CMPQ    BX, $0x22
-	JA      from35
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -2050,12 +2122,12 @@ Hypot:
 	VCMPPD      $0x11, Y0, Y4, Y4
 	VMOVUPD     constants<>+0(SB), Y6
 	VCMPPD      $0x11, Y2, Y6, Y6
-	VCMPPD      $0x11, constants<>+4480(SB), Y0, Y8
-	VCMPPD      $0x11, constants<>+4480(SB), Y2, Y9
+	VCMPPD      $0x11, constants<>+4544(SB), Y0, Y8
+	VCMPPD      $0x11, constants<>+4544(SB), Y2, Y9
 	VANDPD      Y8, Y4, Y4
 	VANDPD      Y9, Y6, Y6
-	VCMPPD      $0x15, constants<>+4544(SB), Y0, Y0
-	VCMPPD      $0x15, constants<>+4544(SB), Y2, Y2
+	VCMPPD      $0x15, constants<>+4608(SB), Y0, Y0
+	VCMPPD      $0x15, constants<>+4608(SB), Y2, Y2
 	VORPD       Y0, Y4, Y0
 	VORPD       Y2, Y6, Y2
 	VTESTPD     Y0, Y0
@@ -2080,7 +2152,7 @@ Hypot:
 	JNE         next
 	JMP         done
 
-from35:
+from36:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -2206,7 +2278,7 @@ Tan:
 	JNE          next
 	JMP          done
 
-from36:
+from37:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -2227,48 +2299,48 @@ Atan2:
 	VCMPPD       $0x11, Y0, Y2, Y4
 	VBLENDVPD    Y4, Y2, Y0, Y5
 	VBLENDVPD    Y4, Y0, Y2, Y0
-	VMULPD       constants<>+4608(SB), Y0, Y2
+	VMULPD       constants<>+4672(SB), Y0, Y2
 	VCMPPD       $0x11, Y5, Y2, Y2
 	VSUBPD       Y0, Y5, Y6
 	VBLENDVPD    Y2, Y6, Y5, Y6
 	VADDPD       Y0, Y5, Y5
 	VBLENDVPD    Y2, Y5, Y0, Y0
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4736(SB), Y5
 	VMAXPD       Y0, Y5, Y0
 	VDIVPD       Y0, Y6, Y0
 	VMULPD       Y0, Y0, Y5
 	VMULPD       Y0, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
-	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VMOVUPD      constants<>+4864(SB), Y9
-	VFMADD213PD  constants<>+4928(SB), Y7, Y9
-	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y9
-	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y9
-	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y8
-	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y8
-	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y8
-	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y8
-	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y8
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VMOVUPD      constants<>+4800(SB), Y8
+	VFMADD213PD  constants<>+4864(SB), Y7, Y8
+	VMOVUPD      constants<>+4928(SB), Y9
+	VFMADD213PD  constants<>+4992(SB), Y7, Y9
+	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5120(SB), Y7, Y9
+	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5248(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y8
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5440(SB), Y7, Y8
+	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5568(SB), Y7, Y8
+	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5696(SB), Y7, Y8
+	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5824(SB), Y7, Y8
+	VFMADD213PD  constants<>+5888(SB), Y7, Y9
+	VFMADD213PD  constants<>+5952(SB), Y7, Y8
+	VFMADD213PD  constants<>+4480(SB), Y7, Y9
 	VFMADD231PD  Y5, Y8, Y9
 	VMOVUPD      Y0, Y0
 	VFNMADD231PD Y9, Y6, Y0
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y2, constants<>+5952(SB), Y5, Y2
+	VBLENDVPD    Y2, constants<>+6016(SB), Y5, Y2
 	VADDPD       Y2, Y0, Y0
 	VMOVUPD      constants<>+3136(SB), Y2
 	VSUBPD       Y0, Y2, Y2
 	VBLENDVPD    Y4, Y2, Y0, Y0
-	VMOVUPD      constants<>+6016(SB), Y2
+	VMOVUPD      constants<>+6080(SB), Y2
 	VSUBPD       Y0, Y2, Y2
 	VBLENDVPD    Y3, Y2, Y0, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
@@ -2286,48 +2358,48 @@ Atan2:
 	VCMPPD       $0x11, Y0, Y2, Y4
 	VBLENDVPD    Y4, Y2, Y0, Y5
 	VBLENDVPD    Y4, Y0, Y2, Y0
-	VMULPD       constants<>+4608(SB), Y0, Y2
+	VMULPD       constants<>+4672(SB), Y0, Y2
 	VCMPPD       $0x11, Y5, Y2, Y2
 	VSUBPD       Y0, Y5, Y6
 	VBLENDVPD    Y2, Y6, Y5, Y6
 	VADDPD       Y0, Y5, Y5
 	VBLENDVPD    Y2, Y5, Y0, Y0
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4736(SB), Y5
 	VMAXPD       Y0, Y5, Y0
 	VDIVPD       Y0, Y6, Y0
 	VMULPD       Y0, Y0, Y5
 	VMULPD       Y0, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
-	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VMOVUPD      constants<>+4864(SB), Y9
-	VFMADD213PD  constants<>+4928(SB), Y7, Y9
-	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y9
-	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y9
-	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y8
-	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y8
-	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y8
-	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y8
-	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y8
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VMOVUPD      constants<>+4800(SB), Y8
+	VFMADD213PD  constants<>+4864(SB), Y7, Y8
+	VMOVUPD      constants<>+4928(SB), Y9
+	VFMADD213PD  constants<>+4992(SB), Y7, Y9
+	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5120(SB), Y7, Y9
+	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5248(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y8
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5440(SB), Y7, Y8
+	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5568(SB), Y7, Y8
+	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5696(SB), Y7, Y8
+	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5824(SB), Y7, Y8
+	VFMADD213PD  constants<>+5888(SB), Y7, Y9
+	VFMADD213PD  constants<>+5952(SB), Y7, Y8
+	VFMADD213PD  constants<>+4480(SB), Y7, Y9
 	VFMADD231PD  Y5, Y8, Y9
 	VMOVUPD      Y0, Y0
 	VFNMADD231PD Y9, Y6, Y0
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y2, constants<>+5952(SB), Y5, Y2
+	VBLENDVPD    Y2, constants<>+6016(SB), Y5, Y2
 	VADDPD       Y2, Y0, Y0
 	VMOVUPD      constants<>+3136(SB), Y2
 	VSUBPD       Y0, Y2, Y2
 	VBLENDVPD    Y4, Y2, Y0, Y0
-	VMOVUPD      constants<>+6016(SB), Y2
+	VMOVUPD      constants<>+6080(SB), Y2
 	VSUBPD       Y0, Y2, Y2
 	VBLENDVPD    Y3, Y2, Y0, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
@@ -2343,11 +2415,11 @@ Atan2:
 	JNE          next
 	JMP          done
 
-from37:
+from38:
+	CMPQ    BX, $0x27
+	JA      from40
 	CMPQ    BX, $0x26
 	JA      from39
-	CMPQ    BX, $0x25
-	JA      from38
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -2366,49 +2438,49 @@ Atan:
 	VCMPPD       $0x11, Y0, Y2, Y3
 	VBLENDVPD    Y3, Y2, Y0, Y4
 	VBLENDVPD    Y3, Y0, Y2, Y0
-	VMULPD       constants<>+4608(SB), Y0, Y2
+	VMULPD       constants<>+4672(SB), Y0, Y2
 	VCMPPD       $0x11, Y4, Y2, Y2
 	VSUBPD       Y0, Y4, Y5
 	VBLENDVPD    Y2, Y5, Y4, Y5
 	VADDPD       Y0, Y4, Y4
 	VBLENDVPD    Y2, Y4, Y0, Y0
-	VMOVUPD      constants<>+4672(SB), Y4
+	VMOVUPD      constants<>+4736(SB), Y4
 	VMAXPD       Y0, Y4, Y0
 	VDIVPD       Y0, Y5, Y0
 	VMULPD       Y0, Y0, Y4
 	VMULPD       Y0, Y4, Y5
 	VMULPD       Y4, Y4, Y6
-	VMOVUPD      constants<>+4736(SB), Y7
-	VFMADD213PD  constants<>+4800(SB), Y6, Y7
-	VMOVUPD      constants<>+4864(SB), Y8
-	VFMADD213PD  constants<>+4928(SB), Y6, Y8
-	VFMADD213PD  constants<>+4992(SB), Y6, Y7
-	VFMADD213PD  constants<>+5056(SB), Y6, Y8
-	VFMADD213PD  constants<>+5120(SB), Y6, Y7
-	VFMADD213PD  constants<>+5184(SB), Y6, Y8
-	VFMADD213PD  constants<>+5248(SB), Y6, Y7
-	VFMADD213PD  constants<>+5312(SB), Y6, Y8
-	VFMADD213PD  constants<>+5376(SB), Y6, Y7
-	VFMADD213PD  constants<>+5440(SB), Y6, Y8
-	VFMADD213PD  constants<>+5504(SB), Y6, Y7
-	VFMADD213PD  constants<>+5568(SB), Y6, Y8
-	VFMADD213PD  constants<>+5632(SB), Y6, Y7
-	VFMADD213PD  constants<>+5696(SB), Y6, Y8
-	VFMADD213PD  constants<>+5760(SB), Y6, Y7
-	VFMADD213PD  constants<>+5824(SB), Y6, Y8
-	VFMADD213PD  constants<>+5888(SB), Y6, Y7
-	VFMADD213PD  constants<>+4416(SB), Y6, Y8
+	VMOVUPD      constants<>+4800(SB), Y7
+	VFMADD213PD  constants<>+4864(SB), Y6, Y7
+	VMOVUPD      constants<>+4928(SB), Y8
+	VFMADD213PD  constants<>+4992(SB), Y6, Y8
+	VFMADD213PD  constants<>+5056(SB), Y6, Y7
+	VFMADD213PD  constants<>+5120(SB), Y6, Y8
+	VFMADD213PD  constants<>+5184(SB), Y6, Y7
+	VFMADD213PD  constants<>+5248(SB), Y6, Y8
+	VFMADD213PD  constants<>+5312(SB), Y6, Y7
+	VFMADD213PD  constants<>+5376(SB), Y6, Y8
+	VFMADD213PD  constants<>+5440(SB), Y6, Y7
+	VFMADD213PD  constants<>+5504(SB), Y6, Y8
+	VFMADD213PD  constants<>+5568(SB), Y6, Y7
+	VFMADD213PD  constants<>+5632(SB), Y6, Y8
+	VFMADD213PD  constants<>+5696(SB), Y6, Y7
+	VFMADD213PD  constants<>+5760(SB), Y6, Y8
+	VFMADD213PD  constants<>+5824(SB), Y6, Y7
+	VFMADD213PD  constants<>+5888(SB), Y6, Y8
+	VFMADD213PD  constants<>+5952(SB), Y6, Y7
+	VFMADD213PD  constants<>+4480(SB), Y6, Y8
 	VFMADD231PD  Y4, Y7, Y8
 	VMOVUPD      Y0, Y0
 	VFNMADD231PD Y8, Y5, Y0
 	VMOVUPD      constants<>+0(SB), Y4
-	VBLENDVPD    Y2, constants<>+5952(SB), Y4, Y2
+	VBLENDVPD    Y2, constants<>+6016(SB), Y4, Y2
 	VADDPD       Y2, Y0, Y0
 	VMOVUPD      constants<>+3136(SB), Y2
 	VSUBPD       Y0, Y2, Y2
 	VBLENDVPD    Y3, Y2, Y0, Y0
 	VMOVUPD      constants<>+192(SB), Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+6080(SB), Y3
 	VSUBPD       Y0, Y3, Y3
 	VBLENDVPD    Y2, Y3, Y0, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
@@ -2426,49 +2498,49 @@ Atan:
 	VCMPPD       $0x11, Y0, Y2, Y3
 	VBLENDVPD    Y3, Y2, Y0, Y4
 	VBLENDVPD    Y3, Y0, Y2, Y0
-	VMULPD       constants<>+4608(SB), Y0, Y2
+	VMULPD       constants<>+4672(SB), Y0, Y2
 	VCMPPD       $0x11, Y4, Y2, Y2
 	VSUBPD       Y0, Y4, Y5
 	VBLENDVPD    Y2, Y5, Y4, Y5
 	VADDPD       Y0, Y4, Y4
 	VBLENDVPD    Y2, Y4, Y0, Y0
-	VMOVUPD      constants<>+4672(SB), Y4
+	VMOVUPD      constants<>+4736(SB), Y4
 	VMAXPD       Y0, Y4, Y0
 	VDIVPD       Y0, Y5, Y0
 	VMULPD       Y0, Y0, Y4
 	VMULPD       Y0, Y4, Y5
 	VMULPD       Y4, Y4, Y6
-	VMOVUPD      constants<>+4736(SB), Y7
-	VFMADD213PD  constants<>+4800(SB), Y6, Y7
-	VMOVUPD      constants<>+4864(SB), Y8
-	VFMADD213PD  constants<>+4928(SB), Y6, Y8
-	VFMADD213PD  constants<>+4992(SB), Y6, Y7
-	VFMADD213PD  constants<>+5056(SB), Y6, Y8
-	VFMADD213PD  constants<>+5120(SB), Y6, Y7
-	VFMADD213PD  constants<>+5184(SB), Y6, Y8
-	VFMADD213PD  constants<>+5248(SB), Y6, Y7
-	VFMADD213PD  constants<>+5312(SB), Y6, Y8
-	VFMADD213PD  constants<>+5376(SB), Y6, Y7
-	VFMADD213PD  constants<>+5440(SB), Y6, Y8
-	VFMADD213PD  constants<>+5504(SB), Y6, Y7
-	VFMADD213PD  constants<>+5568(SB), Y6, Y8
-	VFMADD213PD  constants<>+5632(SB), Y6, Y7
-	VFMADD213PD  constants<>+5696(SB), Y6, Y8
-	VFMADD213PD  constants<>+5760(SB), Y6, Y7
-	VFMADD213PD  constants<>+5824(SB), Y6, Y8
-	VFMADD213PD  constants<>+5888(SB), Y6, Y7
-	VFMADD213PD  constants<>+4416(SB), Y6, Y8
+	VMOVUPD      constants<>+4800(SB), Y7
+	VFMADD213PD  constants<>+4864(SB), Y6, Y7
+	VMOVUPD      constants<>+4928(SB), Y8
+	VFMADD213PD  constants<>+4992(SB), Y6, Y8
+	VFMADD213PD  constants<>+5056(SB), Y6, Y7
+	VFMADD213PD  constants<>+5120(SB), Y6, Y8
+	VFMADD213PD  constants<>+5184(SB), Y6, Y7
+	VFMADD213PD  constants<>+5248(SB), Y6, Y8
+	VFMADD213PD  constants<>+5312(SB), Y6, Y7
+	VFMADD213PD  constants<>+5376(SB), Y6, Y8
+	VFMADD213PD  constants<>+5440(SB), Y6, Y7
+	VFMADD213PD  constants<>+5504(SB), Y6, Y8
+	VFMADD213PD  constants<>+5568(SB), Y6, Y7
+	VFMADD213PD  constants<>+5632(SB), Y6, Y8
+	VFMADD213PD  constants<>+5696(SB), Y6, Y7
+	VFMADD213PD  constants<>+5760(SB), Y6, Y8
+	VFMADD213PD  constants<>+5824(SB), Y6, Y7
+	VFMADD213PD  constants<>+5888(SB), Y6, Y8
+	VFMADD213PD  constants<>+5952(SB), Y6, Y7
+	VFMADD213PD  constants<>+4480(SB), Y6, Y8
 	VFMADD231PD  Y4, Y7, Y8
 	VMOVUPD      Y0, Y0
 	VFNMADD231PD Y8, Y5, Y0
 	VMOVUPD      constants<>+0(SB), Y4
-	VBLENDVPD    Y2, constants<>+5952(SB), Y4, Y2
+	VBLENDVPD    Y2, constants<>+6016(SB), Y4, Y2
 	VADDPD       Y2, Y0, Y0
 	VMOVUPD      constants<>+3136(SB), Y2
 	VSUBPD       Y0, Y2, Y2
 	VBLENDVPD    Y3, Y2, Y0, Y0
 	VMOVUPD      constants<>+192(SB), Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+6080(SB), Y3
 	VSUBPD       Y0, Y3, Y3
 	VBLENDVPD    Y2, Y3, Y0, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
@@ -2483,7 +2555,7 @@ Atan:
 	JNE          next
 	JMP          done
 
-from38:
+from39:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -2504,48 +2576,48 @@ Asin:
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4608(SB), Y2, Y3
+	VMULPD       constants<>+4672(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4736(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
-	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VMOVUPD      constants<>+4864(SB), Y9
-	VFMADD213PD  constants<>+4928(SB), Y7, Y9
-	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y9
-	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y9
-	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y8
-	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y8
-	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y8
-	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y8
-	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y8
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VMOVUPD      constants<>+4800(SB), Y8
+	VFMADD213PD  constants<>+4864(SB), Y7, Y8
+	VMOVUPD      constants<>+4928(SB), Y9
+	VFMADD213PD  constants<>+4992(SB), Y7, Y9
+	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5120(SB), Y7, Y9
+	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5248(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y8
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5440(SB), Y7, Y8
+	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5568(SB), Y7, Y8
+	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5696(SB), Y7, Y8
+	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5824(SB), Y7, Y8
+	VFMADD213PD  constants<>+5888(SB), Y7, Y9
+	VFMADD213PD  constants<>+5952(SB), Y7, Y8
+	VFMADD213PD  constants<>+4480(SB), Y7, Y9
 	VFMADD231PD  Y5, Y8, Y9
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD Y9, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+6016(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      constants<>+3136(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+6080(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
@@ -2565,48 +2637,48 @@ Asin:
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4608(SB), Y2, Y3
+	VMULPD       constants<>+4672(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4736(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
-	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VMOVUPD      constants<>+4864(SB), Y9
-	VFMADD213PD  constants<>+4928(SB), Y7, Y9
-	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y9
-	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y9
-	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y8
-	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y8
-	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y8
-	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y8
-	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y8
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VMOVUPD      constants<>+4800(SB), Y8
+	VFMADD213PD  constants<>+4864(SB), Y7, Y8
+	VMOVUPD      constants<>+4928(SB), Y9
+	VFMADD213PD  constants<>+4992(SB), Y7, Y9
+	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5120(SB), Y7, Y9
+	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5248(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y8
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5440(SB), Y7, Y8
+	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5568(SB), Y7, Y8
+	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5696(SB), Y7, Y8
+	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5824(SB), Y7, Y8
+	VFMADD213PD  constants<>+5888(SB), Y7, Y9
+	VFMADD213PD  constants<>+5952(SB), Y7, Y8
+	VFMADD213PD  constants<>+4480(SB), Y7, Y9
 	VFMADD231PD  Y5, Y8, Y9
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD Y9, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+6016(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      constants<>+3136(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+6080(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y1, Y3, Y2, Y1
 	VANDPD       constants<>+64(SB), Y0, Y0
@@ -2621,7 +2693,7 @@ Asin:
 	JNE          next
 	JMP          done
 
-from39:
+from40:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -2642,48 +2714,48 @@ Acos:
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4608(SB), Y2, Y3
+	VMULPD       constants<>+4672(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4736(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
-	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VMOVUPD      constants<>+4864(SB), Y9
-	VFMADD213PD  constants<>+4928(SB), Y7, Y9
-	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y9
-	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y9
-	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y8
-	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y8
-	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y8
-	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y8
-	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y8
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VMOVUPD      constants<>+4800(SB), Y8
+	VFMADD213PD  constants<>+4864(SB), Y7, Y8
+	VMOVUPD      constants<>+4928(SB), Y9
+	VFMADD213PD  constants<>+4992(SB), Y7, Y9
+	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5120(SB), Y7, Y9
+	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5248(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y8
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5440(SB), Y7, Y8
+	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5568(SB), Y7, Y8
+	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5696(SB), Y7, Y8
+	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5824(SB), Y7, Y8
+	VFMADD213PD  constants<>+5888(SB), Y7, Y9
+	VFMADD213PD  constants<>+5952(SB), Y7, Y8
+	VFMADD213PD  constants<>+4480(SB), Y7, Y9
 	VFMADD231PD  Y5, Y8, Y9
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD Y9, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+6016(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      constants<>+3136(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+6080(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y0, Y3, Y2, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
@@ -2703,48 +2775,48 @@ Acos:
 	VCMPPD       $0x11, Y2, Y3, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y5
 	VBLENDVPD    Y4, Y2, Y3, Y2
-	VMULPD       constants<>+4608(SB), Y2, Y3
+	VMULPD       constants<>+4672(SB), Y2, Y3
 	VCMPPD       $0x11, Y5, Y3, Y3
 	VSUBPD       Y2, Y5, Y6
 	VBLENDVPD    Y3, Y6, Y5, Y6
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y2, Y2
-	VMOVUPD      constants<>+4672(SB), Y5
+	VMOVUPD      constants<>+4736(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VDIVPD       Y2, Y6, Y2
 	VMULPD       Y2, Y2, Y5
 	VMULPD       Y2, Y5, Y6
 	VMULPD       Y5, Y5, Y7
-	VMOVUPD      constants<>+4736(SB), Y8
-	VFMADD213PD  constants<>+4800(SB), Y7, Y8
-	VMOVUPD      constants<>+4864(SB), Y9
-	VFMADD213PD  constants<>+4928(SB), Y7, Y9
-	VFMADD213PD  constants<>+4992(SB), Y7, Y8
-	VFMADD213PD  constants<>+5056(SB), Y7, Y9
-	VFMADD213PD  constants<>+5120(SB), Y7, Y8
-	VFMADD213PD  constants<>+5184(SB), Y7, Y9
-	VFMADD213PD  constants<>+5248(SB), Y7, Y8
-	VFMADD213PD  constants<>+5312(SB), Y7, Y9
-	VFMADD213PD  constants<>+5376(SB), Y7, Y8
-	VFMADD213PD  constants<>+5440(SB), Y7, Y9
-	VFMADD213PD  constants<>+5504(SB), Y7, Y8
-	VFMADD213PD  constants<>+5568(SB), Y7, Y9
-	VFMADD213PD  constants<>+5632(SB), Y7, Y8
-	VFMADD213PD  constants<>+5696(SB), Y7, Y9
-	VFMADD213PD  constants<>+5760(SB), Y7, Y8
-	VFMADD213PD  constants<>+5824(SB), Y7, Y9
-	VFMADD213PD  constants<>+5888(SB), Y7, Y8
-	VFMADD213PD  constants<>+4416(SB), Y7, Y9
+	VMOVUPD      constants<>+4800(SB), Y8
+	VFMADD213PD  constants<>+4864(SB), Y7, Y8
+	VMOVUPD      constants<>+4928(SB), Y9
+	VFMADD213PD  constants<>+4992(SB), Y7, Y9
+	VFMADD213PD  constants<>+5056(SB), Y7, Y8
+	VFMADD213PD  constants<>+5120(SB), Y7, Y9
+	VFMADD213PD  constants<>+5184(SB), Y7, Y8
+	VFMADD213PD  constants<>+5248(SB), Y7, Y9
+	VFMADD213PD  constants<>+5312(SB), Y7, Y8
+	VFMADD213PD  constants<>+5376(SB), Y7, Y9
+	VFMADD213PD  constants<>+5440(SB), Y7, Y8
+	VFMADD213PD  constants<>+5504(SB), Y7, Y9
+	VFMADD213PD  constants<>+5568(SB), Y7, Y8
+	VFMADD213PD  constants<>+5632(SB), Y7, Y9
+	VFMADD213PD  constants<>+5696(SB), Y7, Y8
+	VFMADD213PD  constants<>+5760(SB), Y7, Y9
+	VFMADD213PD  constants<>+5824(SB), Y7, Y8
+	VFMADD213PD  constants<>+5888(SB), Y7, Y9
+	VFMADD213PD  constants<>+5952(SB), Y7, Y8
+	VFMADD213PD  constants<>+4480(SB), Y7, Y9
 	VFMADD231PD  Y5, Y8, Y9
 	VMOVUPD      Y2, Y2
 	VFNMADD231PD Y9, Y6, Y2
 	VMOVUPD      constants<>+0(SB), Y5
-	VBLENDVPD    Y3, constants<>+5952(SB), Y5, Y3
+	VBLENDVPD    Y3, constants<>+6016(SB), Y5, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPD      constants<>+3136(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y4, Y3, Y2, Y2
-	VMOVUPD      constants<>+6016(SB), Y3
+	VMOVUPD      constants<>+6080(SB), Y3
 	VSUBPD       Y2, Y3, Y3
 	VBLENDVPD    Y0, Y3, Y2, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
@@ -2759,13 +2831,13 @@ Acos:
 	JNE          next
 	JMP          done
 
-from40:
+from41:
+	CMPQ    BX, $0x2b
+	JA      from44
 	CMPQ    BX, $0x2a
 	JA      from43
 	CMPQ    BX, $0x29
 	JA      from42
-	CMPQ    BX, $0x28
-	JA      from41
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -2824,7 +2896,7 @@ Sinh:
 	VDIVPD       Y3, Y2, Y3
 	VADDPD       Y3, Y2, Y2
 	VMULPD       constants<>+1408(SB), Y2, Y2
-	VCMPPD       $0x11, constants<>+6080(SB), Y0, Y3
+	VCMPPD       $0x11, constants<>+6144(SB), Y0, Y3
 	VMOVUPD      constants<>+320(SB), Y4
 	VMAXPD       Y0, Y4, Y0
 	VMOVUPD      constants<>+384(SB), Y4
@@ -2853,7 +2925,7 @@ Sinh:
 	VMULPD       Y0, Y0, Y5
 	VMOVUPD      Y0, Y0
 	VFMADD231PD  Y7, Y5, Y0
-	VADDPD       constants<>+6144(SB), Y4, Y4
+	VADDPD       constants<>+6208(SB), Y4, Y4
 	VADDPD       constants<>+192(SB), Y0, Y0
 	VMOVUPD      Y4, Y5
 	VMOVUPD      constants<>+1408(SB), Y6
@@ -2920,7 +2992,7 @@ Sinh:
 	VDIVPD       Y3, Y2, Y3
 	VADDPD       Y3, Y2, Y2
 	VMULPD       constants<>+1408(SB), Y2, Y2
-	VCMPPD       $0x11, constants<>+6080(SB), Y0, Y3
+	VCMPPD       $0x11, constants<>+6144(SB), Y0, Y3
 	VMOVUPD      constants<>+320(SB), Y4
 	VMAXPD       Y0, Y4, Y0
 	VMOVUPD      constants<>+384(SB), Y4
@@ -2949,7 +3021,7 @@ Sinh:
 	VMULPD       Y0, Y0, Y5
 	VMOVUPD      Y0, Y0
 	VFMADD231PD  Y7, Y5, Y0
-	VADDPD       constants<>+6144(SB), Y4, Y4
+	VADDPD       constants<>+6208(SB), Y4, Y4
 	VADDPD       constants<>+192(SB), Y0, Y0
 	VMOVUPD      Y4, Y5
 	VMOVUPD      constants<>+1408(SB), Y6
@@ -2973,7 +3045,7 @@ Sinh:
 	JNE          next
 	JMP          done
 
-from41:
+from42:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -3040,8 +3112,8 @@ Cosh:
 	VFMADD231PD  Y8, Y4, Y0
 	VMOVUPD      Y1, Y1
 	VFMADD231PD  Y9, Y5, Y1
-	VADDPD       constants<>+6144(SB), Y2, Y2
-	VADDPD       constants<>+6144(SB), Y3, Y3
+	VADDPD       constants<>+6208(SB), Y2, Y2
+	VADDPD       constants<>+6208(SB), Y3, Y3
 	VADDPD       constants<>+192(SB), Y0, Y0
 	VADDPD       constants<>+192(SB), Y1, Y1
 	VMOVUPD      Y2, Y4
@@ -3062,9 +3134,9 @@ Cosh:
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y3, Y1, Y1
-	VMOVUPD      constants<>+6208(SB), Y2
+	VMOVUPD      constants<>+6272(SB), Y2
 	VDIVPD       Y0, Y2, Y2
-	VMOVUPD      constants<>+6208(SB), Y3
+	VMOVUPD      constants<>+6272(SB), Y3
 	VDIVPD       Y1, Y3, Y3
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
@@ -3079,7 +3151,7 @@ Cosh:
 	JNE          next
 	JMP          done
 
-from42:
+from43:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -3092,9 +3164,9 @@ Tanh:
 	VADDPD       Y3, Y3, Y2
 	VANDPD       constants<>+128(SB), Y0, Y0
 	VANDPD       constants<>+128(SB), Y2, Y2
-	VMOVUPD      constants<>+6272(SB), Y4
+	VMOVUPD      constants<>+6336(SB), Y4
 	VMINPD       Y0, Y4, Y0
-	VMOVUPD      constants<>+6272(SB), Y4
+	VMOVUPD      constants<>+6336(SB), Y4
 	VMINPD       Y2, Y4, Y2
 	VMOVUPD      constants<>+3968(SB), Y4
 	VMAXPD       Y0, Y4, Y0
@@ -3207,9 +3279,9 @@ Tanh:
 	JNE          next
 	JMP          done
 
-from43:
-	CMPQ    BX, $0x2b
-	JA      from44
+from44:
+	CMPQ    BX, $0x2c
+	JA      from45
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -3224,7 +3296,7 @@ Asinh:
 	VADDPD       constants<>+192(SB), Y3, Y3
 	VDIVPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y2
-	VMOVUPD      constants<>+6336(SB), Y3
+	VMOVUPD      constants<>+6400(SB), Y3
 	VCMPPD       $0x11, Y0, Y3, Y3
 	VBLENDVPD    Y3, Y0, Y2, Y0
 	VADDPD       constants<>+192(SB), Y0, Y2
@@ -3278,7 +3350,7 @@ Asinh:
 	VBLENDVPD    Y4, constants<>+0(SB), Y0, Y0
 	VADDPD       Y0, Y2, Y0
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VBLENDVPD    Y3, constants<>+6464(SB), Y2, Y2
 	VADDPD       Y2, Y0, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
 	VORPD        Y1, Y0, Y0
@@ -3291,7 +3363,7 @@ Asinh:
 	VADDPD       constants<>+192(SB), Y3, Y3
 	VDIVPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y2
-	VMOVUPD      constants<>+6336(SB), Y3
+	VMOVUPD      constants<>+6400(SB), Y3
 	VCMPPD       $0x11, Y0, Y3, Y3
 	VBLENDVPD    Y3, Y0, Y2, Y0
 	VADDPD       constants<>+192(SB), Y0, Y2
@@ -3345,7 +3417,7 @@ Asinh:
 	VBLENDVPD    Y4, constants<>+0(SB), Y0, Y0
 	VADDPD       Y0, Y2, Y0
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VBLENDVPD    Y3, constants<>+6464(SB), Y2, Y2
 	VADDPD       Y2, Y0, Y0
 	VANDPD       constants<>+64(SB), Y1, Y1
 	VORPD        Y1, Y0, Y0
@@ -3359,7 +3431,7 @@ Asinh:
 	JNE          next
 	JMP          done
 
-from44:
+from45:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -3372,7 +3444,7 @@ Acosh:
 	VFMADD231PD  Y0, Y0, Y2
 	VSQRTPD      Y2, Y2
 	VADDPD       Y2, Y0, Y2
-	VMOVUPD      constants<>+6336(SB), Y3
+	VMOVUPD      constants<>+6400(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VBLENDVPD    Y3, Y1, Y2, Y1
 	VADDPD       constants<>+192(SB), Y1, Y2
@@ -3426,7 +3498,7 @@ Acosh:
 	VBLENDVPD    Y4, constants<>+0(SB), Y1, Y1
 	VADDPD       Y1, Y2, Y1
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VBLENDVPD    Y3, constants<>+6464(SB), Y2, Y2
 	VADDPD       Y2, Y1, Y1
 	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
 	VBLENDVPD    Y0, constants<>+256(SB), Y1, Y0
@@ -3437,7 +3509,7 @@ Acosh:
 	VFMADD231PD  Y0, Y0, Y2
 	VSQRTPD      Y2, Y2
 	VADDPD       Y2, Y0, Y2
-	VMOVUPD      constants<>+6336(SB), Y3
+	VMOVUPD      constants<>+6400(SB), Y3
 	VCMPPD       $0x11, Y1, Y3, Y3
 	VBLENDVPD    Y3, Y1, Y2, Y1
 	VADDPD       constants<>+192(SB), Y1, Y2
@@ -3491,7 +3563,7 @@ Acosh:
 	VBLENDVPD    Y4, constants<>+0(SB), Y1, Y1
 	VADDPD       Y1, Y2, Y1
 	VMOVUPD      constants<>+0(SB), Y2
-	VBLENDVPD    Y3, constants<>+6400(SB), Y2, Y2
+	VBLENDVPD    Y3, constants<>+6464(SB), Y2, Y2
 	VADDPD       Y2, Y1, Y1
 	VCMPPD       $0x11, constants<>+0(SB), Y0, Y0
 	VBLENDVPD    Y0, constants<>+256(SB), Y1, Y0
@@ -3505,15 +3577,15 @@ Acosh:
 	JNE          next
 	JMP          done
 
-from45:
-	CMPQ    BX, $0x32
-	JA      from51
+from46:
+	CMPQ    BX, $0x33
+	JA      from52
+	CMPQ    BX, $0x30
+	JA      from49
 	CMPQ    BX, $0x2f
 	JA      from48
 	CMPQ    BX, $0x2e
 	JA      from47
-	CMPQ    BX, $0x2d
-	JA      from46
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -3649,7 +3721,7 @@ Atanh:
 	JNE          next
 	JMP          done
 
-from46:
+from47:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -3757,7 +3829,7 @@ Sigmoid:
 	JNE          next
 	JMP          done
 
-from47:
+from48:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -3809,12 +3881,12 @@ Softplus:
 	VDIVPD       Y2, Y0, Y2
 	VMULPD       Y2, Y2, Y3
 	VMULPD       Y3, Y3, Y4
-	VMOVUPD      constants<>+6464(SB), Y5
-	VFMADD213PD  constants<>+6528(SB), Y4, Y5
-	VMOVUPD      constants<>+6592(SB), Y6
-	VFMADD213PD  constants<>+6656(SB), Y4, Y6
-	VFMADD213PD  constants<>+6720(SB), Y4, Y5
-	VFMADD213PD  constants<>+6784(SB), Y4, Y6
+	VMOVUPD      constants<>+6528(SB), Y5
+	VFMADD213PD  constants<>+6592(SB), Y4, Y5
+	VMOVUPD      constants<>+6656(SB), Y6
+	VFMADD213PD  constants<>+6720(SB), Y4, Y6
+	VFMADD213PD  constants<>+6784(SB), Y4, Y5
+	VFMADD213PD  constants<>+6848(SB), Y4, Y6
 	VFMADD213PD  constants<>+2176(SB), Y4, Y5
 	VFMADD213PD  constants<>+2304(SB), Y4, Y6
 	VFMADD213PD  constants<>+2240(SB), Y4, Y5
@@ -3880,12 +3952,12 @@ Softplus:
 	VDIVPD       Y2, Y0, Y2
 	VMULPD       Y2, Y2, Y3
 	VMULPD       Y3, Y3, Y4
-	VMOVUPD      constants<>+6464(SB), Y5
-	VFMADD213PD  constants<>+6528(SB), Y4, Y5
-	VMOVUPD      constants<>+6592(SB), Y6
-	VFMADD213PD  constants<>+6656(SB), Y4, Y6
-	VFMADD213PD  constants<>+6720(SB), Y4, Y5
-	VFMADD213PD  constants<>+6784(SB), Y4, Y6
+	VMOVUPD      constants<>+6528(SB), Y5
+	VFMADD213PD  constants<>+6592(SB), Y4, Y5
+	VMOVUPD      constants<>+6656(SB), Y6
+	VFMADD213PD  constants<>+6720(SB), Y4, Y6
+	VFMADD213PD  constants<>+6784(SB), Y4, Y5
+	VFMADD213PD  constants<>+6848(SB), Y4, Y6
 	VFMADD213PD  constants<>+2176(SB), Y4, Y5
 	VFMADD213PD  constants<>+2304(SB), Y4, Y6
 	VFMADD213PD  constants<>+2240(SB), Y4, Y5
@@ -3915,11 +3987,11 @@ Softplus:
 	JNE          next
 	JMP          done
 
-from48:
+from49:
+	CMPQ    BX, $0x32
+	JA      from51
 	CMPQ    BX, $0x31
 	JA      from50
-	CMPQ    BX, $0x30
-	JA      from49
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -3929,60 +4001,60 @@ Erf:
 	VMOVUPD      (SI), Y1
 	VMULPD       Y1, Y1, Y0
 	VMULPD       Y0, Y0, Y2
-	VMOVUPD      constants<>+6848(SB), Y3
-	VFMADD213PD  constants<>+6912(SB), Y2, Y3
-	VMOVUPD      constants<>+6976(SB), Y4
-	VFMADD213PD  constants<>+7040(SB), Y2, Y4
-	VFMADD213PD  constants<>+7104(SB), Y2, Y3
-	VFMADD213PD  constants<>+7168(SB), Y2, Y4
-	VFMADD213PD  constants<>+7232(SB), Y2, Y3
-	VFMADD213PD  constants<>+7296(SB), Y2, Y4
-	VFMADD213PD  constants<>+7360(SB), Y2, Y3
-	VFMADD213PD  constants<>+7424(SB), Y2, Y4
-	VFMADD213PD  constants<>+7488(SB), Y2, Y3
-	VFMADD213PD  constants<>+7552(SB), Y2, Y4
-	VFMADD213PD  constants<>+7616(SB), Y2, Y3
-	VFMADD213PD  constants<>+7680(SB), Y2, Y4
-	VFMADD213PD  constants<>+7744(SB), Y2, Y3
-	VFMADD213PD  constants<>+7808(SB), Y2, Y4
-	VFMADD213PD  constants<>+7872(SB), Y2, Y3
-	VFMADD213PD  constants<>+7936(SB), Y2, Y4
-	VFMADD213PD  constants<>+8000(SB), Y2, Y3
+	VMOVUPD      constants<>+6912(SB), Y3
+	VFMADD213PD  constants<>+6976(SB), Y2, Y3
+	VMOVUPD      constants<>+7040(SB), Y4
+	VFMADD213PD  constants<>+7104(SB), Y2, Y4
+	VFMADD213PD  constants<>+7168(SB), Y2, Y3
+	VFMADD213PD  constants<>+7232(SB), Y2, Y4
+	VFMADD213PD  constants<>+7296(SB), Y2, Y3
+	VFMADD213PD  constants<>+7360(SB), Y2, Y4
+	VFMADD213PD  constants<>+7424(SB), Y2, Y3
+	VFMADD213PD  constants<>+7488(SB), Y2, Y4
+	VFMADD213PD  constants<>+7552(SB), Y2, Y3
+	VFMADD213PD  constants<>+7616(SB), Y2, Y4
+	VFMADD213PD  constants<>+7680(SB), Y2, Y3
+	VFMADD213PD  constants<>+7744(SB), Y2, Y4
+	VFMADD213PD  constants<>+7808(SB), Y2, Y3
+	VFMADD213PD  constants<>+7872(SB), Y2, Y4
+	VFMADD213PD  constants<>+7936(SB), Y2, Y3
+	VFMADD213PD  constants<>+8000(SB), Y2, Y4
+	VFMADD213PD  constants<>+8064(SB), Y2, Y3
 	VFMADD231PD  Y0, Y4, Y3
 	VMULPD       Y3, Y1, Y0
 	VANDPD       constants<>+128(SB), Y1, Y2
 	VCMPPD       $0x11, constants<>+192(SB), Y2, Y3
-	VMOVUPD      constants<>+8064(SB), Y4
+	VMOVUPD      constants<>+8128(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VSUBPD       constants<>+8128(SB), Y2, Y4
-	VADDPD       constants<>+8128(SB), Y2, Y5
+	VSUBPD       constants<>+8192(SB), Y2, Y4
+	VADDPD       constants<>+8192(SB), Y2, Y5
 	VDIVPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y5
-	VMOVUPD      constants<>+8192(SB), Y6
-	VFMADD213PD  constants<>+8256(SB), Y5, Y6
-	VMOVUPD      constants<>+8320(SB), Y7
-	VFMADD213PD  constants<>+8384(SB), Y5, Y7
-	VFMADD213PD  constants<>+8448(SB), Y5, Y6
-	VFMADD213PD  constants<>+8512(SB), Y5, Y7
-	VFMADD213PD  constants<>+8576(SB), Y5, Y6
-	VFMADD213PD  constants<>+8640(SB), Y5, Y7
-	VFMADD213PD  constants<>+8704(SB), Y5, Y6
-	VFMADD213PD  constants<>+8768(SB), Y5, Y7
-	VFMADD213PD  constants<>+8832(SB), Y5, Y6
-	VFMADD213PD  constants<>+8896(SB), Y5, Y7
-	VFMADD213PD  constants<>+8960(SB), Y5, Y6
-	VFMADD213PD  constants<>+9024(SB), Y5, Y7
-	VFMADD213PD  constants<>+9088(SB), Y5, Y6
-	VFMADD213PD  constants<>+9152(SB), Y5, Y7
-	VFMADD213PD  constants<>+9216(SB), Y5, Y6
-	VFMADD213PD  constants<>+9280(SB), Y5, Y7
-	VFMADD213PD  constants<>+9344(SB), Y5, Y6
-	VFMADD213PD  constants<>+9408(SB), Y5, Y7
-	VFMADD213PD  constants<>+9472(SB), Y5, Y6
-	VFMADD213PD  constants<>+9536(SB), Y5, Y7
-	VFMADD213PD  constants<>+9600(SB), Y5, Y6
-	VFMADD213PD  constants<>+9664(SB), Y5, Y7
-	VFMADD213PD  constants<>+9728(SB), Y5, Y6
+	VMOVUPD      constants<>+8256(SB), Y6
+	VFMADD213PD  constants<>+8320(SB), Y5, Y6
+	VMOVUPD      constants<>+8384(SB), Y7
+	VFMADD213PD  constants<>+8448(SB), Y5, Y7
+	VFMADD213PD  constants<>+8512(SB), Y5, Y6
+	VFMADD213PD  constants<>+8576(SB), Y5, Y7
+	VFMADD213PD  constants<>+8640(SB), Y5, Y6
+	VFMADD213PD  constants<>+8704(SB), Y5, Y7
+	VFMADD213PD  constants<>+8768(SB), Y5, Y6
+	VFMADD213PD  constants<>+8832(SB), Y5, Y7
+	VFMADD213PD  constants<>+8896(SB), Y5, Y6
+	VFMADD213PD  constants<>+8960(SB), Y5, Y7
+	VFMADD213PD  constants<>+9024(SB), Y5, Y6
+	VFMADD213PD  constants<>+9088(SB), Y5, Y7
+	VFMADD213PD  constants<>+9152(SB), Y5, Y6
+	VFMADD213PD  constants<>+9216(SB), Y5, Y7
+	VFMADD213PD  constants<>+9280(SB), Y5, Y6
+	VFMADD213PD  constants<>+9344(SB), Y5, Y7
+	VFMADD213PD  constants<>+9408(SB), Y5, Y6
+	VFMADD213PD  constants<>+9472(SB), Y5, Y7
+	VFMADD213PD  constants<>+9536(SB), Y5, Y6
+	VFMADD213PD  constants<>+9600(SB), Y5, Y7
+	VFMADD213PD  constants<>+9664(SB), Y5, Y6
+	VFMADD213PD  constants<>+9728(SB), Y5, Y7
+	VFMADD213PD  constants<>+9792(SB), Y5, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VMOVUPD      Y2, Y4
 	VMOVUPD      constants<>+2112(SB), Y5
@@ -4041,60 +4113,60 @@ Erf:
 	VMOVUPD      32(SI), Y1
 	VMULPD       Y1, Y1, Y0
 	VMULPD       Y0, Y0, Y2
-	VMOVUPD      constants<>+6848(SB), Y3
-	VFMADD213PD  constants<>+6912(SB), Y2, Y3
-	VMOVUPD      constants<>+6976(SB), Y4
-	VFMADD213PD  constants<>+7040(SB), Y2, Y4
-	VFMADD213PD  constants<>+7104(SB), Y2, Y3
-	VFMADD213PD  constants<>+7168(SB), Y2, Y4
-	VFMADD213PD  constants<>+7232(SB), Y2, Y3
-	VFMADD213PD  constants<>+7296(SB), Y2, Y4
-	VFMADD213PD  constants<>+7360(SB), Y2, Y3
-	VFMADD213PD  constants<>+7424(SB), Y2, Y4
-	VFMADD213PD  constants<>+7488(SB), Y2, Y3
-	VFMADD213PD  constants<>+7552(SB), Y2, Y4
-	VFMADD213PD  constants<>+7616(SB), Y2, Y3
-	VFMADD213PD  constants<>+7680(SB), Y2, Y4
-	VFMADD213PD  constants<>+7744(SB), Y2, Y3
-	VFMADD213PD  constants<>+7808(SB), Y2, Y4
-	VFMADD213PD  constants<>+7872(SB), Y2, Y3
-	VFMADD213PD  constants<>+7936(SB), Y2, Y4
-	VFMADD213PD  constants<>+8000(SB), Y2, Y3
+	VMOVUPD      constants<>+6912(SB), Y3
+	VFMADD213PD  constants<>+6976(SB), Y2, Y3
+	VMOVUPD      constants<>+7040(SB), Y4
+	VFMADD213PD  constants<>+7104(SB), Y2, Y4
+	VFMADD213PD  constants<>+7168(SB), Y2, Y3
+	VFMADD213PD  constants<>+7232(SB), Y2, Y4
+	VFMADD213PD  constants<>+7296(SB), Y2, Y3
+	VFMADD213PD  constants<>+7360(SB), Y2, Y4
+	VFMADD213PD  constants<>+7424(SB), Y2, Y3
+	VFMADD213PD  constants<>+7488(SB), Y2, Y4
+	VFMADD213PD  constants<>+7552(SB), Y2, Y3
+	VFMADD213PD  constants<>+7616(SB), Y2, Y4
+	VFMADD213PD  constants<>+7680(SB), Y2, Y3
+	VFMADD213PD  constants<>+7744(SB), Y2, Y4
+	VFMADD213PD  constants<>+7808(SB), Y2, Y3
+	VFMADD213PD  constants<>+7872(SB), Y2, Y4
+	VFMADD213PD  constants<>+7936(SB), Y2, Y3
+	VFMADD213PD  constants<>+8000(SB), Y2, Y4
+	VFMADD213PD  constants<>+8064(SB), Y2, Y3
 	VFMADD231PD  Y0, Y4, Y3
 	VMULPD       Y3, Y1, Y0
 	VANDPD       constants<>+128(SB), Y1, Y2
 	VCMPPD       $0x11, constants<>+192(SB), Y2, Y3
-	VMOVUPD      constants<>+8064(SB), Y4
+	VMOVUPD      constants<>+8128(SB), Y4
 	VMINPD       Y2, Y4, Y2
-	VSUBPD       constants<>+8128(SB), Y2, Y4
-	VADDPD       constants<>+8128(SB), Y2, Y5
+	VSUBPD       constants<>+8192(SB), Y2, Y4
+	VADDPD       constants<>+8192(SB), Y2, Y5
 	VDIVPD       Y5, Y4, Y4
 	VMULPD       Y4, Y4, Y5
-	VMOVUPD      constants<>+8192(SB), Y6
-	VFMADD213PD  constants<>+8256(SB), Y5, Y6
-	VMOVUPD      constants<>+8320(SB), Y7
-	VFMADD213PD  constants<>+8384(SB), Y5, Y7
-	VFMADD213PD  constants<>+8448(SB), Y5, Y6
-	VFMADD213PD  constants<>+8512(SB), Y5, Y7
-	VFMADD213PD  constants<>+8576(SB), Y5, Y6
-	VFMADD213PD  constants<>+8640(SB), Y5, Y7
-	VFMADD213PD  constants<>+8704(SB), Y5, Y6
-	VFMADD213PD  constants<>+8768(SB), Y5, Y7
-	VFMADD213PD  constants<>+8832(SB), Y5, Y6
-	VFMADD213PD  constants<>+8896(SB), Y5, Y7
-	VFMADD213PD  constants<>+8960(SB), Y5, Y6
-	VFMADD213PD  constants<>+9024(SB), Y5, Y7
-	VFMADD213PD  constants<>+9088(SB), Y5, Y6
-	VFMADD213PD  constants<>+9152(SB), Y5, Y7
-	VFMADD213PD  constants<>+9216(SB), Y5, Y6
-	VFMADD213PD  constants<>+9280(SB), Y5, Y7
-	VFMADD213PD  constants<>+9344(SB), Y5, Y6
-	VFMADD213PD  constants<>+9408(SB), Y5, Y7
-	VFMADD213PD  constants<>+9472(SB), Y5, Y6
-	VFMADD213PD  constants<>+9536(SB), Y5, Y7
-	VFMADD213PD  constants<>+9600(SB), Y5, Y6
-	VFMADD213PD  constants<>+9664(SB), Y5, Y7
-	VFMADD213PD  constants<>+9728(SB), Y5, Y6
+	VMOVUPD      constants<>+8256(SB), Y6
+	VFMADD213PD  constants<>+8320(SB), Y5, Y6
+	VMOVUPD      constants<>+8384(SB), Y7
+	VFMADD213PD  constants<>+8448(SB), Y5, Y7
+	VFMADD213PD  constants<>+8512(SB), Y5, Y6
+	VFMADD213PD  constants<>+8576(SB), Y5, Y7
+	VFMADD213PD  constants<>+8640(SB), Y5, Y6
+	VFMADD213PD  constants<>+8704(SB), Y5, Y7
+	VFMADD213PD  constants<>+8768(SB), Y5, Y6
+	VFMADD213PD  constants<>+8832(SB), Y5, Y7
+	VFMADD213PD  constants<>+8896(SB), Y5, Y6
+	VFMADD213PD  constants<>+8960(SB), Y5, Y7
+	VFMADD213PD  constants<>+9024(SB), Y5, Y6
+	VFMADD213PD  constants<>+9088(SB), Y5, Y7
+	VFMADD213PD  constants<>+9152(SB), Y5, Y6
+	VFMADD213PD  constants<>+9216(SB), Y5, Y7
+	VFMADD213PD  constants<>+9280(SB), Y5, Y6
+	VFMADD213PD  constants<>+9344(SB), Y5, Y7
+	VFMADD213PD  constants<>+9408(SB), Y5, Y6
+	VFMADD213PD  constants<>+9472(SB), Y5, Y7
+	VFMADD213PD  constants<>+9536(SB), Y5, Y6
+	VFMADD213PD  constants<>+9600(SB), Y5, Y7
+	VFMADD213PD  constants<>+9664(SB), Y5, Y6
+	VFMADD213PD  constants<>+9728(SB), Y5, Y7
+	VFMADD213PD  constants<>+9792(SB), Y5, Y6
 	VFMADD231PD  Y4, Y7, Y6
 	VMOVUPD      Y2, Y4
 	VMOVUPD      constants<>+2112(SB), Y5
@@ -4159,7 +4231,7 @@ Erf:
 	JNE          next
 	JMP          done
 
-from49:
+from50:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -4168,37 +4240,37 @@ from49:
 Erfc:
 	VMOVUPD      (SI), Y1
 	VANDPD       constants<>+128(SB), Y1, Y0
-	VMOVUPD      constants<>+8064(SB), Y2
+	VMOVUPD      constants<>+8128(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VSUBPD       constants<>+8128(SB), Y0, Y2
-	VADDPD       constants<>+8128(SB), Y0, Y3
+	VSUBPD       constants<>+8192(SB), Y0, Y2
+	VADDPD       constants<>+8192(SB), Y0, Y3
 	VDIVPD       Y3, Y2, Y2
 	VMULPD       Y2, Y2, Y3
-	VMOVUPD      constants<>+8192(SB), Y4
-	VFMADD213PD  constants<>+8256(SB), Y3, Y4
-	VMOVUPD      constants<>+8320(SB), Y5
-	VFMADD213PD  constants<>+8384(SB), Y3, Y5
-	VFMADD213PD  constants<>+8448(SB), Y3, Y4
-	VFMADD213PD  constants<>+8512(SB), Y3, Y5
-	VFMADD213PD  constants<>+8576(SB), Y3, Y4
-	VFMADD213PD  constants<>+8640(SB), Y3, Y5
-	VFMADD213PD  constants<>+8704(SB), Y3, Y4
-	VFMADD213PD  constants<>+8768(SB), Y3, Y5
-	VFMADD213PD  constants<>+8832(SB), Y3, Y4
-	VFMADD213PD  constants<>+8896(SB), Y3, Y5
-	VFMADD213PD  constants<>+8960(SB), Y3, Y4
-	VFMADD213PD  constants<>+9024(SB), Y3, Y5
-	VFMADD213PD  constants<>+9088(SB), Y3, Y4
-	VFMADD213PD  constants<>+9152(SB), Y3, Y5
-	VFMADD213PD  constants<>+9216(SB), Y3, Y4
-	VFMADD213PD  constants<>+9280(SB), Y3, Y5
-	VFMADD213PD  constants<>+9344(SB), Y3, Y4
-	VFMADD213PD  constants<>+9408(SB), Y3, Y5
-	VFMADD213PD  constants<>+9472(SB), Y3, Y4
-	VFMADD213PD  constants<>+9536(SB), Y3, Y5
-	VFMADD213PD  constants<>+9600(SB), Y3, Y4
-	VFMADD213PD  constants<>+9664(SB), Y3, Y5
-	VFMADD213PD  constants<>+9728(SB), Y3, Y4
+	VMOVUPD      constants<>+8256(SB), Y4
+	VFMADD213PD  constants<>+8320(SB), Y3, Y4
+	VMOVUPD      constants<>+8384(SB), Y5
+	VFMADD213PD  constants<>+8448(SB), Y3, Y5
+	VFMADD213PD  constants<>+8512(SB), Y3, Y4
+	VFMADD213PD  constants<>+8576(SB), Y3, Y5
+	VFMADD213PD  constants<>+8640(SB), Y3, Y4
+	VFMADD213PD  constants<>+8704(SB), Y3, Y5
+	VFMADD213PD  constants<>+8768(SB), Y3, Y4
+	VFMADD213PD  constants<>+8832(SB), Y3, Y5
+	VFMADD213PD  constants<>+8896(SB), Y3, Y4
+	VFMADD213PD  constants<>+8960(SB), Y3, Y5
+	VFMADD213PD  constants<>+9024(SB), Y3, Y4
+	VFMADD213PD  constants<>+9088(SB), Y3, Y5
+	VFMADD213PD  constants<>+9152(SB), Y3, Y4
+	VFMADD213PD  constants<>+9216(SB), Y3, Y5
+	VFMADD213PD  constants<>+9280(SB), Y3, Y4
+	VFMADD213PD  constants<>+9344(SB), Y3, Y5
+	VFMADD213PD  constants<>+9408(SB), Y3, Y4
+	VFMADD213PD  constants<>+9472(SB), Y3, Y5
+	VFMADD213PD  constants<>+9536(SB), Y3, Y4
+	VFMADD213PD  constants<>+9600(SB), Y3, Y5
+	VFMADD213PD  constants<>+9664(SB), Y3, Y4
+	VFMADD213PD  constants<>+9728(SB), Y3, Y5
+	VFMADD213PD  constants<>+9792(SB), Y3, Y4
 	VFMADD231PD  Y2, Y5, Y4
 	VMOVUPD      Y0, Y2
 	VMOVUPD      constants<>+2112(SB), Y3
@@ -4254,37 +4326,37 @@ Erfc:
 	VMOVUPD      Y0, (R8)(BX*1)
 	VMOVUPD      32(SI), Y1
 	VANDPD       constants<>+128(SB), Y1, Y0
-	VMOVUPD      constants<>+8064(SB), Y2
+	VMOVUPD      constants<>+8128(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VSUBPD       constants<>+8128(SB), Y0, Y2
-	VADDPD       constants<>+8128(SB), Y0, Y3
+	VSUBPD       constants<>+8192(SB), Y0, Y2
+	VADDPD       constants<>+8192(SB), Y0, Y3
 	VDIVPD       Y3, Y2, Y2
 	VMULPD       Y2, Y2, Y3
-	VMOVUPD      constants<>+8192(SB), Y4
-	VFMADD213PD  constants<>+8256(SB), Y3, Y4
-	VMOVUPD      constants<>+8320(SB), Y5
-	VFMADD213PD  constants<>+8384(SB), Y3, Y5
-	VFMADD213PD  constants<>+8448(SB), Y3, Y4
-	VFMADD213PD  constants<>+8512(SB), Y3, Y5
-	VFMADD213PD  constants<>+8576(SB), Y3, Y4
-	VFMADD213PD  constants<>+8640(SB), Y3, Y5
-	VFMADD213PD  constants<>+8704(SB), Y3, Y4
-	VFMADD213PD  constants<>+8768(SB), Y3, Y5
-	VFMADD213PD  constants<>+8832(SB), Y3, Y4
-	VFMADD213PD  constants<>+8896(SB), Y3, Y5
-	VFMADD213PD  constants<>+8960(SB), Y3, Y4
-	VFMADD213PD  constants<>+9024(SB), Y3, Y5
-	VFMADD213PD  constants<>+9088(SB), Y3, Y4
-	VFMADD213PD  constants<>+9152(SB), Y3, Y5
-	VFMADD213PD  constants<>+9216(SB), Y3, Y4
-	VFMADD213PD  constants<>+9280(SB), Y3, Y5
-	VFMADD213PD  constants<>+9344(SB), Y3, Y4
-	VFMADD213PD  constants<>+9408(SB), Y3, Y5
-	VFMADD213PD  constants<>+9472(SB), Y3, Y4
-	VFMADD213PD  constants<>+9536(SB), Y3, Y5
-	VFMADD213PD  constants<>+9600(SB), Y3, Y4
-	VFMADD213PD  constants<>+9664(SB), Y3, Y5
-	VFMADD213PD  constants<>+9728(SB), Y3, Y4
+	VMOVUPD      constants<>+8256(SB), Y4
+	VFMADD213PD  constants<>+8320(SB), Y3, Y4
+	VMOVUPD      constants<>+8384(SB), Y5
+	VFMADD213PD  constants<>+8448(SB), Y3, Y5
+	VFMADD213PD  constants<>+8512(SB), Y3, Y4
+	VFMADD213PD  constants<>+8576(SB), Y3, Y5
+	VFMADD213PD  constants<>+8640(SB), Y3, Y4
+	VFMADD213PD  constants<>+8704(SB), Y3, Y5
+	VFMADD213PD  constants<>+8768(SB), Y3, Y4
+	VFMADD213PD  constants<>+8832(SB), Y3, Y5
+	VFMADD213PD  constants<>+8896(SB), Y3, Y4
+	VFMADD213PD  constants<>+8960(SB), Y3, Y5
+	VFMADD213PD  constants<>+9024(SB), Y3, Y4
+	VFMADD213PD  constants<>+9088(SB), Y3, Y5
+	VFMADD213PD  constants<>+9152(SB), Y3, Y4
+	VFMADD213PD  constants<>+9216(SB), Y3, Y5
+	VFMADD213PD  constants<>+9280(SB), Y3, Y4
+	VFMADD213PD  constants<>+9344(SB), Y3, Y5
+	VFMADD213PD  constants<>+9408(SB), Y3, Y4
+	VFMADD213PD  constants<>+9472(SB), Y3, Y5
+	VFMADD213PD  constants<>+9536(SB), Y3, Y4
+	VFMADD213PD  constants<>+9600(SB), Y3, Y5
+	VFMADD213PD  constants<>+9664(SB), Y3, Y4
+	VFMADD213PD  constants<>+9728(SB), Y3, Y5
+	VFMADD213PD  constants<>+9792(SB), Y3, Y4
 	VFMADD231PD  Y2, Y5, Y4
 	VMOVUPD      Y0, Y2
 	VMOVUPD      constants<>+2112(SB), Y3
@@ -4347,7 +4419,7 @@ Erfc:
 	JNE          next
 	JMP          done
 
-from50:
+from51:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -4473,13 +4545,13 @@ Cot:
 	JNE          next
 	JMP          done
 
-from51:
+from52:
+	CMPQ    BX, $0x36
+	JA      from55
 	CMPQ    BX, $0x35
 	JA      from54
 	CMPQ    BX, $0x34
 	JA      from53
-	CMPQ    BX, $0x33
-	JA      from52
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -4724,7 +4796,7 @@ SignedPow:
 	JNE          next
 	JMP          done
 
-from52:
+from53:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -4732,7 +4804,7 @@ from52:
 
 Gamma:
 	VMOVUPD      (SI), Y1
-	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VCMPPD       $0x11, constants<>+4416(SB), Y1, Y0
 	VMOVUPD      constants<>+9856(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VORPD        Y2, Y0, Y0
@@ -4939,9 +5011,9 @@ Gamma:
 	VADDPD       constants<>+11712(SB), Y2, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPD      constants<>+8128(SB), Y7
+	VMOVUPD      constants<>+8192(SB), Y7
 	VCMPPD       $0x11, Y4, Y7, Y7
-	VADDPD       constants<>+8128(SB), Y2, Y8
+	VADDPD       constants<>+8192(SB), Y2, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
 	VMOVUPD      constants<>+11776(SB), Y7
@@ -5032,7 +5104,7 @@ Gamma:
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R8)(BX*1)
 	VMOVUPD      32(SI), Y1
-	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VCMPPD       $0x11, constants<>+4416(SB), Y1, Y0
 	VMOVUPD      constants<>+9856(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VORPD        Y2, Y0, Y0
@@ -5239,9 +5311,9 @@ Gamma:
 	VADDPD       constants<>+11712(SB), Y2, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPD      constants<>+8128(SB), Y7
+	VMOVUPD      constants<>+8192(SB), Y7
 	VCMPPD       $0x11, Y4, Y7, Y7
-	VADDPD       constants<>+8128(SB), Y2, Y8
+	VADDPD       constants<>+8192(SB), Y2, Y8
 	VMULPD       Y8, Y6, Y8
 	VBLENDVPD    Y7, Y8, Y6, Y6
 	VMOVUPD      constants<>+11776(SB), Y7
@@ -5340,7 +5412,7 @@ Gamma:
 	JNE          next
 	JMP          done
 
-from53:
+from54:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -5348,7 +5420,7 @@ from53:
 
 Lgamma:
 	VMOVUPD      (SI), Y1
-	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VCMPPD       $0x11, constants<>+4416(SB), Y1, Y0
 	VMOVUPD      constants<>+4288(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VORPD        Y2, Y0, Y0
@@ -5404,9 +5476,9 @@ Lgamma:
 	VADDPD       constants<>+11712(SB), Y0, Y7
 	VMULPD       Y7, Y5, Y7
 	VBLENDVPD    Y6, Y7, Y5, Y5
-	VMOVUPD      constants<>+8128(SB), Y6
+	VMOVUPD      constants<>+8192(SB), Y6
 	VCMPPD       $0x11, Y3, Y6, Y6
-	VADDPD       constants<>+8128(SB), Y0, Y7
+	VADDPD       constants<>+8192(SB), Y0, Y7
 	VMULPD       Y7, Y5, Y7
 	VBLENDVPD    Y6, Y7, Y5, Y5
 	VMOVUPD      constants<>+11776(SB), Y6
@@ -5505,7 +5577,7 @@ Lgamma:
 	VBLENDVPD    Y3, Y2, Y0, Y0
 	VMOVUPD      Y0, (R8)(BX*1)
 	VMOVUPD      32(SI), Y1
-	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VCMPPD       $0x11, constants<>+4416(SB), Y1, Y0
 	VMOVUPD      constants<>+4288(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VORPD        Y2, Y0, Y0
@@ -5561,9 +5633,9 @@ Lgamma:
 	VADDPD       constants<>+11712(SB), Y0, Y7
 	VMULPD       Y7, Y5, Y7
 	VBLENDVPD    Y6, Y7, Y5, Y5
-	VMOVUPD      constants<>+8128(SB), Y6
+	VMOVUPD      constants<>+8192(SB), Y6
 	VCMPPD       $0x11, Y3, Y6, Y6
-	VADDPD       constants<>+8128(SB), Y0, Y7
+	VADDPD       constants<>+8192(SB), Y0, Y7
 	VMULPD       Y7, Y5, Y7
 	VBLENDVPD    Y6, Y7, Y5, Y5
 	VMOVUPD      constants<>+11776(SB), Y6
@@ -5670,9 +5742,9 @@ Lgamma:
 	JNE          next
 	JMP          done
 
-from54:
-	CMPQ    BX, $0x36
-	JA      from55
+from55:
+	CMPQ    BX, $0x37
+	JA      from56
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -5680,7 +5752,7 @@ from54:
 
 Digamma:
 	VMOVUPD      (SI), Y1
-	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VCMPPD       $0x11, constants<>+4416(SB), Y1, Y0
 	VMOVUPD      constants<>+12800(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VORPD        Y2, Y0, Y0
@@ -5762,7 +5834,7 @@ Digamma:
 	VMOVUPD      Y2, Y4
 	VFMADD231PD  Y3, Y5, Y4
 	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+8128(SB), Y1, Y3
+	VADDPD       constants<>+8192(SB), Y1, Y3
 	VMOVUPD      Y2, Y5
 	VFMADD231PD  Y3, Y4, Y5
 	VMULPD       Y3, Y2, Y2
@@ -5790,7 +5862,7 @@ Digamma:
 	VSUBPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (R8)(BX*1)
 	VMOVUPD      32(SI), Y1
-	VCMPPD       $0x11, constants<>+9792(SB), Y1, Y0
+	VCMPPD       $0x11, constants<>+4416(SB), Y1, Y0
 	VMOVUPD      constants<>+12800(SB), Y2
 	VCMPPD       $0x11, Y1, Y2, Y2
 	VORPD        Y2, Y0, Y0
@@ -5872,7 +5944,7 @@ Digamma:
 	VMOVUPD      Y2, Y4
 	VFMADD231PD  Y3, Y5, Y4
 	VMULPD       Y3, Y2, Y2
-	VADDPD       constants<>+8128(SB), Y1, Y3
+	VADDPD       constants<>+8192(SB), Y1, Y3
 	VMOVUPD      Y2, Y5
 	VFMADD231PD  Y3, Y4, Y5
 	VMULPD       Y3, Y2, Y2
@@ -5908,7 +5980,7 @@ Digamma:
 	JNE          next
 	JMP          done
 
-from55:
+from56:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -5923,8 +5995,8 @@ Polygamma:
 	VSUBPD      constants<>+192(SB), Y1, Y1
 	VANDPD      constants<>+128(SB), Y0, Y0
 	VANDPD      constants<>+128(SB), Y1, Y1
-	VCMPPD      $0x15, constants<>+4672(SB), Y0, Y0
-	VCMPPD      $0x15, constants<>+4672(SB), Y1, Y1
+	VCMPPD      $0x15, constants<>+4736(SB), Y0, Y0
+	VCMPPD      $0x15, constants<>+4736(SB), Y1, Y1
 	VTESTPD     Y0, Y0
 	JNE         done
 	VTESTPD     Y1, Y1
@@ -6017,8 +6089,8 @@ Polygamma:
 	VFMADD231PD Y9, Y10, Y12
 	VMULPD      Y8, Y5, Y5
 	VMULPD      Y9, Y7, Y7
-	VADDPD      constants<>+8128(SB), Y1, Y8
-	VADDPD      constants<>+8128(SB), Y3, Y9
+	VADDPD      constants<>+8192(SB), Y1, Y8
+	VADDPD      constants<>+8192(SB), Y3, Y9
 	VMULPD      Y8, Y8, Y8
 	VMULPD      Y9, Y9, Y9
 	VMOVUPD     Y5, Y10
@@ -6894,10 +6966,10 @@ SubChain:
 	JMP      done
 
 from12:
-	CMPQ    BX, $0x21
-	JA      from34
-	CMPQ    BX, $0x16
-	JA      from23
+	CMPQ    BX, $0x22
+	JA      from35
+	CMPQ    BX, $0x17
+	JA      from24
 	CMPQ    BX, $0x11
 	JA      from18
 	CMPQ    BX, $0x0e
@@ -7101,6 +7173,8 @@ Max:
 	JMP     done
 
 from21:
+	CMPQ    BX, $0x16
+	JA      from23
 	CMPQ    BX, $0x15
 	JA      from22
 	MOVQ    16(AX), SI
@@ -7157,14 +7231,6 @@ LessEqual:
 	JMP     done
 
 from23:
-	CMPQ    BX, $0x1c
-	JA      from29
-	CMPQ    BX, $0x19
-	JA      from26
-	CMPQ    BX, $0x18
-	JA      from25
-	CMPQ    BX, $0x17
-	JA      from24
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -7192,6 +7258,14 @@ Equal:
 	JMP     done
 
 from24:
+	CMPQ    BX, $0x1d
+	JA      from30
+	CMPQ    BX, $0x1a
+	JA      from27
+	CMPQ    BX, $0x19
+	JA      from26
+	CMPQ    BX, $0x18
+	JA      from25
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -7304,10 +7378,6 @@ Exp:
 	JMP          done
 
 from26:
-	CMPQ    BX, $0x1b
-	JA      from28
-	CMPQ    BX, $0x1a
-	JA      from27
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -7421,6 +7491,10 @@ Log:
 	JMP          done
 
 from27:
+	CMPQ    BX, $0x1c
+	JA      from29
+	CMPQ    BX, $0x1b
+	JA      from28
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -7658,12 +7732,6 @@ Expm1:
 	JMP          done
 
 from29:
-	CMPQ    BX, $0x1f
-	JA      from32
-	CMPQ    BX, $0x1e
-	JA      from31
-	CMPQ    BX, $0x1d
-	JA      from30
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -7793,6 +7861,12 @@ Log1p:
 	JMP          done
 
 from30:
+	CMPQ    BX, $0x20
+	JA      from33
+	CMPQ    BX, $0x1f
+	JA      from32
+	CMPQ    BX, $0x1e
+	JA      from31
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -8019,8 +8093,6 @@ Log10:
 	JMP          done
 
 from32:
-	CMPQ    BX, $0x20
-	JA      from33
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -8275,6 +8347,54 @@ Pow:
 	JMP          done
 
 from33:
+	CMPQ    BX, $0x21
+	JA      from34
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    24(AX), R8
+	MOVBQZX 49(AX), R9
+	MOVQ    32(AX), R10
+	MOVBQZX 50(AX), R11
+	MOVQ    (AX), R12
+	XORQ    BX, BX
+
+PowBelow:
+	VMOVUPD  (R10), Z1
+	VANDPD   constants<>+128(SB), Z1, Z0
+	VMOVUPD  (SI), Z3
+	VANDPD   constants<>+128(SB), Z3, Z2
+	VMOVUPD  constants<>+0(SB), Z4
+	VCMPPD   $0x11, Z2, Z4, K1
+	VCMPPD   $0x11, constants<>+4416(SB), Z0, K2
+	VMOVUPD  constants<>+4288(SB), Z2
+	VCMPPD   $0x11, Z0, Z2, K3
+	KORB     K2, K3, K2
+	KANDB    K1, K2, K1
+	KORTESTB K1, K1
+	JNE      done
+	VMOVUPD  (R8), Z0
+	VCMPPD   $0x00, constants<>+0(SB), Z0, K1
+	VMOVUPD  constants<>+0(SB), Z2
+	VCMPPD   $0x11, Z0, Z2, K2
+	VMULPD   constants<>+2944(SB), Z0, Z0
+	VMOVUPD  constants<>+0(SB), K2, Z0
+	VMOVUPD  constants<>+192(SB), K1, Z0
+	VCMPPD   $0x00, constants<>+0(SB), Z3, K1
+	VDIVPD   Z3, Z1, Z1
+	VMOVUPD  Z0, K1, Z1
+	VMOVUPD  Z1, (R12)(BX*1)
+	LEAQ     64(BX), BX
+	LEAQ     (SI)(DI*1), SI
+	LEAQ     (R8)(R9*1), R8
+	LEAQ     (R10)(R11*1), R10
+	CMPQ     BX, DX
+	JB       PowBelow
+	ADDQ     $0x38, AX
+	DECQ     CX
+	JNE      next
+	JMP      done
+
+from34:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -8378,8 +8498,8 @@ Cbrt:
 	VCMPPD       $0x11, constants<>+0(SB), Z2, K2
 	VMOVUPD      constants<>+256(SB), K1, Z5
 	VMOVUPD      constants<>+256(SB), K2, Z4
-	VMULPD       constants<>+4416(SB), Z5, Z5
-	VMULPD       constants<>+4416(SB), Z4, Z4
+	VMULPD       constants<>+4480(SB), Z5, Z5
+	VMULPD       constants<>+4480(SB), Z4, Z4
 	VMOVUPD      constants<>+320(SB), Z6
 	VMAXPD       Z5, Z6, Z5
 	VMOVUPD      constants<>+320(SB), Z6
@@ -8447,9 +8567,9 @@ Cbrt:
 	VSUBPD       Z5, Z0, Z0
 	VSUBPD       Z4, Z2, Z2
 	VMOVUPD      Z5, Z5
-	VFMADD231PD  constants<>+4416(SB), Z0, Z5
+	VFMADD231PD  constants<>+4480(SB), Z0, Z5
 	VMOVUPD      Z4, Z0
-	VFMADD231PD  constants<>+4416(SB), Z2, Z0
+	VFMADD231PD  constants<>+4480(SB), Z2, Z0
 	VCMPPD       $0x03, Z5, Z5, K1
 	VCMPPD       $0x03, Z0, Z0, K2
 	VANDPD       constants<>+64(SB), Z1, Z2
@@ -8469,17 +8589,17 @@ Cbrt:
 	JNE          next
 	JMP          done
 
-from34:
-	CMPQ    BX, $0x2c
-	JA      from45
-	CMPQ    BX, $0x27
-	JA      from40
+from35:
+	CMPQ    BX, $0x2d
+	JA      from46
+	CMPQ    BX, $0x28
+	JA      from41
+	CMPQ    BX, $0x25
+	JA      from38
 	CMPQ    BX, $0x24
 	JA      from37
 	CMPQ    BX, $0x23
 	JA      from36
-	CMPQ    BX, $0x22
-	JA      from35
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -8495,9 +8615,9 @@ Hypot:
 	VADDPD      Z2, Z0, Z0
 	VMOVUPD     constants<>+0(SB), Z2
 	VCMPPD      $0x11, Z0, Z2, K1
-	VCMPPD      $0x11, constants<>+4480(SB), Z0, K2
+	VCMPPD      $0x11, constants<>+4544(SB), Z0, K2
 	KANDB       K1, K2, K1
-	VCMPPD      $0x15, constants<>+4544(SB), Z0, K2
+	VCMPPD      $0x15, constants<>+4608(SB), Z0, K2
 	KORB        K1, K2, K1
 	KORTESTB    K1, K1
 	JNE         done
@@ -8515,7 +8635,7 @@ Hypot:
 	JNE         next
 	JMP         done
 
-from35:
+from36:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -8652,7 +8772,7 @@ Tan:
 	JNE          next
 	JMP          done
 
-from36:
+from37:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -8696,8 +8816,8 @@ Atan2:
 	VMOVUPD      Z0, K1, Z4
 	VMOVUPD      Z6, Z0
 	VMOVUPD      Z2, K2, Z0
-	VMULPD       constants<>+4608(SB), Z4, Z2
-	VMULPD       constants<>+4608(SB), Z0, Z6
+	VMULPD       constants<>+4672(SB), Z4, Z2
+	VMULPD       constants<>+4672(SB), Z0, Z6
 	VCMPPD       $0x11, Z8, Z2, K3
 	VCMPPD       $0x11, Z9, Z6, K4
 	VSUBPD       Z4, Z8, Z2
@@ -8712,9 +8832,9 @@ Atan2:
 	VMOVUPD      Z6, K3, Z4
 	VMOVUPD      Z0, Z0
 	VMOVUPD      Z8, K4, Z0
-	VMOVUPD      constants<>+4672(SB), Z6
+	VMOVUPD      constants<>+4736(SB), Z6
 	VMAXPD       Z4, Z6, Z4
-	VMOVUPD      constants<>+4672(SB), Z6
+	VMOVUPD      constants<>+4736(SB), Z6
 	VMAXPD       Z0, Z6, Z0
 	VDIVPD       Z4, Z10, Z4
 	VDIVPD       Z0, Z2, Z0
@@ -8724,46 +8844,46 @@ Atan2:
 	VMULPD       Z0, Z6, Z9
 	VMULPD       Z2, Z2, Z10
 	VMULPD       Z6, Z6, Z11
-	VMOVUPD      constants<>+4736(SB), Z12
-	VFMADD213PD  constants<>+4800(SB), Z10, Z12
-	VMOVUPD      constants<>+4736(SB), Z13
-	VFMADD213PD  constants<>+4800(SB), Z11, Z13
-	VMOVUPD      constants<>+4864(SB), Z14
-	VFMADD213PD  constants<>+4928(SB), Z10, Z14
-	VMOVUPD      constants<>+4864(SB), Z15
-	VFMADD213PD  constants<>+4928(SB), Z11, Z15
-	VFMADD213PD  constants<>+4992(SB), Z10, Z12
-	VFMADD213PD  constants<>+4992(SB), Z11, Z13
-	VFMADD213PD  constants<>+5056(SB), Z10, Z14
-	VFMADD213PD  constants<>+5056(SB), Z11, Z15
-	VFMADD213PD  constants<>+5120(SB), Z10, Z12
-	VFMADD213PD  constants<>+5120(SB), Z11, Z13
-	VFMADD213PD  constants<>+5184(SB), Z10, Z14
-	VFMADD213PD  constants<>+5184(SB), Z11, Z15
-	VFMADD213PD  constants<>+5248(SB), Z10, Z12
-	VFMADD213PD  constants<>+5248(SB), Z11, Z13
-	VFMADD213PD  constants<>+5312(SB), Z10, Z14
-	VFMADD213PD  constants<>+5312(SB), Z11, Z15
-	VFMADD213PD  constants<>+5376(SB), Z10, Z12
-	VFMADD213PD  constants<>+5376(SB), Z11, Z13
-	VFMADD213PD  constants<>+5440(SB), Z10, Z14
-	VFMADD213PD  constants<>+5440(SB), Z11, Z15
-	VFMADD213PD  constants<>+5504(SB), Z10, Z12
-	VFMADD213PD  constants<>+5504(SB), Z11, Z13
-	VFMADD213PD  constants<>+5568(SB), Z10, Z14
-	VFMADD213PD  constants<>+5568(SB), Z11, Z15
-	VFMADD213PD  constants<>+5632(SB), Z10, Z12
-	VFMADD213PD  constants<>+5632(SB), Z11, Z13
-	VFMADD213PD  constants<>+5696(SB), Z10, Z14
-	VFMADD213PD  constants<>+5696(SB), Z11, Z15
-	VFMADD213PD  constants<>+5760(SB), Z10, Z12
-	VFMADD213PD  constants<>+5760(SB), Z11, Z13
-	VFMADD213PD  constants<>+5824(SB), Z10, Z14
-	VFMADD213PD  constants<>+5824(SB), Z11, Z15
-	VFMADD213PD  constants<>+5888(SB), Z10, Z12
-	VFMADD213PD  constants<>+5888(SB), Z11, Z13
-	VFMADD213PD  constants<>+4416(SB), Z10, Z14
-	VFMADD213PD  constants<>+4416(SB), Z11, Z15
+	VMOVUPD      constants<>+4800(SB), Z12
+	VFMADD213PD  constants<>+4864(SB), Z10, Z12
+	VMOVUPD      constants<>+4800(SB), Z13
+	VFMADD213PD  constants<>+4864(SB), Z11, Z13
+	VMOVUPD      constants<>+4928(SB), Z14
+	VFMADD213PD  constants<>+4992(SB), Z10, Z14
+	VMOVUPD      constants<>+4928(SB), Z15
+	VFMADD213PD  constants<>+4992(SB), Z11, Z15
+	VFMADD213PD  constants<>+5056(SB), Z10, Z12
+	VFMADD213PD  constants<>+5056(SB), Z11, Z13
+	VFMADD213PD  constants<>+5120(SB), Z10, Z14
+	VFMADD213PD  constants<>+5120(SB), Z11, Z15
+	VFMADD213PD  constants<>+5184(SB), Z10, Z12
+	VFMADD213PD  constants<>+5184(SB), Z11, Z13
+	VFMADD213PD  constants<>+5248(SB), Z10, Z14
+	VFMADD213PD  constants<>+5248(SB), Z11, Z15
+	VFMADD213PD  constants<>+5312(SB), Z10, Z12
+	VFMADD213PD  constants<>+5312(SB), Z11, Z13
+	VFMADD213PD  constants<>+5376(SB), Z10, Z14
+	VFMADD213PD  constants<>+5376(SB), Z11, Z15
+	VFMADD213PD  constants<>+5440(SB), Z10, Z12
+	VFMADD213PD  constants<>+5440(SB), Z11, Z13
+	VFMADD213PD  constants<>+5504(SB), Z10, Z14
+	VFMADD213PD  constants<>+5504(SB), Z11, Z15
+	VFMADD213PD  constants<>+5568(SB), Z10, Z12
+	VFMADD213PD  constants<>+5568(SB), Z11, Z13
+	VFMADD213PD  constants<>+5632(SB), Z10, Z14
+	VFMADD213PD  constants<>+5632(SB), Z11, Z15
+	VFMADD213PD  constants<>+5696(SB), Z10, Z12
+	VFMADD213PD  constants<>+5696(SB), Z11, Z13
+	VFMADD213PD  constants<>+5760(SB), Z10, Z14
+	VFMADD213PD  constants<>+5760(SB), Z11, Z15
+	VFMADD213PD  constants<>+5824(SB), Z10, Z12
+	VFMADD213PD  constants<>+5824(SB), Z11, Z13
+	VFMADD213PD  constants<>+5888(SB), Z10, Z14
+	VFMADD213PD  constants<>+5888(SB), Z11, Z15
+	VFMADD213PD  constants<>+5952(SB), Z10, Z12
+	VFMADD213PD  constants<>+5952(SB), Z11, Z13
+	VFMADD213PD  constants<>+4480(SB), Z10, Z14
+	VFMADD213PD  constants<>+4480(SB), Z11, Z15
 	VFMADD231PD  Z2, Z12, Z14
 	VFMADD231PD  Z6, Z13, Z15
 	VMOVUPD      Z4, Z2
@@ -8771,9 +8891,9 @@ Atan2:
 	VMOVUPD      Z0, Z0
 	VFNMADD231PD Z15, Z9, Z0
 	VMOVUPD      constants<>+0(SB), Z4
-	VMOVUPD      constants<>+5952(SB), K3, Z4
+	VMOVUPD      constants<>+6016(SB), K3, Z4
 	VMOVUPD      constants<>+0(SB), Z6
-	VMOVUPD      constants<>+5952(SB), K4, Z6
+	VMOVUPD      constants<>+6016(SB), K4, Z6
 	VADDPD       Z4, Z2, Z2
 	VADDPD       Z6, Z0, Z0
 	VMOVUPD      constants<>+3136(SB), Z4
@@ -8786,9 +8906,9 @@ Atan2:
 	VMOVUPD      Z6, K2, Z0
 	VPMOVQ2M     Z5, K1
 	VPMOVQ2M     Z7, K2
-	VMOVUPD      constants<>+6016(SB), Z4
+	VMOVUPD      constants<>+6080(SB), Z4
 	VSUBPD       Z2, Z4, Z4
-	VMOVUPD      constants<>+6016(SB), Z5
+	VMOVUPD      constants<>+6080(SB), Z5
 	VSUBPD       Z0, Z5, Z5
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z4, K1, Z2
@@ -8810,11 +8930,11 @@ Atan2:
 	JNE          next
 	JMP          done
 
-from37:
+from38:
+	CMPQ    BX, $0x27
+	JA      from40
 	CMPQ    BX, $0x26
 	JA      from39
-	CMPQ    BX, $0x25
-	JA      from38
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -8854,8 +8974,8 @@ Atan:
 	VMOVUPD      Z0, K1, Z4
 	VMOVUPD      Z5, Z0
 	VMOVUPD      Z2, K2, Z0
-	VMULPD       constants<>+4608(SB), Z4, Z2
-	VMULPD       constants<>+4608(SB), Z0, Z5
+	VMULPD       constants<>+4672(SB), Z4, Z2
+	VMULPD       constants<>+4672(SB), Z0, Z5
 	VCMPPD       $0x11, Z6, Z2, K3
 	VCMPPD       $0x11, Z7, Z5, K4
 	VSUBPD       Z4, Z6, Z2
@@ -8870,9 +8990,9 @@ Atan:
 	VMOVUPD      Z5, K3, Z4
 	VMOVUPD      Z0, Z0
 	VMOVUPD      Z6, K4, Z0
-	VMOVUPD      constants<>+4672(SB), Z5
+	VMOVUPD      constants<>+4736(SB), Z5
 	VMAXPD       Z4, Z5, Z4
-	VMOVUPD      constants<>+4672(SB), Z5
+	VMOVUPD      constants<>+4736(SB), Z5
 	VMAXPD       Z0, Z5, Z0
 	VDIVPD       Z4, Z8, Z4
 	VDIVPD       Z0, Z2, Z0
@@ -8882,46 +9002,46 @@ Atan:
 	VMULPD       Z0, Z5, Z7
 	VMULPD       Z2, Z2, Z8
 	VMULPD       Z5, Z5, Z9
-	VMOVUPD      constants<>+4736(SB), Z10
-	VFMADD213PD  constants<>+4800(SB), Z8, Z10
-	VMOVUPD      constants<>+4736(SB), Z11
-	VFMADD213PD  constants<>+4800(SB), Z9, Z11
-	VMOVUPD      constants<>+4864(SB), Z12
-	VFMADD213PD  constants<>+4928(SB), Z8, Z12
-	VMOVUPD      constants<>+4864(SB), Z13
-	VFMADD213PD  constants<>+4928(SB), Z9, Z13
-	VFMADD213PD  constants<>+4992(SB), Z8, Z10
-	VFMADD213PD  constants<>+4992(SB), Z9, Z11
-	VFMADD213PD  constants<>+5056(SB), Z8, Z12
-	VFMADD213PD  constants<>+5056(SB), Z9, Z13
-	VFMADD213PD  constants<>+5120(SB), Z8, Z10
-	VFMADD213PD  constants<>+5120(SB), Z9, Z11
-	VFMADD213PD  constants<>+5184(SB), Z8, Z12
-	VFMADD213PD  constants<>+5184(SB), Z9, Z13
-	VFMADD213PD  constants<>+5248(SB), Z8, Z10
-	VFMADD213PD  constants<>+5248(SB), Z9, Z11
-	VFMADD213PD  constants<>+5312(SB), Z8, Z12
-	VFMADD213PD  constants<>+5312(SB), Z9, Z13
-	VFMADD213PD  constants<>+5376(SB), Z8, Z10
-	VFMADD213PD  constants<>+5376(SB), Z9, Z11
-	VFMADD213PD  constants<>+5440(SB), Z8, Z12
-	VFMADD213PD  constants<>+5440(SB), Z9, Z13
-	VFMADD213PD  constants<>+5504(SB), Z8, Z10
-	VFMADD213PD  constants<>+5504(SB), Z9, Z11
-	VFMADD213PD  constants<>+5568(SB), Z8, Z12
-	VFMADD213PD  constants<>+5568(SB), Z9, Z13
-	VFMADD213PD  constants<>+5632(SB), Z8, Z10
-	VFMADD213PD  constants<>+5632(SB), Z9, Z11
-	VFMADD213PD  constants<>+5696(SB), Z8, Z12
-	VFMADD213PD  constants<>+5696(SB), Z9, Z13
-	VFMADD213PD  constants<>+5760(SB), Z8, Z10
-	VFMADD213PD  constants<>+5760(SB), Z9, Z11
-	VFMADD213PD  constants<>+5824(SB), Z8, Z12
-	VFMADD213PD  constants<>+5824(SB), Z9, Z13
-	VFMADD213PD  constants<>+5888(SB), Z8, Z10
-	VFMADD213PD  constants<>+5888(SB), Z9, Z11
-	VFMADD213PD  constants<>+4416(SB), Z8, Z12
-	VFMADD213PD  constants<>+4416(SB), Z9, Z13
+	VMOVUPD      constants<>+4800(SB), Z10
+	VFMADD213PD  constants<>+4864(SB), Z8, Z10
+	VMOVUPD      constants<>+4800(SB), Z11
+	VFMADD213PD  constants<>+4864(SB), Z9, Z11
+	VMOVUPD      constants<>+4928(SB), Z12
+	VFMADD213PD  constants<>+4992(SB), Z8, Z12
+	VMOVUPD      constants<>+4928(SB), Z13
+	VFMADD213PD  constants<>+4992(SB), Z9, Z13
+	VFMADD213PD  constants<>+5056(SB), Z8, Z10
+	VFMADD213PD  constants<>+5056(SB), Z9, Z11
+	VFMADD213PD  constants<>+5120(SB), Z8, Z12
+	VFMADD213PD  constants<>+5120(SB), Z9, Z13
+	VFMADD213PD  constants<>+5184(SB), Z8, Z10
+	VFMADD213PD  constants<>+5184(SB), Z9, Z11
+	VFMADD213PD  constants<>+5248(SB), Z8, Z12
+	VFMADD213PD  constants<>+5248(SB), Z9, Z13
+	VFMADD213PD  constants<>+5312(SB), Z8, Z10
+	VFMADD213PD  constants<>+5312(SB), Z9, Z11
+	VFMADD213PD  constants<>+5376(SB), Z8, Z12
+	VFMADD213PD  constants<>+5376(SB), Z9, Z13
+	VFMADD213PD  constants<>+5440(SB), Z8, Z10
+	VFMADD213PD  constants<>+5440(SB), Z9, Z11
+	VFMADD213PD  constants<>+5504(SB), Z8, Z12
+	VFMADD213PD  constants<>+5504(SB), Z9, Z13
+	VFMADD213PD  constants<>+5568(SB), Z8, Z10
+	VFMADD213PD  constants<>+5568(SB), Z9, Z11
+	VFMADD213PD  constants<>+5632(SB), Z8, Z12
+	VFMADD213PD  constants<>+5632(SB), Z9, Z13
+	VFMADD213PD  constants<>+5696(SB), Z8, Z10
+	VFMADD213PD  constants<>+5696(SB), Z9, Z11
+	VFMADD213PD  constants<>+5760(SB), Z8, Z12
+	VFMADD213PD  constants<>+5760(SB), Z9, Z13
+	VFMADD213PD  constants<>+5824(SB), Z8, Z10
+	VFMADD213PD  constants<>+5824(SB), Z9, Z11
+	VFMADD213PD  constants<>+5888(SB), Z8, Z12
+	VFMADD213PD  constants<>+5888(SB), Z9, Z13
+	VFMADD213PD  constants<>+5952(SB), Z8, Z10
+	VFMADD213PD  constants<>+5952(SB), Z9, Z11
+	VFMADD213PD  constants<>+4480(SB), Z8, Z12
+	VFMADD213PD  constants<>+4480(SB), Z9, Z13
 	VFMADD231PD  Z2, Z10, Z12
 	VFMADD231PD  Z5, Z11, Z13
 	VMOVUPD      Z4, Z2
@@ -8929,9 +9049,9 @@ Atan:
 	VMOVUPD      Z0, Z0
 	VFNMADD231PD Z13, Z7, Z0
 	VMOVUPD      constants<>+0(SB), Z4
-	VMOVUPD      constants<>+5952(SB), K3, Z4
+	VMOVUPD      constants<>+6016(SB), K3, Z4
 	VMOVUPD      constants<>+0(SB), Z5
-	VMOVUPD      constants<>+5952(SB), K4, Z5
+	VMOVUPD      constants<>+6016(SB), K4, Z5
 	VADDPD       Z4, Z2, Z2
 	VADDPD       Z5, Z0, Z0
 	VMOVUPD      constants<>+3136(SB), Z4
@@ -8946,9 +9066,9 @@ Atan:
 	VPMOVQ2M     Z4, K1
 	VMOVUPD      constants<>+192(SB), Z4
 	VPMOVQ2M     Z4, K2
-	VMOVUPD      constants<>+6016(SB), Z4
+	VMOVUPD      constants<>+6080(SB), Z4
 	VSUBPD       Z2, Z4, Z4
-	VMOVUPD      constants<>+6016(SB), Z5
+	VMOVUPD      constants<>+6080(SB), Z5
 	VSUBPD       Z0, Z5, Z5
 	VMOVUPD      Z2, Z2
 	VMOVUPD      Z4, K1, Z2
@@ -8969,7 +9089,7 @@ Atan:
 	JNE          next
 	JMP          done
 
-from38:
+from39:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -9013,8 +9133,8 @@ Asin:
 	VMOVUPD      Z4, K1, Z6
 	VMOVUPD      Z7, Z4
 	VMOVUPD      Z5, K2, Z4
-	VMULPD       constants<>+4608(SB), Z6, Z5
-	VMULPD       constants<>+4608(SB), Z4, Z7
+	VMULPD       constants<>+4672(SB), Z6, Z5
+	VMULPD       constants<>+4672(SB), Z4, Z7
 	VCMPPD       $0x11, Z8, Z5, K3
 	VCMPPD       $0x11, Z9, Z7, K4
 	VSUBPD       Z6, Z8, Z5
@@ -9029,9 +9149,9 @@ Asin:
 	VMOVUPD      Z7, K3, Z6
 	VMOVUPD      Z4, Z4
 	VMOVUPD      Z8, K4, Z4
-	VMOVUPD      constants<>+4672(SB), Z7
+	VMOVUPD      constants<>+4736(SB), Z7
 	VMAXPD       Z6, Z7, Z6
-	VMOVUPD      constants<>+4672(SB), Z7
+	VMOVUPD      constants<>+4736(SB), Z7
 	VMAXPD       Z4, Z7, Z4
 	VDIVPD       Z6, Z10, Z6
 	VDIVPD       Z4, Z5, Z4
@@ -9041,46 +9161,46 @@ Asin:
 	VMULPD       Z4, Z7, Z9
 	VMULPD       Z5, Z5, Z10
 	VMULPD       Z7, Z7, Z11
-	VMOVUPD      constants<>+4736(SB), Z12
-	VFMADD213PD  constants<>+4800(SB), Z10, Z12
-	VMOVUPD      constants<>+4736(SB), Z13
-	VFMADD213PD  constants<>+4800(SB), Z11, Z13
-	VMOVUPD      constants<>+4864(SB), Z14
-	VFMADD213PD  constants<>+4928(SB), Z10, Z14
-	VMOVUPD      constants<>+4864(SB), Z15
-	VFMADD213PD  constants<>+4928(SB), Z11, Z15
-	VFMADD213PD  constants<>+4992(SB), Z10, Z12
-	VFMADD213PD  constants<>+4992(SB), Z11, Z13
-	VFMADD213PD  constants<>+5056(SB), Z10, Z14
-	VFMADD213PD  constants<>+5056(SB), Z11, Z15
-	VFMADD213PD  constants<>+5120(SB), Z10, Z12
-	VFMADD213PD  constants<>+5120(SB), Z11, Z13
-	VFMADD213PD  constants<>+5184(SB), Z10, Z14
-	VFMADD213PD  constants<>+5184(SB), Z11, Z15
-	VFMADD213PD  constants<>+5248(SB), Z10, Z12
-	VFMADD213PD  constants<>+5248(SB), Z11, Z13
-	VFMADD213PD  constants<>+5312(SB), Z10, Z14
-	VFMADD213PD  constants<>+5312(SB), Z11, Z15
-	VFMADD213PD  constants<>+5376(SB), Z10, Z12
-	VFMADD213PD  constants<>+5376(SB), Z11, Z13
-	VFMADD213PD  constants<>+5440(SB), Z10, Z14
-	VFMADD213PD  constants<>+5440(SB), Z11, Z15
-	VFMADD213PD  constants<>+5504(SB), Z10, Z12
-	VFMADD213PD  constants<>+5504(SB), Z11, Z13
-	VFMADD213PD  constants<>+5568(SB), Z10, Z14
-	VFMADD213PD  constants<>+5568(SB), Z11, Z15
-	VFMADD213PD  constants<>+5632(SB), Z10, Z12
-	VFMADD213PD  constants<>+5632(SB), Z11, Z13
-	VFMADD213PD  constants<>+5696(SB), Z10, Z14
-	VFMADD213PD  constants<>+5696(SB), Z11, Z15
-	VFMADD213PD  constants<>+5760(SB), Z10, Z12
-	VFMADD213PD  constants<>+5760(SB), Z11, Z13
-	VFMADD213PD  constants<>+5824(SB), Z10, Z14
-	VFMADD213PD  constants<>+5824(SB), Z11, Z15
-	VFMADD213PD  constants<>+5888(SB), Z10, Z12
-	VFMADD213PD  constants<>+5888(SB), Z11, Z13
-	VFMADD213PD  constants<>+4416(SB), Z10, Z14
-	VFMADD213PD  constants<>+4416(SB), Z11, Z15
+	VMOVUPD      constants<>+4800(SB), Z12
+	VFMADD213PD  constants<>+4864(SB), Z10, Z12
+	VMOVUPD      constants<>+4800(SB), Z13
+	VFMADD213PD  constants<>+4864(SB), Z11, Z13
+	VMOVUPD      constants<>+4928(SB), Z14
+	VFMADD213PD  constants<>+4992(SB), Z10, Z14
+	VMOVUPD      constants<>+4928(SB), Z15
+	VFMADD213PD  constants<>+4992(SB), Z11, Z15
+	VFMADD213PD  constants<>+5056(SB), Z10, Z12
+	VFMADD213PD  constants<>+5056(SB), Z11, Z13
+	VFMADD213PD  constants<>+5120(SB), Z10, Z14
+	VFMADD213PD  constants<>+5120(SB), Z11, Z15
+	VFMADD213PD  constants<>+5184(SB), Z10, Z12
+	VFMADD213PD  constants<>+5184(SB), Z11, Z13
+	VFMADD213PD  constants<>+5248(SB), Z10, Z14
+	VFMADD213PD  constants<>+5248(SB), Z11, Z15
+	VFMADD213PD  constants<>+5312(SB), Z10, Z12
+	VFMADD213PD  constants<>+5312(SB), Z11, Z13
+	VFMADD213PD  constants<>+5376(SB), Z10, Z14
+	VFMADD213PD  constants<>+5376(SB), Z11, Z15
+	VFMADD213PD  constants<>+5440(SB), Z10, Z12
+	VFMADD213PD  constants<>+5440(SB), Z11, Z13
+	VFMADD213PD  constants<>+5504(SB), Z10, Z14
+	VFMADD213PD  constants<>+5504(SB), Z11, Z15
+	VFMADD213PD  constants<>+5568(SB), Z10, Z12
+	VFMADD213PD  constants<>+5568(SB), Z11, Z13
+	VFMADD213PD  constants<>+5632(SB), Z10, Z14
+	VFMADD213PD  constants<>+5632(SB), Z11, Z15
+	VFMADD213PD  constants<>+5696(SB), Z10, Z12
+	VFMADD213PD  constants<>+5696(SB), Z11, Z13
+	VFMADD213PD  constants<>+5760(SB), Z10, Z14
+	VFMADD213PD  constants<>+5760(SB), Z11, Z15
+	VFMADD213PD  constants<>+5824(SB), Z10, Z12
+	VFMADD213PD  constants<>+5824(SB), Z11, Z13
+	VFMADD213PD  constants<>+5888(SB), Z10, Z14
+	VFMADD213PD  constants<>+5888(SB), Z11, Z15
+	VFMADD213PD  constants<>+5952(SB), Z10, Z12
+	VFMADD213PD  constants<>+5952(SB), Z11, Z13
+	VFMADD213PD  constants<>+4480(SB), Z10, Z14
+	VFMADD213PD  constants<>+4480(SB), Z11, Z15
 	VFMADD231PD  Z5, Z12, Z14
 	VFMADD231PD  Z7, Z13, Z15
 	VMOVUPD      Z6, Z5
@@ -9088,9 +9208,9 @@ Asin:
 	VMOVUPD      Z4, Z4
 	VFNMADD231PD Z15, Z9, Z4
 	VMOVUPD      constants<>+0(SB), Z6
-	VMOVUPD      constants<>+5952(SB), K3, Z6
+	VMOVUPD      constants<>+6016(SB), K3, Z6
 	VMOVUPD      constants<>+0(SB), Z7
-	VMOVUPD      constants<>+5952(SB), K4, Z7
+	VMOVUPD      constants<>+6016(SB), K4, Z7
 	VADDPD       Z6, Z5, Z5
 	VADDPD       Z7, Z4, Z4
 	VMOVUPD      constants<>+3136(SB), Z6
@@ -9103,9 +9223,9 @@ Asin:
 	VMOVUPD      Z7, K2, Z4
 	VPMOVQ2M     Z1, K1
 	VPMOVQ2M     Z3, K2
-	VMOVUPD      constants<>+6016(SB), Z1
+	VMOVUPD      constants<>+6080(SB), Z1
 	VSUBPD       Z5, Z1, Z1
-	VMOVUPD      constants<>+6016(SB), Z3
+	VMOVUPD      constants<>+6080(SB), Z3
 	VSUBPD       Z4, Z3, Z3
 	VMOVUPD      Z5, Z5
 	VMOVUPD      Z1, K1, Z5
@@ -9126,7 +9246,7 @@ Asin:
 	JNE          next
 	JMP          done
 
-from39:
+from40:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -9170,8 +9290,8 @@ Acos:
 	VMOVUPD      Z4, K1, Z6
 	VMOVUPD      Z7, Z4
 	VMOVUPD      Z5, K2, Z4
-	VMULPD       constants<>+4608(SB), Z6, Z5
-	VMULPD       constants<>+4608(SB), Z4, Z7
+	VMULPD       constants<>+4672(SB), Z6, Z5
+	VMULPD       constants<>+4672(SB), Z4, Z7
 	VCMPPD       $0x11, Z8, Z5, K3
 	VCMPPD       $0x11, Z9, Z7, K4
 	VSUBPD       Z6, Z8, Z5
@@ -9186,9 +9306,9 @@ Acos:
 	VMOVUPD      Z7, K3, Z6
 	VMOVUPD      Z4, Z4
 	VMOVUPD      Z8, K4, Z4
-	VMOVUPD      constants<>+4672(SB), Z7
+	VMOVUPD      constants<>+4736(SB), Z7
 	VMAXPD       Z6, Z7, Z6
-	VMOVUPD      constants<>+4672(SB), Z7
+	VMOVUPD      constants<>+4736(SB), Z7
 	VMAXPD       Z4, Z7, Z4
 	VDIVPD       Z6, Z10, Z6
 	VDIVPD       Z4, Z5, Z4
@@ -9198,46 +9318,46 @@ Acos:
 	VMULPD       Z4, Z7, Z9
 	VMULPD       Z5, Z5, Z10
 	VMULPD       Z7, Z7, Z11
-	VMOVUPD      constants<>+4736(SB), Z12
-	VFMADD213PD  constants<>+4800(SB), Z10, Z12
-	VMOVUPD      constants<>+4736(SB), Z13
-	VFMADD213PD  constants<>+4800(SB), Z11, Z13
-	VMOVUPD      constants<>+4864(SB), Z14
-	VFMADD213PD  constants<>+4928(SB), Z10, Z14
-	VMOVUPD      constants<>+4864(SB), Z15
-	VFMADD213PD  constants<>+4928(SB), Z11, Z15
-	VFMADD213PD  constants<>+4992(SB), Z10, Z12
-	VFMADD213PD  constants<>+4992(SB), Z11, Z13
-	VFMADD213PD  constants<>+5056(SB), Z10, Z14
-	VFMADD213PD  constants<>+5056(SB), Z11, Z15
-	VFMADD213PD  constants<>+5120(SB), Z10, Z12
-	VFMADD213PD  constants<>+5120(SB), Z11, Z13
-	VFMADD213PD  constants<>+5184(SB), Z10, Z14
-	VFMADD213PD  constants<>+5184(SB), Z11, Z15
-	VFMADD213PD  constants<>+5248(SB), Z10, Z12
-	VFMADD213PD  constants<>+5248(SB), Z11, Z13
-	VFMADD213PD  constants<>+5312(SB), Z10, Z14
-	VFMADD213PD  constants<>+5312(SB), Z11, Z15
-	VFMADD213PD  constants<>+5376(SB), Z10, Z12
-	VFMADD213PD  constants<>+5376(SB), Z11, Z13
-	VFMADD213PD  constants<>+5440(SB), Z10, Z14
-	VFMADD213PD  constants<>+5440(SB), Z11, Z15
-	VFMADD213PD  constants<>+5504(SB), Z10, Z12
-	VFMADD213PD  constants<>+5504(SB), Z11, Z13
-	VFMADD213PD  constants<>+5568(SB), Z10, Z14
-	VFMADD213PD  constants<>+5568(SB), Z11, Z15
-	VFMADD213PD  constants<>+5632(SB), Z10, Z12
-	VFMADD213PD  constants<>+5632(SB), Z11, Z13
-	VFMADD213PD  constants<>+5696(SB), Z10, Z14
-	VFMADD213PD  constants<>+5696(SB), Z11, Z15
-	VFMADD213PD  constants<>+5760(SB), Z10, Z12
-	VFMADD213PD  constants<>+5760(SB), Z11, Z13
-	VFMADD213PD  constants<>+5824(SB), Z10, Z14
-	VFMADD213PD  constants<>+5824(SB), Z11, Z15
-	VFMADD213PD  constants<>+5888(SB), Z10, Z12
-	VFMADD213PD  constants<>+5888(SB), Z11, Z13
-	VFMADD213PD  constants<>+4416(SB), Z10, Z14
-	VFMADD213PD  constants<>+4416(SB), Z11, Z15
+	VMOVUPD      constants<>+4800(SB), Z12
+	VFMADD213PD  constants<>+4864(SB), Z10, Z12
+	VMOVUPD      constants<>+4800(SB), Z13
+	VFMADD213PD  constants<>+4864(SB), Z11, Z13
+	VMOVUPD      constants<>+4928(SB), Z14
+	VFMADD213PD  constants<>+4992(SB), Z10, Z14
+	VMOVUPD      constants<>+4928(SB), Z15
+	VFMADD213PD  constants<>+4992(SB), Z11, Z15
+	VFMADD213PD  constants<>+5056(SB), Z10, Z12
+	VFMADD213PD  constants<>+5056(SB), Z11, Z13
+	VFMADD213PD  constants<>+5120(SB), Z10, Z14
+	VFMADD213PD  constants<>+5120(SB), Z11, Z15
+	VFMADD213PD  constants<>+5184(SB), Z10, Z12
+	VFMADD213PD  constants<>+5184(SB), Z11, Z13
+	VFMADD213PD  constants<>+5248(SB), Z10, Z14
+	VFMADD213PD  constants<>+5248(SB), Z11, Z15
+	VFMADD213PD  constants<>+5312(SB), Z10, Z12
+	VFMADD213PD  constants<>+5312(SB), Z11, Z13
+	VFMADD213PD  constants<>+5376(SB), Z10, Z14
+	VFMADD213PD  constants<>+5376(SB), Z11, Z15
+	VFMADD213PD  constants<>+5440(SB), Z10, Z12
+	VFMADD213PD  constants<>+5440(SB), Z11, Z13
+	VFMADD213PD  constants<>+5504(SB), Z10, Z14
+	VFMADD213PD  constants<>+5504(SB), Z11, Z15
+	VFMADD213PD  constants<>+5568(SB), Z10, Z12
+	VFMADD213PD  constants<>+5568(SB), Z11, Z13
+	VFMADD213PD  constants<>+5632(SB), Z10, Z14
+	VFMADD213PD  constants<>+5632(SB), Z11, Z15
+	VFMADD213PD  constants<>+5696(SB), Z10, Z12
+	VFMADD213PD  constants<>+5696(SB), Z11, Z13
+	VFMADD213PD  constants<>+5760(SB), Z10, Z14
+	VFMADD213PD  constants<>+5760(SB), Z11, Z15
+	VFMADD213PD  constants<>+5824(SB), Z10, Z12
+	VFMADD213PD  constants<>+5824(SB), Z11, Z13
+	VFMADD213PD  constants<>+5888(SB), Z10, Z14
+	VFMADD213PD  constants<>+5888(SB), Z11, Z15
+	VFMADD213PD  constants<>+5952(SB), Z10, Z12
+	VFMADD213PD  constants<>+5952(SB), Z11, Z13
+	VFMADD213PD  constants<>+4480(SB), Z10, Z14
+	VFMADD213PD  constants<>+4480(SB), Z11, Z15
 	VFMADD231PD  Z5, Z12, Z14
 	VFMADD231PD  Z7, Z13, Z15
 	VMOVUPD      Z6, Z5
@@ -9245,9 +9365,9 @@ Acos:
 	VMOVUPD      Z4, Z4
 	VFNMADD231PD Z15, Z9, Z4
 	VMOVUPD      constants<>+0(SB), Z6
-	VMOVUPD      constants<>+5952(SB), K3, Z6
+	VMOVUPD      constants<>+6016(SB), K3, Z6
 	VMOVUPD      constants<>+0(SB), Z7
-	VMOVUPD      constants<>+5952(SB), K4, Z7
+	VMOVUPD      constants<>+6016(SB), K4, Z7
 	VADDPD       Z6, Z5, Z5
 	VADDPD       Z7, Z4, Z4
 	VMOVUPD      constants<>+3136(SB), Z6
@@ -9260,9 +9380,9 @@ Acos:
 	VMOVUPD      Z7, K2, Z4
 	VPMOVQ2M     Z0, K1
 	VPMOVQ2M     Z2, K2
-	VMOVUPD      constants<>+6016(SB), Z0
+	VMOVUPD      constants<>+6080(SB), Z0
 	VSUBPD       Z5, Z0, Z0
-	VMOVUPD      constants<>+6016(SB), Z2
+	VMOVUPD      constants<>+6080(SB), Z2
 	VSUBPD       Z4, Z2, Z2
 	VMOVUPD      Z5, Z5
 	VMOVUPD      Z0, K1, Z5
@@ -9283,13 +9403,13 @@ Acos:
 	JNE          next
 	JMP          done
 
-from40:
+from41:
+	CMPQ    BX, $0x2b
+	JA      from44
 	CMPQ    BX, $0x2a
 	JA      from43
 	CMPQ    BX, $0x29
 	JA      from42
-	CMPQ    BX, $0x28
-	JA      from41
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -9389,8 +9509,8 @@ Sinh:
 	VADDPD       Z7, Z5, Z5
 	VMULPD       constants<>+1408(SB), Z4, Z4
 	VMULPD       constants<>+1408(SB), Z5, Z5
-	VCMPPD       $0x11, constants<>+6080(SB), Z0, K1
-	VCMPPD       $0x11, constants<>+6080(SB), Z2, K2
+	VCMPPD       $0x11, constants<>+6144(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+6144(SB), Z2, K2
 	VMOVUPD      constants<>+320(SB), Z6
 	VMAXPD       Z0, Z6, Z0
 	VMOVUPD      constants<>+320(SB), Z6
@@ -9447,8 +9567,8 @@ Sinh:
 	VFMADD231PD  Z12, Z8, Z0
 	VMOVUPD      Z2, Z2
 	VFMADD231PD  Z13, Z9, Z2
-	VADDPD       constants<>+6144(SB), Z6, Z6
-	VADDPD       constants<>+6144(SB), Z7, Z7
+	VADDPD       constants<>+6208(SB), Z6, Z6
+	VADDPD       constants<>+6208(SB), Z7, Z7
 	VADDPD       constants<>+192(SB), Z0, Z0
 	VADDPD       constants<>+192(SB), Z2, Z2
 	VSCALEFPD    Z6, Z0, Z0
@@ -9470,7 +9590,7 @@ Sinh:
 	JNE          next
 	JMP          done
 
-from41:
+from42:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -9542,15 +9662,15 @@ Cosh:
 	VFMADD231PD  Z8, Z4, Z0
 	VMOVUPD      Z1, Z1
 	VFMADD231PD  Z9, Z5, Z1
-	VADDPD       constants<>+6144(SB), Z2, Z2
-	VADDPD       constants<>+6144(SB), Z3, Z3
+	VADDPD       constants<>+6208(SB), Z2, Z2
+	VADDPD       constants<>+6208(SB), Z3, Z3
 	VADDPD       constants<>+192(SB), Z0, Z0
 	VADDPD       constants<>+192(SB), Z1, Z1
 	VSCALEFPD    Z2, Z0, Z0
 	VSCALEFPD    Z3, Z1, Z1
-	VMOVUPD      constants<>+6208(SB), Z2
+	VMOVUPD      constants<>+6272(SB), Z2
 	VDIVPD       Z0, Z2, Z2
-	VMOVUPD      constants<>+6208(SB), Z3
+	VMOVUPD      constants<>+6272(SB), Z3
 	VDIVPD       Z1, Z3, Z3
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z1
@@ -9565,7 +9685,7 @@ Cosh:
 	JNE          next
 	JMP          done
 
-from42:
+from43:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -9583,9 +9703,9 @@ Tanh:
 	VADDPD       Z3, Z3, Z2
 	VANDPD       constants<>+128(SB), Z0, Z0
 	VANDPD       constants<>+128(SB), Z2, Z2
-	VMOVUPD      constants<>+6272(SB), Z4
+	VMOVUPD      constants<>+6336(SB), Z4
 	VMINPD       Z0, Z4, Z0
-	VMOVUPD      constants<>+6272(SB), Z4
+	VMOVUPD      constants<>+6336(SB), Z4
 	VMINPD       Z2, Z4, Z2
 	VMOVUPD      constants<>+3968(SB), Z4
 	VMAXPD       Z0, Z4, Z0
@@ -9682,9 +9802,9 @@ Tanh:
 	JNE          next
 	JMP          done
 
-from43:
-	CMPQ    BX, $0x2b
-	JA      from44
+from44:
+	CMPQ    BX, $0x2c
+	JA      from45
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -9712,9 +9832,9 @@ Asinh:
 	VDIVPD       Z7, Z5, Z5
 	VADDPD       Z4, Z0, Z4
 	VADDPD       Z5, Z2, Z5
-	VMOVUPD      constants<>+6336(SB), Z6
+	VMOVUPD      constants<>+6400(SB), Z6
 	VCMPPD       $0x11, Z0, Z6, K1
-	VMOVUPD      constants<>+6336(SB), Z6
+	VMOVUPD      constants<>+6400(SB), Z6
 	VCMPPD       $0x11, Z2, Z6, K2
 	VMOVUPD      Z0, K1, Z4
 	VMOVUPD      Z2, K2, Z5
@@ -9823,9 +9943,9 @@ Asinh:
 	VADDPD       Z0, Z7, Z0
 	VADDPD       Z2, Z6, Z2
 	VMOVUPD      constants<>+0(SB), Z4
-	VMOVUPD      constants<>+6400(SB), K1, Z4
+	VMOVUPD      constants<>+6464(SB), K1, Z4
 	VMOVUPD      constants<>+0(SB), Z5
-	VMOVUPD      constants<>+6400(SB), K2, Z5
+	VMOVUPD      constants<>+6464(SB), K2, Z5
 	VADDPD       Z4, Z0, Z0
 	VADDPD       Z5, Z2, Z2
 	VANDPD       constants<>+64(SB), Z1, Z1
@@ -9843,7 +9963,7 @@ Asinh:
 	JNE          next
 	JMP          done
 
-from44:
+from45:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -9867,9 +9987,9 @@ Acosh:
 	VSQRTPD      Z5, Z5
 	VADDPD       Z4, Z0, Z4
 	VADDPD       Z5, Z2, Z5
-	VMOVUPD      constants<>+6336(SB), Z6
+	VMOVUPD      constants<>+6400(SB), Z6
 	VCMPPD       $0x11, Z1, Z6, K1
-	VMOVUPD      constants<>+6336(SB), Z6
+	VMOVUPD      constants<>+6400(SB), Z6
 	VCMPPD       $0x11, Z3, Z6, K2
 	VMOVUPD      Z1, K1, Z4
 	VMOVUPD      Z3, K2, Z5
@@ -9978,9 +10098,9 @@ Acosh:
 	VADDPD       Z1, Z7, Z1
 	VADDPD       Z3, Z6, Z3
 	VMOVUPD      constants<>+0(SB), Z4
-	VMOVUPD      constants<>+6400(SB), K1, Z4
+	VMOVUPD      constants<>+6464(SB), K1, Z4
 	VMOVUPD      constants<>+0(SB), Z5
-	VMOVUPD      constants<>+6400(SB), K2, Z5
+	VMOVUPD      constants<>+6464(SB), K2, Z5
 	VADDPD       Z4, Z1, Z1
 	VADDPD       Z5, Z3, Z3
 	VCMPPD       $0x11, constants<>+0(SB), Z0, K1
@@ -9998,15 +10118,15 @@ Acosh:
 	JNE          next
 	JMP          done
 
-from45:
-	CMPQ    BX, $0x32
-	JA      from51
+from46:
+	CMPQ    BX, $0x33
+	JA      from52
+	CMPQ    BX, $0x30
+	JA      from49
 	CMPQ    BX, $0x2f
 	JA      from48
 	CMPQ    BX, $0x2e
 	JA      from47
-	CMPQ    BX, $0x2d
-	JA      from46
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -10151,7 +10271,7 @@ Atanh:
 	JNE          next
 	JMP          done
 
-from46:
+from47:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -10250,7 +10370,7 @@ Sigmoid:
 	JNE          next
 	JMP          done
 
-from47:
+from48:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -10336,18 +10456,18 @@ Softplus:
 	VMULPD       Z5, Z5, Z7
 	VMULPD       Z6, Z6, Z8
 	VMULPD       Z7, Z7, Z9
-	VMOVUPD      constants<>+6464(SB), Z10
-	VFMADD213PD  constants<>+6528(SB), Z8, Z10
-	VMOVUPD      constants<>+6464(SB), Z11
-	VFMADD213PD  constants<>+6528(SB), Z9, Z11
-	VMOVUPD      constants<>+6592(SB), Z12
-	VFMADD213PD  constants<>+6656(SB), Z8, Z12
-	VMOVUPD      constants<>+6592(SB), Z13
-	VFMADD213PD  constants<>+6656(SB), Z9, Z13
-	VFMADD213PD  constants<>+6720(SB), Z8, Z10
-	VFMADD213PD  constants<>+6720(SB), Z9, Z11
-	VFMADD213PD  constants<>+6784(SB), Z8, Z12
-	VFMADD213PD  constants<>+6784(SB), Z9, Z13
+	VMOVUPD      constants<>+6528(SB), Z10
+	VFMADD213PD  constants<>+6592(SB), Z8, Z10
+	VMOVUPD      constants<>+6528(SB), Z11
+	VFMADD213PD  constants<>+6592(SB), Z9, Z11
+	VMOVUPD      constants<>+6656(SB), Z12
+	VFMADD213PD  constants<>+6720(SB), Z8, Z12
+	VMOVUPD      constants<>+6656(SB), Z13
+	VFMADD213PD  constants<>+6720(SB), Z9, Z13
+	VFMADD213PD  constants<>+6784(SB), Z8, Z10
+	VFMADD213PD  constants<>+6784(SB), Z9, Z11
+	VFMADD213PD  constants<>+6848(SB), Z8, Z12
+	VFMADD213PD  constants<>+6848(SB), Z9, Z13
 	VFMADD213PD  constants<>+2176(SB), Z8, Z10
 	VFMADD213PD  constants<>+2176(SB), Z9, Z11
 	VFMADD213PD  constants<>+2304(SB), Z8, Z12
@@ -10397,11 +10517,11 @@ Softplus:
 	JNE          next
 	JMP          done
 
-from48:
+from49:
+	CMPQ    BX, $0x32
+	JA      from51
 	CMPQ    BX, $0x31
 	JA      from50
-	CMPQ    BX, $0x30
-	JA      from49
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -10419,44 +10539,44 @@ Erf:
 	VMULPD       Z3, Z3, Z2
 	VMULPD       Z0, Z0, Z4
 	VMULPD       Z2, Z2, Z5
-	VMOVUPD      constants<>+6848(SB), Z6
-	VFMADD213PD  constants<>+6912(SB), Z4, Z6
-	VMOVUPD      constants<>+6848(SB), Z7
-	VFMADD213PD  constants<>+6912(SB), Z5, Z7
-	VMOVUPD      constants<>+6976(SB), Z8
-	VFMADD213PD  constants<>+7040(SB), Z4, Z8
-	VMOVUPD      constants<>+6976(SB), Z9
-	VFMADD213PD  constants<>+7040(SB), Z5, Z9
-	VFMADD213PD  constants<>+7104(SB), Z4, Z6
-	VFMADD213PD  constants<>+7104(SB), Z5, Z7
-	VFMADD213PD  constants<>+7168(SB), Z4, Z8
-	VFMADD213PD  constants<>+7168(SB), Z5, Z9
-	VFMADD213PD  constants<>+7232(SB), Z4, Z6
-	VFMADD213PD  constants<>+7232(SB), Z5, Z7
-	VFMADD213PD  constants<>+7296(SB), Z4, Z8
-	VFMADD213PD  constants<>+7296(SB), Z5, Z9
-	VFMADD213PD  constants<>+7360(SB), Z4, Z6
-	VFMADD213PD  constants<>+7360(SB), Z5, Z7
-	VFMADD213PD  constants<>+7424(SB), Z4, Z8
-	VFMADD213PD  constants<>+7424(SB), Z5, Z9
-	VFMADD213PD  constants<>+7488(SB), Z4, Z6
-	VFMADD213PD  constants<>+7488(SB), Z5, Z7
-	VFMADD213PD  constants<>+7552(SB), Z4, Z8
-	VFMADD213PD  constants<>+7552(SB), Z5, Z9
-	VFMADD213PD  constants<>+7616(SB), Z4, Z6
-	VFMADD213PD  constants<>+7616(SB), Z5, Z7
-	VFMADD213PD  constants<>+7680(SB), Z4, Z8
-	VFMADD213PD  constants<>+7680(SB), Z5, Z9
-	VFMADD213PD  constants<>+7744(SB), Z4, Z6
-	VFMADD213PD  constants<>+7744(SB), Z5, Z7
-	VFMADD213PD  constants<>+7808(SB), Z4, Z8
-	VFMADD213PD  constants<>+7808(SB), Z5, Z9
-	VFMADD213PD  constants<>+7872(SB), Z4, Z6
-	VFMADD213PD  constants<>+7872(SB), Z5, Z7
-	VFMADD213PD  constants<>+7936(SB), Z4, Z8
-	VFMADD213PD  constants<>+7936(SB), Z5, Z9
-	VFMADD213PD  constants<>+8000(SB), Z4, Z6
-	VFMADD213PD  constants<>+8000(SB), Z5, Z7
+	VMOVUPD      constants<>+6912(SB), Z6
+	VFMADD213PD  constants<>+6976(SB), Z4, Z6
+	VMOVUPD      constants<>+6912(SB), Z7
+	VFMADD213PD  constants<>+6976(SB), Z5, Z7
+	VMOVUPD      constants<>+7040(SB), Z8
+	VFMADD213PD  constants<>+7104(SB), Z4, Z8
+	VMOVUPD      constants<>+7040(SB), Z9
+	VFMADD213PD  constants<>+7104(SB), Z5, Z9
+	VFMADD213PD  constants<>+7168(SB), Z4, Z6
+	VFMADD213PD  constants<>+7168(SB), Z5, Z7
+	VFMADD213PD  constants<>+7232(SB), Z4, Z8
+	VFMADD213PD  constants<>+7232(SB), Z5, Z9
+	VFMADD213PD  constants<>+7296(SB), Z4, Z6
+	VFMADD213PD  constants<>+7296(SB), Z5, Z7
+	VFMADD213PD  constants<>+7360(SB), Z4, Z8
+	VFMADD213PD  constants<>+7360(SB), Z5, Z9
+	VFMADD213PD  constants<>+7424(SB), Z4, Z6
+	VFMADD213PD  constants<>+7424(SB), Z5, Z7
+	VFMADD213PD  constants<>+7488(SB), Z4, Z8
+	VFMADD213PD  constants<>+7488(SB), Z5, Z9
+	VFMADD213PD  constants<>+7552(SB), Z4, Z6
+	VFMADD213PD  constants<>+7552(SB), Z5, Z7
+	VFMADD213PD  constants<>+7616(SB), Z4, Z8
+	VFMADD213PD  constants<>+7616(SB), Z5, Z9
+	VFMADD213PD  constants<>+7680(SB), Z4, Z6
+	VFMADD213PD  constants<>+7680(SB), Z5, Z7
+	VFMADD213PD  constants<>+7744(SB), Z4, Z8
+	VFMADD213PD  constants<>+7744(SB), Z5, Z9
+	VFMADD213PD  constants<>+7808(SB), Z4, Z6
+	VFMADD213PD  constants<>+7808(SB), Z5, Z7
+	VFMADD213PD  constants<>+7872(SB), Z4, Z8
+	VFMADD213PD  constants<>+7872(SB), Z5, Z9
+	VFMADD213PD  constants<>+7936(SB), Z4, Z6
+	VFMADD213PD  constants<>+7936(SB), Z5, Z7
+	VFMADD213PD  constants<>+8000(SB), Z4, Z8
+	VFMADD213PD  constants<>+8000(SB), Z5, Z9
+	VFMADD213PD  constants<>+8064(SB), Z4, Z6
+	VFMADD213PD  constants<>+8064(SB), Z5, Z7
 	VFMADD231PD  Z0, Z8, Z6
 	VFMADD231PD  Z2, Z9, Z7
 	VMULPD       Z6, Z1, Z0
@@ -10465,68 +10585,68 @@ Erf:
 	VANDPD       constants<>+128(SB), Z3, Z5
 	VCMPPD       $0x11, constants<>+192(SB), Z4, K1
 	VCMPPD       $0x11, constants<>+192(SB), Z5, K2
-	VMOVUPD      constants<>+8064(SB), Z6
+	VMOVUPD      constants<>+8128(SB), Z6
 	VMINPD       Z4, Z6, Z4
-	VMOVUPD      constants<>+8064(SB), Z6
+	VMOVUPD      constants<>+8128(SB), Z6
 	VMINPD       Z5, Z6, Z5
-	VSUBPD       constants<>+8128(SB), Z4, Z6
-	VSUBPD       constants<>+8128(SB), Z5, Z7
-	VADDPD       constants<>+8128(SB), Z4, Z8
-	VADDPD       constants<>+8128(SB), Z5, Z9
+	VSUBPD       constants<>+8192(SB), Z4, Z6
+	VSUBPD       constants<>+8192(SB), Z5, Z7
+	VADDPD       constants<>+8192(SB), Z4, Z8
+	VADDPD       constants<>+8192(SB), Z5, Z9
 	VDIVPD       Z8, Z6, Z6
 	VDIVPD       Z9, Z7, Z7
 	VMULPD       Z6, Z6, Z8
 	VMULPD       Z7, Z7, Z9
-	VMOVUPD      constants<>+8192(SB), Z10
-	VFMADD213PD  constants<>+8256(SB), Z8, Z10
-	VMOVUPD      constants<>+8192(SB), Z11
-	VFMADD213PD  constants<>+8256(SB), Z9, Z11
-	VMOVUPD      constants<>+8320(SB), Z12
-	VFMADD213PD  constants<>+8384(SB), Z8, Z12
-	VMOVUPD      constants<>+8320(SB), Z13
-	VFMADD213PD  constants<>+8384(SB), Z9, Z13
-	VFMADD213PD  constants<>+8448(SB), Z8, Z10
-	VFMADD213PD  constants<>+8448(SB), Z9, Z11
-	VFMADD213PD  constants<>+8512(SB), Z8, Z12
-	VFMADD213PD  constants<>+8512(SB), Z9, Z13
-	VFMADD213PD  constants<>+8576(SB), Z8, Z10
-	VFMADD213PD  constants<>+8576(SB), Z9, Z11
-	VFMADD213PD  constants<>+8640(SB), Z8, Z12
-	VFMADD213PD  constants<>+8640(SB), Z9, Z13
-	VFMADD213PD  constants<>+8704(SB), Z8, Z10
-	VFMADD213PD  constants<>+8704(SB), Z9, Z11
-	VFMADD213PD  constants<>+8768(SB), Z8, Z12
-	VFMADD213PD  constants<>+8768(SB), Z9, Z13
-	VFMADD213PD  constants<>+8832(SB), Z8, Z10
-	VFMADD213PD  constants<>+8832(SB), Z9, Z11
-	VFMADD213PD  constants<>+8896(SB), Z8, Z12
-	VFMADD213PD  constants<>+8896(SB), Z9, Z13
-	VFMADD213PD  constants<>+8960(SB), Z8, Z10
-	VFMADD213PD  constants<>+8960(SB), Z9, Z11
-	VFMADD213PD  constants<>+9024(SB), Z8, Z12
-	VFMADD213PD  constants<>+9024(SB), Z9, Z13
-	VFMADD213PD  constants<>+9088(SB), Z8, Z10
-	VFMADD213PD  constants<>+9088(SB), Z9, Z11
-	VFMADD213PD  constants<>+9152(SB), Z8, Z12
-	VFMADD213PD  constants<>+9152(SB), Z9, Z13
-	VFMADD213PD  constants<>+9216(SB), Z8, Z10
-	VFMADD213PD  constants<>+9216(SB), Z9, Z11
-	VFMADD213PD  constants<>+9280(SB), Z8, Z12
-	VFMADD213PD  constants<>+9280(SB), Z9, Z13
-	VFMADD213PD  constants<>+9344(SB), Z8, Z10
-	VFMADD213PD  constants<>+9344(SB), Z9, Z11
-	VFMADD213PD  constants<>+9408(SB), Z8, Z12
-	VFMADD213PD  constants<>+9408(SB), Z9, Z13
-	VFMADD213PD  constants<>+9472(SB), Z8, Z10
-	VFMADD213PD  constants<>+9472(SB), Z9, Z11
-	VFMADD213PD  constants<>+9536(SB), Z8, Z12
-	VFMADD213PD  constants<>+9536(SB), Z9, Z13
-	VFMADD213PD  constants<>+9600(SB), Z8, Z10
-	VFMADD213PD  constants<>+9600(SB), Z9, Z11
-	VFMADD213PD  constants<>+9664(SB), Z8, Z12
-	VFMADD213PD  constants<>+9664(SB), Z9, Z13
-	VFMADD213PD  constants<>+9728(SB), Z8, Z10
-	VFMADD213PD  constants<>+9728(SB), Z9, Z11
+	VMOVUPD      constants<>+8256(SB), Z10
+	VFMADD213PD  constants<>+8320(SB), Z8, Z10
+	VMOVUPD      constants<>+8256(SB), Z11
+	VFMADD213PD  constants<>+8320(SB), Z9, Z11
+	VMOVUPD      constants<>+8384(SB), Z12
+	VFMADD213PD  constants<>+8448(SB), Z8, Z12
+	VMOVUPD      constants<>+8384(SB), Z13
+	VFMADD213PD  constants<>+8448(SB), Z9, Z13
+	VFMADD213PD  constants<>+8512(SB), Z8, Z10
+	VFMADD213PD  constants<>+8512(SB), Z9, Z11
+	VFMADD213PD  constants<>+8576(SB), Z8, Z12
+	VFMADD213PD  constants<>+8576(SB), Z9, Z13
+	VFMADD213PD  constants<>+8640(SB), Z8, Z10
+	VFMADD213PD  constants<>+8640(SB), Z9, Z11
+	VFMADD213PD  constants<>+8704(SB), Z8, Z12
+	VFMADD213PD  constants<>+8704(SB), Z9, Z13
+	VFMADD213PD  constants<>+8768(SB), Z8, Z10
+	VFMADD213PD  constants<>+8768(SB), Z9, Z11
+	VFMADD213PD  constants<>+8832(SB), Z8, Z12
+	VFMADD213PD  constants<>+8832(SB), Z9, Z13
+	VFMADD213PD  constants<>+8896(SB), Z8, Z10
+	VFMADD213PD  constants<>+8896(SB), Z9, Z11
+	VFMADD213PD  constants<>+8960(SB), Z8, Z12
+	VFMADD213PD  constants<>+8960(SB), Z9, Z13
+	VFMADD213PD  constants<>+9024(SB), Z8, Z10
+	VFMADD213PD  constants<>+9024(SB), Z9, Z11
+	VFMADD213PD  constants<>+9088(SB), Z8, Z12
+	VFMADD213PD  constants<>+9088(SB), Z9, Z13
+	VFMADD213PD  constants<>+9152(SB), Z8, Z10
+	VFMADD213PD  constants<>+9152(SB), Z9, Z11
+	VFMADD213PD  constants<>+9216(SB), Z8, Z12
+	VFMADD213PD  constants<>+9216(SB), Z9, Z13
+	VFMADD213PD  constants<>+9280(SB), Z8, Z10
+	VFMADD213PD  constants<>+9280(SB), Z9, Z11
+	VFMADD213PD  constants<>+9344(SB), Z8, Z12
+	VFMADD213PD  constants<>+9344(SB), Z9, Z13
+	VFMADD213PD  constants<>+9408(SB), Z8, Z10
+	VFMADD213PD  constants<>+9408(SB), Z9, Z11
+	VFMADD213PD  constants<>+9472(SB), Z8, Z12
+	VFMADD213PD  constants<>+9472(SB), Z9, Z13
+	VFMADD213PD  constants<>+9536(SB), Z8, Z10
+	VFMADD213PD  constants<>+9536(SB), Z9, Z11
+	VFMADD213PD  constants<>+9600(SB), Z8, Z12
+	VFMADD213PD  constants<>+9600(SB), Z9, Z13
+	VFMADD213PD  constants<>+9664(SB), Z8, Z10
+	VFMADD213PD  constants<>+9664(SB), Z9, Z11
+	VFMADD213PD  constants<>+9728(SB), Z8, Z12
+	VFMADD213PD  constants<>+9728(SB), Z9, Z13
+	VFMADD213PD  constants<>+9792(SB), Z8, Z10
+	VFMADD213PD  constants<>+9792(SB), Z9, Z11
 	VFMADD231PD  Z6, Z12, Z10
 	VFMADD231PD  Z7, Z13, Z11
 	VMOVUPD      Z4, Z6
@@ -10630,7 +10750,7 @@ Erf:
 	JNE          next
 	JMP          done
 
-from49:
+from50:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -10646,68 +10766,68 @@ Erfc:
 	VANDPD       constants<>+128(SB), Z1, Z0
 	VMOVUPD      (R10), Z3
 	VANDPD       constants<>+128(SB), Z3, Z2
-	VMOVUPD      constants<>+8064(SB), Z4
+	VMOVUPD      constants<>+8128(SB), Z4
 	VMINPD       Z0, Z4, Z0
-	VMOVUPD      constants<>+8064(SB), Z4
+	VMOVUPD      constants<>+8128(SB), Z4
 	VMINPD       Z2, Z4, Z2
-	VSUBPD       constants<>+8128(SB), Z0, Z4
-	VSUBPD       constants<>+8128(SB), Z2, Z5
-	VADDPD       constants<>+8128(SB), Z0, Z6
-	VADDPD       constants<>+8128(SB), Z2, Z7
+	VSUBPD       constants<>+8192(SB), Z0, Z4
+	VSUBPD       constants<>+8192(SB), Z2, Z5
+	VADDPD       constants<>+8192(SB), Z0, Z6
+	VADDPD       constants<>+8192(SB), Z2, Z7
 	VDIVPD       Z6, Z4, Z4
 	VDIVPD       Z7, Z5, Z5
 	VMULPD       Z4, Z4, Z6
 	VMULPD       Z5, Z5, Z7
-	VMOVUPD      constants<>+8192(SB), Z8
-	VFMADD213PD  constants<>+8256(SB), Z6, Z8
-	VMOVUPD      constants<>+8192(SB), Z9
-	VFMADD213PD  constants<>+8256(SB), Z7, Z9
-	VMOVUPD      constants<>+8320(SB), Z10
-	VFMADD213PD  constants<>+8384(SB), Z6, Z10
-	VMOVUPD      constants<>+8320(SB), Z11
-	VFMADD213PD  constants<>+8384(SB), Z7, Z11
-	VFMADD213PD  constants<>+8448(SB), Z6, Z8
-	VFMADD213PD  constants<>+8448(SB), Z7, Z9
-	VFMADD213PD  constants<>+8512(SB), Z6, Z10
-	VFMADD213PD  constants<>+8512(SB), Z7, Z11
-	VFMADD213PD  constants<>+8576(SB), Z6, Z8
-	VFMADD213PD  constants<>+8576(SB), Z7, Z9
-	VFMADD213PD  constants<>+8640(SB), Z6, Z10
-	VFMADD213PD  constants<>+8640(SB), Z7, Z11
-	VFMADD213PD  constants<>+8704(SB), Z6, Z8
-	VFMADD213PD  constants<>+8704(SB), Z7, Z9
-	VFMADD213PD  constants<>+8768(SB), Z6, Z10
-	VFMADD213PD  constants<>+8768(SB), Z7, Z11
-	VFMADD213PD  constants<>+8832(SB), Z6, Z8
-	VFMADD213PD  constants<>+8832(SB), Z7, Z9
-	VFMADD213PD  constants<>+8896(SB), Z6, Z10
-	VFMADD213PD  constants<>+8896(SB), Z7, Z11
-	VFMADD213PD  constants<>+8960(SB), Z6, Z8
-	VFMADD213PD  constants<>+8960(SB), Z7, Z9
-	VFMADD213PD  constants<>+9024(SB), Z6, Z10
-	VFMADD213PD  constants<>+9024(SB), Z7, Z11
-	VFMADD213PD  constants<>+9088(SB), Z6, Z8
-	VFMADD213PD  constants<>+9088(SB), Z7, Z9
-	VFMADD213PD  constants<>+9152(SB), Z6, Z10
-	VFMADD213PD  constants<>+9152(SB), Z7, Z11
-	VFMADD213PD  constants<>+9216(SB), Z6, Z8
-	VFMADD213PD  constants<>+9216(SB), Z7, Z9
-	VFMADD213PD  constants<>+9280(SB), Z6, Z10
-	VFMADD213PD  constants<>+9280(SB), Z7, Z11
-	VFMADD213PD  constants<>+9344(SB), Z6, Z8
-	VFMADD213PD  constants<>+9344(SB), Z7, Z9
-	VFMADD213PD  constants<>+9408(SB), Z6, Z10
-	VFMADD213PD  constants<>+9408(SB), Z7, Z11
-	VFMADD213PD  constants<>+9472(SB), Z6, Z8
-	VFMADD213PD  constants<>+9472(SB), Z7, Z9
-	VFMADD213PD  constants<>+9536(SB), Z6, Z10
-	VFMADD213PD  constants<>+9536(SB), Z7, Z11
-	VFMADD213PD  constants<>+9600(SB), Z6, Z8
-	VFMADD213PD  constants<>+9600(SB), Z7, Z9
-	VFMADD213PD  constants<>+9664(SB), Z6, Z10
-	VFMADD213PD  constants<>+9664(SB), Z7, Z11
-	VFMADD213PD  constants<>+9728(SB), Z6, Z8
-	VFMADD213PD  constants<>+9728(SB), Z7, Z9
+	VMOVUPD      constants<>+8256(SB), Z8
+	VFMADD213PD  constants<>+8320(SB), Z6, Z8
+	VMOVUPD      constants<>+8256(SB), Z9
+	VFMADD213PD  constants<>+8320(SB), Z7, Z9
+	VMOVUPD      constants<>+8384(SB), Z10
+	VFMADD213PD  constants<>+8448(SB), Z6, Z10
+	VMOVUPD      constants<>+8384(SB), Z11
+	VFMADD213PD  constants<>+8448(SB), Z7, Z11
+	VFMADD213PD  constants<>+8512(SB), Z6, Z8
+	VFMADD213PD  constants<>+8512(SB), Z7, Z9
+	VFMADD213PD  constants<>+8576(SB), Z6, Z10
+	VFMADD213PD  constants<>+8576(SB), Z7, Z11
+	VFMADD213PD  constants<>+8640(SB), Z6, Z8
+	VFMADD213PD  constants<>+8640(SB), Z7, Z9
+	VFMADD213PD  constants<>+8704(SB), Z6, Z10
+	VFMADD213PD  constants<>+8704(SB), Z7, Z11
+	VFMADD213PD  constants<>+8768(SB), Z6, Z8
+	VFMADD213PD  constants<>+8768(SB), Z7, Z9
+	VFMADD213PD  constants<>+8832(SB), Z6, Z10
+	VFMADD213PD  constants<>+8832(SB), Z7, Z11
+	VFMADD213PD  constants<>+8896(SB), Z6, Z8
+	VFMADD213PD  constants<>+8896(SB), Z7, Z9
+	VFMADD213PD  constants<>+8960(SB), Z6, Z10
+	VFMADD213PD  constants<>+8960(SB), Z7, Z11
+	VFMADD213PD  constants<>+9024(SB), Z6, Z8
+	VFMADD213PD  constants<>+9024(SB), Z7, Z9
+	VFMADD213PD  constants<>+9088(SB), Z6, Z10
+	VFMADD213PD  constants<>+9088(SB), Z7, Z11
+	VFMADD213PD  constants<>+9152(SB), Z6, Z8
+	VFMADD213PD  constants<>+9152(SB), Z7, Z9
+	VFMADD213PD  constants<>+9216(SB), Z6, Z10
+	VFMADD213PD  constants<>+9216(SB), Z7, Z11
+	VFMADD213PD  constants<>+9280(SB), Z6, Z8
+	VFMADD213PD  constants<>+9280(SB), Z7, Z9
+	VFMADD213PD  constants<>+9344(SB), Z6, Z10
+	VFMADD213PD  constants<>+9344(SB), Z7, Z11
+	VFMADD213PD  constants<>+9408(SB), Z6, Z8
+	VFMADD213PD  constants<>+9408(SB), Z7, Z9
+	VFMADD213PD  constants<>+9472(SB), Z6, Z10
+	VFMADD213PD  constants<>+9472(SB), Z7, Z11
+	VFMADD213PD  constants<>+9536(SB), Z6, Z8
+	VFMADD213PD  constants<>+9536(SB), Z7, Z9
+	VFMADD213PD  constants<>+9600(SB), Z6, Z10
+	VFMADD213PD  constants<>+9600(SB), Z7, Z11
+	VFMADD213PD  constants<>+9664(SB), Z6, Z8
+	VFMADD213PD  constants<>+9664(SB), Z7, Z9
+	VFMADD213PD  constants<>+9728(SB), Z6, Z10
+	VFMADD213PD  constants<>+9728(SB), Z7, Z11
+	VFMADD213PD  constants<>+9792(SB), Z6, Z8
+	VFMADD213PD  constants<>+9792(SB), Z7, Z9
 	VFMADD231PD  Z4, Z10, Z8
 	VFMADD231PD  Z5, Z11, Z9
 	VMOVUPD      Z0, Z4
@@ -10811,7 +10931,7 @@ Erfc:
 	JNE          next
 	JMP          done
 
-from50:
+from51:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -10948,13 +11068,13 @@ Cot:
 	JNE          next
 	JMP          done
 
-from51:
+from52:
+	CMPQ    BX, $0x36
+	JA      from55
 	CMPQ    BX, $0x35
 	JA      from54
 	CMPQ    BX, $0x34
 	JA      from53
-	CMPQ    BX, $0x33
-	JA      from52
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -11188,7 +11308,7 @@ SignedPow:
 	JNE          next
 	JMP          done
 
-from52:
+from53:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -11201,9 +11321,9 @@ Gamma:
 	CMOVQCC      BX, R9
 	CMOVQCC      SI, R10
 	VMOVUPD      (SI), Z0
-	VCMPPD       $0x11, constants<>+9792(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+4416(SB), Z0, K1
 	VMOVUPD      (R10), Z1
-	VCMPPD       $0x11, constants<>+9792(SB), Z1, K2
+	VCMPPD       $0x11, constants<>+4416(SB), Z1, K2
 	VMOVUPD      constants<>+9856(SB), Z2
 	VCMPPD       $0x11, Z0, Z2, K3
 	VMOVUPD      constants<>+9856(SB), Z2
@@ -11588,12 +11708,12 @@ Gamma:
 	VMOVUPD      Z12, K3, Z11
 	VMOVUPD      Z10, Z10
 	VMOVUPD      Z13, K4, Z10
-	VMOVUPD      constants<>+8128(SB), Z12
+	VMOVUPD      constants<>+8192(SB), Z12
 	VCMPPD       $0x11, Z8, Z12, K3
-	VMOVUPD      constants<>+8128(SB), Z12
+	VMOVUPD      constants<>+8192(SB), Z12
 	VCMPPD       $0x11, Z9, Z12, K4
-	VADDPD       constants<>+8128(SB), Z4, Z12
-	VADDPD       constants<>+8128(SB), Z5, Z13
+	VADDPD       constants<>+8192(SB), Z4, Z12
+	VADDPD       constants<>+8192(SB), Z5, Z13
 	VMULPD       Z12, Z11, Z12
 	VMULPD       Z13, Z10, Z13
 	VMOVUPD      Z11, Z11
@@ -11779,7 +11899,7 @@ Gamma:
 	JNE          next
 	JMP          done
 
-from53:
+from54:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -11792,9 +11912,9 @@ Lgamma:
 	CMOVQCC      BX, R9
 	CMOVQCC      SI, R10
 	VMOVUPD      (SI), Z0
-	VCMPPD       $0x11, constants<>+9792(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+4416(SB), Z0, K1
 	VMOVUPD      (R10), Z1
-	VCMPPD       $0x11, constants<>+9792(SB), Z1, K2
+	VCMPPD       $0x11, constants<>+4416(SB), Z1, K2
 	VMOVUPD      constants<>+4288(SB), Z2
 	VCMPPD       $0x11, Z0, Z2, K3
 	VMOVUPD      constants<>+4288(SB), Z2
@@ -11911,12 +12031,12 @@ Lgamma:
 	VMOVUPD      Z10, K3, Z9
 	VMOVUPD      Z8, Z8
 	VMOVUPD      Z11, K4, Z8
-	VMOVUPD      constants<>+8128(SB), Z10
+	VMOVUPD      constants<>+8192(SB), Z10
 	VCMPPD       $0x11, Z6, Z10, K3
-	VMOVUPD      constants<>+8128(SB), Z10
+	VMOVUPD      constants<>+8192(SB), Z10
 	VCMPPD       $0x11, Z7, Z10, K4
-	VADDPD       constants<>+8128(SB), Z2, Z10
-	VADDPD       constants<>+8128(SB), Z3, Z11
+	VADDPD       constants<>+8192(SB), Z2, Z10
+	VADDPD       constants<>+8192(SB), Z3, Z11
 	VMULPD       Z10, Z9, Z10
 	VMULPD       Z11, Z8, Z11
 	VMOVUPD      Z9, Z9
@@ -12138,9 +12258,9 @@ Lgamma:
 	JNE          next
 	JMP          done
 
-from54:
-	CMPQ    BX, $0x36
-	JA      from55
+from55:
+	CMPQ    BX, $0x37
+	JA      from56
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -12153,9 +12273,9 @@ Digamma:
 	CMOVQCC      BX, R9
 	CMOVQCC      SI, R10
 	VMOVUPD      (SI), Z0
-	VCMPPD       $0x11, constants<>+9792(SB), Z0, K1
+	VCMPPD       $0x11, constants<>+4416(SB), Z0, K1
 	VMOVUPD      (R10), Z1
-	VCMPPD       $0x11, constants<>+9792(SB), Z1, K2
+	VCMPPD       $0x11, constants<>+4416(SB), Z1, K2
 	VMOVUPD      constants<>+12800(SB), Z2
 	VCMPPD       $0x11, Z0, Z2, K3
 	VMOVUPD      constants<>+12800(SB), Z2
@@ -12320,8 +12440,8 @@ Digamma:
 	VFMADD231PD  Z7, Z8, Z10
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z7, Z5, Z5
-	VADDPD       constants<>+8128(SB), Z0, Z6
-	VADDPD       constants<>+8128(SB), Z1, Z7
+	VADDPD       constants<>+8192(SB), Z0, Z6
+	VADDPD       constants<>+8192(SB), Z1, Z7
 	VMOVUPD      Z4, Z8
 	VFMADD231PD  Z6, Z9, Z8
 	VMOVUPD      Z5, Z9
@@ -12383,7 +12503,7 @@ Digamma:
 	JNE          next
 	JMP          done
 
-from55:
+from56:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -12405,8 +12525,8 @@ Polygamma:
 	VSUBPD      constants<>+192(SB), Z1, Z1
 	VANDPD      constants<>+128(SB), Z0, Z0
 	VANDPD      constants<>+128(SB), Z1, Z1
-	VCMPPD      $0x15, constants<>+4672(SB), Z0, K1
-	VCMPPD      $0x15, constants<>+4672(SB), Z1, K2
+	VCMPPD      $0x15, constants<>+4736(SB), Z0, K1
+	VCMPPD      $0x15, constants<>+4736(SB), Z1, K2
 	KORTESTB    K1, K1
 	JNE         done
 	KORTESTB    K2, K2
@@ -12499,8 +12619,8 @@ Polygamma:
 	VFMADD231PD Z9, Z10, Z12
 	VMULPD      Z8, Z5, Z5
 	VMULPD      Z9, Z7, Z7
-	VADDPD      constants<>+8128(SB), Z0, Z8
-	VADDPD      constants<>+8128(SB), Z1, Z9
+	VADDPD      constants<>+8192(SB), Z0, Z8
+	VADDPD      constants<>+8192(SB), Z1, Z9
 	VMULPD      Z8, Z8, Z8
 	VMULPD      Z9, Z9, Z9
 	VMOVUPD     Z5, Z10
@@ -13487,686 +13607,686 @@ DATA constants<>+4384(SB)/8, $0x3e112e0be826d695
 DATA constants<>+4392(SB)/8, $0x3e112e0be826d695
 DATA constants<>+4400(SB)/8, $0x3e112e0be826d695
 DATA constants<>+4408(SB)/8, $0x3e112e0be826d695
-DATA constants<>+4416(SB)/8, $0x3fd5555555555555
-DATA constants<>+4424(SB)/8, $0x3fd5555555555555
-DATA constants<>+4432(SB)/8, $0x3fd5555555555555
-DATA constants<>+4440(SB)/8, $0x3fd5555555555555
-DATA constants<>+4448(SB)/8, $0x3fd5555555555555
-DATA constants<>+4456(SB)/8, $0x3fd5555555555555
-DATA constants<>+4464(SB)/8, $0x3fd5555555555555
-DATA constants<>+4472(SB)/8, $0x3fd5555555555555
-DATA constants<>+4480(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4488(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4496(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4504(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4512(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4520(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4528(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4536(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+4544(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4552(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4560(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4568(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4576(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4584(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4592(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4600(SB)/8, $0x5f138d352e5096af
-DATA constants<>+4608(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4616(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4624(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4632(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4640(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4648(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4656(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4664(SB)/8, $0x3fda827999fcef32
-DATA constants<>+4672(SB)/8, $0x0000000000000001
-DATA constants<>+4680(SB)/8, $0x0000000000000001
-DATA constants<>+4688(SB)/8, $0x0000000000000001
-DATA constants<>+4696(SB)/8, $0x0000000000000001
-DATA constants<>+4704(SB)/8, $0x0000000000000001
-DATA constants<>+4712(SB)/8, $0x0000000000000001
-DATA constants<>+4720(SB)/8, $0x0000000000000001
-DATA constants<>+4728(SB)/8, $0x0000000000000001
-DATA constants<>+4736(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4744(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4752(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4760(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4768(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4776(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4784(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4792(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+4800(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4808(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4816(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4824(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4832(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4840(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4848(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4856(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+4864(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+4872(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+4880(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+4888(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+4896(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+4904(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+4912(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+4920(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+4928(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+4936(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+4944(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+4952(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+4960(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+4968(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+4976(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+4984(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+4992(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+5000(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+5008(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+5016(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+5024(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+5032(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+5040(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+5048(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+5056(SB)/8, $0x3fa0842108421084
-DATA constants<>+5064(SB)/8, $0x3fa0842108421084
-DATA constants<>+5072(SB)/8, $0x3fa0842108421084
-DATA constants<>+5080(SB)/8, $0x3fa0842108421084
-DATA constants<>+5088(SB)/8, $0x3fa0842108421084
-DATA constants<>+5096(SB)/8, $0x3fa0842108421084
-DATA constants<>+5104(SB)/8, $0x3fa0842108421084
-DATA constants<>+5112(SB)/8, $0x3fa0842108421084
-DATA constants<>+5120(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+5128(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+5136(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+5144(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+5152(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+5160(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+5168(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+5176(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+5184(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5192(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5200(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5208(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5216(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5224(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5232(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5240(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+5248(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5256(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5264(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5272(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5280(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5288(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5296(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5304(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+5312(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5320(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5328(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5336(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5344(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5352(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5360(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5368(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+5376(SB)/8, $0xbfa8618618618618
-DATA constants<>+5384(SB)/8, $0xbfa8618618618618
-DATA constants<>+5392(SB)/8, $0xbfa8618618618618
-DATA constants<>+5400(SB)/8, $0xbfa8618618618618
-DATA constants<>+5408(SB)/8, $0xbfa8618618618618
-DATA constants<>+5416(SB)/8, $0xbfa8618618618618
-DATA constants<>+5424(SB)/8, $0xbfa8618618618618
-DATA constants<>+5432(SB)/8, $0xbfa8618618618618
-DATA constants<>+5440(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5448(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5456(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5464(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5472(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5480(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5488(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5496(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+5504(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5512(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5520(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5528(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5536(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5544(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5552(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5560(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+5568(SB)/8, $0x3fb1111111111111
-DATA constants<>+5576(SB)/8, $0x3fb1111111111111
-DATA constants<>+5584(SB)/8, $0x3fb1111111111111
-DATA constants<>+5592(SB)/8, $0x3fb1111111111111
-DATA constants<>+5600(SB)/8, $0x3fb1111111111111
-DATA constants<>+5608(SB)/8, $0x3fb1111111111111
-DATA constants<>+5616(SB)/8, $0x3fb1111111111111
-DATA constants<>+5624(SB)/8, $0x3fb1111111111111
-DATA constants<>+5632(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5640(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5648(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5656(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5664(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5672(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5680(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5688(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+5696(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5704(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5712(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5720(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5728(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5736(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5744(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5752(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+5760(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5768(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5776(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5784(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5792(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5800(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5808(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5816(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+5824(SB)/8, $0x3fc2492492492492
-DATA constants<>+5832(SB)/8, $0x3fc2492492492492
-DATA constants<>+5840(SB)/8, $0x3fc2492492492492
-DATA constants<>+5848(SB)/8, $0x3fc2492492492492
-DATA constants<>+5856(SB)/8, $0x3fc2492492492492
-DATA constants<>+5864(SB)/8, $0x3fc2492492492492
-DATA constants<>+5872(SB)/8, $0x3fc2492492492492
-DATA constants<>+5880(SB)/8, $0x3fc2492492492492
-DATA constants<>+5888(SB)/8, $0xbfc999999999999a
-DATA constants<>+5896(SB)/8, $0xbfc999999999999a
-DATA constants<>+5904(SB)/8, $0xbfc999999999999a
-DATA constants<>+5912(SB)/8, $0xbfc999999999999a
-DATA constants<>+5920(SB)/8, $0xbfc999999999999a
-DATA constants<>+5928(SB)/8, $0xbfc999999999999a
-DATA constants<>+5936(SB)/8, $0xbfc999999999999a
-DATA constants<>+5944(SB)/8, $0xbfc999999999999a
-DATA constants<>+5952(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5960(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5968(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5976(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5984(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+5992(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+6000(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+6008(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+6016(SB)/8, $0x400921fb54442d18
-DATA constants<>+6024(SB)/8, $0x400921fb54442d18
-DATA constants<>+6032(SB)/8, $0x400921fb54442d18
-DATA constants<>+6040(SB)/8, $0x400921fb54442d18
-DATA constants<>+6048(SB)/8, $0x400921fb54442d18
-DATA constants<>+6056(SB)/8, $0x400921fb54442d18
-DATA constants<>+6064(SB)/8, $0x400921fb54442d18
-DATA constants<>+6072(SB)/8, $0x400921fb54442d18
-DATA constants<>+6080(SB)/8, $0x4034000000000000
-DATA constants<>+6088(SB)/8, $0x4034000000000000
-DATA constants<>+6096(SB)/8, $0x4034000000000000
-DATA constants<>+6104(SB)/8, $0x4034000000000000
-DATA constants<>+6112(SB)/8, $0x4034000000000000
-DATA constants<>+6120(SB)/8, $0x4034000000000000
-DATA constants<>+6128(SB)/8, $0x4034000000000000
-DATA constants<>+6136(SB)/8, $0x4034000000000000
-DATA constants<>+6144(SB)/8, $0xbff0000000000000
-DATA constants<>+6152(SB)/8, $0xbff0000000000000
-DATA constants<>+6160(SB)/8, $0xbff0000000000000
-DATA constants<>+6168(SB)/8, $0xbff0000000000000
-DATA constants<>+6176(SB)/8, $0xbff0000000000000
-DATA constants<>+6184(SB)/8, $0xbff0000000000000
-DATA constants<>+6192(SB)/8, $0xbff0000000000000
-DATA constants<>+6200(SB)/8, $0xbff0000000000000
-DATA constants<>+6208(SB)/8, $0x3fd0000000000000
-DATA constants<>+6216(SB)/8, $0x3fd0000000000000
-DATA constants<>+6224(SB)/8, $0x3fd0000000000000
-DATA constants<>+6232(SB)/8, $0x3fd0000000000000
-DATA constants<>+6240(SB)/8, $0x3fd0000000000000
-DATA constants<>+6248(SB)/8, $0x3fd0000000000000
-DATA constants<>+6256(SB)/8, $0x3fd0000000000000
-DATA constants<>+6264(SB)/8, $0x3fd0000000000000
-DATA constants<>+6272(SB)/8, $0x4044000000000000
-DATA constants<>+6280(SB)/8, $0x4044000000000000
-DATA constants<>+6288(SB)/8, $0x4044000000000000
-DATA constants<>+6296(SB)/8, $0x4044000000000000
-DATA constants<>+6304(SB)/8, $0x4044000000000000
-DATA constants<>+6312(SB)/8, $0x4044000000000000
-DATA constants<>+6320(SB)/8, $0x4044000000000000
-DATA constants<>+6328(SB)/8, $0x4044000000000000
-DATA constants<>+6336(SB)/8, $0x43b0000000000000
-DATA constants<>+6344(SB)/8, $0x43b0000000000000
-DATA constants<>+6352(SB)/8, $0x43b0000000000000
-DATA constants<>+6360(SB)/8, $0x43b0000000000000
-DATA constants<>+6368(SB)/8, $0x43b0000000000000
-DATA constants<>+6376(SB)/8, $0x43b0000000000000
-DATA constants<>+6384(SB)/8, $0x43b0000000000000
-DATA constants<>+6392(SB)/8, $0x43b0000000000000
-DATA constants<>+6400(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6408(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6416(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6424(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6432(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6440(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6448(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6456(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+6464(SB)/8, $0x3fad41d41d41d41d
-DATA constants<>+6472(SB)/8, $0x3fad41d41d41d41d
-DATA constants<>+6480(SB)/8, $0x3fad41d41d41d41d
-DATA constants<>+6488(SB)/8, $0x3fad41d41d41d41d
-DATA constants<>+6496(SB)/8, $0x3fad41d41d41d41d
-DATA constants<>+6504(SB)/8, $0x3fad41d41d41d41d
-DATA constants<>+6512(SB)/8, $0x3fad41d41d41d41d
-DATA constants<>+6520(SB)/8, $0x3fad41d41d41d41d
-DATA constants<>+6528(SB)/8, $0x3fb0842108421084
-DATA constants<>+6536(SB)/8, $0x3fb0842108421084
-DATA constants<>+6544(SB)/8, $0x3fb0842108421084
-DATA constants<>+6552(SB)/8, $0x3fb0842108421084
-DATA constants<>+6560(SB)/8, $0x3fb0842108421084
-DATA constants<>+6568(SB)/8, $0x3fb0842108421084
-DATA constants<>+6576(SB)/8, $0x3fb0842108421084
-DATA constants<>+6584(SB)/8, $0x3fb0842108421084
-DATA constants<>+6592(SB)/8, $0x3faf07c1f07c1f08
-DATA constants<>+6600(SB)/8, $0x3faf07c1f07c1f08
-DATA constants<>+6608(SB)/8, $0x3faf07c1f07c1f08
-DATA constants<>+6616(SB)/8, $0x3faf07c1f07c1f08
-DATA constants<>+6624(SB)/8, $0x3faf07c1f07c1f08
-DATA constants<>+6632(SB)/8, $0x3faf07c1f07c1f08
-DATA constants<>+6640(SB)/8, $0x3faf07c1f07c1f08
-DATA constants<>+6648(SB)/8, $0x3faf07c1f07c1f08
-DATA constants<>+6656(SB)/8, $0x3fb1a7b9611a7b96
-DATA constants<>+6664(SB)/8, $0x3fb1a7b9611a7b96
-DATA constants<>+6672(SB)/8, $0x3fb1a7b9611a7b96
-DATA constants<>+6680(SB)/8, $0x3fb1a7b9611a7b96
-DATA constants<>+6688(SB)/8, $0x3fb1a7b9611a7b96
-DATA constants<>+6696(SB)/8, $0x3fb1a7b9611a7b96
-DATA constants<>+6704(SB)/8, $0x3fb1a7b9611a7b96
-DATA constants<>+6712(SB)/8, $0x3fb1a7b9611a7b96
-DATA constants<>+6720(SB)/8, $0x3fb2f684bda12f68
-DATA constants<>+6728(SB)/8, $0x3fb2f684bda12f68
-DATA constants<>+6736(SB)/8, $0x3fb2f684bda12f68
-DATA constants<>+6744(SB)/8, $0x3fb2f684bda12f68
-DATA constants<>+6752(SB)/8, $0x3fb2f684bda12f68
-DATA constants<>+6760(SB)/8, $0x3fb2f684bda12f68
-DATA constants<>+6768(SB)/8, $0x3fb2f684bda12f68
-DATA constants<>+6776(SB)/8, $0x3fb2f684bda12f68
-DATA constants<>+6784(SB)/8, $0x3fb47ae147ae147b
-DATA constants<>+6792(SB)/8, $0x3fb47ae147ae147b
-DATA constants<>+6800(SB)/8, $0x3fb47ae147ae147b
-DATA constants<>+6808(SB)/8, $0x3fb47ae147ae147b
-DATA constants<>+6816(SB)/8, $0x3fb47ae147ae147b
-DATA constants<>+6824(SB)/8, $0x3fb47ae147ae147b
-DATA constants<>+6832(SB)/8, $0x3fb47ae147ae147b
-DATA constants<>+6840(SB)/8, $0x3fb47ae147ae147b
-DATA constants<>+6848(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+6856(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+6864(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+6872(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+6880(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+6888(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+6896(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+6904(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+6912(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+6920(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+6928(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+6936(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+6944(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+6952(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+6960(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+6968(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+6976(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6984(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+6992(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+7000(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+7008(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+7016(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+7024(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+7032(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+7040(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+7048(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+7056(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+7064(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+7072(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+7080(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+7088(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+7096(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+7104(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7112(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7120(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7128(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7136(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7144(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7152(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7160(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+7168(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+7176(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+7184(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+7192(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+7200(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+7208(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+7216(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+7224(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+7232(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7240(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7248(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7256(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7264(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7272(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7280(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7288(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+7296(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+7304(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+7312(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+7320(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+7328(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+7336(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+7344(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+7352(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+7360(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7368(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7376(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7384(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7392(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7400(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7408(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7416(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+7424(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+7432(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+7440(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+7448(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+7456(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+7464(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+7472(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+7480(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+7488(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7496(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7504(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7512(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7520(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7528(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7536(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7544(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+7552(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+7560(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+7568(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+7576(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+7584(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+7592(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+7600(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+7608(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+7616(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7624(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7632(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7640(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7648(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7656(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7664(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7672(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+7680(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+7688(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+7696(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+7704(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+7712(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+7720(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+7728(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+7736(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+7744(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7752(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7760(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7768(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7776(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7784(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7792(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7800(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+7808(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+7816(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+7824(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+7832(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+7840(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+7848(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+7856(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+7864(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+7872(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7880(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7888(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7896(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7904(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7912(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7920(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7928(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+7936(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7944(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7952(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7960(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7968(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7976(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7984(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+7992(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+8000(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+8008(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+8016(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+8024(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+8032(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+8040(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+8048(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+8056(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+8064(SB)/8, $0x403c000000000000
-DATA constants<>+8072(SB)/8, $0x403c000000000000
-DATA constants<>+8080(SB)/8, $0x403c000000000000
-DATA constants<>+8088(SB)/8, $0x403c000000000000
-DATA constants<>+8096(SB)/8, $0x403c000000000000
-DATA constants<>+8104(SB)/8, $0x403c000000000000
-DATA constants<>+8112(SB)/8, $0x403c000000000000
-DATA constants<>+8120(SB)/8, $0x403c000000000000
-DATA constants<>+8128(SB)/8, $0x4010000000000000
-DATA constants<>+8136(SB)/8, $0x4010000000000000
-DATA constants<>+8144(SB)/8, $0x4010000000000000
-DATA constants<>+8152(SB)/8, $0x4010000000000000
-DATA constants<>+8160(SB)/8, $0x4010000000000000
-DATA constants<>+8168(SB)/8, $0x4010000000000000
-DATA constants<>+8176(SB)/8, $0x4010000000000000
-DATA constants<>+8184(SB)/8, $0x4010000000000000
-DATA constants<>+8192(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8200(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8208(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8216(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8224(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8232(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8240(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8248(SB)/8, $0x3df40160d1adb988
-DATA constants<>+8256(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8264(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8272(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8280(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8288(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8296(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8304(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8312(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+8320(SB)/8, $0x3e2210c99b005432
-DATA constants<>+8328(SB)/8, $0x3e2210c99b005432
-DATA constants<>+8336(SB)/8, $0x3e2210c99b005432
-DATA constants<>+8344(SB)/8, $0x3e2210c99b005432
-DATA constants<>+8352(SB)/8, $0x3e2210c99b005432
-DATA constants<>+8360(SB)/8, $0x3e2210c99b005432
-DATA constants<>+8368(SB)/8, $0x3e2210c99b005432
-DATA constants<>+8376(SB)/8, $0x3e2210c99b005432
-DATA constants<>+8384(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+8392(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+8400(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+8408(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+8416(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+8424(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+8432(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+8440(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+8448(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8456(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8464(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8472(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8480(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8488(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8496(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8504(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+8512(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+8520(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+8528(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+8536(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+8544(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+8552(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+8560(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+8568(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+8576(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8584(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8592(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8600(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8608(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8616(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8624(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8632(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+8640(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8648(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8656(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8664(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8672(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8680(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8688(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8696(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+8704(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8712(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8720(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8728(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8736(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8744(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8752(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8760(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+8768(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8776(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8784(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8792(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8800(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8808(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8816(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8824(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+8832(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8840(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8848(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8856(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8864(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8872(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8880(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8888(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+8896(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8904(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8912(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8920(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8928(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8936(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8944(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8952(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+8960(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8968(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8976(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8984(SB)/8, $0x3f23be033841de9e
-DATA constants<>+8992(SB)/8, $0x3f23be033841de9e
-DATA constants<>+9000(SB)/8, $0x3f23be033841de9e
-DATA constants<>+9008(SB)/8, $0x3f23be033841de9e
-DATA constants<>+9016(SB)/8, $0x3f23be033841de9e
-DATA constants<>+9024(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+9032(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+9040(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+9048(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+9056(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+9064(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+9072(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+9080(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+9088(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9096(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9104(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9112(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9120(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9128(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9136(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9144(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+9152(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+9160(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+9168(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+9176(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+9184(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+9192(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+9200(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+9208(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+9216(SB)/8, $0xbf909623885955c8
-DATA constants<>+9224(SB)/8, $0xbf909623885955c8
-DATA constants<>+9232(SB)/8, $0xbf909623885955c8
-DATA constants<>+9240(SB)/8, $0xbf909623885955c8
-DATA constants<>+9248(SB)/8, $0xbf909623885955c8
-DATA constants<>+9256(SB)/8, $0xbf909623885955c8
-DATA constants<>+9264(SB)/8, $0xbf909623885955c8
-DATA constants<>+9272(SB)/8, $0xbf909623885955c8
-DATA constants<>+9280(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+9288(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+9296(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+9304(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+9312(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+9320(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+9328(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+9336(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+9344(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9352(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9360(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9368(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9376(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9384(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9392(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9400(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+9408(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+9416(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+9424(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+9432(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+9440(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+9448(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+9456(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+9464(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+9472(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9480(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9488(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9496(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9504(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9512(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9520(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9528(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+9536(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+9544(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+9552(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+9560(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+9568(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+9576(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+9584(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+9592(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+9600(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9608(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9616(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9624(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9632(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9640(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9648(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9656(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+9664(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+9672(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+9680(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+9688(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+9696(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+9704(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+9712(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+9720(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+9728(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9736(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9744(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9752(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9760(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9768(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9776(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9784(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+9792(SB)/8, $0x01a56e1fc2f8f359
-DATA constants<>+9800(SB)/8, $0x01a56e1fc2f8f359
-DATA constants<>+9808(SB)/8, $0x01a56e1fc2f8f359
-DATA constants<>+9816(SB)/8, $0x01a56e1fc2f8f359
-DATA constants<>+9824(SB)/8, $0x01a56e1fc2f8f359
-DATA constants<>+9832(SB)/8, $0x01a56e1fc2f8f359
-DATA constants<>+9840(SB)/8, $0x01a56e1fc2f8f359
-DATA constants<>+9848(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+4416(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+4424(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+4432(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+4440(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+4448(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+4456(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+4464(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+4472(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+4480(SB)/8, $0x3fd5555555555555
+DATA constants<>+4488(SB)/8, $0x3fd5555555555555
+DATA constants<>+4496(SB)/8, $0x3fd5555555555555
+DATA constants<>+4504(SB)/8, $0x3fd5555555555555
+DATA constants<>+4512(SB)/8, $0x3fd5555555555555
+DATA constants<>+4520(SB)/8, $0x3fd5555555555555
+DATA constants<>+4528(SB)/8, $0x3fd5555555555555
+DATA constants<>+4536(SB)/8, $0x3fd5555555555555
+DATA constants<>+4544(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4552(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4560(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4568(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4576(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4584(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4592(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4600(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+4608(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4616(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4624(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4632(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4640(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4648(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4656(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4664(SB)/8, $0x5f138d352e5096af
+DATA constants<>+4672(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4680(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4688(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4696(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4704(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4712(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4720(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4728(SB)/8, $0x3fda827999fcef32
+DATA constants<>+4736(SB)/8, $0x0000000000000001
+DATA constants<>+4744(SB)/8, $0x0000000000000001
+DATA constants<>+4752(SB)/8, $0x0000000000000001
+DATA constants<>+4760(SB)/8, $0x0000000000000001
+DATA constants<>+4768(SB)/8, $0x0000000000000001
+DATA constants<>+4776(SB)/8, $0x0000000000000001
+DATA constants<>+4784(SB)/8, $0x0000000000000001
+DATA constants<>+4792(SB)/8, $0x0000000000000001
+DATA constants<>+4800(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4808(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4816(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4824(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4832(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4840(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4848(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4856(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+4864(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4872(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4880(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4888(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4896(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4904(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4912(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4920(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+4928(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4936(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4944(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4952(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4960(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4968(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4976(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4984(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+4992(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5000(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5008(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5016(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5024(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5032(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5040(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5048(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+5056(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5064(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5072(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5080(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5088(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5096(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5104(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5112(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+5120(SB)/8, $0x3fa0842108421084
+DATA constants<>+5128(SB)/8, $0x3fa0842108421084
+DATA constants<>+5136(SB)/8, $0x3fa0842108421084
+DATA constants<>+5144(SB)/8, $0x3fa0842108421084
+DATA constants<>+5152(SB)/8, $0x3fa0842108421084
+DATA constants<>+5160(SB)/8, $0x3fa0842108421084
+DATA constants<>+5168(SB)/8, $0x3fa0842108421084
+DATA constants<>+5176(SB)/8, $0x3fa0842108421084
+DATA constants<>+5184(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5192(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5200(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5208(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5216(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5224(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5232(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5240(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+5248(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5256(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5264(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5272(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5280(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5288(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5296(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5304(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+5312(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5320(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5328(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5336(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5344(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5352(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5360(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5368(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+5376(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5384(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5392(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5400(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5408(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5416(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5424(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5432(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+5440(SB)/8, $0xbfa8618618618618
+DATA constants<>+5448(SB)/8, $0xbfa8618618618618
+DATA constants<>+5456(SB)/8, $0xbfa8618618618618
+DATA constants<>+5464(SB)/8, $0xbfa8618618618618
+DATA constants<>+5472(SB)/8, $0xbfa8618618618618
+DATA constants<>+5480(SB)/8, $0xbfa8618618618618
+DATA constants<>+5488(SB)/8, $0xbfa8618618618618
+DATA constants<>+5496(SB)/8, $0xbfa8618618618618
+DATA constants<>+5504(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5512(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5520(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5528(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5536(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5544(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5552(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5560(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+5568(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5576(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5584(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5592(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5600(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5608(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5616(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5624(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+5632(SB)/8, $0x3fb1111111111111
+DATA constants<>+5640(SB)/8, $0x3fb1111111111111
+DATA constants<>+5648(SB)/8, $0x3fb1111111111111
+DATA constants<>+5656(SB)/8, $0x3fb1111111111111
+DATA constants<>+5664(SB)/8, $0x3fb1111111111111
+DATA constants<>+5672(SB)/8, $0x3fb1111111111111
+DATA constants<>+5680(SB)/8, $0x3fb1111111111111
+DATA constants<>+5688(SB)/8, $0x3fb1111111111111
+DATA constants<>+5696(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5704(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5712(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5720(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5728(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5736(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5744(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5752(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+5760(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5768(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5776(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5784(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5792(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5800(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5808(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5816(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+5824(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5832(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5840(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5848(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5856(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5864(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5872(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5880(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+5888(SB)/8, $0x3fc2492492492492
+DATA constants<>+5896(SB)/8, $0x3fc2492492492492
+DATA constants<>+5904(SB)/8, $0x3fc2492492492492
+DATA constants<>+5912(SB)/8, $0x3fc2492492492492
+DATA constants<>+5920(SB)/8, $0x3fc2492492492492
+DATA constants<>+5928(SB)/8, $0x3fc2492492492492
+DATA constants<>+5936(SB)/8, $0x3fc2492492492492
+DATA constants<>+5944(SB)/8, $0x3fc2492492492492
+DATA constants<>+5952(SB)/8, $0xbfc999999999999a
+DATA constants<>+5960(SB)/8, $0xbfc999999999999a
+DATA constants<>+5968(SB)/8, $0xbfc999999999999a
+DATA constants<>+5976(SB)/8, $0xbfc999999999999a
+DATA constants<>+5984(SB)/8, $0xbfc999999999999a
+DATA constants<>+5992(SB)/8, $0xbfc999999999999a
+DATA constants<>+6000(SB)/8, $0xbfc999999999999a
+DATA constants<>+6008(SB)/8, $0xbfc999999999999a
+DATA constants<>+6016(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+6024(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+6032(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+6040(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+6048(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+6056(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+6064(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+6072(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+6080(SB)/8, $0x400921fb54442d18
+DATA constants<>+6088(SB)/8, $0x400921fb54442d18
+DATA constants<>+6096(SB)/8, $0x400921fb54442d18
+DATA constants<>+6104(SB)/8, $0x400921fb54442d18
+DATA constants<>+6112(SB)/8, $0x400921fb54442d18
+DATA constants<>+6120(SB)/8, $0x400921fb54442d18
+DATA constants<>+6128(SB)/8, $0x400921fb54442d18
+DATA constants<>+6136(SB)/8, $0x400921fb54442d18
+DATA constants<>+6144(SB)/8, $0x4034000000000000
+DATA constants<>+6152(SB)/8, $0x4034000000000000
+DATA constants<>+6160(SB)/8, $0x4034000000000000
+DATA constants<>+6168(SB)/8, $0x4034000000000000
+DATA constants<>+6176(SB)/8, $0x4034000000000000
+DATA constants<>+6184(SB)/8, $0x4034000000000000
+DATA constants<>+6192(SB)/8, $0x4034000000000000
+DATA constants<>+6200(SB)/8, $0x4034000000000000
+DATA constants<>+6208(SB)/8, $0xbff0000000000000
+DATA constants<>+6216(SB)/8, $0xbff0000000000000
+DATA constants<>+6224(SB)/8, $0xbff0000000000000
+DATA constants<>+6232(SB)/8, $0xbff0000000000000
+DATA constants<>+6240(SB)/8, $0xbff0000000000000
+DATA constants<>+6248(SB)/8, $0xbff0000000000000
+DATA constants<>+6256(SB)/8, $0xbff0000000000000
+DATA constants<>+6264(SB)/8, $0xbff0000000000000
+DATA constants<>+6272(SB)/8, $0x3fd0000000000000
+DATA constants<>+6280(SB)/8, $0x3fd0000000000000
+DATA constants<>+6288(SB)/8, $0x3fd0000000000000
+DATA constants<>+6296(SB)/8, $0x3fd0000000000000
+DATA constants<>+6304(SB)/8, $0x3fd0000000000000
+DATA constants<>+6312(SB)/8, $0x3fd0000000000000
+DATA constants<>+6320(SB)/8, $0x3fd0000000000000
+DATA constants<>+6328(SB)/8, $0x3fd0000000000000
+DATA constants<>+6336(SB)/8, $0x4044000000000000
+DATA constants<>+6344(SB)/8, $0x4044000000000000
+DATA constants<>+6352(SB)/8, $0x4044000000000000
+DATA constants<>+6360(SB)/8, $0x4044000000000000
+DATA constants<>+6368(SB)/8, $0x4044000000000000
+DATA constants<>+6376(SB)/8, $0x4044000000000000
+DATA constants<>+6384(SB)/8, $0x4044000000000000
+DATA constants<>+6392(SB)/8, $0x4044000000000000
+DATA constants<>+6400(SB)/8, $0x43b0000000000000
+DATA constants<>+6408(SB)/8, $0x43b0000000000000
+DATA constants<>+6416(SB)/8, $0x43b0000000000000
+DATA constants<>+6424(SB)/8, $0x43b0000000000000
+DATA constants<>+6432(SB)/8, $0x43b0000000000000
+DATA constants<>+6440(SB)/8, $0x43b0000000000000
+DATA constants<>+6448(SB)/8, $0x43b0000000000000
+DATA constants<>+6456(SB)/8, $0x43b0000000000000
+DATA constants<>+6464(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6472(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6480(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6488(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6496(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6504(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6512(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6520(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+6528(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6536(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6544(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6552(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6560(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6568(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6576(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6584(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+6592(SB)/8, $0x3fb0842108421084
+DATA constants<>+6600(SB)/8, $0x3fb0842108421084
+DATA constants<>+6608(SB)/8, $0x3fb0842108421084
+DATA constants<>+6616(SB)/8, $0x3fb0842108421084
+DATA constants<>+6624(SB)/8, $0x3fb0842108421084
+DATA constants<>+6632(SB)/8, $0x3fb0842108421084
+DATA constants<>+6640(SB)/8, $0x3fb0842108421084
+DATA constants<>+6648(SB)/8, $0x3fb0842108421084
+DATA constants<>+6656(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6664(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6672(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6680(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6688(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6696(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6704(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6712(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+6720(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6728(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6736(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6744(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6752(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6760(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6768(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6776(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+6784(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6792(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6800(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6808(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6816(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6824(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6832(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6840(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+6848(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6856(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6864(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6872(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6880(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6888(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6896(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6904(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+6912(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6920(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6928(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6936(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6944(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6952(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6960(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6968(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+6976(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+6984(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+6992(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7000(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7008(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7016(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7024(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7032(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+7040(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7048(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7056(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7064(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7072(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7080(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7088(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7096(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+7104(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7112(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7120(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7128(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7136(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7144(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7152(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7160(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+7168(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7176(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7184(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7192(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7200(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7208(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7216(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7224(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+7232(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7240(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7248(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7256(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7264(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7272(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7280(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7288(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+7296(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7304(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7312(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7320(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7328(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7336(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7344(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7352(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+7360(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7368(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7376(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7384(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7392(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7400(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7408(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7416(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+7424(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7432(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7440(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7448(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7456(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7464(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7472(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7480(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+7488(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7496(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7504(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7512(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7520(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7528(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7536(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7544(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+7552(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7560(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7568(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7576(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7584(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7592(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7600(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7608(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+7616(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7624(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7632(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7640(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7648(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7656(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7664(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7672(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+7680(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7688(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7696(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7704(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7712(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7720(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7728(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7736(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+7744(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7752(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7760(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7768(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7776(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7784(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7792(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7800(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+7808(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7816(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7824(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7832(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7840(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7848(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7856(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7864(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+7872(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7880(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7888(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7896(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7904(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7912(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7920(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7928(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+7936(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7944(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7952(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7960(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7968(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7976(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7984(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+7992(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+8000(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+8008(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+8016(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+8024(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+8032(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+8040(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+8048(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+8056(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+8064(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8072(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8080(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8088(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8096(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8104(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8112(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8120(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+8128(SB)/8, $0x403c000000000000
+DATA constants<>+8136(SB)/8, $0x403c000000000000
+DATA constants<>+8144(SB)/8, $0x403c000000000000
+DATA constants<>+8152(SB)/8, $0x403c000000000000
+DATA constants<>+8160(SB)/8, $0x403c000000000000
+DATA constants<>+8168(SB)/8, $0x403c000000000000
+DATA constants<>+8176(SB)/8, $0x403c000000000000
+DATA constants<>+8184(SB)/8, $0x403c000000000000
+DATA constants<>+8192(SB)/8, $0x4010000000000000
+DATA constants<>+8200(SB)/8, $0x4010000000000000
+DATA constants<>+8208(SB)/8, $0x4010000000000000
+DATA constants<>+8216(SB)/8, $0x4010000000000000
+DATA constants<>+8224(SB)/8, $0x4010000000000000
+DATA constants<>+8232(SB)/8, $0x4010000000000000
+DATA constants<>+8240(SB)/8, $0x4010000000000000
+DATA constants<>+8248(SB)/8, $0x4010000000000000
+DATA constants<>+8256(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8264(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8272(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8280(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8288(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8296(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8304(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8312(SB)/8, $0x3df40160d1adb988
+DATA constants<>+8320(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8328(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8336(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8344(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8352(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8360(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8368(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8376(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+8384(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8392(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8400(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8408(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8416(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8424(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8432(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8440(SB)/8, $0x3e2210c99b005432
+DATA constants<>+8448(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8456(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8464(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8472(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8480(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8488(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8496(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8504(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+8512(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8520(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8528(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8536(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8544(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8552(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8560(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8568(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+8576(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8584(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8592(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8600(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8608(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8616(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8624(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8632(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+8640(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8648(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8656(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8664(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8672(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8680(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8688(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8696(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+8704(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8712(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8720(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8728(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8736(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8744(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8752(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8760(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+8768(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8776(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8784(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8792(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8800(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8808(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8816(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8824(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+8832(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8840(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8848(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8856(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8864(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8872(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8880(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8888(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+8896(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8904(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8912(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8920(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8928(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8936(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8944(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8952(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+8960(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8968(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8976(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8984(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+8992(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+9000(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+9008(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+9016(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+9024(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9032(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9040(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9048(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9056(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9064(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9072(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9080(SB)/8, $0x3f23be033841de9e
+DATA constants<>+9088(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9096(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9104(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9112(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9120(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9128(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9136(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9144(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+9152(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9160(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9168(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9176(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9184(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9192(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9200(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9208(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+9216(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9224(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9232(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9240(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9248(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9256(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9264(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9272(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+9280(SB)/8, $0xbf909623885955c8
+DATA constants<>+9288(SB)/8, $0xbf909623885955c8
+DATA constants<>+9296(SB)/8, $0xbf909623885955c8
+DATA constants<>+9304(SB)/8, $0xbf909623885955c8
+DATA constants<>+9312(SB)/8, $0xbf909623885955c8
+DATA constants<>+9320(SB)/8, $0xbf909623885955c8
+DATA constants<>+9328(SB)/8, $0xbf909623885955c8
+DATA constants<>+9336(SB)/8, $0xbf909623885955c8
+DATA constants<>+9344(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9352(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9360(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9368(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9376(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9384(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9392(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9400(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+9408(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9416(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9424(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9432(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9440(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9448(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9456(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9464(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+9472(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9480(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9488(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9496(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9504(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9512(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9520(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9528(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+9536(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9544(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9552(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9560(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9568(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9576(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9584(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9592(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+9600(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9608(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9616(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9624(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9632(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9640(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9648(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9656(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+9664(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9672(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9680(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9688(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9696(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9704(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9712(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9720(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+9728(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9736(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9744(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9752(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9760(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9768(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9776(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9784(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+9792(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9800(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9808(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9816(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9824(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9832(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9840(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+9848(SB)/8, $0x3ff3ba5916e9fd7f
 DATA constants<>+9856(SB)/8, $0x4065600000000000
 DATA constants<>+9864(SB)/8, $0x4065600000000000
 DATA constants<>+9872(SB)/8, $0x4065600000000000

@@ -358,10 +358,10 @@ SubChain:
 	BNE next
 	JMP done
 from12:
-	CMP $33, R3
-	BHI from34
-	CMP $22, R3
-	BHI from23
+	CMP $34, R3
+	BHI from35
+	CMP $23, R3
+	BHI from24
 	CMP $17, R3
 	BHI from18
 	CMP $14, R3
@@ -597,6 +597,8 @@ Max:
 	BNE next
 	JMP done
 from21:
+	CMP $22, R3
+	BHI from23
 	CMP $21, R3
 	BHI from22
 	MOVD 0(R0), R4
@@ -687,14 +689,6 @@ LessEqual:
 	BNE next
 	JMP done
 from23:
-	CMP $28, R3
-	BHI from29
-	CMP $25, R3
-	BHI from26
-	CMP $24, R3
-	BHI from25
-	CMP $23, R3
-	BHI from24
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -739,6 +733,14 @@ Equal:
 	BNE next
 	JMP done
 from24:
+	CMP $29, R3
+	BHI from30
+	CMP $26, R3
+	BHI from27
+	CMP $25, R3
+	BHI from26
+	CMP $24, R3
+	BHI from25
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -970,10 +972,6 @@ Exp:
 	BNE next
 	JMP done
 from26:
-	CMP $27, R3
-	BHI from28
-	CMP $26, R3
-	BHI from27
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -1107,6 +1105,10 @@ Log:
 	BNE next
 	JMP done
 from27:
+	CMP $28, R3
+	BHI from29
+	CMP $27, R3
+	BHI from28
 	MOVD 0(R0), R4
 	MOVD 8(R0), R5
 	MOVD 16(R0), R6
@@ -1461,12 +1463,6 @@ Expm1:
 	BNE next
 	JMP done
 from29:
-	CMP $31, R3
-	BHI from32
-	CMP $30, R3
-	BHI from31
-	CMP $29, R3
-	BHI from30
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -1621,6 +1617,12 @@ Log1p:
 	BNE next
 	JMP done
 from30:
+	CMP $32, R3
+	BHI from33
+	CMP $31, R3
+	BHI from32
+	CMP $30, R3
+	BHI from31
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -1887,8 +1889,6 @@ Log10:
 	BNE next
 	JMP done
 from32:
-	CMP $32, R3
-	BHI from33
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -2194,6 +2194,104 @@ Pow:
 	BNE next
 	JMP done
 from33:
+	CMP $33, R3
+	BHI from34
+	MOVD 0(R0), R4
+	MOVD 16(R0), R6
+	MOVBU 48(R0), R9
+	MOVD 24(R0), R7
+	MOVBU 49(R0), R10
+	MOVD 32(R0), R8
+	MOVBU 50(R0), R11
+	MOVD R2, R3
+PowBelow:
+	VLD1.P (R8)(R11), [V4.D2, V5.D2, V6.D2, V7.D2]
+	WORD $0x4ee0f880 // fabs 0, 4
+	WORD $0x4ee0f8a1 // fabs 1, 5
+	WORD $0x4ee0f8c2 // fabs 2, 6
+	WORD $0x4ee0f8e3 // fabs 3, 7
+	VLD1.P (R6)(R9), [V12.D2, V13.D2, V14.D2, V15.D2]
+	WORD $0x4ee0f988 // fabs 8, 12
+	WORD $0x4ee0f9a9 // fabs 9, 13
+	WORD $0x4ee0f9ca // fabs 10, 14
+	WORD $0x4ee0f9eb // fabs 11, 15
+	FMOVQ 0(R26), F20
+	WORD $0x6ef4e510 // fcmgt 16, 8, 20
+	WORD $0x6ef4e531 // fcmgt 17, 9, 20
+	WORD $0x6ef4e552 // fcmgt 18, 10, 20
+	WORD $0x6ef4e573 // fcmgt 19, 11, 20
+	FMOVQ 1088(R26), F20
+	WORD $0x6ee0e688 // fcmgt 8, 20, 0
+	WORD $0x6ee1e689 // fcmgt 9, 20, 1
+	WORD $0x6ee2e68a // fcmgt 10, 20, 2
+	WORD $0x6ee3e68b // fcmgt 11, 20, 3
+	FMOVQ 1056(R26), F24
+	WORD $0x6ef8e414 // fcmgt 20, 0, 24
+	WORD $0x6ef8e435 // fcmgt 21, 1, 24
+	WORD $0x6ef8e456 // fcmgt 22, 2, 24
+	WORD $0x6ef8e477 // fcmgt 23, 3, 24
+	WORD $0x4eb41d00 // orr 0, 8, 20
+	WORD $0x4eb51d21 // orr 1, 9, 21
+	WORD $0x4eb61d42 // orr 2, 10, 22
+	WORD $0x4eb71d63 // orr 3, 11, 23
+	WORD $0x4e201e08 // and 8, 16, 0
+	WORD $0x4e211e29 // and 9, 17, 1
+	WORD $0x4e221e4a // and 10, 18, 2
+	WORD $0x4e231e6b // and 11, 19, 3
+	VORR V9.B16, V8.B16, V8.B16
+	VORR V10.B16, V8.B16, V8.B16
+	VORR V11.B16, V8.B16, V8.B16
+	VMOV V8.D[0], R25
+	VMOV V8.D[1], R24
+	ORR R25, R24
+	CBNZ R24, done
+	VLD1.P (R7)(R10), [V8.D2, V9.D2, V10.D2, V11.D2]
+	FMOVQ 0(R26), F16
+	WORD $0x4e70e500 // fcmeq 0, 8, 16
+	WORD $0x4e70e521 // fcmeq 1, 9, 16
+	WORD $0x4e70e542 // fcmeq 2, 10, 16
+	WORD $0x4e70e563 // fcmeq 3, 11, 16
+	FMOVQ 0(R26), F20
+	WORD $0x6ef4e510 // fcmgt 16, 8, 20
+	WORD $0x6ef4e531 // fcmgt 17, 9, 20
+	WORD $0x6ef4e552 // fcmgt 18, 10, 20
+	WORD $0x6ef4e573 // fcmgt 19, 11, 20
+	FMOVQ 720(R26), F24
+	WORD $0x6e78dd14 // fmul 20, 8, 24
+	WORD $0x6e78dd35 // fmul 21, 9, 24
+	WORD $0x6e78dd56 // fmul 22, 10, 24
+	WORD $0x6e78dd77 // fmul 23, 11, 24
+	FMOVQ 0(R26), F8
+	WORD $0x6eb01d14 // bit 20, 8, 16
+	WORD $0x6eb11d15 // bit 21, 8, 17
+	WORD $0x6eb21d16 // bit 22, 8, 18
+	WORD $0x6eb31d17 // bit 23, 8, 19
+	FMOVQ 32(R26), F8
+	WORD $0x6ea01d14 // bit 20, 8, 0
+	WORD $0x6ea11d15 // bit 21, 8, 1
+	WORD $0x6ea21d16 // bit 22, 8, 2
+	WORD $0x6ea31d17 // bit 23, 8, 3
+	FMOVQ 0(R26), F8
+	WORD $0x4e68e580 // fcmeq 0, 12, 8
+	WORD $0x4e68e5a1 // fcmeq 1, 13, 8
+	WORD $0x4e68e5c2 // fcmeq 2, 14, 8
+	WORD $0x4e68e5e3 // fcmeq 3, 15, 8
+	WORD $0x6e6cfc88 // fdiv 8, 4, 12
+	WORD $0x6e6dfca9 // fdiv 9, 5, 13
+	WORD $0x6e6efcca // fdiv 10, 6, 14
+	WORD $0x6e6ffceb // fdiv 11, 7, 15
+	WORD $0x6ea01e88 // bit 8, 20, 0
+	WORD $0x6ea11ea9 // bit 9, 21, 1
+	WORD $0x6ea21eca // bit 10, 22, 2
+	WORD $0x6ea31eeb // bit 11, 23, 3
+	VST1.P [V8.D2, V9.D2, V10.D2, V11.D2], 64(R4)
+	SUBS $64, R3
+	BNE PowBelow
+	ADD $56, R0
+	SUBS $1, R1
+	BNE next
+	JMP done
+from34:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -2321,7 +2419,7 @@ Cbrt:
 	FMOVQ 48(R26), F6
 	WORD $0x6ea41cc8 // bit 8, 6, 4
 	WORD $0x6ea51cc9 // bit 9, 6, 5
-	FMOVQ 1088(R26), F6
+	FMOVQ 1104(R26), F6
 	WORD $0x6e66dd04 // fmul 4, 8, 6
 	WORD $0x6e66dd25 // fmul 5, 9, 6
 	FMOVQ 64(R26), F8
@@ -2421,7 +2519,7 @@ Cbrt:
 	WORD $0x6e65fc27 // fdiv 7, 1, 5
 	WORD $0x4ee8d4c0 // fsub 0, 6, 8
 	WORD $0x4ee9d4e1 // fsub 1, 7, 9
-	FMOVQ 1088(R26), F4
+	FMOVQ 1104(R26), F4
 	WORD $0x4e64cc08 // fmla 8, 0, 4
 	WORD $0x4e64cc29 // fmla 9, 1, 4
 	WORD $0x4e68f500 // fmax 0, 8, 8
@@ -2444,17 +2542,17 @@ Cbrt:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from34:
-	CMP $44, R3
-	BHI from45
-	CMP $39, R3
-	BHI from40
+from35:
+	CMP $45, R3
+	BHI from46
+	CMP $40, R3
+	BHI from41
+	CMP $37, R3
+	BHI from38
 	CMP $36, R3
 	BHI from37
 	CMP $35, R3
 	BHI from36
-	CMP $34, R3
-	BHI from35
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -2481,7 +2579,7 @@ Hypot:
 	WORD $0x6ee8e621 // fcmgt 1, 17, 8
 	WORD $0x6ee8e642 // fcmgt 2, 18, 8
 	WORD $0x6ee8e663 // fcmgt 3, 19, 8
-	FMOVQ 1104(R26), F20
+	FMOVQ 1120(R26), F20
 	WORD $0x6ef0e688 // fcmgt 8, 20, 16
 	WORD $0x6ef1e689 // fcmgt 9, 20, 17
 	WORD $0x6ef2e68a // fcmgt 10, 20, 18
@@ -2490,7 +2588,7 @@ Hypot:
 	WORD $0x4e291c35 // and 21, 1, 9
 	WORD $0x4e2a1c56 // and 22, 2, 10
 	WORD $0x4e2b1c77 // and 23, 3, 11
-	FMOVQ 1120(R26), F8
+	FMOVQ 1136(R26), F8
 	WORD $0x6ef0e500 // fcmgt 0, 8, 16
 	WORD $0x6ef1e501 // fcmgt 1, 8, 17
 	WORD $0x6ef2e502 // fcmgt 2, 8, 18
@@ -2529,7 +2627,7 @@ Hypot:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from35:
+from36:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -2674,7 +2772,7 @@ Tan:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from36:
+from37:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -2708,7 +2806,7 @@ Atan2:
 	WORD $0x6e611cab // bsl 11, 5, 1
 	WORD $0x6ea81c04 // bit 4, 0, 8
 	WORD $0x6ea91c25 // bit 5, 1, 9
-	FMOVQ 1136(R26), F12
+	FMOVQ 1152(R26), F12
 	WORD $0x6e6cdc80 // fmul 0, 4, 12
 	WORD $0x6e6cdca1 // fmul 1, 5, 12
 	WORD $0x6ee0e54c // fcmgt 12, 10, 0
@@ -2721,7 +2819,7 @@ Atan2:
 	WORD $0x4e65d56f // fadd 15, 11, 5
 	WORD $0x6eac1dc4 // bit 4, 14, 12
 	WORD $0x6ead1de5 // bit 5, 15, 13
-	FMOVQ 1152(R26), F14
+	FMOVQ 1168(R26), F14
 	WORD $0x4e64f5ca // fmax 10, 14, 4
 	WORD $0x4e65f5cb // fmax 11, 14, 5
 	WORD $0x6e6afc04 // fdiv 4, 0, 10
@@ -2732,85 +2830,85 @@ Atan2:
 	WORD $0x6e65dc2b // fmul 11, 1, 5
 	WORD $0x6e60dc0e // fmul 14, 0, 0
 	WORD $0x6e61dc2f // fmul 15, 1, 1
-	FMOVQ 1168(R26), F16
-	FMOVQ 1168(R26), F17
-	FMOVQ 1184(R26), F18
+	FMOVQ 1184(R26), F16
+	FMOVQ 1184(R26), F17
+	FMOVQ 1200(R26), F18
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce51 // fmla 17, 18, 15
-	FMOVQ 1200(R26), F18
-	FMOVQ 1200(R26), F19
-	FMOVQ 1216(R26), F20
+	FMOVQ 1216(R26), F18
+	FMOVQ 1216(R26), F19
+	FMOVQ 1232(R26), F20
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fce93 // fmla 19, 20, 15
-	FMOVQ 1232(R26), F20
-	FMOVQ 1232(R26), F21
+	FMOVQ 1248(R26), F20
+	FMOVQ 1248(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1248(R26), F16
-	FMOVQ 1248(R26), F17
+	FMOVQ 1264(R26), F16
+	FMOVQ 1264(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1264(R26), F18
-	FMOVQ 1264(R26), F19
+	FMOVQ 1280(R26), F18
+	FMOVQ 1280(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1280(R26), F20
-	FMOVQ 1280(R26), F21
+	FMOVQ 1296(R26), F20
+	FMOVQ 1296(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1296(R26), F16
-	FMOVQ 1296(R26), F17
+	FMOVQ 1312(R26), F16
+	FMOVQ 1312(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1312(R26), F18
-	FMOVQ 1312(R26), F19
+	FMOVQ 1328(R26), F18
+	FMOVQ 1328(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1328(R26), F20
-	FMOVQ 1328(R26), F21
+	FMOVQ 1344(R26), F20
+	FMOVQ 1344(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1344(R26), F16
-	FMOVQ 1344(R26), F17
+	FMOVQ 1360(R26), F16
+	FMOVQ 1360(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1360(R26), F18
-	FMOVQ 1360(R26), F19
+	FMOVQ 1376(R26), F18
+	FMOVQ 1376(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1376(R26), F20
-	FMOVQ 1376(R26), F21
+	FMOVQ 1392(R26), F20
+	FMOVQ 1392(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1392(R26), F16
-	FMOVQ 1392(R26), F17
+	FMOVQ 1408(R26), F16
+	FMOVQ 1408(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1408(R26), F18
-	FMOVQ 1408(R26), F19
+	FMOVQ 1424(R26), F18
+	FMOVQ 1424(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1424(R26), F20
-	FMOVQ 1424(R26), F21
+	FMOVQ 1440(R26), F20
+	FMOVQ 1440(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1440(R26), F16
-	FMOVQ 1440(R26), F17
+	FMOVQ 1456(R26), F16
+	FMOVQ 1456(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1456(R26), F18
-	FMOVQ 1456(R26), F19
+	FMOVQ 1472(R26), F18
+	FMOVQ 1472(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1088(R26), F20
-	FMOVQ 1088(R26), F21
+	FMOVQ 1104(R26), F20
+	FMOVQ 1104(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
 	WORD $0x4e60ce54 // fmla 20, 18, 0
 	WORD $0x4e61ce75 // fmla 21, 19, 1
 	WORD $0x4ef4cd44 // fmls 4, 10, 20
 	WORD $0x4ef5cd65 // fmls 5, 11, 21
-	FMOVQ 1472(R26), F0
+	FMOVQ 1488(R26), F0
 	FMOVQ 0(R26), F10
 	WORD $0x6e6a1c0c // bsl 12, 0, 10
 	WORD $0x6e6a1c0d // bsl 13, 0, 10
@@ -2823,7 +2921,7 @@ Atan2:
 	WORD $0x6ea91ca1 // bit 1, 5, 9
 	WORD $0x4ee0a8c4 // cmlt0 4, 6
 	WORD $0x4ee0a8e5 // cmlt0 5, 7
-	FMOVQ 1488(R26), F8
+	FMOVQ 1504(R26), F8
 	WORD $0x4ee0d506 // fsub 6, 8, 0
 	WORD $0x4ee1d507 // fsub 7, 8, 1
 	WORD $0x6ea41cc0 // bit 0, 6, 4
@@ -2840,11 +2938,11 @@ Atan2:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from37:
+from38:
+	CMP $39, R3
+	BHI from40
 	CMP $38, R3
 	BHI from39
-	CMP $37, R3
-	BHI from38
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -2875,7 +2973,7 @@ Atan:
 	WORD $0x6e611ca9 // bsl 9, 5, 1
 	WORD $0x6ea61c04 // bit 4, 0, 6
 	WORD $0x6ea71c25 // bit 5, 1, 7
-	FMOVQ 1136(R26), F10
+	FMOVQ 1152(R26), F10
 	WORD $0x6e6adc80 // fmul 0, 4, 10
 	WORD $0x6e6adca1 // fmul 1, 5, 10
 	WORD $0x6ee0e50a // fcmgt 10, 8, 0
@@ -2888,7 +2986,7 @@ Atan:
 	WORD $0x4e65d52d // fadd 13, 9, 5
 	WORD $0x6eaa1d84 // bit 4, 12, 10
 	WORD $0x6eab1da5 // bit 5, 13, 11
-	FMOVQ 1152(R26), F12
+	FMOVQ 1168(R26), F12
 	WORD $0x4e64f588 // fmax 8, 12, 4
 	WORD $0x4e65f589 // fmax 9, 12, 5
 	WORD $0x6e68fc04 // fdiv 4, 0, 8
@@ -2899,85 +2997,85 @@ Atan:
 	WORD $0x6e65dc29 // fmul 9, 1, 5
 	WORD $0x6e60dc0c // fmul 12, 0, 0
 	WORD $0x6e61dc2d // fmul 13, 1, 1
-	FMOVQ 1168(R26), F14
-	FMOVQ 1168(R26), F15
-	FMOVQ 1184(R26), F16
+	FMOVQ 1184(R26), F14
+	FMOVQ 1184(R26), F15
+	FMOVQ 1200(R26), F16
 	WORD $0x4e6cce0e // fmla 14, 16, 12
 	WORD $0x4e6dce0f // fmla 15, 16, 13
-	FMOVQ 1200(R26), F16
-	FMOVQ 1200(R26), F17
-	FMOVQ 1216(R26), F18
+	FMOVQ 1216(R26), F16
+	FMOVQ 1216(R26), F17
+	FMOVQ 1232(R26), F18
 	WORD $0x4e6cce50 // fmla 16, 18, 12
 	WORD $0x4e6dce51 // fmla 17, 18, 13
-	FMOVQ 1232(R26), F18
-	FMOVQ 1232(R26), F19
+	FMOVQ 1248(R26), F18
+	FMOVQ 1248(R26), F19
 	WORD $0x4e6ccdd2 // fmla 18, 14, 12
 	WORD $0x4e6dcdf3 // fmla 19, 15, 13
-	FMOVQ 1248(R26), F14
-	FMOVQ 1248(R26), F15
+	FMOVQ 1264(R26), F14
+	FMOVQ 1264(R26), F15
 	WORD $0x4e6cce0e // fmla 14, 16, 12
 	WORD $0x4e6dce2f // fmla 15, 17, 13
-	FMOVQ 1264(R26), F16
-	FMOVQ 1264(R26), F17
+	FMOVQ 1280(R26), F16
+	FMOVQ 1280(R26), F17
 	WORD $0x4e6cce50 // fmla 16, 18, 12
 	WORD $0x4e6dce71 // fmla 17, 19, 13
-	FMOVQ 1280(R26), F18
-	FMOVQ 1280(R26), F19
+	FMOVQ 1296(R26), F18
+	FMOVQ 1296(R26), F19
 	WORD $0x4e6ccdd2 // fmla 18, 14, 12
 	WORD $0x4e6dcdf3 // fmla 19, 15, 13
-	FMOVQ 1296(R26), F14
-	FMOVQ 1296(R26), F15
+	FMOVQ 1312(R26), F14
+	FMOVQ 1312(R26), F15
 	WORD $0x4e6cce0e // fmla 14, 16, 12
 	WORD $0x4e6dce2f // fmla 15, 17, 13
-	FMOVQ 1312(R26), F16
-	FMOVQ 1312(R26), F17
+	FMOVQ 1328(R26), F16
+	FMOVQ 1328(R26), F17
 	WORD $0x4e6cce50 // fmla 16, 18, 12
 	WORD $0x4e6dce71 // fmla 17, 19, 13
-	FMOVQ 1328(R26), F18
-	FMOVQ 1328(R26), F19
+	FMOVQ 1344(R26), F18
+	FMOVQ 1344(R26), F19
 	WORD $0x4e6ccdd2 // fmla 18, 14, 12
 	WORD $0x4e6dcdf3 // fmla 19, 15, 13
-	FMOVQ 1344(R26), F14
-	FMOVQ 1344(R26), F15
+	FMOVQ 1360(R26), F14
+	FMOVQ 1360(R26), F15
 	WORD $0x4e6cce0e // fmla 14, 16, 12
 	WORD $0x4e6dce2f // fmla 15, 17, 13
-	FMOVQ 1360(R26), F16
-	FMOVQ 1360(R26), F17
+	FMOVQ 1376(R26), F16
+	FMOVQ 1376(R26), F17
 	WORD $0x4e6cce50 // fmla 16, 18, 12
 	WORD $0x4e6dce71 // fmla 17, 19, 13
-	FMOVQ 1376(R26), F18
-	FMOVQ 1376(R26), F19
+	FMOVQ 1392(R26), F18
+	FMOVQ 1392(R26), F19
 	WORD $0x4e6ccdd2 // fmla 18, 14, 12
 	WORD $0x4e6dcdf3 // fmla 19, 15, 13
-	FMOVQ 1392(R26), F14
-	FMOVQ 1392(R26), F15
+	FMOVQ 1408(R26), F14
+	FMOVQ 1408(R26), F15
 	WORD $0x4e6cce0e // fmla 14, 16, 12
 	WORD $0x4e6dce2f // fmla 15, 17, 13
-	FMOVQ 1408(R26), F16
-	FMOVQ 1408(R26), F17
+	FMOVQ 1424(R26), F16
+	FMOVQ 1424(R26), F17
 	WORD $0x4e6cce50 // fmla 16, 18, 12
 	WORD $0x4e6dce71 // fmla 17, 19, 13
-	FMOVQ 1424(R26), F18
-	FMOVQ 1424(R26), F19
+	FMOVQ 1440(R26), F18
+	FMOVQ 1440(R26), F19
 	WORD $0x4e6ccdd2 // fmla 18, 14, 12
 	WORD $0x4e6dcdf3 // fmla 19, 15, 13
-	FMOVQ 1440(R26), F14
-	FMOVQ 1440(R26), F15
+	FMOVQ 1456(R26), F14
+	FMOVQ 1456(R26), F15
 	WORD $0x4e6cce0e // fmla 14, 16, 12
 	WORD $0x4e6dce2f // fmla 15, 17, 13
-	FMOVQ 1456(R26), F16
-	FMOVQ 1456(R26), F17
+	FMOVQ 1472(R26), F16
+	FMOVQ 1472(R26), F17
 	WORD $0x4e6cce50 // fmla 16, 18, 12
 	WORD $0x4e6dce71 // fmla 17, 19, 13
-	FMOVQ 1088(R26), F18
-	FMOVQ 1088(R26), F19
+	FMOVQ 1104(R26), F18
+	FMOVQ 1104(R26), F19
 	WORD $0x4e6ccdd2 // fmla 18, 14, 12
 	WORD $0x4e6dcdf3 // fmla 19, 15, 13
 	WORD $0x4e60ce12 // fmla 18, 16, 0
 	WORD $0x4e61ce33 // fmla 19, 17, 1
 	WORD $0x4ef2cd04 // fmls 4, 8, 18
 	WORD $0x4ef3cd25 // fmls 5, 9, 19
-	FMOVQ 1472(R26), F0
+	FMOVQ 1488(R26), F0
 	FMOVQ 0(R26), F8
 	WORD $0x6e681c0a // bsl 10, 0, 8
 	WORD $0x6e681c0b // bsl 11, 0, 8
@@ -2991,7 +3089,7 @@ Atan:
 	FMOVQ 32(R26), F6
 	WORD $0x4ee0a8c4 // cmlt0 4, 6
 	WORD $0x4ee0a8c5 // cmlt0 5, 6
-	FMOVQ 1488(R26), F8
+	FMOVQ 1504(R26), F8
 	WORD $0x4ee0d506 // fsub 6, 8, 0
 	WORD $0x4ee1d507 // fsub 7, 8, 1
 	WORD $0x6ea41cc0 // bit 0, 6, 4
@@ -3008,7 +3106,7 @@ Atan:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from38:
+from39:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -3044,7 +3142,7 @@ Asin:
 	WORD $0x6e611ceb // bsl 11, 7, 1
 	WORD $0x6ea81c06 // bit 6, 0, 8
 	WORD $0x6ea91c27 // bit 7, 1, 9
-	FMOVQ 1136(R26), F12
+	FMOVQ 1152(R26), F12
 	WORD $0x6e6cdcc0 // fmul 0, 6, 12
 	WORD $0x6e6cdce1 // fmul 1, 7, 12
 	WORD $0x6ee0e54c // fcmgt 12, 10, 0
@@ -3057,7 +3155,7 @@ Asin:
 	WORD $0x4e67d56f // fadd 15, 11, 7
 	WORD $0x6eac1dc6 // bit 6, 14, 12
 	WORD $0x6ead1de7 // bit 7, 15, 13
-	FMOVQ 1152(R26), F14
+	FMOVQ 1168(R26), F14
 	WORD $0x4e66f5ca // fmax 10, 14, 6
 	WORD $0x4e67f5cb // fmax 11, 14, 7
 	WORD $0x6e6afc06 // fdiv 6, 0, 10
@@ -3068,85 +3166,85 @@ Asin:
 	WORD $0x6e67dc2b // fmul 11, 1, 7
 	WORD $0x6e60dc0e // fmul 14, 0, 0
 	WORD $0x6e61dc2f // fmul 15, 1, 1
-	FMOVQ 1168(R26), F16
-	FMOVQ 1168(R26), F17
-	FMOVQ 1184(R26), F18
+	FMOVQ 1184(R26), F16
+	FMOVQ 1184(R26), F17
+	FMOVQ 1200(R26), F18
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce51 // fmla 17, 18, 15
-	FMOVQ 1200(R26), F18
-	FMOVQ 1200(R26), F19
-	FMOVQ 1216(R26), F20
+	FMOVQ 1216(R26), F18
+	FMOVQ 1216(R26), F19
+	FMOVQ 1232(R26), F20
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fce93 // fmla 19, 20, 15
-	FMOVQ 1232(R26), F20
-	FMOVQ 1232(R26), F21
+	FMOVQ 1248(R26), F20
+	FMOVQ 1248(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1248(R26), F16
-	FMOVQ 1248(R26), F17
+	FMOVQ 1264(R26), F16
+	FMOVQ 1264(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1264(R26), F18
-	FMOVQ 1264(R26), F19
+	FMOVQ 1280(R26), F18
+	FMOVQ 1280(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1280(R26), F20
-	FMOVQ 1280(R26), F21
+	FMOVQ 1296(R26), F20
+	FMOVQ 1296(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1296(R26), F16
-	FMOVQ 1296(R26), F17
+	FMOVQ 1312(R26), F16
+	FMOVQ 1312(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1312(R26), F18
-	FMOVQ 1312(R26), F19
+	FMOVQ 1328(R26), F18
+	FMOVQ 1328(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1328(R26), F20
-	FMOVQ 1328(R26), F21
+	FMOVQ 1344(R26), F20
+	FMOVQ 1344(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1344(R26), F16
-	FMOVQ 1344(R26), F17
+	FMOVQ 1360(R26), F16
+	FMOVQ 1360(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1360(R26), F18
-	FMOVQ 1360(R26), F19
+	FMOVQ 1376(R26), F18
+	FMOVQ 1376(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1376(R26), F20
-	FMOVQ 1376(R26), F21
+	FMOVQ 1392(R26), F20
+	FMOVQ 1392(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1392(R26), F16
-	FMOVQ 1392(R26), F17
+	FMOVQ 1408(R26), F16
+	FMOVQ 1408(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1408(R26), F18
-	FMOVQ 1408(R26), F19
+	FMOVQ 1424(R26), F18
+	FMOVQ 1424(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1424(R26), F20
-	FMOVQ 1424(R26), F21
+	FMOVQ 1440(R26), F20
+	FMOVQ 1440(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1440(R26), F16
-	FMOVQ 1440(R26), F17
+	FMOVQ 1456(R26), F16
+	FMOVQ 1456(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1456(R26), F18
-	FMOVQ 1456(R26), F19
+	FMOVQ 1472(R26), F18
+	FMOVQ 1472(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1088(R26), F20
-	FMOVQ 1088(R26), F21
+	FMOVQ 1104(R26), F20
+	FMOVQ 1104(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
 	WORD $0x4e60ce54 // fmla 20, 18, 0
 	WORD $0x4e61ce75 // fmla 21, 19, 1
 	WORD $0x4ef4cd46 // fmls 6, 10, 20
 	WORD $0x4ef5cd67 // fmls 7, 11, 21
-	FMOVQ 1472(R26), F0
+	FMOVQ 1488(R26), F0
 	FMOVQ 0(R26), F10
 	WORD $0x6e6a1c0c // bsl 12, 0, 10
 	WORD $0x6e6a1c0d // bsl 13, 0, 10
@@ -3159,7 +3257,7 @@ Asin:
 	WORD $0x6ea91ce1 // bit 1, 7, 9
 	WORD $0x4ee0a886 // cmlt0 6, 4
 	WORD $0x4ee0a8a7 // cmlt0 7, 5
-	FMOVQ 1488(R26), F8
+	FMOVQ 1504(R26), F8
 	WORD $0x4ee0d504 // fsub 4, 8, 0
 	WORD $0x4ee1d505 // fsub 5, 8, 1
 	WORD $0x6ea61c80 // bit 0, 4, 6
@@ -3176,7 +3274,7 @@ Asin:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from39:
+from40:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -3212,7 +3310,7 @@ Acos:
 	WORD $0x6e611ceb // bsl 11, 7, 1
 	WORD $0x6ea81c06 // bit 6, 0, 8
 	WORD $0x6ea91c27 // bit 7, 1, 9
-	FMOVQ 1136(R26), F12
+	FMOVQ 1152(R26), F12
 	WORD $0x6e6cdcc0 // fmul 0, 6, 12
 	WORD $0x6e6cdce1 // fmul 1, 7, 12
 	WORD $0x6ee0e54c // fcmgt 12, 10, 0
@@ -3225,7 +3323,7 @@ Acos:
 	WORD $0x4e67d56f // fadd 15, 11, 7
 	WORD $0x6eac1dc6 // bit 6, 14, 12
 	WORD $0x6ead1de7 // bit 7, 15, 13
-	FMOVQ 1152(R26), F14
+	FMOVQ 1168(R26), F14
 	WORD $0x4e66f5ca // fmax 10, 14, 6
 	WORD $0x4e67f5cb // fmax 11, 14, 7
 	WORD $0x6e6afc06 // fdiv 6, 0, 10
@@ -3236,85 +3334,85 @@ Acos:
 	WORD $0x6e67dc2b // fmul 11, 1, 7
 	WORD $0x6e60dc0e // fmul 14, 0, 0
 	WORD $0x6e61dc2f // fmul 15, 1, 1
-	FMOVQ 1168(R26), F16
-	FMOVQ 1168(R26), F17
-	FMOVQ 1184(R26), F18
+	FMOVQ 1184(R26), F16
+	FMOVQ 1184(R26), F17
+	FMOVQ 1200(R26), F18
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce51 // fmla 17, 18, 15
-	FMOVQ 1200(R26), F18
-	FMOVQ 1200(R26), F19
-	FMOVQ 1216(R26), F20
+	FMOVQ 1216(R26), F18
+	FMOVQ 1216(R26), F19
+	FMOVQ 1232(R26), F20
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fce93 // fmla 19, 20, 15
-	FMOVQ 1232(R26), F20
-	FMOVQ 1232(R26), F21
+	FMOVQ 1248(R26), F20
+	FMOVQ 1248(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1248(R26), F16
-	FMOVQ 1248(R26), F17
+	FMOVQ 1264(R26), F16
+	FMOVQ 1264(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1264(R26), F18
-	FMOVQ 1264(R26), F19
+	FMOVQ 1280(R26), F18
+	FMOVQ 1280(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1280(R26), F20
-	FMOVQ 1280(R26), F21
+	FMOVQ 1296(R26), F20
+	FMOVQ 1296(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1296(R26), F16
-	FMOVQ 1296(R26), F17
+	FMOVQ 1312(R26), F16
+	FMOVQ 1312(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1312(R26), F18
-	FMOVQ 1312(R26), F19
+	FMOVQ 1328(R26), F18
+	FMOVQ 1328(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1328(R26), F20
-	FMOVQ 1328(R26), F21
+	FMOVQ 1344(R26), F20
+	FMOVQ 1344(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1344(R26), F16
-	FMOVQ 1344(R26), F17
+	FMOVQ 1360(R26), F16
+	FMOVQ 1360(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1360(R26), F18
-	FMOVQ 1360(R26), F19
+	FMOVQ 1376(R26), F18
+	FMOVQ 1376(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1376(R26), F20
-	FMOVQ 1376(R26), F21
+	FMOVQ 1392(R26), F20
+	FMOVQ 1392(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1392(R26), F16
-	FMOVQ 1392(R26), F17
+	FMOVQ 1408(R26), F16
+	FMOVQ 1408(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1408(R26), F18
-	FMOVQ 1408(R26), F19
+	FMOVQ 1424(R26), F18
+	FMOVQ 1424(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1424(R26), F20
-	FMOVQ 1424(R26), F21
+	FMOVQ 1440(R26), F20
+	FMOVQ 1440(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
-	FMOVQ 1440(R26), F16
-	FMOVQ 1440(R26), F17
+	FMOVQ 1456(R26), F16
+	FMOVQ 1456(R26), F17
 	WORD $0x4e6ece50 // fmla 16, 18, 14
 	WORD $0x4e6fce71 // fmla 17, 19, 15
-	FMOVQ 1456(R26), F18
-	FMOVQ 1456(R26), F19
+	FMOVQ 1472(R26), F18
+	FMOVQ 1472(R26), F19
 	WORD $0x4e6ece92 // fmla 18, 20, 14
 	WORD $0x4e6fceb3 // fmla 19, 21, 15
-	FMOVQ 1088(R26), F20
-	FMOVQ 1088(R26), F21
+	FMOVQ 1104(R26), F20
+	FMOVQ 1104(R26), F21
 	WORD $0x4e6ece14 // fmla 20, 16, 14
 	WORD $0x4e6fce35 // fmla 21, 17, 15
 	WORD $0x4e60ce54 // fmla 20, 18, 0
 	WORD $0x4e61ce75 // fmla 21, 19, 1
 	WORD $0x4ef4cd46 // fmls 6, 10, 20
 	WORD $0x4ef5cd67 // fmls 7, 11, 21
-	FMOVQ 1472(R26), F0
+	FMOVQ 1488(R26), F0
 	FMOVQ 0(R26), F10
 	WORD $0x6e6a1c0c // bsl 12, 0, 10
 	WORD $0x6e6a1c0d // bsl 13, 0, 10
@@ -3327,7 +3425,7 @@ Acos:
 	WORD $0x6ea91ce1 // bit 1, 7, 9
 	WORD $0x4ee0a846 // cmlt0 6, 2
 	WORD $0x4ee0a867 // cmlt0 7, 3
-	FMOVQ 1488(R26), F8
+	FMOVQ 1504(R26), F8
 	WORD $0x4ee0d502 // fsub 2, 8, 0
 	WORD $0x4ee1d503 // fsub 3, 8, 1
 	WORD $0x6ea61c40 // bit 0, 2, 6
@@ -3344,13 +3442,13 @@ Acos:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from40:
+from41:
+	CMP $43, R3
+	BHI from44
 	CMP $42, R3
 	BHI from43
 	CMP $41, R3
 	BHI from42
-	CMP $40, R3
-	BHI from41
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -3475,7 +3573,7 @@ Sinh:
 	FMOVQ 336(R26), F8
 	WORD $0x6e68dc86 // fmul 6, 4, 8
 	WORD $0x6e68dca7 // fmul 7, 5, 8
-	FMOVQ 1504(R26), F8
+	FMOVQ 1520(R26), F8
 	WORD $0x6ee0e504 // fcmgt 4, 8, 0
 	WORD $0x6ee1e505 // fcmgt 5, 8, 1
 	FMOVQ 64(R26), F10
@@ -3548,7 +3646,7 @@ Sinh:
 	WORD $0x6e61dc29 // fmul 9, 1, 1
 	WORD $0x4e6ccd00 // fmla 0, 8, 12
 	WORD $0x4e6dcd21 // fmla 1, 9, 13
-	FMOVQ 1520(R26), F12
+	FMOVQ 1536(R26), F12
 	WORD $0x4e6cd548 // fadd 8, 10, 12
 	WORD $0x4e6cd569 // fadd 9, 11, 12
 	FMOVQ 32(R26), F12
@@ -3586,7 +3684,7 @@ Sinh:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from41:
+from42:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -3729,7 +3827,7 @@ Cosh:
 	WORD $0x4e6dcca1 // fmla 1, 5, 13
 	WORD $0x4e6eccc2 // fmla 2, 6, 14
 	WORD $0x4e6fcce3 // fmla 3, 7, 15
-	FMOVQ 1520(R26), F12
+	FMOVQ 1536(R26), F12
 	WORD $0x4e6cd504 // fadd 4, 8, 12
 	WORD $0x4e6cd525 // fadd 5, 9, 12
 	WORD $0x4e6cd546 // fadd 6, 10, 12
@@ -3773,7 +3871,7 @@ Cosh:
 	WORD $0x6e69dc25 // fmul 5, 1, 9
 	WORD $0x6e6adc46 // fmul 6, 2, 10
 	WORD $0x6e6bdc67 // fmul 7, 3, 11
-	FMOVQ 1536(R26), F8
+	FMOVQ 1552(R26), F8
 	WORD $0x6e64fd00 // fdiv 0, 8, 4
 	WORD $0x6e65fd01 // fdiv 1, 8, 5
 	WORD $0x6e66fd02 // fdiv 2, 8, 6
@@ -3789,7 +3887,7 @@ Cosh:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from42:
+from43:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -3801,7 +3899,7 @@ Tanh:
 	WORD $0x4e63d461 // fadd 1, 3, 3
 	WORD $0x4ee0f804 // fabs 4, 0
 	WORD $0x4ee0f825 // fabs 5, 1
-	FMOVQ 1552(R26), F6
+	FMOVQ 1568(R26), F6
 	WORD $0x4ee4f4c0 // fmin 0, 6, 4
 	WORD $0x4ee5f4c1 // fmin 1, 6, 5
 	FMOVQ 976(R26), F6
@@ -3926,9 +4024,9 @@ Tanh:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from43:
-	CMP $43, R3
-	BHI from44
+from44:
+	CMP $44, R3
+	BHI from45
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -3952,7 +4050,7 @@ Asinh:
 	WORD $0x6e67fca9 // fdiv 9, 5, 7
 	WORD $0x4e68d404 // fadd 4, 0, 8
 	WORD $0x4e69d425 // fadd 5, 1, 9
-	FMOVQ 1568(R26), F8
+	FMOVQ 1584(R26), F8
 	WORD $0x6ee8e406 // fcmgt 6, 0, 8
 	WORD $0x6ee8e427 // fcmgt 7, 1, 8
 	WORD $0x6ea61c04 // bit 4, 0, 6
@@ -4096,7 +4194,7 @@ Asinh:
 	WORD $0x6ea11d05 // bit 5, 8, 1
 	WORD $0x4e64d580 // fadd 0, 12, 4
 	WORD $0x4e65d5a1 // fadd 1, 13, 5
-	FMOVQ 1584(R26), F4
+	FMOVQ 1600(R26), F4
 	FMOVQ 0(R26), F8
 	WORD $0x6e681c86 // bsl 6, 4, 8
 	WORD $0x6e681c87 // bsl 7, 4, 8
@@ -4114,7 +4212,7 @@ Asinh:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from44:
+from45:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -4133,7 +4231,7 @@ Acosh:
 	WORD $0x6ee1f8a7 // fsqrt 7, 5
 	WORD $0x4e66d404 // fadd 4, 0, 6
 	WORD $0x4e67d425 // fadd 5, 1, 7
-	FMOVQ 1568(R26), F8
+	FMOVQ 1584(R26), F8
 	WORD $0x6ee8e446 // fcmgt 6, 2, 8
 	WORD $0x6ee8e467 // fcmgt 7, 3, 8
 	WORD $0x6ea61c44 // bit 4, 2, 6
@@ -4277,7 +4375,7 @@ Acosh:
 	WORD $0x6ea31d05 // bit 5, 8, 3
 	WORD $0x4e64d582 // fadd 2, 12, 4
 	WORD $0x4e65d5a3 // fadd 3, 13, 5
-	FMOVQ 1584(R26), F4
+	FMOVQ 1600(R26), F4
 	FMOVQ 0(R26), F8
 	WORD $0x6e681c86 // bsl 6, 4, 8
 	WORD $0x6e681c87 // bsl 7, 4, 8
@@ -4296,15 +4394,15 @@ Acosh:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from45:
-	CMP $50, R3
-	BHI from51
+from46:
+	CMP $51, R3
+	BHI from52
+	CMP $48, R3
+	BHI from49
 	CMP $47, R3
 	BHI from48
 	CMP $46, R3
 	BHI from47
-	CMP $45, R3
-	BHI from46
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -4475,7 +4573,7 @@ Atanh:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from46:
+from47:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -4595,7 +4693,7 @@ Sigmoid:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from47:
+from48:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -4707,22 +4805,22 @@ Softplus:
 	WORD $0x6e65dca1 // fmul 1, 5, 5
 	WORD $0x6e60dc08 // fmul 8, 0, 0
 	WORD $0x6e61dc29 // fmul 9, 1, 1
-	FMOVQ 1600(R26), F10
-	FMOVQ 1600(R26), F11
-	FMOVQ 1616(R26), F12
+	FMOVQ 1616(R26), F10
+	FMOVQ 1616(R26), F11
+	FMOVQ 1632(R26), F12
 	WORD $0x4e68cd8a // fmla 10, 12, 8
 	WORD $0x4e69cd8b // fmla 11, 12, 9
-	FMOVQ 1632(R26), F12
-	FMOVQ 1632(R26), F13
-	FMOVQ 1648(R26), F14
+	FMOVQ 1648(R26), F12
+	FMOVQ 1648(R26), F13
+	FMOVQ 1664(R26), F14
 	WORD $0x4e68cdcc // fmla 12, 14, 8
 	WORD $0x4e69cdcd // fmla 13, 14, 9
-	FMOVQ 1664(R26), F14
-	FMOVQ 1664(R26), F15
+	FMOVQ 1680(R26), F14
+	FMOVQ 1680(R26), F15
 	WORD $0x4e68cd4e // fmla 14, 10, 8
 	WORD $0x4e69cd6f // fmla 15, 11, 9
-	FMOVQ 1680(R26), F10
-	FMOVQ 1680(R26), F11
+	FMOVQ 1696(R26), F10
+	FMOVQ 1696(R26), F11
 	WORD $0x4e68cd8a // fmla 10, 12, 8
 	WORD $0x4e69cdab // fmla 11, 13, 9
 	FMOVQ 544(R26), F12
@@ -4789,11 +4887,11 @@ Softplus:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from48:
+from49:
+	CMP $50, R3
+	BHI from51
 	CMP $49, R3
 	BHI from50
-	CMP $48, R3
-	BHI from49
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -4805,74 +4903,74 @@ Erf:
 	WORD $0x6e63dc61 // fmul 1, 3, 3
 	WORD $0x6e60dc04 // fmul 4, 0, 0
 	WORD $0x6e61dc25 // fmul 5, 1, 1
-	FMOVQ 1696(R26), F6
-	FMOVQ 1696(R26), F7
-	FMOVQ 1712(R26), F8
+	FMOVQ 1712(R26), F6
+	FMOVQ 1712(R26), F7
+	FMOVQ 1728(R26), F8
 	WORD $0x4e64cd06 // fmla 6, 8, 4
 	WORD $0x4e65cd07 // fmla 7, 8, 5
-	FMOVQ 1728(R26), F8
-	FMOVQ 1728(R26), F9
-	FMOVQ 1744(R26), F10
+	FMOVQ 1744(R26), F8
+	FMOVQ 1744(R26), F9
+	FMOVQ 1760(R26), F10
 	WORD $0x4e64cd48 // fmla 8, 10, 4
 	WORD $0x4e65cd49 // fmla 9, 10, 5
-	FMOVQ 1760(R26), F10
-	FMOVQ 1760(R26), F11
+	FMOVQ 1776(R26), F10
+	FMOVQ 1776(R26), F11
 	WORD $0x4e64ccca // fmla 10, 6, 4
 	WORD $0x4e65cceb // fmla 11, 7, 5
-	FMOVQ 1776(R26), F6
-	FMOVQ 1776(R26), F7
+	FMOVQ 1792(R26), F6
+	FMOVQ 1792(R26), F7
 	WORD $0x4e64cd06 // fmla 6, 8, 4
 	WORD $0x4e65cd27 // fmla 7, 9, 5
-	FMOVQ 1792(R26), F8
-	FMOVQ 1792(R26), F9
+	FMOVQ 1808(R26), F8
+	FMOVQ 1808(R26), F9
 	WORD $0x4e64cd48 // fmla 8, 10, 4
 	WORD $0x4e65cd69 // fmla 9, 11, 5
-	FMOVQ 1808(R26), F10
-	FMOVQ 1808(R26), F11
+	FMOVQ 1824(R26), F10
+	FMOVQ 1824(R26), F11
 	WORD $0x4e64ccca // fmla 10, 6, 4
 	WORD $0x4e65cceb // fmla 11, 7, 5
-	FMOVQ 1824(R26), F6
-	FMOVQ 1824(R26), F7
+	FMOVQ 1840(R26), F6
+	FMOVQ 1840(R26), F7
 	WORD $0x4e64cd06 // fmla 6, 8, 4
 	WORD $0x4e65cd27 // fmla 7, 9, 5
-	FMOVQ 1840(R26), F8
-	FMOVQ 1840(R26), F9
+	FMOVQ 1856(R26), F8
+	FMOVQ 1856(R26), F9
 	WORD $0x4e64cd48 // fmla 8, 10, 4
 	WORD $0x4e65cd69 // fmla 9, 11, 5
-	FMOVQ 1856(R26), F10
-	FMOVQ 1856(R26), F11
+	FMOVQ 1872(R26), F10
+	FMOVQ 1872(R26), F11
 	WORD $0x4e64ccca // fmla 10, 6, 4
 	WORD $0x4e65cceb // fmla 11, 7, 5
-	FMOVQ 1872(R26), F6
-	FMOVQ 1872(R26), F7
+	FMOVQ 1888(R26), F6
+	FMOVQ 1888(R26), F7
 	WORD $0x4e64cd06 // fmla 6, 8, 4
 	WORD $0x4e65cd27 // fmla 7, 9, 5
-	FMOVQ 1888(R26), F8
-	FMOVQ 1888(R26), F9
+	FMOVQ 1904(R26), F8
+	FMOVQ 1904(R26), F9
 	WORD $0x4e64cd48 // fmla 8, 10, 4
 	WORD $0x4e65cd69 // fmla 9, 11, 5
-	FMOVQ 1904(R26), F10
-	FMOVQ 1904(R26), F11
+	FMOVQ 1920(R26), F10
+	FMOVQ 1920(R26), F11
 	WORD $0x4e64ccca // fmla 10, 6, 4
 	WORD $0x4e65cceb // fmla 11, 7, 5
-	FMOVQ 1920(R26), F6
-	FMOVQ 1920(R26), F7
+	FMOVQ 1936(R26), F6
+	FMOVQ 1936(R26), F7
 	WORD $0x4e64cd06 // fmla 6, 8, 4
 	WORD $0x4e65cd27 // fmla 7, 9, 5
-	FMOVQ 1936(R26), F8
-	FMOVQ 1936(R26), F9
+	FMOVQ 1952(R26), F8
+	FMOVQ 1952(R26), F9
 	WORD $0x4e64cd48 // fmla 8, 10, 4
 	WORD $0x4e65cd69 // fmla 9, 11, 5
-	FMOVQ 1952(R26), F10
-	FMOVQ 1952(R26), F11
+	FMOVQ 1968(R26), F10
+	FMOVQ 1968(R26), F11
 	WORD $0x4e64ccca // fmla 10, 6, 4
 	WORD $0x4e65cceb // fmla 11, 7, 5
-	FMOVQ 1968(R26), F6
-	FMOVQ 1968(R26), F7
+	FMOVQ 1984(R26), F6
+	FMOVQ 1984(R26), F7
 	WORD $0x4e64cd06 // fmla 6, 8, 4
 	WORD $0x4e65cd27 // fmla 7, 9, 5
-	FMOVQ 1984(R26), F8
-	FMOVQ 1984(R26), F9
+	FMOVQ 2000(R26), F8
+	FMOVQ 2000(R26), F9
 	WORD $0x4e64cd48 // fmla 8, 10, 4
 	WORD $0x4e65cd69 // fmla 9, 11, 5
 	WORD $0x4e60ccc8 // fmla 8, 6, 0
@@ -4884,111 +4982,111 @@ Erf:
 	FMOVQ 32(R26), F8
 	WORD $0x6ee4e506 // fcmgt 6, 8, 4
 	WORD $0x6ee5e507 // fcmgt 7, 8, 5
-	FMOVQ 2000(R26), F10
+	FMOVQ 2016(R26), F10
 	WORD $0x4ee4f548 // fmin 8, 10, 4
 	WORD $0x4ee5f549 // fmin 9, 10, 5
-	FMOVQ 2016(R26), F10
+	FMOVQ 2032(R26), F10
 	WORD $0x4eead504 // fsub 4, 8, 10
 	WORD $0x4eead525 // fsub 5, 9, 10
-	FMOVQ 2016(R26), F12
+	FMOVQ 2032(R26), F12
 	WORD $0x4e6cd50a // fadd 10, 8, 12
 	WORD $0x4e6cd52b // fadd 11, 9, 12
 	WORD $0x6e6afc8c // fdiv 12, 4, 10
 	WORD $0x6e6bfcad // fdiv 13, 5, 11
 	WORD $0x6e6cdd84 // fmul 4, 12, 12
 	WORD $0x6e6ddda5 // fmul 5, 13, 13
-	FMOVQ 2032(R26), F10
-	FMOVQ 2032(R26), F11
-	FMOVQ 2048(R26), F14
+	FMOVQ 2048(R26), F10
+	FMOVQ 2048(R26), F11
+	FMOVQ 2064(R26), F14
 	WORD $0x4e64cdca // fmla 10, 14, 4
 	WORD $0x4e65cdcb // fmla 11, 14, 5
-	FMOVQ 2064(R26), F14
-	FMOVQ 2064(R26), F15
-	FMOVQ 2080(R26), F16
+	FMOVQ 2080(R26), F14
+	FMOVQ 2080(R26), F15
+	FMOVQ 2096(R26), F16
 	WORD $0x4e64ce0e // fmla 14, 16, 4
 	WORD $0x4e65ce0f // fmla 15, 16, 5
-	FMOVQ 2096(R26), F16
-	FMOVQ 2096(R26), F17
+	FMOVQ 2112(R26), F16
+	FMOVQ 2112(R26), F17
 	WORD $0x4e64cd50 // fmla 16, 10, 4
 	WORD $0x4e65cd71 // fmla 17, 11, 5
-	FMOVQ 2112(R26), F10
-	FMOVQ 2112(R26), F11
+	FMOVQ 2128(R26), F10
+	FMOVQ 2128(R26), F11
 	WORD $0x4e64cdca // fmla 10, 14, 4
 	WORD $0x4e65cdeb // fmla 11, 15, 5
-	FMOVQ 2128(R26), F14
-	FMOVQ 2128(R26), F15
+	FMOVQ 2144(R26), F14
+	FMOVQ 2144(R26), F15
 	WORD $0x4e64ce0e // fmla 14, 16, 4
 	WORD $0x4e65ce2f // fmla 15, 17, 5
-	FMOVQ 2144(R26), F16
-	FMOVQ 2144(R26), F17
+	FMOVQ 2160(R26), F16
+	FMOVQ 2160(R26), F17
 	WORD $0x4e64cd50 // fmla 16, 10, 4
 	WORD $0x4e65cd71 // fmla 17, 11, 5
-	FMOVQ 2160(R26), F10
-	FMOVQ 2160(R26), F11
+	FMOVQ 2176(R26), F10
+	FMOVQ 2176(R26), F11
 	WORD $0x4e64cdca // fmla 10, 14, 4
 	WORD $0x4e65cdeb // fmla 11, 15, 5
-	FMOVQ 2176(R26), F14
-	FMOVQ 2176(R26), F15
+	FMOVQ 2192(R26), F14
+	FMOVQ 2192(R26), F15
 	WORD $0x4e64ce0e // fmla 14, 16, 4
 	WORD $0x4e65ce2f // fmla 15, 17, 5
-	FMOVQ 2192(R26), F16
-	FMOVQ 2192(R26), F17
+	FMOVQ 2208(R26), F16
+	FMOVQ 2208(R26), F17
 	WORD $0x4e64cd50 // fmla 16, 10, 4
 	WORD $0x4e65cd71 // fmla 17, 11, 5
-	FMOVQ 2208(R26), F10
-	FMOVQ 2208(R26), F11
+	FMOVQ 2224(R26), F10
+	FMOVQ 2224(R26), F11
 	WORD $0x4e64cdca // fmla 10, 14, 4
 	WORD $0x4e65cdeb // fmla 11, 15, 5
-	FMOVQ 2224(R26), F14
-	FMOVQ 2224(R26), F15
+	FMOVQ 2240(R26), F14
+	FMOVQ 2240(R26), F15
 	WORD $0x4e64ce0e // fmla 14, 16, 4
 	WORD $0x4e65ce2f // fmla 15, 17, 5
-	FMOVQ 2240(R26), F16
-	FMOVQ 2240(R26), F17
+	FMOVQ 2256(R26), F16
+	FMOVQ 2256(R26), F17
 	WORD $0x4e64cd50 // fmla 16, 10, 4
 	WORD $0x4e65cd71 // fmla 17, 11, 5
-	FMOVQ 2256(R26), F10
-	FMOVQ 2256(R26), F11
+	FMOVQ 2272(R26), F10
+	FMOVQ 2272(R26), F11
 	WORD $0x4e64cdca // fmla 10, 14, 4
 	WORD $0x4e65cdeb // fmla 11, 15, 5
-	FMOVQ 2272(R26), F14
-	FMOVQ 2272(R26), F15
+	FMOVQ 2288(R26), F14
+	FMOVQ 2288(R26), F15
 	WORD $0x4e64ce0e // fmla 14, 16, 4
 	WORD $0x4e65ce2f // fmla 15, 17, 5
-	FMOVQ 2288(R26), F16
-	FMOVQ 2288(R26), F17
+	FMOVQ 2304(R26), F16
+	FMOVQ 2304(R26), F17
 	WORD $0x4e64cd50 // fmla 16, 10, 4
 	WORD $0x4e65cd71 // fmla 17, 11, 5
-	FMOVQ 2304(R26), F10
-	FMOVQ 2304(R26), F11
+	FMOVQ 2320(R26), F10
+	FMOVQ 2320(R26), F11
 	WORD $0x4e64cdca // fmla 10, 14, 4
 	WORD $0x4e65cdeb // fmla 11, 15, 5
-	FMOVQ 2320(R26), F14
-	FMOVQ 2320(R26), F15
+	FMOVQ 2336(R26), F14
+	FMOVQ 2336(R26), F15
 	WORD $0x4e64ce0e // fmla 14, 16, 4
 	WORD $0x4e65ce2f // fmla 15, 17, 5
-	FMOVQ 2336(R26), F16
-	FMOVQ 2336(R26), F17
+	FMOVQ 2352(R26), F16
+	FMOVQ 2352(R26), F17
 	WORD $0x4e64cd50 // fmla 16, 10, 4
 	WORD $0x4e65cd71 // fmla 17, 11, 5
-	FMOVQ 2352(R26), F10
-	FMOVQ 2352(R26), F11
+	FMOVQ 2368(R26), F10
+	FMOVQ 2368(R26), F11
 	WORD $0x4e64cdca // fmla 10, 14, 4
 	WORD $0x4e65cdeb // fmla 11, 15, 5
-	FMOVQ 2368(R26), F14
-	FMOVQ 2368(R26), F15
+	FMOVQ 2384(R26), F14
+	FMOVQ 2384(R26), F15
 	WORD $0x4e64ce0e // fmla 14, 16, 4
 	WORD $0x4e65ce2f // fmla 15, 17, 5
-	FMOVQ 2384(R26), F16
-	FMOVQ 2384(R26), F17
+	FMOVQ 2400(R26), F16
+	FMOVQ 2400(R26), F17
 	WORD $0x4e64cd50 // fmla 16, 10, 4
 	WORD $0x4e65cd71 // fmla 17, 11, 5
-	FMOVQ 2400(R26), F10
-	FMOVQ 2400(R26), F11
+	FMOVQ 2416(R26), F10
+	FMOVQ 2416(R26), F11
 	WORD $0x4e64cdca // fmla 10, 14, 4
 	WORD $0x4e65cdeb // fmla 11, 15, 5
-	FMOVQ 2416(R26), F14
-	FMOVQ 2416(R26), F15
+	FMOVQ 2432(R26), F14
+	FMOVQ 2432(R26), F15
 	WORD $0x4e64ce0e // fmla 14, 16, 4
 	WORD $0x4e65ce2f // fmla 15, 17, 5
 	WORD $0x4e6ccd4e // fmla 14, 10, 12
@@ -5118,7 +5216,7 @@ Erf:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from49:
+from50:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -5128,111 +5226,111 @@ Erfc:
 	VLD1.P (R6)(R9), [V2.D2, V3.D2]
 	WORD $0x4ee0f840 // fabs 0, 2
 	WORD $0x4ee0f861 // fabs 1, 3
-	FMOVQ 2000(R26), F6
+	FMOVQ 2016(R26), F6
 	WORD $0x4ee0f4c4 // fmin 4, 6, 0
 	WORD $0x4ee1f4c5 // fmin 5, 6, 1
-	FMOVQ 2016(R26), F6
+	FMOVQ 2032(R26), F6
 	WORD $0x4ee6d480 // fsub 0, 4, 6
 	WORD $0x4ee6d4a1 // fsub 1, 5, 6
-	FMOVQ 2016(R26), F8
+	FMOVQ 2032(R26), F8
 	WORD $0x4e68d486 // fadd 6, 4, 8
 	WORD $0x4e68d4a7 // fadd 7, 5, 8
 	WORD $0x6e66fc08 // fdiv 8, 0, 6
 	WORD $0x6e67fc29 // fdiv 9, 1, 7
 	WORD $0x6e68dd00 // fmul 0, 8, 8
 	WORD $0x6e69dd21 // fmul 1, 9, 9
-	FMOVQ 2032(R26), F6
-	FMOVQ 2032(R26), F7
-	FMOVQ 2048(R26), F10
+	FMOVQ 2048(R26), F6
+	FMOVQ 2048(R26), F7
+	FMOVQ 2064(R26), F10
 	WORD $0x4e60cd46 // fmla 6, 10, 0
 	WORD $0x4e61cd47 // fmla 7, 10, 1
-	FMOVQ 2064(R26), F10
-	FMOVQ 2064(R26), F11
-	FMOVQ 2080(R26), F12
+	FMOVQ 2080(R26), F10
+	FMOVQ 2080(R26), F11
+	FMOVQ 2096(R26), F12
 	WORD $0x4e60cd8a // fmla 10, 12, 0
 	WORD $0x4e61cd8b // fmla 11, 12, 1
-	FMOVQ 2096(R26), F12
-	FMOVQ 2096(R26), F13
+	FMOVQ 2112(R26), F12
+	FMOVQ 2112(R26), F13
 	WORD $0x4e60cccc // fmla 12, 6, 0
 	WORD $0x4e61cced // fmla 13, 7, 1
-	FMOVQ 2112(R26), F6
-	FMOVQ 2112(R26), F7
+	FMOVQ 2128(R26), F6
+	FMOVQ 2128(R26), F7
 	WORD $0x4e60cd46 // fmla 6, 10, 0
 	WORD $0x4e61cd67 // fmla 7, 11, 1
-	FMOVQ 2128(R26), F10
-	FMOVQ 2128(R26), F11
+	FMOVQ 2144(R26), F10
+	FMOVQ 2144(R26), F11
 	WORD $0x4e60cd8a // fmla 10, 12, 0
 	WORD $0x4e61cdab // fmla 11, 13, 1
-	FMOVQ 2144(R26), F12
-	FMOVQ 2144(R26), F13
+	FMOVQ 2160(R26), F12
+	FMOVQ 2160(R26), F13
 	WORD $0x4e60cccc // fmla 12, 6, 0
 	WORD $0x4e61cced // fmla 13, 7, 1
-	FMOVQ 2160(R26), F6
-	FMOVQ 2160(R26), F7
+	FMOVQ 2176(R26), F6
+	FMOVQ 2176(R26), F7
 	WORD $0x4e60cd46 // fmla 6, 10, 0
 	WORD $0x4e61cd67 // fmla 7, 11, 1
-	FMOVQ 2176(R26), F10
-	FMOVQ 2176(R26), F11
+	FMOVQ 2192(R26), F10
+	FMOVQ 2192(R26), F11
 	WORD $0x4e60cd8a // fmla 10, 12, 0
 	WORD $0x4e61cdab // fmla 11, 13, 1
-	FMOVQ 2192(R26), F12
-	FMOVQ 2192(R26), F13
+	FMOVQ 2208(R26), F12
+	FMOVQ 2208(R26), F13
 	WORD $0x4e60cccc // fmla 12, 6, 0
 	WORD $0x4e61cced // fmla 13, 7, 1
-	FMOVQ 2208(R26), F6
-	FMOVQ 2208(R26), F7
+	FMOVQ 2224(R26), F6
+	FMOVQ 2224(R26), F7
 	WORD $0x4e60cd46 // fmla 6, 10, 0
 	WORD $0x4e61cd67 // fmla 7, 11, 1
-	FMOVQ 2224(R26), F10
-	FMOVQ 2224(R26), F11
+	FMOVQ 2240(R26), F10
+	FMOVQ 2240(R26), F11
 	WORD $0x4e60cd8a // fmla 10, 12, 0
 	WORD $0x4e61cdab // fmla 11, 13, 1
-	FMOVQ 2240(R26), F12
-	FMOVQ 2240(R26), F13
+	FMOVQ 2256(R26), F12
+	FMOVQ 2256(R26), F13
 	WORD $0x4e60cccc // fmla 12, 6, 0
 	WORD $0x4e61cced // fmla 13, 7, 1
-	FMOVQ 2256(R26), F6
-	FMOVQ 2256(R26), F7
+	FMOVQ 2272(R26), F6
+	FMOVQ 2272(R26), F7
 	WORD $0x4e60cd46 // fmla 6, 10, 0
 	WORD $0x4e61cd67 // fmla 7, 11, 1
-	FMOVQ 2272(R26), F10
-	FMOVQ 2272(R26), F11
+	FMOVQ 2288(R26), F10
+	FMOVQ 2288(R26), F11
 	WORD $0x4e60cd8a // fmla 10, 12, 0
 	WORD $0x4e61cdab // fmla 11, 13, 1
-	FMOVQ 2288(R26), F12
-	FMOVQ 2288(R26), F13
+	FMOVQ 2304(R26), F12
+	FMOVQ 2304(R26), F13
 	WORD $0x4e60cccc // fmla 12, 6, 0
 	WORD $0x4e61cced // fmla 13, 7, 1
-	FMOVQ 2304(R26), F6
-	FMOVQ 2304(R26), F7
+	FMOVQ 2320(R26), F6
+	FMOVQ 2320(R26), F7
 	WORD $0x4e60cd46 // fmla 6, 10, 0
 	WORD $0x4e61cd67 // fmla 7, 11, 1
-	FMOVQ 2320(R26), F10
-	FMOVQ 2320(R26), F11
+	FMOVQ 2336(R26), F10
+	FMOVQ 2336(R26), F11
 	WORD $0x4e60cd8a // fmla 10, 12, 0
 	WORD $0x4e61cdab // fmla 11, 13, 1
-	FMOVQ 2336(R26), F12
-	FMOVQ 2336(R26), F13
+	FMOVQ 2352(R26), F12
+	FMOVQ 2352(R26), F13
 	WORD $0x4e60cccc // fmla 12, 6, 0
 	WORD $0x4e61cced // fmla 13, 7, 1
-	FMOVQ 2352(R26), F6
-	FMOVQ 2352(R26), F7
+	FMOVQ 2368(R26), F6
+	FMOVQ 2368(R26), F7
 	WORD $0x4e60cd46 // fmla 6, 10, 0
 	WORD $0x4e61cd67 // fmla 7, 11, 1
-	FMOVQ 2368(R26), F10
-	FMOVQ 2368(R26), F11
+	FMOVQ 2384(R26), F10
+	FMOVQ 2384(R26), F11
 	WORD $0x4e60cd8a // fmla 10, 12, 0
 	WORD $0x4e61cdab // fmla 11, 13, 1
-	FMOVQ 2384(R26), F12
-	FMOVQ 2384(R26), F13
+	FMOVQ 2400(R26), F12
+	FMOVQ 2400(R26), F13
 	WORD $0x4e60cccc // fmla 12, 6, 0
 	WORD $0x4e61cced // fmla 13, 7, 1
-	FMOVQ 2400(R26), F6
-	FMOVQ 2400(R26), F7
+	FMOVQ 2416(R26), F6
+	FMOVQ 2416(R26), F7
 	WORD $0x4e60cd46 // fmla 6, 10, 0
 	WORD $0x4e61cd67 // fmla 7, 11, 1
-	FMOVQ 2416(R26), F10
-	FMOVQ 2416(R26), F11
+	FMOVQ 2432(R26), F10
+	FMOVQ 2432(R26), F11
 	WORD $0x4e60cd8a // fmla 10, 12, 0
 	WORD $0x4e61cdab // fmla 11, 13, 1
 	WORD $0x4e68ccca // fmla 10, 6, 8
@@ -5359,7 +5457,7 @@ Erfc:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from50:
+from51:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -5504,13 +5602,13 @@ Cot:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from51:
+from52:
+	CMP $54, R3
+	BHI from55
 	CMP $53, R3
 	BHI from54
 	CMP $52, R3
 	BHI from53
-	CMP $51, R3
-	BHI from52
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -5794,14 +5892,14 @@ SignedPow:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from52:
+from53:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
 	LSR $1, R9
 	MOVD R2, R3
 Gamma:
-	FMOVQ 2432(R26), F2
+	FMOVQ 1088(R26), F2
 	VLD1.P (R6)(R9), [V4.D2, V5.D2]
 	WORD $0x6ee4e440 // fcmgt 0, 2, 4
 	WORD $0x6ee5e441 // fcmgt 1, 2, 5
@@ -6324,10 +6422,10 @@ Gamma:
 	WORD $0x6e71ddf3 // fmul 19, 15, 17
 	WORD $0x6eac1e4e // bit 14, 18, 12
 	WORD $0x6ead1e6f // bit 15, 19, 13
-	FMOVQ 2016(R26), F16
+	FMOVQ 2032(R26), F16
 	WORD $0x6ef0e50c // fcmgt 12, 8, 16
 	WORD $0x6ef0e52d // fcmgt 13, 9, 16
-	FMOVQ 2016(R26), F18
+	FMOVQ 2032(R26), F18
 	WORD $0x4e72d4d0 // fadd 16, 6, 18
 	WORD $0x4e72d4f1 // fadd 17, 7, 18
 	WORD $0x6e70ddd2 // fmul 18, 14, 16
@@ -6539,14 +6637,14 @@ Gamma:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from53:
+from54:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
 	LSR $1, R9
 	MOVD R2, R3
 Lgamma:
-	FMOVQ 2432(R26), F2
+	FMOVQ 1088(R26), F2
 	VLD1.P (R6)(R9), [V4.D2, V5.D2]
 	WORD $0x6ee4e440 // fcmgt 0, 2, 4
 	WORD $0x6ee5e441 // fcmgt 1, 2, 5
@@ -6709,10 +6807,10 @@ Lgamma:
 	WORD $0x6e6fddb1 // fmul 17, 13, 15
 	WORD $0x6eaa1e0c // bit 12, 16, 10
 	WORD $0x6eab1e2d // bit 13, 17, 11
-	FMOVQ 2016(R26), F14
+	FMOVQ 2032(R26), F14
 	WORD $0x6eeee4ca // fcmgt 10, 6, 14
 	WORD $0x6eeee4eb // fcmgt 11, 7, 14
-	FMOVQ 2016(R26), F16
+	FMOVQ 2032(R26), F16
 	WORD $0x4e70d44e // fadd 14, 2, 16
 	WORD $0x4e70d46f // fadd 15, 3, 16
 	WORD $0x6e6edd90 // fmul 16, 12, 14
@@ -6959,16 +7057,16 @@ Lgamma:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from54:
-	CMP $54, R3
-	BHI from55
+from55:
+	CMP $55, R3
+	BHI from56
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
 	LSR $1, R9
 	MOVD R2, R3
 Digamma:
-	FMOVQ 2432(R26), F2
+	FMOVQ 1088(R26), F2
 	VLD1.P (R6)(R9), [V4.D2, V5.D2]
 	WORD $0x6ee4e440 // fcmgt 0, 2, 4
 	WORD $0x6ee5e441 // fcmgt 1, 2, 5
@@ -7181,7 +7279,7 @@ Digamma:
 	WORD $0x4e63cceb // fmla 11, 7, 3
 	WORD $0x6e62dd06 // fmul 6, 8, 2
 	WORD $0x6e63dd27 // fmul 7, 9, 3
-	FMOVQ 2016(R26), F8
+	FMOVQ 2032(R26), F8
 	WORD $0x4e68d482 // fadd 2, 4, 8
 	WORD $0x4e68d4a3 // fadd 3, 5, 8
 	WORD $0x4ea61cc8 // orr 8, 6, 6
@@ -7246,7 +7344,7 @@ Digamma:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from55:
+from56:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -7262,7 +7360,7 @@ Polygamma:
 	WORD $0x4ee4d461 // fsub 1, 3, 4
 	WORD $0x4ee0f802 // fabs 2, 0
 	WORD $0x4ee0f823 // fabs 3, 1
-	FMOVQ 1152(R26), F4
+	FMOVQ 1168(R26), F4
 	WORD $0x6ee2e480 // fcmgt 0, 4, 2
 	WORD $0x6ee3e481 // fcmgt 1, 4, 3
 	WORD $0x6e205800 // not 0, 0
@@ -7375,7 +7473,7 @@ Polygamma:
 	WORD $0x4e6dcd2b // fmla 11, 9, 13
 	WORD $0x6e6cdc08 // fmul 8, 0, 12
 	WORD $0x6e6ddc29 // fmul 9, 1, 13
-	FMOVQ 2016(R26), F12
+	FMOVQ 2032(R26), F12
 	WORD $0x4e6cd480 // fadd 0, 4, 12
 	WORD $0x4e6cd4a1 // fadd 1, 5, 12
 	WORD $0x6e60dc0c // fmul 12, 0, 0
@@ -8108,176 +8206,176 @@ DATA constants<>+1056(SB)/8, $0x7e37e43c8800759c
 DATA constants<>+1064(SB)/8, $0x7e37e43c8800759c
 DATA constants<>+1072(SB)/8, $0x3e112e0be826d695
 DATA constants<>+1080(SB)/8, $0x3e112e0be826d695
-DATA constants<>+1088(SB)/8, $0x3fd5555555555555
-DATA constants<>+1096(SB)/8, $0x3fd5555555555555
-DATA constants<>+1104(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+1112(SB)/8, $0x22de7c5f127bd87e
-DATA constants<>+1120(SB)/8, $0x5f138d352e5096af
-DATA constants<>+1128(SB)/8, $0x5f138d352e5096af
-DATA constants<>+1136(SB)/8, $0x3fda827999fcef32
-DATA constants<>+1144(SB)/8, $0x3fda827999fcef32
-DATA constants<>+1152(SB)/8, $0x0000000000000001
-DATA constants<>+1160(SB)/8, $0x0000000000000001
-DATA constants<>+1168(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+1176(SB)/8, $0xbf9bacf914c1bad0
-DATA constants<>+1184(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+1192(SB)/8, $0xbf98f9c18f9c18fa
-DATA constants<>+1200(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+1208(SB)/8, $0x3f9d41d41d41d41d
-DATA constants<>+1216(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+1224(SB)/8, $0x3f9a41a41a41a41a
-DATA constants<>+1232(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+1240(SB)/8, $0xbf9f07c1f07c1f08
-DATA constants<>+1248(SB)/8, $0x3fa0842108421084
-DATA constants<>+1256(SB)/8, $0x3fa0842108421084
-DATA constants<>+1264(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+1272(SB)/8, $0xbfa1a7b9611a7b96
-DATA constants<>+1280(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+1288(SB)/8, $0x3fa2f684bda12f68
-DATA constants<>+1296(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+1304(SB)/8, $0xbfa47ae147ae147b
-DATA constants<>+1312(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+1320(SB)/8, $0x3fa642c8590b2164
-DATA constants<>+1328(SB)/8, $0xbfa8618618618618
-DATA constants<>+1336(SB)/8, $0xbfa8618618618618
-DATA constants<>+1344(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+1352(SB)/8, $0x3faaf286bca1af28
-DATA constants<>+1360(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+1368(SB)/8, $0xbfae1e1e1e1e1e1e
-DATA constants<>+1376(SB)/8, $0x3fb1111111111111
-DATA constants<>+1384(SB)/8, $0x3fb1111111111111
-DATA constants<>+1392(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+1400(SB)/8, $0xbfb3b13b13b13b14
-DATA constants<>+1408(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+1416(SB)/8, $0x3fb745d1745d1746
-DATA constants<>+1424(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+1432(SB)/8, $0xbfbc71c71c71c71c
-DATA constants<>+1440(SB)/8, $0x3fc2492492492492
-DATA constants<>+1448(SB)/8, $0x3fc2492492492492
-DATA constants<>+1456(SB)/8, $0xbfc999999999999a
-DATA constants<>+1464(SB)/8, $0xbfc999999999999a
-DATA constants<>+1472(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+1480(SB)/8, $0x3fe921fb54442d18
-DATA constants<>+1488(SB)/8, $0x400921fb54442d18
-DATA constants<>+1496(SB)/8, $0x400921fb54442d18
-DATA constants<>+1504(SB)/8, $0x4034000000000000
-DATA constants<>+1512(SB)/8, $0x4034000000000000
-DATA constants<>+1520(SB)/8, $0xbff0000000000000
-DATA constants<>+1528(SB)/8, $0xbff0000000000000
-DATA constants<>+1536(SB)/8, $0x3fd0000000000000
-DATA constants<>+1544(SB)/8, $0x3fd0000000000000
-DATA constants<>+1552(SB)/8, $0x4044000000000000
-DATA constants<>+1560(SB)/8, $0x4044000000000000
-DATA constants<>+1568(SB)/8, $0x43b0000000000000
-DATA constants<>+1576(SB)/8, $0x43b0000000000000
-DATA constants<>+1584(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1592(SB)/8, $0x3fe62e42fefa39ef
-DATA constants<>+1600(SB)/8, $0x3fb0842108421084
-DATA constants<>+1608(SB)/8, $0x3fb0842108421084
-DATA constants<>+1616(SB)/8, $0x3fad41d41d41d41d
-DATA constants<>+1624(SB)/8, $0x3fad41d41d41d41d
-DATA constants<>+1632(SB)/8, $0x3fb1a7b9611a7b96
-DATA constants<>+1640(SB)/8, $0x3fb1a7b9611a7b96
-DATA constants<>+1648(SB)/8, $0x3faf07c1f07c1f08
-DATA constants<>+1656(SB)/8, $0x3faf07c1f07c1f08
-DATA constants<>+1664(SB)/8, $0x3fb2f684bda12f68
-DATA constants<>+1672(SB)/8, $0x3fb2f684bda12f68
-DATA constants<>+1680(SB)/8, $0x3fb47ae147ae147b
-DATA constants<>+1688(SB)/8, $0x3fb47ae147ae147b
-DATA constants<>+1696(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+1704(SB)/8, $0x3cdd70b3537f4765
-DATA constants<>+1712(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+1720(SB)/8, $0x3c55f7919bc67b8c
-DATA constants<>+1728(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+1736(SB)/8, $0xbd1f56f071a885cf
-DATA constants<>+1744(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+1752(SB)/8, $0xbc9a2007af3447f5
-DATA constants<>+1760(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+1768(SB)/8, $0x3d5f683ae4a97006
-DATA constants<>+1776(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+1784(SB)/8, $0xbd9d8453cb0c46ea
-DATA constants<>+1792(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+1800(SB)/8, $0x3dd9e6ad5e55a730
-DATA constants<>+1808(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+1816(SB)/8, $0xbe151d7181c5d36c
-DATA constants<>+1824(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+1832(SB)/8, $0x3e4fcc5720624c1c
-DATA constants<>+1840(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+1848(SB)/8, $0xbe85f742ec43e71a
-DATA constants<>+1856(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+1864(SB)/8, $0x3ebb9e6c9dc651a2
-DATA constants<>+1872(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+1880(SB)/8, $0xbeef4d25c3e0c2ec
-DATA constants<>+1888(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+1896(SB)/8, $0x3f1f9a326f9b89b7
-DATA constants<>+1904(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+1912(SB)/8, $0xbf4c02db40040b85
-DATA constants<>+1920(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+1928(SB)/8, $0x3f7565bcd0e6a53e
-DATA constants<>+1936(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+1944(SB)/8, $0xbf9b82ce31288b50
-DATA constants<>+1952(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+1960(SB)/8, $0x3fbce2f21a042be2
-DATA constants<>+1968(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+1976(SB)/8, $0xbfd812746b0379e6
-DATA constants<>+1984(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+1992(SB)/8, $0x3ff20dd750429b6d
-DATA constants<>+2000(SB)/8, $0x403c000000000000
-DATA constants<>+2008(SB)/8, $0x403c000000000000
-DATA constants<>+2016(SB)/8, $0x4010000000000000
-DATA constants<>+2024(SB)/8, $0x4010000000000000
-DATA constants<>+2032(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+2040(SB)/8, $0x3e1cfaa9c5e4277f
-DATA constants<>+2048(SB)/8, $0x3df40160d1adb988
-DATA constants<>+2056(SB)/8, $0x3df40160d1adb988
-DATA constants<>+2064(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+2072(SB)/8, $0xbe51d5640c39c0d0
-DATA constants<>+2080(SB)/8, $0x3e2210c99b005432
-DATA constants<>+2088(SB)/8, $0x3e2210c99b005432
-DATA constants<>+2096(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+2104(SB)/8, $0xbe5483e60ac5dc9c
-DATA constants<>+2112(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+2120(SB)/8, $0x3e7e689353c5351c
-DATA constants<>+2128(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+2136(SB)/8, $0x3e74adcd5a33bc12
-DATA constants<>+2144(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+2152(SB)/8, $0xbeabc665b5bc32e0
-DATA constants<>+2160(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+2168(SB)/8, $0x3e93926a51e8e59b
-DATA constants<>+2176(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+2184(SB)/8, $0x3ed7f3e45c11edb6
-DATA constants<>+2192(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+2200(SB)/8, $0xbee7882d18e0de3b
-DATA constants<>+2208(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+2216(SB)/8, $0xbef995b13f69bf1c
-DATA constants<>+2224(SB)/8, $0x3f23be033841de9e
-DATA constants<>+2232(SB)/8, $0x3f23be033841de9e
-DATA constants<>+2240(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+2248(SB)/8, $0xbf2a1df187957a7f
-DATA constants<>+2256(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+2264(SB)/8, $0xbf48d4a996717f66
-DATA constants<>+2272(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+2280(SB)/8, $0x3f749c6727714f2b
-DATA constants<>+2288(SB)/8, $0xbf909623885955c8
-DATA constants<>+2296(SB)/8, $0xbf909623885955c8
-DATA constants<>+2304(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+2312(SB)/8, $0x3fa3079edf6ae2eb
-DATA constants<>+2320(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+2328(SB)/8, $0xbfb0fb06dfe46db3
-DATA constants<>+2336(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+2344(SB)/8, $0x3fb7fee004e113a0
-DATA constants<>+2352(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+2360(SB)/8, $0xbfb9ddb23c3e924b
-DATA constants<>+2368(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+2376(SB)/8, $0x3fb16ecefcfa5400
-DATA constants<>+2384(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+2392(SB)/8, $0x3f8f7f5df66fd7e6
-DATA constants<>+2400(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+2408(SB)/8, $0xbfc1df1ad154a28f
-DATA constants<>+2416(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+2424(SB)/8, $0x3ff3ba5916e9fd7f
-DATA constants<>+2432(SB)/8, $0x01a56e1fc2f8f359
-DATA constants<>+2440(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+1088(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+1096(SB)/8, $0x01a56e1fc2f8f359
+DATA constants<>+1104(SB)/8, $0x3fd5555555555555
+DATA constants<>+1112(SB)/8, $0x3fd5555555555555
+DATA constants<>+1120(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+1128(SB)/8, $0x22de7c5f127bd87e
+DATA constants<>+1136(SB)/8, $0x5f138d352e5096af
+DATA constants<>+1144(SB)/8, $0x5f138d352e5096af
+DATA constants<>+1152(SB)/8, $0x3fda827999fcef32
+DATA constants<>+1160(SB)/8, $0x3fda827999fcef32
+DATA constants<>+1168(SB)/8, $0x0000000000000001
+DATA constants<>+1176(SB)/8, $0x0000000000000001
+DATA constants<>+1184(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+1192(SB)/8, $0xbf9bacf914c1bad0
+DATA constants<>+1200(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+1208(SB)/8, $0xbf98f9c18f9c18fa
+DATA constants<>+1216(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+1224(SB)/8, $0x3f9d41d41d41d41d
+DATA constants<>+1232(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+1240(SB)/8, $0x3f9a41a41a41a41a
+DATA constants<>+1248(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+1256(SB)/8, $0xbf9f07c1f07c1f08
+DATA constants<>+1264(SB)/8, $0x3fa0842108421084
+DATA constants<>+1272(SB)/8, $0x3fa0842108421084
+DATA constants<>+1280(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+1288(SB)/8, $0xbfa1a7b9611a7b96
+DATA constants<>+1296(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+1304(SB)/8, $0x3fa2f684bda12f68
+DATA constants<>+1312(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+1320(SB)/8, $0xbfa47ae147ae147b
+DATA constants<>+1328(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+1336(SB)/8, $0x3fa642c8590b2164
+DATA constants<>+1344(SB)/8, $0xbfa8618618618618
+DATA constants<>+1352(SB)/8, $0xbfa8618618618618
+DATA constants<>+1360(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+1368(SB)/8, $0x3faaf286bca1af28
+DATA constants<>+1376(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+1384(SB)/8, $0xbfae1e1e1e1e1e1e
+DATA constants<>+1392(SB)/8, $0x3fb1111111111111
+DATA constants<>+1400(SB)/8, $0x3fb1111111111111
+DATA constants<>+1408(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+1416(SB)/8, $0xbfb3b13b13b13b14
+DATA constants<>+1424(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+1432(SB)/8, $0x3fb745d1745d1746
+DATA constants<>+1440(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+1448(SB)/8, $0xbfbc71c71c71c71c
+DATA constants<>+1456(SB)/8, $0x3fc2492492492492
+DATA constants<>+1464(SB)/8, $0x3fc2492492492492
+DATA constants<>+1472(SB)/8, $0xbfc999999999999a
+DATA constants<>+1480(SB)/8, $0xbfc999999999999a
+DATA constants<>+1488(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+1496(SB)/8, $0x3fe921fb54442d18
+DATA constants<>+1504(SB)/8, $0x400921fb54442d18
+DATA constants<>+1512(SB)/8, $0x400921fb54442d18
+DATA constants<>+1520(SB)/8, $0x4034000000000000
+DATA constants<>+1528(SB)/8, $0x4034000000000000
+DATA constants<>+1536(SB)/8, $0xbff0000000000000
+DATA constants<>+1544(SB)/8, $0xbff0000000000000
+DATA constants<>+1552(SB)/8, $0x3fd0000000000000
+DATA constants<>+1560(SB)/8, $0x3fd0000000000000
+DATA constants<>+1568(SB)/8, $0x4044000000000000
+DATA constants<>+1576(SB)/8, $0x4044000000000000
+DATA constants<>+1584(SB)/8, $0x43b0000000000000
+DATA constants<>+1592(SB)/8, $0x43b0000000000000
+DATA constants<>+1600(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+1608(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+1616(SB)/8, $0x3fb0842108421084
+DATA constants<>+1624(SB)/8, $0x3fb0842108421084
+DATA constants<>+1632(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+1640(SB)/8, $0x3fad41d41d41d41d
+DATA constants<>+1648(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+1656(SB)/8, $0x3fb1a7b9611a7b96
+DATA constants<>+1664(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+1672(SB)/8, $0x3faf07c1f07c1f08
+DATA constants<>+1680(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+1688(SB)/8, $0x3fb2f684bda12f68
+DATA constants<>+1696(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+1704(SB)/8, $0x3fb47ae147ae147b
+DATA constants<>+1712(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+1720(SB)/8, $0x3cdd70b3537f4765
+DATA constants<>+1728(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+1736(SB)/8, $0x3c55f7919bc67b8c
+DATA constants<>+1744(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+1752(SB)/8, $0xbd1f56f071a885cf
+DATA constants<>+1760(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+1768(SB)/8, $0xbc9a2007af3447f5
+DATA constants<>+1776(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+1784(SB)/8, $0x3d5f683ae4a97006
+DATA constants<>+1792(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+1800(SB)/8, $0xbd9d8453cb0c46ea
+DATA constants<>+1808(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+1816(SB)/8, $0x3dd9e6ad5e55a730
+DATA constants<>+1824(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+1832(SB)/8, $0xbe151d7181c5d36c
+DATA constants<>+1840(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+1848(SB)/8, $0x3e4fcc5720624c1c
+DATA constants<>+1856(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+1864(SB)/8, $0xbe85f742ec43e71a
+DATA constants<>+1872(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+1880(SB)/8, $0x3ebb9e6c9dc651a2
+DATA constants<>+1888(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+1896(SB)/8, $0xbeef4d25c3e0c2ec
+DATA constants<>+1904(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+1912(SB)/8, $0x3f1f9a326f9b89b7
+DATA constants<>+1920(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+1928(SB)/8, $0xbf4c02db40040b85
+DATA constants<>+1936(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+1944(SB)/8, $0x3f7565bcd0e6a53e
+DATA constants<>+1952(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+1960(SB)/8, $0xbf9b82ce31288b50
+DATA constants<>+1968(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+1976(SB)/8, $0x3fbce2f21a042be2
+DATA constants<>+1984(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+1992(SB)/8, $0xbfd812746b0379e6
+DATA constants<>+2000(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+2008(SB)/8, $0x3ff20dd750429b6d
+DATA constants<>+2016(SB)/8, $0x403c000000000000
+DATA constants<>+2024(SB)/8, $0x403c000000000000
+DATA constants<>+2032(SB)/8, $0x4010000000000000
+DATA constants<>+2040(SB)/8, $0x4010000000000000
+DATA constants<>+2048(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+2056(SB)/8, $0x3e1cfaa9c5e4277f
+DATA constants<>+2064(SB)/8, $0x3df40160d1adb988
+DATA constants<>+2072(SB)/8, $0x3df40160d1adb988
+DATA constants<>+2080(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+2088(SB)/8, $0xbe51d5640c39c0d0
+DATA constants<>+2096(SB)/8, $0x3e2210c99b005432
+DATA constants<>+2104(SB)/8, $0x3e2210c99b005432
+DATA constants<>+2112(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+2120(SB)/8, $0xbe5483e60ac5dc9c
+DATA constants<>+2128(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+2136(SB)/8, $0x3e7e689353c5351c
+DATA constants<>+2144(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+2152(SB)/8, $0x3e74adcd5a33bc12
+DATA constants<>+2160(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+2168(SB)/8, $0xbeabc665b5bc32e0
+DATA constants<>+2176(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+2184(SB)/8, $0x3e93926a51e8e59b
+DATA constants<>+2192(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+2200(SB)/8, $0x3ed7f3e45c11edb6
+DATA constants<>+2208(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+2216(SB)/8, $0xbee7882d18e0de3b
+DATA constants<>+2224(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+2232(SB)/8, $0xbef995b13f69bf1c
+DATA constants<>+2240(SB)/8, $0x3f23be033841de9e
+DATA constants<>+2248(SB)/8, $0x3f23be033841de9e
+DATA constants<>+2256(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+2264(SB)/8, $0xbf2a1df187957a7f
+DATA constants<>+2272(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+2280(SB)/8, $0xbf48d4a996717f66
+DATA constants<>+2288(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+2296(SB)/8, $0x3f749c6727714f2b
+DATA constants<>+2304(SB)/8, $0xbf909623885955c8
+DATA constants<>+2312(SB)/8, $0xbf909623885955c8
+DATA constants<>+2320(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+2328(SB)/8, $0x3fa3079edf6ae2eb
+DATA constants<>+2336(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+2344(SB)/8, $0xbfb0fb06dfe46db3
+DATA constants<>+2352(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+2360(SB)/8, $0x3fb7fee004e113a0
+DATA constants<>+2368(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+2376(SB)/8, $0xbfb9ddb23c3e924b
+DATA constants<>+2384(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+2392(SB)/8, $0x3fb16ecefcfa5400
+DATA constants<>+2400(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+2408(SB)/8, $0x3f8f7f5df66fd7e6
+DATA constants<>+2416(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+2424(SB)/8, $0xbfc1df1ad154a28f
+DATA constants<>+2432(SB)/8, $0x3ff3ba5916e9fd7f
+DATA constants<>+2440(SB)/8, $0x3ff3ba5916e9fd7f
 DATA constants<>+2448(SB)/8, $0x4065600000000000
 DATA constants<>+2456(SB)/8, $0x4065600000000000
 DATA constants<>+2464(SB)/8, $0xbfd0000000000000

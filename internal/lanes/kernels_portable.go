@@ -38,6 +38,7 @@ var portableKernels = [...]func(in *Instr, bytes int) bool{
 	Log2:      portableLog2,
 	Log10:     portableLog10,
 	Pow:       portablePow,
+	PowBelow:  portablePowBelow,
 	Cbrt:      portableCbrt,
 	Hypot:     portableHypot,
 	Tan:       portableTan,
@@ -72,10 +73,10 @@ func portableAdd(in *Instr, bytes int) bool {
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := v0 + v1
-			dst[i] = v2
+			ai := a[i]
+			bi := b[i]
+			v0 := ai + bi
+			dst[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -100,10 +101,10 @@ func portableSub(in *Instr, bytes int) bool {
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := v0 - v1
-			dst[i] = v2
+			ai := a[i]
+			bi := b[i]
+			v0 := ai - bi
+			dst[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -128,10 +129,10 @@ func portableMul(in *Instr, bytes int) bool {
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := float64(v0 * v1)
-			dst[i] = v2
+			ai := a[i]
+			bi := b[i]
+			v0 := float64(ai * bi)
+			dst[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -156,10 +157,10 @@ func portableDiv(in *Instr, bytes int) bool {
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := v0 / v1
-			dst[i] = v2
+			ai := a[i]
+			bi := b[i]
+			v0 := ai / bi
+			dst[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -186,12 +187,12 @@ func portableMulAdd(in *Instr, bytes int) bool {
 		b := groupAt(b, bAt)
 		c := groupAt(c, cAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := float64(v0 * v1)
-			v3 := c[i]
-			v4 := v2 + v3
-			dst[i] = v4
+			ai := a[i]
+			bi := b[i]
+			v0 := float64(ai * bi)
+			ci := c[i]
+			v1 := v0 + ci
+			dst[i] = v1
 		}
 		lane(0)
 		lane(1)
@@ -219,12 +220,12 @@ func portableMulSub(in *Instr, bytes int) bool {
 		b := groupAt(b, bAt)
 		c := groupAt(c, cAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := float64(v0 * v1)
-			v3 := c[i]
-			v4 := v2 - v3
-			dst[i] = v4
+			ai := a[i]
+			bi := b[i]
+			v0 := float64(ai * bi)
+			ci := c[i]
+			v1 := v0 - ci
+			dst[i] = v1
 		}
 		lane(0)
 		lane(1)
@@ -252,12 +253,12 @@ func portableSubMul(in *Instr, bytes int) bool {
 		b := groupAt(b, bAt)
 		c := groupAt(c, cAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := float64(v0 * v1)
-			v3 := c[i]
-			v4 := v3 - v2
-			dst[i] = v4
+			ai := a[i]
+			bi := b[i]
+			v0 := float64(ai * bi)
+			ci := c[i]
+			v1 := ci - v0
+			dst[i] = v1
 		}
 		lane(0)
 		lane(1)
@@ -285,12 +286,12 @@ func portableMulMul(in *Instr, bytes int) bool {
 		b := groupAt(b, bAt)
 		c := groupAt(c, cAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := float64(v0 * v1)
-			v3 := c[i]
-			v4 := float64(v2 * v3)
-			dst[i] = v4
+			ai := a[i]
+			bi := b[i]
+			v0 := float64(ai * bi)
+			ci := c[i]
+			v1 := float64(v0 * ci)
+			dst[i] = v1
 		}
 		lane(0)
 		lane(1)
@@ -316,10 +317,10 @@ func portableChain(in *Instr, bytes int) bool {
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := quickChain(v0, v1)
-			dst[i] = v2
+			ai := a[i]
+			bi := b[i]
+			v0 := quickChain(ai, bi)
+			dst[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -346,12 +347,12 @@ func portableChainAdd(in *Instr, bytes int) bool {
 		b := groupAt(b, bAt)
 		c := groupAt(c, cAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := quickChain(v0, v1)
-			v3 := c[i]
-			v4 := v2 + v3
-			dst[i] = v4
+			ai := a[i]
+			bi := b[i]
+			v0 := quickChain(ai, bi)
+			ci := c[i]
+			v1 := v0 + ci
+			dst[i] = v1
 		}
 		lane(0)
 		lane(1)
@@ -379,12 +380,12 @@ func portableSubChain(in *Instr, bytes int) bool {
 		b := groupAt(b, bAt)
 		c := groupAt(c, cAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := quickChain(v0, v1)
-			v3 := c[i]
-			v4 := v3 - v2
-			dst[i] = v4
+			ai := a[i]
+			bi := b[i]
+			v0 := quickChain(ai, bi)
+			ci := c[i]
+			v1 := ci - v0
+			dst[i] = v1
 		}
 		lane(0)
 		lane(1)
@@ -408,8 +409,8 @@ func portableCopy(in *Instr, bytes int) bool {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		lane := func(i int) {
-			v0 := a[i]
-			dst[i] = v0
+			ai := a[i]
+			dst[i] = ai
 		}
 		lane(0)
 		lane(1)
@@ -431,9 +432,9 @@ func portableNeg(in *Instr, bytes int) bool {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := -v0
-			dst[i] = v1
+			ai := a[i]
+			v0 := -ai
+			dst[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -455,9 +456,9 @@ func portableAbs(in *Instr, bytes int) bool {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			dst[i] = v1
+			ai := a[i]
+			v0 := math.Abs(ai)
+			dst[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -479,12 +480,12 @@ func portableSign(in *Instr, bytes int) bool {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := math.Float64bits(v0) & uint64(0x8000000000000000)
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v2 := math.Float64bits(ai) & uint64(0x8000000000000000)
 			v3 := v2 | uint64(0x3ff0000000000000)
-			v4 := v0
-			if float64(0) < v1 {
+			v4 := ai
+			if float64(0) < v0 {
 				v4 = math.Float64frombits(v3)
 			}
 			dst[i] = v4
@@ -509,9 +510,9 @@ func portableSqrt(in *Instr, bytes int) bool {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := math.Sqrt(v0)
-			dst[i] = v1
+			ai := a[i]
+			v0 := math.Sqrt(ai)
+			dst[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -533,9 +534,9 @@ func portableFloor(in *Instr, bytes int) bool {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := math.Floor(v0)
-			dst[i] = v1
+			ai := a[i]
+			v0 := math.Floor(ai)
+			dst[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -557,9 +558,9 @@ func portableCeil(in *Instr, bytes int) bool {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := math.Ceil(v0)
-			dst[i] = v1
+			ai := a[i]
+			v0 := math.Ceil(ai)
+			dst[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -583,14 +584,14 @@ func portableMin(in *Instr, bytes int) bool {
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := lesser(v0, v1)
-			v3 := v2
-			if math.IsNaN(v0) || math.IsNaN(v1) {
-				v3 = math.Float64frombits(0x7ff8000000000001)
+			ai := a[i]
+			bi := b[i]
+			v0 := lesser(ai, bi)
+			v2 := v0
+			if math.IsNaN(ai) || math.IsNaN(bi) {
+				v2 = math.Float64frombits(0x7ff8000000000001)
 			}
-			dst[i] = v3
+			dst[i] = v2
 		}
 		lane(0)
 		lane(1)
@@ -615,14 +616,14 @@ func portableMax(in *Instr, bytes int) bool {
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := greater(v0, v1)
-			v3 := v2
-			if math.IsNaN(v0) || math.IsNaN(v1) {
-				v3 = math.Float64frombits(0x7ff8000000000001)
+			ai := a[i]
+			bi := b[i]
+			v0 := greater(ai, bi)
+			v2 := v0
+			if math.IsNaN(ai) || math.IsNaN(bi) {
+				v2 = math.Float64frombits(0x7ff8000000000001)
 			}
-			dst[i] = v3
+			dst[i] = v2
 		}
 		lane(0)
 		lane(1)
@@ -647,14 +648,14 @@ func portableLess(in *Instr, bytes int) bool {
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := float64(0)
-			if v0 < v1 {
-				v2 = float64(1)
+			ai := a[i]
+			bi := b[i]
+			v1 := float64(0)
+			if ai < bi {
+				v1 = float64(1)
 			}
-			v3 := v2
-			if math.IsNaN(v0) || math.IsNaN(v1) {
+			v3 := v1
+			if math.IsNaN(ai) || math.IsNaN(bi) {
 				v3 = math.Float64frombits(0x7ff8000000000001)
 			}
 			dst[i] = v3
@@ -682,14 +683,14 @@ func portableLessEqual(in *Instr, bytes int) bool {
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := float64(0)
-			if v0 <= v1 {
-				v2 = float64(1)
+			ai := a[i]
+			bi := b[i]
+			v1 := float64(0)
+			if ai <= bi {
+				v1 = float64(1)
 			}
-			v3 := v2
-			if math.IsNaN(v0) || math.IsNaN(v1) {
+			v3 := v1
+			if math.IsNaN(ai) || math.IsNaN(bi) {
 				v3 = math.Float64frombits(0x7ff8000000000001)
 			}
 			dst[i] = v3
@@ -717,14 +718,14 @@ func portableEqual(in *Instr, bytes int) bool {
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := b[i]
-			v2 := float64(0)
-			if v0 == v1 {
-				v2 = float64(1)
+			ai := a[i]
+			bi := b[i]
+			v1 := float64(0)
+			if ai == bi {
+				v1 = float64(1)
 			}
-			v3 := v2
-			if math.IsNaN(v0) || math.IsNaN(v1) {
+			v3 := v1
+			if math.IsNaN(ai) || math.IsNaN(bi) {
 				v3 = math.Float64frombits(0x7ff8000000000001)
 			}
 			dst[i] = v3
@@ -754,18 +755,18 @@ func portableSelect(in *Instr, bytes int) bool {
 		b := groupAt(b, bAt)
 		c := groupAt(c, cAt)
 		lane := func(i int) {
-			v0 := a[i]
-			v1 := c[i]
-			v2 := b[i]
-			v3 := v2
-			if v0 == float64(0) {
-				v3 = v1
+			ai := a[i]
+			ci := c[i]
+			bi := b[i]
+			v1 := bi
+			if ai == float64(0) {
+				v1 = ci
 			}
-			v4 := v3
-			if math.IsNaN(v0) {
-				v4 = math.Float64frombits(0x7ff8000000000001)
+			v3 := v1
+			if math.IsNaN(ai) {
+				v3 = math.Float64frombits(0x7ff8000000000001)
 			}
-			dst[i] = v4
+			dst[i] = v3
 		}
 		lane(0)
 		lane(1)
@@ -785,40 +786,60 @@ func portableSelect(in *Instr, bytes int) bool {
 func portableExp(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v3s [Group]float64
+	var v5s [Group]float64
+	var v6s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v20s [Group]float64
+	var v21s [Group]float64
+	var v23s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := greater(float64(-746), v0)
-			v2 := lesser(float64(712), v1)
-			v3 := v2*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v4 := v3 - float64(6.755399441055744e+15)
-			v5 := v2 - v4*float64(0.6931471803691238)
-			v6 := v5 - v4*float64(1.9082149292705877e-10)
-			v7 := float64(v6 * v6)
-			v8 := float64(1.6059043836821613e-10)*v7 + float64(2.505210838544172e-08)
-			v9 := float64(2.08767569878681e-09)*v7 + float64(2.755731922398589e-07)
-			v10 := v8*v7 + float64(2.7557319223985893e-06)
-			v11 := v9*v7 + float64(2.48015873015873e-05)
-			v12 := v10*v7 + float64(0.0001984126984126984)
-			v13 := v11*v7 + float64(0.001388888888888889)
-			v14 := v12*v7 + float64(0.008333333333333333)
-			v15 := v13*v7 + float64(0.041666666666666664)
-			v16 := v14*v7 + float64(0.16666666666666666)
-			v17 := v15*v7 + float64(0.5)
-			v18 := v16*v6 + v17
-			v19 := float64(v6 * v6)
-			v20 := v19*v18 + v6
-			v21 := v20 + float64(1)
-			v22 := v4*float64(0.5) + float64(6.755399441056767e+15)
-			v23 := v4 - v22
-			v24 := v23 + float64(1.3510798882113534e+16)
-			v25 := math.Float64bits(v22) << 52
-			v26 := float64(v21 * math.Float64frombits(v25))
-			v27 := math.Float64bits(v24) << 52
-			v28 := float64(v26 * math.Float64frombits(v27))
-			dst[i] = v28
+			ai := a[i]
+			v0 := greater(float64(-746), ai)
+			v1 := lesser(float64(712), v0)
+			v2 := v1*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v3 := v2 - float64(6.755399441055744e+15)
+			v3s[i] = v3
+			v4 := v1 - v3*float64(0.6931471803691238)
+			v5 := v4 - v3*float64(1.9082149292705877e-10)
+			v5s[i] = v5
+			v6 := float64(v5 * v5)
+			v6s[i] = v6
+			v7 := float64(1.6059043836821613e-10)*v6 + float64(2.505210838544172e-08)
+			v8 := float64(2.08767569878681e-09)*v6 + float64(2.755731922398589e-07)
+			v9 := v7*v6 + float64(2.7557319223985893e-06)
+			v10 := v8*v6 + float64(2.48015873015873e-05)
+			v10s[i] = v10
+			v11 := v9*v6 + float64(0.0001984126984126984)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v6s[i] + float64(0.001388888888888889)
+			v13 := v11s[i]*v6s[i] + float64(0.008333333333333333)
+			v14 := v12*v6s[i] + float64(0.041666666666666664)
+			v15 := v13*v6s[i] + float64(0.16666666666666666)
+			v16 := v14*v6s[i] + float64(0.5)
+			v17 := v15*v5s[i] + v16
+			v18 := float64(v5s[i] * v5s[i])
+			v19 := v18*v17 + v5s[i]
+			v20 := v19 + float64(1)
+			v20s[i] = v20
+			v21 := v3s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v21s[i] = v21
+			v22 := v3s[i] - v21
+			v23 := v22 + float64(1.3510798882113534e+16)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := math.Float64bits(v21s[i]) << 52
+			v25 := float64(v20s[i] * math.Float64frombits(v24))
+			v26 := math.Float64bits(v23s[i]) << 52
+			v27 := float64(v25 * math.Float64frombits(v26))
+			dst[i] = v27
 		}
 		aAt += aStep
 	}
@@ -828,62 +849,90 @@ func portableExp(in *Instr, bytes int) bool {
 func portableLog(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v7s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v12s [Group]float64
+	var v14s [Group]float64
+	var v15s [Group]float64
+	var v16s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v34s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := float64(v0 * float64(1.8014398509481984e+16))
-			v2 := v0
-			if v0 < float64(2.2250738585072014e-308) {
+			ai := a[i]
+			v1 := float64(ai * float64(1.8014398509481984e+16))
+			v2 := ai
+			if ai < float64(2.2250738585072014e-308) {
 				v2 = v1
 			}
 			v3 := math.Float64bits(v2) + uint64(0x95f6200000000)
 			v4 := float64(4.503599627371519e+15)
-			if v0 < float64(2.2250738585072014e-308) {
+			if ai < float64(2.2250738585072014e-308) {
 				v4 = float64(4.503599627371573e+15)
 			}
 			v5 := v3 >> 52
 			v6 := v5 | uint64(0x4330000000000000)
 			v7 := math.Float64frombits(v6) - v4
+			v7s[i] = v7
 			v8 := v3 & uint64(0xfffffffffffff)
 			v9 := v8 + uint64(0x3fe6a09e00000000)
 			v10 := math.Float64frombits(v9) - float64(1)
+			v10s[i] = v10
 			v11 := v10 + float64(2)
-			v12 := v10 / v11
-			v13 := float64(v10 * v10)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i] / v11s[i]
+			v12s[i] = v12
+			v13 := float64(v10s[i] * v10s[i])
 			v14 := float64(v13 * float64(0.5))
+			v14s[i] = v14
 			v15 := float64(v12 * v12)
+			v15s[i] = v15
 			v16 := float64(v15 * v15)
+			v16s[i] = v16
 			v17 := float64(0.08695652173913043)*v16 + float64(0.10526315789473684)
 			v18 := float64(0.09523809523809523)*v16 + float64(0.11764705882352941)
 			v19 := v17*v16 + float64(0.13333333333333333)
 			v20 := v18*v16 + float64(0.15384615384615385)
 			v21 := v19*v16 + float64(0.18181818181818182)
 			v22 := v20*v16 + float64(0.2222222222222222)
+			v22s[i] = v22
 			v23 := v21*v16 + float64(0.2857142857142857)
-			v24 := v22*v16 + float64(0.4)
-			v25 := v23*v16 + float64(0.6666666666666666)
-			v26 := v24*v15 + v25
-			v27 := float64(v15 * v26)
-			v28 := v14 + v27
-			v29 := v14 - v12*v28
-			v30 := v10 - v29
-			v31 := v7*float64(1.9082149292705877e-10) + v30
-			v32 := v7*float64(0.6931471803691238) + v31
-			v33 := v32
-			if !(v0 < math.Float64frombits(0x7ff0000000000000)) {
-				v33 = v0
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v16s[i] + float64(0.4)
+			v25 := v23s[i]*v16s[i] + float64(0.6666666666666666)
+			v26 := v24*v15s[i] + v25
+			v27 := float64(v15s[i] * v26)
+			v28 := v14s[i] + v27
+			v29 := v14s[i] - v12s[i]*v28
+			v30 := v10s[i] - v29
+			v31 := v7s[i]*float64(1.9082149292705877e-10) + v30
+			v32 := v7s[i]*float64(0.6931471803691238) + v31
+			ai := a[i]
+			v34 := v32
+			if !(ai < math.Float64frombits(0x7ff0000000000000)) {
+				v34 = ai
 			}
-			v34 := v33
-			if v0 == float64(0) {
-				v34 = math.Float64frombits(0xfff0000000000000)
+			v34s[i] = v34
+		}
+		for i := range Group {
+			ai := a[i]
+			v36 := v34s[i]
+			if ai == float64(0) {
+				v36 = math.Float64frombits(0xfff0000000000000)
 			}
-			v35 := v34
-			if v0 < float64(0) {
-				v35 = math.Float64frombits(0x7ff8000000000001)
+			v38 := v36
+			if ai < float64(0) {
+				v38 = math.Float64frombits(0x7ff8000000000001)
 			}
-			dst[i] = v35
+			dst[i] = v38
 		}
 		aAt += aStep
 	}
@@ -894,59 +943,92 @@ func portableSinCos(in *Instr, bytes int) bool {
 	dst := in.Dst
 	second := in.Second
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v5s [Group]float64
+	var v9s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v20s [Group]float64
+	var v21s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v29s [Group]float64
+	var v30s [Group]uint64
+	var v31s [Group]uint64
+	var v33s [Group]uint64
+	var v35s [Group]uint64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		second := groupAt(second, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			if (float64(3.5184372088832e+13) < v1) && (v1 < math.Float64frombits(0x7ff0000000000000)) {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			if (float64(3.5184372088832e+13) < v0) && (v0 < math.Float64frombits(0x7ff0000000000000)) {
 				return false
 			}
-			v2 := v1*float64(0.6366197723675814) + float64(6.755399441055744e+15)
-			v3 := v2 - float64(6.755399441055744e+15)
-			v4 := math.FMA(-v3, float64(1.5707963267948966), v1)
-			v5 := math.FMA(-v3, float64(6.123233995736766e-17), v4)
-			v6 := v5 - v3*float64(-1.4973849048591698e-33)
-			v7 := float64(v6 * v6)
-			v8 := float64(v7 * v6)
-			v9 := float64(v7 * v7)
-			v10 := float64(-2.8114572543455206e-15)*v9 + float64(-1.6059043836821613e-10)
-			v11 := float64(7.647163731819816e-13)*v9 + float64(2.505210838544172e-08)
-			v12 := v10*v9 + float64(-2.7557319223985893e-06)
-			v13 := v11*v9 + float64(0.0001984126984126984)
-			v14 := v12*v9 + float64(-0.008333333333333333)
-			v15 := v13*v9 + float64(0.16666666666666666)
-			v16 := v14*v7 + v15
-			v17 := v6 - v8*v16
-			v18 := float64(v7 * v7)
-			v19 := float64(4.779477332387385e-14)*v18 + float64(2.08767569878681e-09)
-			v20 := float64(-1.1470745597729725e-11)*v18 + float64(-2.755731922398589e-07)
-			v21 := v19*v18 + float64(2.48015873015873e-05)
-			v22 := v20*v18 + float64(-0.001388888888888889)
-			v23 := v21*v18 + float64(0.041666666666666664)
-			v24 := v22*v7 + v23
-			v25 := v7*v24 + float64(-0.5)
-			v26 := v7*v25 + float64(1)
-			v27 := math.Float64bits(v2) << 63
-			v28 := math.Float64bits(v2) << 62
-			v29 := math.Float64bits(v17)
-			if int64(v27) < 0 {
-				v29 = math.Float64bits(v26)
+			v5 := v0*float64(0.6366197723675814) + float64(6.755399441055744e+15)
+			v5s[i] = v5
+			v6 := v5 - float64(6.755399441055744e+15)
+			v7 := math.FMA(-v6, float64(1.5707963267948966), v0)
+			v8 := math.FMA(-v6, float64(6.123233995736766e-17), v7)
+			v9 := v8 - v6*float64(-1.4973849048591698e-33)
+			v9s[i] = v9
+			v10 := float64(v9 * v9)
+			v10s[i] = v10
+			v11 := float64(v10 * v9)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := float64(v10s[i] * v10s[i])
+			v13 := float64(-2.8114572543455206e-15)*v12 + float64(-1.6059043836821613e-10)
+			v14 := float64(7.647163731819816e-13)*v12 + float64(2.505210838544172e-08)
+			v15 := v13*v12 + float64(-2.7557319223985893e-06)
+			v16 := v14*v12 + float64(0.0001984126984126984)
+			v17 := v15*v12 + float64(-0.008333333333333333)
+			v18 := v16*v12 + float64(0.16666666666666666)
+			v19 := v17*v10s[i] + v18
+			v20 := v9s[i] - v11s[i]*v19
+			v20s[i] = v20
+			v21 := float64(v10s[i] * v10s[i])
+			v21s[i] = v21
+			v22 := float64(4.779477332387385e-14)*v21 + float64(2.08767569878681e-09)
+			v22s[i] = v22
+			v23 := float64(-1.1470745597729725e-11)*v21 + float64(-2.755731922398589e-07)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v21s[i] + float64(2.48015873015873e-05)
+			v25 := v23s[i]*v21s[i] + float64(-0.001388888888888889)
+			v26 := v24*v21s[i] + float64(0.041666666666666664)
+			v27 := v25*v10s[i] + v26
+			v28 := v10s[i]*v27 + float64(-0.5)
+			v29 := v10s[i]*v28 + float64(1)
+			v29s[i] = v29
+			v30 := math.Float64bits(v5s[i]) << 63
+			v30s[i] = v30
+			v31 := math.Float64bits(v5s[i]) << 62
+			v31s[i] = v31
+			v33 := math.Float64bits(v20s[i])
+			if int64(v30) < 0 {
+				v33 = math.Float64bits(v29)
 			}
-			v30 := v28 ^ math.Float64bits(v0)
-			v31 := v30 & uint64(0x8000000000000000)
-			v32 := v29 ^ v31
-			v33 := math.Float64bits(v26)
-			if int64(v27) < 0 {
-				v33 = math.Float64bits(v17)
-			}
-			v34 := v28 ^ v27
+			v33s[i] = v33
+			ai := a[i]
+			v34 := v31 ^ math.Float64bits(ai)
 			v35 := v34 & uint64(0x8000000000000000)
-			v36 := v33 ^ v35
-			dst[i] = math.Float64frombits(v32)
-			second[i] = math.Float64frombits(v36)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v33s[i] ^ v35s[i]
+			v37 := math.Float64bits(v29s[i])
+			if int64(v30s[i]) < 0 {
+				v37 = math.Float64bits(v20s[i])
+			}
+			v38 := v31s[i] ^ v30s[i]
+			v39 := v38 & uint64(0x8000000000000000)
+			v40 := v37 ^ v39
+			dst[i] = math.Float64frombits(v36)
+			second[i] = math.Float64frombits(v40)
 		}
 		aAt += aStep
 	}
@@ -956,44 +1038,64 @@ func portableSinCos(in *Instr, bytes int) bool {
 func portableExpm1(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v3s [Group]float64
+	var v5s [Group]float64
+	var v6s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v19s [Group]float64
+	var v21s [Group]float64
+	var v23s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := greater(float64(-40), v0)
-			v2 := lesser(float64(712), v1)
-			v3 := v2*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v4 := v3 - float64(6.755399441055744e+15)
-			v5 := v2 - v4*float64(0.6931471803691238)
-			v6 := v5 - v4*float64(1.9082149292705877e-10)
-			v7 := float64(v6 * v6)
-			v8 := float64(1.6059043836821613e-10)*v7 + float64(2.505210838544172e-08)
-			v9 := float64(2.08767569878681e-09)*v7 + float64(2.755731922398589e-07)
-			v10 := v8*v7 + float64(2.7557319223985893e-06)
-			v11 := v9*v7 + float64(2.48015873015873e-05)
-			v12 := v10*v7 + float64(0.0001984126984126984)
-			v13 := v11*v7 + float64(0.001388888888888889)
-			v14 := v12*v7 + float64(0.008333333333333333)
-			v15 := v13*v7 + float64(0.041666666666666664)
-			v16 := v14*v7 + float64(0.16666666666666666)
-			v17 := v15*v7 + float64(0.5)
-			v18 := v16*v6 + v17
-			v19 := float64(v6 * v6)
-			v20 := v19*v18 + v6
-			v21 := lesser(float64(1024), v4)
-			v22 := v21*float64(0.5) + float64(6.755399441056767e+15)
-			v23 := v21 - v22
-			v24 := v23 + float64(1.3510798882113534e+16)
-			v25 := math.Float64bits(v22) << 52
-			v26 := float64(float64(0.5) * math.Float64frombits(v25))
-			v27 := math.Float64bits(v24) << 52
-			v28 := float64(v26 * math.Float64frombits(v27))
-			v29 := v28 - float64(0.5)
-			v30 := v28*v20 + v29
-			v31 := v30 + v30
+			ai := a[i]
+			v0 := greater(float64(-40), ai)
+			v1 := lesser(float64(712), v0)
+			v2 := v1*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v3 := v2 - float64(6.755399441055744e+15)
+			v3s[i] = v3
+			v4 := v1 - v3*float64(0.6931471803691238)
+			v5 := v4 - v3*float64(1.9082149292705877e-10)
+			v5s[i] = v5
+			v6 := float64(v5 * v5)
+			v6s[i] = v6
+			v7 := float64(1.6059043836821613e-10)*v6 + float64(2.505210838544172e-08)
+			v8 := float64(2.08767569878681e-09)*v6 + float64(2.755731922398589e-07)
+			v9 := v7*v6 + float64(2.7557319223985893e-06)
+			v10 := v8*v6 + float64(2.48015873015873e-05)
+			v10s[i] = v10
+			v11 := v9*v6 + float64(0.0001984126984126984)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v6s[i] + float64(0.001388888888888889)
+			v13 := v11s[i]*v6s[i] + float64(0.008333333333333333)
+			v14 := v12*v6s[i] + float64(0.041666666666666664)
+			v15 := v13*v6s[i] + float64(0.16666666666666666)
+			v16 := v14*v6s[i] + float64(0.5)
+			v17 := v15*v5s[i] + v16
+			v18 := float64(v5s[i] * v5s[i])
+			v19 := v18*v17 + v5s[i]
+			v19s[i] = v19
+			v20 := lesser(float64(1024), v3s[i])
+			v21 := v20*float64(0.5) + float64(6.755399441056767e+15)
+			v21s[i] = v21
+			v22 := v20 - v21
+			v23 := v22 + float64(1.3510798882113534e+16)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := math.Float64bits(v21s[i]) << 52
+			v25 := float64(float64(0.5) * math.Float64frombits(v24))
+			v26 := math.Float64bits(v23s[i]) << 52
+			v27 := float64(v25 * math.Float64frombits(v26))
+			v28 := v27 - float64(0.5)
+			v29 := v27*v19s[i] + v28
+			v31 := v29 + v29
 			v32 := v31
-			if float64(1024) < v4 {
+			if float64(1024) < v3s[i] {
 				v32 = math.Float64frombits(0x7ff0000000000000)
 			}
 			dst[i] = v32
@@ -1006,71 +1108,101 @@ func portableExpm1(in *Instr, bytes int) bool {
 func portableLog1p(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v0s [Group]float64
+	var v3s [Group]float64
+	var v7s [Group]uint64
+	var v11s [Group]float64
+	var v14s [Group]float64
+	var v16s [Group]float64
+	var v18s [Group]float64
+	var v19s [Group]float64
+	var v20s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v35s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := v0 + float64(1)
-			v2 := v1 - float64(1)
-			v3 := v0 - v2
-			v4 := v3 / v1
-			v5 := float64(v1 * float64(1.8014398509481984e+16))
-			v6 := v1
-			if v1 < float64(2.2250738585072014e-308) {
+			ai := a[i]
+			v0 := ai + float64(1)
+			v0s[i] = v0
+			v1 := v0 - float64(1)
+			v2 := ai - v1
+			v3 := v2 / v0
+			v3s[i] = v3
+			v5 := float64(v0 * float64(1.8014398509481984e+16))
+			v6 := v0
+			if v0 < float64(2.2250738585072014e-308) {
 				v6 = v5
 			}
 			v7 := math.Float64bits(v6) + uint64(0x95f6200000000)
+			v7s[i] = v7
 			v8 := float64(4.503599627371519e+15)
-			if v1 < float64(2.2250738585072014e-308) {
+			if v0 < float64(2.2250738585072014e-308) {
 				v8 = float64(4.503599627371573e+15)
 			}
 			v9 := v7 >> 52
 			v10 := v9 | uint64(0x4330000000000000)
 			v11 := math.Float64frombits(v10) - v8
-			v12 := v7 & uint64(0xfffffffffffff)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v7s[i] & uint64(0xfffffffffffff)
 			v13 := v12 + uint64(0x3fe6a09e00000000)
 			v14 := math.Float64frombits(v13) - float64(1)
+			v14s[i] = v14
 			v15 := v14 + float64(2)
 			v16 := v14 / v15
+			v16s[i] = v16
 			v17 := float64(v14 * v14)
 			v18 := float64(v17 * float64(0.5))
+			v18s[i] = v18
 			v19 := float64(v16 * v16)
+			v19s[i] = v19
 			v20 := float64(v19 * v19)
+			v20s[i] = v20
 			v21 := float64(0.08695652173913043)*v20 + float64(0.10526315789473684)
 			v22 := float64(0.09523809523809523)*v20 + float64(0.11764705882352941)
+			v22s[i] = v22
 			v23 := v21*v20 + float64(0.13333333333333333)
-			v24 := v22*v20 + float64(0.15384615384615385)
-			v25 := v23*v20 + float64(0.18181818181818182)
-			v26 := v24*v20 + float64(0.2222222222222222)
-			v27 := v25*v20 + float64(0.2857142857142857)
-			v28 := v26*v20 + float64(0.4)
-			v29 := v27*v20 + float64(0.6666666666666666)
-			v30 := v28*v19 + v29
-			v31 := float64(v19 * v30)
-			v32 := v18 + v31
-			v33 := v18 - v16*v32
-			v34 := v14 - v33
-			v35 := v11*float64(1.9082149292705877e-10) + v34
-			v36 := v11*float64(0.6931471803691238) + v35
-			v37 := v36
-			if !(v1 < math.Float64frombits(0x7ff0000000000000)) {
-				v37 = v1
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v20s[i] + float64(0.15384615384615385)
+			v25 := v23s[i]*v20s[i] + float64(0.18181818181818182)
+			v26 := v24*v20s[i] + float64(0.2222222222222222)
+			v27 := v25*v20s[i] + float64(0.2857142857142857)
+			v28 := v26*v20s[i] + float64(0.4)
+			v29 := v27*v20s[i] + float64(0.6666666666666666)
+			v30 := v28*v19s[i] + v29
+			v31 := float64(v19s[i] * v30)
+			v32 := v18s[i] + v31
+			v33 := v18s[i] - v16s[i]*v32
+			v34 := v14s[i] - v33
+			v35 := v11s[i]*float64(1.9082149292705877e-10) + v34
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v11s[i]*float64(0.6931471803691238) + v35s[i]
+			v38 := v36
+			if !(v0s[i] < math.Float64frombits(0x7ff0000000000000)) {
+				v38 = v0s[i]
 			}
-			v38 := v37
-			if v1 == float64(0) {
-				v38 = math.Float64frombits(0xfff0000000000000)
+			v40 := v38
+			if v0s[i] == float64(0) {
+				v40 = math.Float64frombits(0xfff0000000000000)
 			}
-			v39 := v38
-			if v1 < float64(0) {
-				v39 = math.Float64frombits(0x7ff8000000000001)
+			v42 := v40
+			if v0s[i] < float64(0) {
+				v42 = math.Float64frombits(0x7ff8000000000001)
 			}
-			v40 := v4
-			if math.IsNaN(v4) {
-				v40 = float64(0)
+			v44 := v3s[i]
+			if math.IsNaN(v3s[i]) {
+				v44 = float64(0)
 			}
-			v41 := v39 + v40
-			dst[i] = v41
+			v45 := v42 + v44
+			dst[i] = v45
 		}
 		aAt += aStep
 	}
@@ -1080,61 +1212,89 @@ func portableLog1p(in *Instr, bytes int) bool {
 func portableLog2(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v7s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v12s [Group]float64
+	var v14s [Group]float64
+	var v15s [Group]float64
+	var v16s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v35s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := float64(v0 * float64(1.8014398509481984e+16))
-			v2 := v0
-			if v0 < float64(2.2250738585072014e-308) {
+			ai := a[i]
+			v1 := float64(ai * float64(1.8014398509481984e+16))
+			v2 := ai
+			if ai < float64(2.2250738585072014e-308) {
 				v2 = v1
 			}
 			v3 := math.Float64bits(v2) + uint64(0x95f6200000000)
 			v4 := float64(4.503599627371519e+15)
-			if v0 < float64(2.2250738585072014e-308) {
+			if ai < float64(2.2250738585072014e-308) {
 				v4 = float64(4.503599627371573e+15)
 			}
 			v5 := v3 >> 52
 			v6 := v5 | uint64(0x4330000000000000)
 			v7 := math.Float64frombits(v6) - v4
+			v7s[i] = v7
 			v8 := v3 & uint64(0xfffffffffffff)
 			v9 := v8 + uint64(0x3fe6a09e00000000)
 			v10 := math.Float64frombits(v9) - float64(1)
+			v10s[i] = v10
 			v11 := v10 + float64(2)
-			v12 := v10 / v11
-			v13 := float64(v10 * v10)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i] / v11s[i]
+			v12s[i] = v12
+			v13 := float64(v10s[i] * v10s[i])
 			v14 := float64(v13 * float64(0.5))
+			v14s[i] = v14
 			v15 := float64(v12 * v12)
+			v15s[i] = v15
 			v16 := float64(v15 * v15)
+			v16s[i] = v16
 			v17 := float64(0.08695652173913043)*v16 + float64(0.10526315789473684)
 			v18 := float64(0.09523809523809523)*v16 + float64(0.11764705882352941)
 			v19 := v17*v16 + float64(0.13333333333333333)
 			v20 := v18*v16 + float64(0.15384615384615385)
 			v21 := v19*v16 + float64(0.18181818181818182)
 			v22 := v20*v16 + float64(0.2222222222222222)
+			v22s[i] = v22
 			v23 := v21*v16 + float64(0.2857142857142857)
-			v24 := v22*v16 + float64(0.4)
-			v25 := v23*v16 + float64(0.6666666666666666)
-			v26 := v24*v15 + v25
-			v27 := float64(v15 * v26)
-			v28 := v14 + v27
-			v29 := v14 - v12*v28
-			v30 := v10 - v29
-			v31 := v30*float64(1.4426950408889634) + v7
-			v32 := v31
-			if !(v0 < math.Float64frombits(0x7ff0000000000000)) {
-				v32 = v0
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v16s[i] + float64(0.4)
+			v25 := v23s[i]*v16s[i] + float64(0.6666666666666666)
+			v26 := v24*v15s[i] + v25
+			v27 := float64(v15s[i] * v26)
+			v28 := v14s[i] + v27
+			v29 := v14s[i] - v12s[i]*v28
+			v30 := v10s[i] - v29
+			v31 := v30*float64(1.4426950408889634) + v7s[i]
+			ai := a[i]
+			v33 := v31
+			if !(ai < math.Float64frombits(0x7ff0000000000000)) {
+				v33 = ai
 			}
-			v33 := v32
-			if v0 == float64(0) {
-				v33 = math.Float64frombits(0xfff0000000000000)
+			v35 := v33
+			if ai == float64(0) {
+				v35 = math.Float64frombits(0xfff0000000000000)
 			}
-			v34 := v33
-			if v0 < float64(0) {
-				v34 = math.Float64frombits(0x7ff8000000000001)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			ai := a[i]
+			v37 := v35s[i]
+			if ai < float64(0) {
+				v37 = math.Float64frombits(0x7ff8000000000001)
 			}
-			dst[i] = v34
+			dst[i] = v37
 		}
 		aAt += aStep
 	}
@@ -1144,63 +1304,91 @@ func portableLog2(in *Instr, bytes int) bool {
 func portableLog10(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v7s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v12s [Group]float64
+	var v14s [Group]float64
+	var v15s [Group]float64
+	var v16s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v35s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := float64(v0 * float64(1.8014398509481984e+16))
-			v2 := v0
-			if v0 < float64(2.2250738585072014e-308) {
+			ai := a[i]
+			v1 := float64(ai * float64(1.8014398509481984e+16))
+			v2 := ai
+			if ai < float64(2.2250738585072014e-308) {
 				v2 = v1
 			}
 			v3 := math.Float64bits(v2) + uint64(0x95f6200000000)
 			v4 := float64(4.503599627371519e+15)
-			if v0 < float64(2.2250738585072014e-308) {
+			if ai < float64(2.2250738585072014e-308) {
 				v4 = float64(4.503599627371573e+15)
 			}
 			v5 := v3 >> 52
 			v6 := v5 | uint64(0x4330000000000000)
 			v7 := math.Float64frombits(v6) - v4
+			v7s[i] = v7
 			v8 := v3 & uint64(0xfffffffffffff)
 			v9 := v8 + uint64(0x3fe6a09e00000000)
 			v10 := math.Float64frombits(v9) - float64(1)
+			v10s[i] = v10
 			v11 := v10 + float64(2)
-			v12 := v10 / v11
-			v13 := float64(v10 * v10)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i] / v11s[i]
+			v12s[i] = v12
+			v13 := float64(v10s[i] * v10s[i])
 			v14 := float64(v13 * float64(0.5))
+			v14s[i] = v14
 			v15 := float64(v12 * v12)
+			v15s[i] = v15
 			v16 := float64(v15 * v15)
+			v16s[i] = v16
 			v17 := float64(0.08695652173913043)*v16 + float64(0.10526315789473684)
 			v18 := float64(0.09523809523809523)*v16 + float64(0.11764705882352941)
 			v19 := v17*v16 + float64(0.13333333333333333)
 			v20 := v18*v16 + float64(0.15384615384615385)
 			v21 := v19*v16 + float64(0.18181818181818182)
 			v22 := v20*v16 + float64(0.2222222222222222)
+			v22s[i] = v22
 			v23 := v21*v16 + float64(0.2857142857142857)
-			v24 := v22*v16 + float64(0.4)
-			v25 := v23*v16 + float64(0.6666666666666666)
-			v26 := v24*v15 + v25
-			v27 := float64(v15 * v26)
-			v28 := v14 + v27
-			v29 := v14 - v12*v28
-			v30 := v10 - v29
-			v31 := float64(v7 * float64(1.1451100898021838e-10))
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v16s[i] + float64(0.4)
+			v25 := v23s[i]*v16s[i] + float64(0.6666666666666666)
+			v26 := v24*v15s[i] + v25
+			v27 := float64(v15s[i] * v26)
+			v28 := v14s[i] + v27
+			v29 := v14s[i] - v12s[i]*v28
+			v30 := v10s[i] - v29
+			v31 := float64(v7s[i] * float64(1.1451100898021838e-10))
 			v32 := v30*float64(0.4342944819032518) + v31
-			v33 := v7*float64(0.3010299955494702) + v32
-			v34 := v33
-			if !(v0 < math.Float64frombits(0x7ff0000000000000)) {
-				v34 = v0
+			v33 := v7s[i]*float64(0.3010299955494702) + v32
+			ai := a[i]
+			v35 := v33
+			if !(ai < math.Float64frombits(0x7ff0000000000000)) {
+				v35 = ai
 			}
-			v35 := v34
-			if v0 == float64(0) {
-				v35 = math.Float64frombits(0xfff0000000000000)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			ai := a[i]
+			v37 := v35s[i]
+			if ai == float64(0) {
+				v37 = math.Float64frombits(0xfff0000000000000)
 			}
-			v36 := v35
-			if v0 < float64(0) {
-				v36 = math.Float64frombits(0x7ff8000000000001)
+			v39 := v37
+			if ai < float64(0) {
+				v39 = math.Float64frombits(0x7ff8000000000001)
 			}
-			dst[i] = v36
+			dst[i] = v39
 		}
 		aAt += aStep
 	}
@@ -1211,127 +1399,210 @@ func portablePow(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
 	b, bAt, bStep := in.Args[1], 0, int(in.Steps[1])
+	var v0s [Group]float64
+	var v8s [Group]uint64
+	var v9s [Group]float64
+	var v11s [Group]uint64
+	var v12s [Group]float64
+	var v18s [Group]float64
+	var v19s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v24s [Group]float64
+	var v26s [Group]float64
+	var v27s [Group]float64
+	var v28s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v44s [Group]float64
+	var v46s [Group]float64
+	var v47s [Group]float64
+	var v56s [Group]float64
+	var v58s [Group]float64
+	var v59s [Group]float64
+	var v60s [Group]float64
+	var v63s [Group]float64
+	var v64s [Group]float64
+	var v70s [Group]float64
+	var v71s [Group]float64
+	var v81s [Group]float64
+	var v83s [Group]float64
+	var v91s [Group]float64
+	var v93s [Group]float64
+	var v94s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := b[i]
-			v3 := math.Abs(v2)
-			v4 := v1 + v3
-			if !(v4 < float64(1e+300)) {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v0s[i] = v0
+			bi := b[i]
+			v1 := math.Abs(bi)
+			v2 := v0 + v1
+			if !(v2 < float64(1e+300)) {
 				return false
 			}
-			v5 := float64(v1 * float64(1.8014398509481984e+16))
-			v6 := v1
-			if v1 < float64(2.2250738585072014e-308) {
-				v6 = v5
+			v6 := float64(v0 * float64(1.8014398509481984e+16))
+			v7 := v0
+			if v0 < float64(2.2250738585072014e-308) {
+				v7 = v6
 			}
-			v7 := math.Float64bits(v6) + uint64(0x95f6200000000)
-			v8 := float64(4.503599627371519e+15)
-			if v1 < float64(2.2250738585072014e-308) {
-				v8 = float64(4.503599627371573e+15)
+			v8 := math.Float64bits(v7) + uint64(0x95f6200000000)
+			v8s[i] = v8
+			v9 := float64(4.503599627371519e+15)
+			if v0 < float64(2.2250738585072014e-308) {
+				v9 = float64(4.503599627371573e+15)
 			}
-			v9 := v7 >> 52
-			v10 := v9 | uint64(0x4330000000000000)
-			v11 := math.Float64frombits(v10) - v8
-			v12 := v7 & uint64(0xfffffffffffff)
-			v13 := v12 + uint64(0x3fe6a09e00000000)
-			v14 := math.Float64frombits(v13) - float64(1)
-			v15 := v14 + float64(2)
-			v16 := float64(1) / v15
-			v17 := float64(v14 * v16)
-			v18 := v17 + v17
-			v19 := v14 - v18
-			v20 := math.FMA(-v17, v14, v19)
-			v21 := float64(v20 * v16)
-			v22 := float64(v11 * float64(0.6931471803691238))
-			v23 := v22 + v18
-			v24 := v22 - v23
-			v25 := v24 + v18
-			v26 := float64(v17 * v17)
-			v27 := float64(v26 * v26)
-			v28 := float64(0.08695652173913043)*v27 + float64(0.10526315789473684)
-			v29 := float64(0.09523809523809523)*v27 + float64(0.11764705882352941)
-			v30 := v28*v27 + float64(0.13333333333333333)
-			v31 := v29*v27 + float64(0.15384615384615385)
-			v32 := v30*v27 + float64(0.18181818181818182)
-			v33 := v31*v27 + float64(0.2222222222222222)
-			v34 := v32*v27 + float64(0.2857142857142857)
-			v35 := v33*v27 + float64(0.4)
-			v36 := v34*v27 + float64(0.6666666666666666)
-			v37 := v35*v26 + v36
-			v38 := float64(v26 * v37)
-			v39 := v21 + v21
-			v40 := v17*v38 + v39
-			v41 := v11*float64(1.9082149292705877e-10) + v40
-			v42 := v25 + v41
-			v43 := v23 + v42
-			v44 := v23 - v43
-			v45 := v44 + v42
-			v46 := float64(v2 * v43)
-			v47 := quickChain(v2, math.Float64frombits(0xfff0000000000000))
-			v48 := v46
-			if v1 == float64(0) {
-				v48 = v47
+			v9s[i] = v9
+			v10 := v8 >> 52
+			v11 := v10 | uint64(0x4330000000000000)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := math.Float64frombits(v11s[i]) - v9s[i]
+			v12s[i] = v12
+			v13 := v8s[i] & uint64(0xfffffffffffff)
+			v14 := v13 + uint64(0x3fe6a09e00000000)
+			v15 := math.Float64frombits(v14) - float64(1)
+			v16 := v15 + float64(2)
+			v17 := float64(1) / v16
+			v18 := float64(v15 * v17)
+			v18s[i] = v18
+			v19 := v18 + v18
+			v19s[i] = v19
+			v20 := v15 - v19
+			v21 := math.FMA(-v18, v15, v20)
+			v22 := float64(v21 * v17)
+			v22s[i] = v22
+			v23 := float64(v12 * float64(0.6931471803691238))
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v23s[i] + v19s[i]
+			v24s[i] = v24
+			v25 := v23s[i] - v24
+			v26 := v25 + v19s[i]
+			v26s[i] = v26
+			v27 := float64(v18s[i] * v18s[i])
+			v27s[i] = v27
+			v28 := float64(v27 * v27)
+			v28s[i] = v28
+			v29 := float64(0.08695652173913043)*v28 + float64(0.10526315789473684)
+			v30 := float64(0.09523809523809523)*v28 + float64(0.11764705882352941)
+			v31 := v29*v28 + float64(0.13333333333333333)
+			v32 := v30*v28 + float64(0.15384615384615385)
+			v33 := v31*v28 + float64(0.18181818181818182)
+			v34 := v32*v28 + float64(0.2222222222222222)
+			v34s[i] = v34
+			v35 := v33*v28 + float64(0.2857142857142857)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v28s[i] + float64(0.4)
+			v37 := v35s[i]*v28s[i] + float64(0.6666666666666666)
+			v38 := v36*v27s[i] + v37
+			v39 := float64(v27s[i] * v38)
+			v40 := v22s[i] + v22s[i]
+			v41 := v18s[i]*v39 + v40
+			v42 := v12s[i]*float64(1.9082149292705877e-10) + v41
+			v43 := v26s[i] + v42
+			v44 := v24s[i] + v43
+			v44s[i] = v44
+			v45 := v24s[i] - v44
+			v46 := v45 + v43
+			v46s[i] = v46
+			bi := b[i]
+			v47 := float64(bi * v44)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			bi := b[i]
+			v49 := quickChain(bi, math.Float64frombits(0xfff0000000000000))
+			v50 := v47s[i]
+			if v0s[i] == float64(0) {
+				v50 = v49
 			}
-			v49 := float64(v2 * v45)
-			v50 := math.FMA(-v2, v43, v48)
-			v51 := v49 - v50
-			v52 := math.Abs(v51)
-			v53 := float64(0)
-			if v52 < float64(1e-09) {
-				v53 = v51
+			v51 := float64(bi * v46s[i])
+			v52 := math.FMA(-bi, v44s[i], v50)
+			v53 := v51 - v52
+			v54 := math.Abs(v53)
+			v56 := float64(0)
+			if v54 < float64(1e-09) {
+				v56 = v53
 			}
-			v54 := greater(float64(-746), v48)
-			v55 := lesser(float64(712), v54)
-			v56 := v55*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v57 := v56 - float64(6.755399441055744e+15)
-			v58 := v55 - v57*float64(0.6931471803691238)
-			v59 := v58 - v57*float64(1.9082149292705877e-10)
-			v60 := v59 + v53
-			v61 := float64(v60 * v60)
-			v62 := float64(1.6059043836821613e-10)*v61 + float64(2.505210838544172e-08)
-			v63 := float64(2.08767569878681e-09)*v61 + float64(2.755731922398589e-07)
-			v64 := v62*v61 + float64(2.7557319223985893e-06)
-			v65 := v63*v61 + float64(2.48015873015873e-05)
-			v66 := v64*v61 + float64(0.0001984126984126984)
-			v67 := v65*v61 + float64(0.001388888888888889)
-			v68 := v66*v61 + float64(0.008333333333333333)
-			v69 := v67*v61 + float64(0.041666666666666664)
-			v70 := v68*v61 + float64(0.16666666666666666)
-			v71 := v69*v61 + float64(0.5)
-			v72 := v70*v60 + v71
-			v73 := float64(v60 * v60)
-			v74 := v73*v72 + v60
-			v75 := v74 + float64(1)
-			v76 := v57*float64(0.5) + float64(6.755399441056767e+15)
-			v77 := v57 - v76
-			v78 := v77 + float64(1.3510798882113534e+16)
-			v79 := math.Float64bits(v76) << 52
-			v80 := float64(v75 * math.Float64frombits(v79))
-			v81 := math.Float64bits(v78) << 52
-			v82 := float64(v80 * math.Float64frombits(v81))
-			v83 := float64(v2 * float64(0.5))
-			v84 := math.Floor(v83)
-			v85 := math.Float64bits(v0) & uint64(0x8000000000000000)
-			v86 := math.Float64bits(v82) ^ v85
-			v87 := math.Float64frombits(v86)
-			if v84 == v83 {
-				v87 = v82
+			v56s[i] = v56
+			v57 := greater(float64(-746), v50)
+			v58 := lesser(float64(712), v57)
+			v58s[i] = v58
+			v59 := v58*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v59s[i] = v59
+		}
+		for i := range Group {
+			v60 := v59s[i] - float64(6.755399441055744e+15)
+			v60s[i] = v60
+			v61 := v58s[i] - v60*float64(0.6931471803691238)
+			v62 := v61 - v60*float64(1.9082149292705877e-10)
+			v63 := v62 + v56s[i]
+			v63s[i] = v63
+			v64 := float64(v63 * v63)
+			v64s[i] = v64
+			v65 := float64(1.6059043836821613e-10)*v64 + float64(2.505210838544172e-08)
+			v66 := float64(2.08767569878681e-09)*v64 + float64(2.755731922398589e-07)
+			v67 := v65*v64 + float64(2.7557319223985893e-06)
+			v68 := v66*v64 + float64(2.48015873015873e-05)
+			v69 := v67*v64 + float64(0.0001984126984126984)
+			v70 := v68*v64 + float64(0.001388888888888889)
+			v70s[i] = v70
+			v71 := v69*v64 + float64(0.008333333333333333)
+			v71s[i] = v71
+		}
+		for i := range Group {
+			v72 := v70s[i]*v64s[i] + float64(0.041666666666666664)
+			v73 := v71s[i]*v64s[i] + float64(0.16666666666666666)
+			v74 := v72*v64s[i] + float64(0.5)
+			v75 := v73*v63s[i] + v74
+			v76 := float64(v63s[i] * v63s[i])
+			v77 := v76*v75 + v63s[i]
+			v78 := v77 + float64(1)
+			v79 := v60s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v80 := v60s[i] - v79
+			v81 := v80 + float64(1.3510798882113534e+16)
+			v81s[i] = v81
+			v82 := math.Float64bits(v79) << 52
+			v83 := float64(v78 * math.Float64frombits(v82))
+			v83s[i] = v83
+		}
+		for i := range Group {
+			v84 := math.Float64bits(v81s[i]) << 52
+			v85 := float64(v83s[i] * math.Float64frombits(v84))
+			bi := b[i]
+			v86 := float64(bi * float64(0.5))
+			v87 := math.Floor(v86)
+			ai := a[i]
+			v89 := math.Float64bits(ai) & uint64(0x8000000000000000)
+			v90 := math.Float64bits(v85) ^ v89
+			v91 := math.Float64frombits(v90)
+			if v87 == v86 {
+				v91 = v85
 			}
-			v88 := v82
-			if v0 < float64(0) {
-				v88 = math.Float64frombits(0x7ff8000000000001)
+			v91s[i] = v91
+			v93 := v85
+			if ai < float64(0) {
+				v93 = math.Float64frombits(0x7ff8000000000001)
 			}
-			v89 := math.Floor(v2)
-			v90 := v88
-			if v89 == v2 {
-				v90 = v87
+			v93s[i] = v93
+			v94 := math.Floor(bi)
+			v94s[i] = v94
+		}
+		for i := range Group {
+			bi := b[i]
+			v96 := v93s[i]
+			if v94s[i] == bi {
+				v96 = v91s[i]
 			}
-			dst[i] = v90
+			dst[i] = v96
 		}
 		aAt += aStep
 		bAt += bStep
@@ -1339,105 +1610,194 @@ func portablePow(in *Instr, bytes int) bool {
 	return true
 }
 
+func portablePowBelow(in *Instr, bytes int) bool {
+	dst := in.Dst
+	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	b, bAt, bStep := in.Args[1], 0, int(in.Steps[1])
+	c, cAt, cStep := in.Args[2], 0, int(in.Steps[2])
+	for at := 0; at < bytes; at += Row {
+		dst := groupAt(dst, at)
+		a := groupAt(a, aAt)
+		b := groupAt(b, bAt)
+		c := groupAt(c, cAt)
+		for i := range Group {
+			ci := c[i]
+			v0 := math.Abs(ci)
+			ai := a[i]
+			v1 := math.Abs(ai)
+			if (float64(0) < v1) && (v0 < float64(1e-300) || float64(1e+300) < v0) {
+				return false
+			}
+			bi := b[i]
+			v10 := float64(bi * math.Float64frombits(0xfff0000000000000))
+			v11 := v10
+			if float64(0) < bi {
+				v11 = float64(0)
+			}
+			v12 := v11
+			if bi == float64(0) {
+				v12 = float64(1)
+			}
+			v14 := ci / ai
+			v15 := v14
+			if ai == float64(0) {
+				v15 = v12
+			}
+			dst[i] = v15
+		}
+		aAt += aStep
+		bAt += bStep
+		cAt += cStep
+	}
+	return true
+}
+
 func portableCbrt(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v0s [Group]float64
+	var v8s [Group]float64
+	var v11s [Group]float64
+	var v13s [Group]float64
+	var v15s [Group]float64
+	var v16s [Group]float64
+	var v17s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v35s [Group]float64
+	var v44s [Group]float64
+	var v46s [Group]float64
+	var v47s [Group]float64
+	var v58s [Group]float64
+	var v59s [Group]float64
+	var v68s [Group]float64
+	var v71s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := float64(v1 * float64(1.8014398509481984e+16))
-			v3 := v1
-			if v1 < float64(2.2250738585072014e-308) {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v0s[i] = v0
+			v2 := float64(v0 * float64(1.8014398509481984e+16))
+			v3 := v0
+			if v0 < float64(2.2250738585072014e-308) {
 				v3 = v2
 			}
 			v4 := math.Float64bits(v3) + uint64(0x95f6200000000)
 			v5 := float64(4.503599627371519e+15)
-			if v1 < float64(2.2250738585072014e-308) {
+			if v0 < float64(2.2250738585072014e-308) {
 				v5 = float64(4.503599627371573e+15)
 			}
 			v6 := v4 >> 52
 			v7 := v6 | uint64(0x4330000000000000)
 			v8 := math.Float64frombits(v7) - v5
+			v8s[i] = v8
 			v9 := v4 & uint64(0xfffffffffffff)
 			v10 := v9 + uint64(0x3fe6a09e00000000)
 			v11 := math.Float64frombits(v10) - float64(1)
-			v12 := v11 + float64(2)
-			v13 := v11 / v12
-			v14 := float64(v11 * v11)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v11s[i] + float64(2)
+			v13 := v11s[i] / v12
+			v13s[i] = v13
+			v14 := float64(v11s[i] * v11s[i])
 			v15 := float64(v14 * float64(0.5))
+			v15s[i] = v15
 			v16 := float64(v13 * v13)
+			v16s[i] = v16
 			v17 := float64(v16 * v16)
+			v17s[i] = v17
 			v18 := float64(0.08695652173913043)*v17 + float64(0.10526315789473684)
 			v19 := float64(0.09523809523809523)*v17 + float64(0.11764705882352941)
 			v20 := v18*v17 + float64(0.13333333333333333)
 			v21 := v19*v17 + float64(0.15384615384615385)
 			v22 := v20*v17 + float64(0.18181818181818182)
+			v22s[i] = v22
 			v23 := v21*v17 + float64(0.2222222222222222)
-			v24 := v22*v17 + float64(0.2857142857142857)
-			v25 := v23*v17 + float64(0.4)
-			v26 := v24*v17 + float64(0.6666666666666666)
-			v27 := v25*v16 + v26
-			v28 := float64(v16 * v27)
-			v29 := v15 + v28
-			v30 := v15 - v13*v29
-			v31 := v11 - v30
-			v32 := v8*float64(1.9082149292705877e-10) + v31
-			v33 := v8*float64(0.6931471803691238) + v32
-			v34 := v33
-			if !(v1 < math.Float64frombits(0x7ff0000000000000)) {
-				v34 = v1
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v17s[i] + float64(0.2857142857142857)
+			v25 := v23s[i]*v17s[i] + float64(0.4)
+			v26 := v24*v17s[i] + float64(0.6666666666666666)
+			v27 := v25*v16s[i] + v26
+			v28 := float64(v16s[i] * v27)
+			v29 := v15s[i] + v28
+			v30 := v15s[i] - v13s[i]*v29
+			v31 := v11s[i] - v30
+			v32 := v8s[i]*float64(1.9082149292705877e-10) + v31
+			v33 := v8s[i]*float64(0.6931471803691238) + v32
+			v35 := v33
+			if !(v0s[i] < math.Float64frombits(0x7ff0000000000000)) {
+				v35 = v0s[i]
 			}
-			v35 := v34
-			if v1 == float64(0) {
-				v35 = math.Float64frombits(0xfff0000000000000)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v37 := v35s[i]
+			if v0s[i] == float64(0) {
+				v37 = math.Float64frombits(0xfff0000000000000)
 			}
-			v36 := v35
-			if v1 < float64(0) {
-				v36 = math.Float64frombits(0x7ff8000000000001)
+			v39 := v37
+			if v0s[i] < float64(0) {
+				v39 = math.Float64frombits(0x7ff8000000000001)
 			}
-			v37 := float64(v36 * float64(0.3333333333333333))
-			v38 := greater(float64(-746), v37)
-			v39 := lesser(float64(712), v38)
-			v40 := v39*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v41 := v40 - float64(6.755399441055744e+15)
-			v42 := v39 - v41*float64(0.6931471803691238)
-			v43 := v42 - v41*float64(1.9082149292705877e-10)
-			v44 := float64(v43 * v43)
-			v45 := float64(1.6059043836821613e-10)*v44 + float64(2.505210838544172e-08)
-			v46 := float64(2.08767569878681e-09)*v44 + float64(2.755731922398589e-07)
-			v47 := v45*v44 + float64(2.7557319223985893e-06)
-			v48 := v46*v44 + float64(2.48015873015873e-05)
-			v49 := v47*v44 + float64(0.0001984126984126984)
-			v50 := v48*v44 + float64(0.001388888888888889)
-			v51 := v49*v44 + float64(0.008333333333333333)
-			v52 := v50*v44 + float64(0.041666666666666664)
-			v53 := v51*v44 + float64(0.16666666666666666)
-			v54 := v52*v44 + float64(0.5)
-			v55 := v53*v43 + v54
-			v56 := float64(v43 * v43)
-			v57 := v56*v55 + v43
-			v58 := v57 + float64(1)
-			v59 := v41*float64(0.5) + float64(6.755399441056767e+15)
-			v60 := v41 - v59
-			v61 := v60 + float64(1.3510798882113534e+16)
-			v62 := math.Float64bits(v59) << 52
-			v63 := float64(v58 * math.Float64frombits(v62))
-			v64 := math.Float64bits(v61) << 52
-			v65 := float64(v63 * math.Float64frombits(v64))
-			v66 := float64(v65 * v65)
-			v67 := v1 / v66
-			v68 := v67 - v65
-			v69 := v68*float64(0.3333333333333333) + v65
-			v70 := math.Float64bits(v0) & uint64(0x8000000000000000)
-			v71 := math.Float64bits(v69) | v70
-			v72 := math.Float64frombits(v71)
-			if math.IsNaN(v69) {
-				v72 = v0
+			v40 := float64(v39 * float64(0.3333333333333333))
+			v41 := greater(float64(-746), v40)
+			v42 := lesser(float64(712), v41)
+			v43 := v42*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v44 := v43 - float64(6.755399441055744e+15)
+			v44s[i] = v44
+			v45 := v42 - v44*float64(0.6931471803691238)
+			v46 := v45 - v44*float64(1.9082149292705877e-10)
+			v46s[i] = v46
+			v47 := float64(v46 * v46)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v48 := float64(1.6059043836821613e-10)*v47s[i] + float64(2.505210838544172e-08)
+			v49 := float64(2.08767569878681e-09)*v47s[i] + float64(2.755731922398589e-07)
+			v50 := v48*v47s[i] + float64(2.7557319223985893e-06)
+			v51 := v49*v47s[i] + float64(2.48015873015873e-05)
+			v52 := v50*v47s[i] + float64(0.0001984126984126984)
+			v53 := v51*v47s[i] + float64(0.001388888888888889)
+			v54 := v52*v47s[i] + float64(0.008333333333333333)
+			v55 := v53*v47s[i] + float64(0.041666666666666664)
+			v56 := v54*v47s[i] + float64(0.16666666666666666)
+			v57 := v55*v47s[i] + float64(0.5)
+			v58 := v56*v46s[i] + v57
+			v58s[i] = v58
+			v59 := float64(v46s[i] * v46s[i])
+			v59s[i] = v59
+		}
+		for i := range Group {
+			v60 := v59s[i]*v58s[i] + v46s[i]
+			v61 := v60 + float64(1)
+			v62 := v44s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v63 := v44s[i] - v62
+			v64 := v63 + float64(1.3510798882113534e+16)
+			v65 := math.Float64bits(v62) << 52
+			v66 := float64(v61 * math.Float64frombits(v65))
+			v67 := math.Float64bits(v64) << 52
+			v68 := float64(v66 * math.Float64frombits(v67))
+			v68s[i] = v68
+			v69 := float64(v68 * v68)
+			v70 := v0s[i] / v69
+			v71 := v70 - v68
+			v71s[i] = v71
+		}
+		for i := range Group {
+			v72 := v71s[i]*float64(0.3333333333333333) + v68s[i]
+			ai := a[i]
+			v74 := math.Float64bits(ai) & uint64(0x8000000000000000)
+			v75 := math.Float64bits(v72) | v74
+			v76 := math.Float64frombits(v75)
+			if math.IsNaN(v72) {
+				v76 = ai
 			}
-			dst[i] = v72
+			dst[i] = v76
 		}
 		aAt += aStep
 	}
@@ -1453,18 +1813,18 @@ func portableHypot(in *Instr, bytes int) bool {
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := b[i]
-			v3 := math.Abs(v2)
-			v4 := v1 + v3
-			if (float64(0) < v4) && (v4 < float64(1e-140)) || !(v4 < float64(1e+150)) {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			bi := b[i]
+			v1 := math.Abs(bi)
+			v2 := v0 + v1
+			if (float64(0) < v2) && (v2 < float64(1e-140)) || !(v2 < float64(1e+150)) {
 				return false
 			}
-			v5 := float64(v2 * v2)
-			v6 := v0*v0 + v5
-			v7 := math.Sqrt(v6)
-			dst[i] = v7
+			v9 := float64(bi * bi)
+			v10 := ai*ai + v9
+			v11 := math.Sqrt(v10)
+			dst[i] = v11
 		}
 		aAt += aStep
 		bAt += bStep
@@ -1475,58 +1835,91 @@ func portableHypot(in *Instr, bytes int) bool {
 func portableTan(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v5s [Group]float64
+	var v9s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v20s [Group]float64
+	var v21s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v29s [Group]float64
+	var v30s [Group]uint64
+	var v31s [Group]uint64
+	var v33s [Group]uint64
+	var v35s [Group]uint64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			if (float64(3.5184372088832e+13) < v1) && (v1 < math.Float64frombits(0x7ff0000000000000)) {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			if (float64(3.5184372088832e+13) < v0) && (v0 < math.Float64frombits(0x7ff0000000000000)) {
 				return false
 			}
-			v2 := v1*float64(0.6366197723675814) + float64(6.755399441055744e+15)
-			v3 := v2 - float64(6.755399441055744e+15)
-			v4 := math.FMA(-v3, float64(1.5707963267948966), v1)
-			v5 := math.FMA(-v3, float64(6.123233995736766e-17), v4)
-			v6 := v5 - v3*float64(-1.4973849048591698e-33)
-			v7 := float64(v6 * v6)
-			v8 := float64(v7 * v6)
-			v9 := float64(v7 * v7)
-			v10 := float64(-2.8114572543455206e-15)*v9 + float64(-1.6059043836821613e-10)
-			v11 := float64(7.647163731819816e-13)*v9 + float64(2.505210838544172e-08)
-			v12 := v10*v9 + float64(-2.7557319223985893e-06)
-			v13 := v11*v9 + float64(0.0001984126984126984)
-			v14 := v12*v9 + float64(-0.008333333333333333)
-			v15 := v13*v9 + float64(0.16666666666666666)
-			v16 := v14*v7 + v15
-			v17 := v6 - v8*v16
-			v18 := float64(v7 * v7)
-			v19 := float64(4.779477332387385e-14)*v18 + float64(2.08767569878681e-09)
-			v20 := float64(-1.1470745597729725e-11)*v18 + float64(-2.755731922398589e-07)
-			v21 := v19*v18 + float64(2.48015873015873e-05)
-			v22 := v20*v18 + float64(-0.001388888888888889)
-			v23 := v21*v18 + float64(0.041666666666666664)
-			v24 := v22*v7 + v23
-			v25 := v7*v24 + float64(-0.5)
-			v26 := v7*v25 + float64(1)
-			v27 := math.Float64bits(v2) << 63
-			v28 := math.Float64bits(v2) << 62
-			v29 := math.Float64bits(v17)
-			if int64(v27) < 0 {
-				v29 = math.Float64bits(v26)
+			v5 := v0*float64(0.6366197723675814) + float64(6.755399441055744e+15)
+			v5s[i] = v5
+			v6 := v5 - float64(6.755399441055744e+15)
+			v7 := math.FMA(-v6, float64(1.5707963267948966), v0)
+			v8 := math.FMA(-v6, float64(6.123233995736766e-17), v7)
+			v9 := v8 - v6*float64(-1.4973849048591698e-33)
+			v9s[i] = v9
+			v10 := float64(v9 * v9)
+			v10s[i] = v10
+			v11 := float64(v10 * v9)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := float64(v10s[i] * v10s[i])
+			v13 := float64(-2.8114572543455206e-15)*v12 + float64(-1.6059043836821613e-10)
+			v14 := float64(7.647163731819816e-13)*v12 + float64(2.505210838544172e-08)
+			v15 := v13*v12 + float64(-2.7557319223985893e-06)
+			v16 := v14*v12 + float64(0.0001984126984126984)
+			v17 := v15*v12 + float64(-0.008333333333333333)
+			v18 := v16*v12 + float64(0.16666666666666666)
+			v19 := v17*v10s[i] + v18
+			v20 := v9s[i] - v11s[i]*v19
+			v20s[i] = v20
+			v21 := float64(v10s[i] * v10s[i])
+			v21s[i] = v21
+			v22 := float64(4.779477332387385e-14)*v21 + float64(2.08767569878681e-09)
+			v22s[i] = v22
+			v23 := float64(-1.1470745597729725e-11)*v21 + float64(-2.755731922398589e-07)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v21s[i] + float64(2.48015873015873e-05)
+			v25 := v23s[i]*v21s[i] + float64(-0.001388888888888889)
+			v26 := v24*v21s[i] + float64(0.041666666666666664)
+			v27 := v25*v10s[i] + v26
+			v28 := v10s[i]*v27 + float64(-0.5)
+			v29 := v10s[i]*v28 + float64(1)
+			v29s[i] = v29
+			v30 := math.Float64bits(v5s[i]) << 63
+			v30s[i] = v30
+			v31 := math.Float64bits(v5s[i]) << 62
+			v31s[i] = v31
+			v33 := math.Float64bits(v20s[i])
+			if int64(v30) < 0 {
+				v33 = math.Float64bits(v29)
 			}
-			v30 := v28 ^ math.Float64bits(v0)
-			v31 := v30 & uint64(0x8000000000000000)
-			v32 := v29 ^ v31
-			v33 := math.Float64bits(v26)
-			if int64(v27) < 0 {
-				v33 = math.Float64bits(v17)
-			}
-			v34 := v28 ^ v27
+			v33s[i] = v33
+			ai := a[i]
+			v34 := v31 ^ math.Float64bits(ai)
 			v35 := v34 & uint64(0x8000000000000000)
-			v36 := v33 ^ v35
-			v37 := math.Float64frombits(v32) / math.Float64frombits(v36)
-			dst[i] = v37
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v33s[i] ^ v35s[i]
+			v37 := math.Float64bits(v29s[i])
+			if int64(v30s[i]) < 0 {
+				v37 = math.Float64bits(v20s[i])
+			}
+			v38 := v31s[i] ^ v30s[i]
+			v39 := v38 & uint64(0x8000000000000000)
+			v40 := v37 ^ v39
+			v41 := math.Float64frombits(v36) / math.Float64frombits(v40)
+			dst[i] = v41
 		}
 		aAt += aStep
 	}
@@ -1537,81 +1930,121 @@ func portableAtan2(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
 	b, bAt, bStep := in.Args[1], 0, int(in.Steps[1])
+	var v0s [Group]float64
+	var v1s [Group]float64
+	var v6s [Group]float64
+	var v7s [Group]float64
+	var v8s [Group]float64
+	var v11s [Group]float64
+	var v15s [Group]float64
+	var v16s [Group]float64
+	var v17s [Group]float64
+	var v18s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v47s [Group]uint64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := b[i]
-			v3 := math.Abs(v2)
-			v4 := v1 + v3
-			if float64(1e+300) < v4 {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v0s[i] = v0
+			bi := b[i]
+			v1 := math.Abs(bi)
+			v1s[i] = v1
+			v2 := v0 + v1
+			if float64(1e+300) < v2 {
 				return false
 			}
-			v5 := v1
-			if v3 < v1 {
-				v5 = v3
-			}
-			v6 := v3
-			if v3 < v1 {
+			v6 := v0
+			if v1 < v0 {
 				v6 = v1
 			}
-			v7 := float64(v6 * float64(0.41421356237309503))
-			v8 := v5 - v6
-			v9 := v5
-			if v7 < v5 {
-				v9 = v8
+			v6s[i] = v6
+			v7 := v1
+			if v1 < v0 {
+				v7 = v0
 			}
-			v10 := v5 + v6
+			v7s[i] = v7
+			v8 := float64(v7 * float64(0.41421356237309503))
+			v8s[i] = v8
+			v10 := v6 - v7
 			v11 := v6
-			if v7 < v5 {
+			if v8 < v6 {
 				v11 = v10
 			}
-			v12 := greater(float64(5e-324), v11)
-			v13 := v9 / v12
-			v14 := float64(v13 * v13)
-			v15 := float64(v14 * v13)
-			v16 := float64(v14 * v14)
-			v17 := float64(-0.024390243902439025)*v16 + float64(-0.02702702702702703)
-			v18 := float64(0.02564102564102564)*v16 + float64(0.02857142857142857)
-			v19 := v17*v16 + float64(-0.030303030303030304)
-			v20 := v18*v16 + float64(0.03225806451612903)
-			v21 := v19*v16 + float64(-0.034482758620689655)
-			v22 := v20*v16 + float64(0.037037037037037035)
-			v23 := v21*v16 + float64(-0.04)
-			v24 := v22*v16 + float64(0.043478260869565216)
-			v25 := v23*v16 + float64(-0.047619047619047616)
-			v26 := v24*v16 + float64(0.05263157894736842)
-			v27 := v25*v16 + float64(-0.058823529411764705)
-			v28 := v26*v16 + float64(0.06666666666666667)
-			v29 := v27*v16 + float64(-0.07692307692307693)
-			v30 := v28*v16 + float64(0.09090909090909091)
-			v31 := v29*v16 + float64(-0.1111111111111111)
-			v32 := v30*v16 + float64(0.14285714285714285)
-			v33 := v31*v16 + float64(-0.2)
-			v34 := v32*v16 + float64(0.3333333333333333)
-			v35 := v33*v14 + v34
-			v36 := v13 - v15*v35
-			v37 := float64(0)
-			if v7 < v5 {
-				v37 = float64(0.7853981633974483)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v6s[i] + v7s[i]
+			v13 := v7s[i]
+			if v8s[i] < v6s[i] {
+				v13 = v12
 			}
-			v38 := v36 + v37
-			v39 := float64(1.5707963267948966) - v38
-			v40 := v38
-			if v3 < v1 {
-				v40 = v39
+			v14 := greater(float64(5e-324), v13)
+			v15 := v11s[i] / v14
+			v15s[i] = v15
+			v16 := float64(v15 * v15)
+			v16s[i] = v16
+			v17 := float64(v16 * v15)
+			v17s[i] = v17
+			v18 := float64(v16 * v16)
+			v18s[i] = v18
+			v19 := float64(-0.024390243902439025)*v18 + float64(-0.02702702702702703)
+			v20 := float64(0.02564102564102564)*v18 + float64(0.02857142857142857)
+			v21 := v19*v18 + float64(-0.030303030303030304)
+			v22 := v20*v18 + float64(0.03225806451612903)
+			v22s[i] = v22
+			v23 := v21*v18 + float64(-0.034482758620689655)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v18s[i] + float64(0.037037037037037035)
+			v25 := v23s[i]*v18s[i] + float64(-0.04)
+			v26 := v24*v18s[i] + float64(0.043478260869565216)
+			v27 := v25*v18s[i] + float64(-0.047619047619047616)
+			v28 := v26*v18s[i] + float64(0.05263157894736842)
+			v29 := v27*v18s[i] + float64(-0.058823529411764705)
+			v30 := v28*v18s[i] + float64(0.06666666666666667)
+			v31 := v29*v18s[i] + float64(-0.07692307692307693)
+			v32 := v30*v18s[i] + float64(0.09090909090909091)
+			v33 := v31*v18s[i] + float64(-0.1111111111111111)
+			v34 := v32*v18s[i] + float64(0.14285714285714285)
+			v34s[i] = v34
+			v35 := v33*v18s[i] + float64(-0.2)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v18s[i] + float64(0.3333333333333333)
+			v37 := v35s[i]*v16s[i] + v36
+			v38 := v15s[i] - v17s[i]*v37
+			v39 := float64(0)
+			if v8s[i] < v6s[i] {
+				v39 = float64(0.7853981633974483)
 			}
-			v41 := float64(3.141592653589793) - v40
-			v42 := math.Float64bits(v40)
-			if int64(math.Float64bits(v2)) < 0 {
-				v42 = math.Float64bits(v41)
+			v40 := v38 + v39
+			v41 := float64(1.5707963267948966) - v40
+			v42 := v40
+			if v1s[i] < v0s[i] {
+				v42 = v41
 			}
-			v43 := math.Float64bits(v0) & uint64(0x8000000000000000)
-			v44 := v42 | v43
-			dst[i] = math.Float64frombits(v44)
+			v44 := float64(3.141592653589793) - v42
+			bi := b[i]
+			v45 := math.Float64bits(v42)
+			if int64(math.Float64bits(bi)) < 0 {
+				v45 = math.Float64bits(v44)
+			}
+			ai := a[i]
+			v46 := math.Float64bits(ai) & uint64(0x8000000000000000)
+			v47 := v45 | v46
+			v47s[i] = v47
+		}
+		for i := range Group {
+			dst[i] = math.Float64frombits(v47s[i])
 		}
 		aAt += aStep
 		bAt += bStep
@@ -1622,79 +2055,118 @@ func portableAtan2(in *Instr, bytes int) bool {
 func portableAtan(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v0s [Group]float64
+	var v1s [Group]float64
+	var v6s [Group]float64
+	var v7s [Group]float64
+	var v8s [Group]float64
+	var v11s [Group]float64
+	var v15s [Group]float64
+	var v16s [Group]float64
+	var v17s [Group]float64
+	var v18s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v47s [Group]uint64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := math.Abs(float64(1))
-			v3 := v1 + v2
-			if float64(1e+300) < v3 {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v0s[i] = v0
+			v1 := math.Abs(float64(1))
+			v1s[i] = v1
+			v2 := v0 + v1
+			if float64(1e+300) < v2 {
 				return false
 			}
-			v4 := v1
-			if v2 < v1 {
-				v4 = v2
+			v6 := v0
+			if v1 < v0 {
+				v6 = v1
 			}
-			v5 := v2
-			if v2 < v1 {
-				v5 = v1
+			v6s[i] = v6
+			v7 := v1
+			if v1 < v0 {
+				v7 = v0
 			}
-			v6 := float64(v5 * float64(0.41421356237309503))
-			v7 := v4 - v5
-			v8 := v4
-			if v6 < v4 {
-				v8 = v7
+			v7s[i] = v7
+			v8 := float64(v7 * float64(0.41421356237309503))
+			v8s[i] = v8
+			v10 := v6 - v7
+			v11 := v6
+			if v8 < v6 {
+				v11 = v10
 			}
-			v9 := v4 + v5
-			v10 := v5
-			if v6 < v4 {
-				v10 = v9
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v6s[i] + v7s[i]
+			v13 := v7s[i]
+			if v8s[i] < v6s[i] {
+				v13 = v12
 			}
-			v11 := greater(float64(5e-324), v10)
-			v12 := v8 / v11
-			v13 := float64(v12 * v12)
-			v14 := float64(v13 * v12)
-			v15 := float64(v13 * v13)
-			v16 := float64(-0.024390243902439025)*v15 + float64(-0.02702702702702703)
-			v17 := float64(0.02564102564102564)*v15 + float64(0.02857142857142857)
-			v18 := v16*v15 + float64(-0.030303030303030304)
-			v19 := v17*v15 + float64(0.03225806451612903)
-			v20 := v18*v15 + float64(-0.034482758620689655)
-			v21 := v19*v15 + float64(0.037037037037037035)
-			v22 := v20*v15 + float64(-0.04)
-			v23 := v21*v15 + float64(0.043478260869565216)
-			v24 := v22*v15 + float64(-0.047619047619047616)
-			v25 := v23*v15 + float64(0.05263157894736842)
-			v26 := v24*v15 + float64(-0.058823529411764705)
-			v27 := v25*v15 + float64(0.06666666666666667)
-			v28 := v26*v15 + float64(-0.07692307692307693)
-			v29 := v27*v15 + float64(0.09090909090909091)
-			v30 := v28*v15 + float64(-0.1111111111111111)
-			v31 := v29*v15 + float64(0.14285714285714285)
-			v32 := v30*v15 + float64(-0.2)
-			v33 := v31*v15 + float64(0.3333333333333333)
-			v34 := v32*v13 + v33
-			v35 := v12 - v14*v34
-			v36 := float64(0)
-			if v6 < v4 {
-				v36 = float64(0.7853981633974483)
+			v14 := greater(float64(5e-324), v13)
+			v15 := v11s[i] / v14
+			v15s[i] = v15
+			v16 := float64(v15 * v15)
+			v16s[i] = v16
+			v17 := float64(v16 * v15)
+			v17s[i] = v17
+			v18 := float64(v16 * v16)
+			v18s[i] = v18
+			v19 := float64(-0.024390243902439025)*v18 + float64(-0.02702702702702703)
+			v20 := float64(0.02564102564102564)*v18 + float64(0.02857142857142857)
+			v21 := v19*v18 + float64(-0.030303030303030304)
+			v22 := v20*v18 + float64(0.03225806451612903)
+			v22s[i] = v22
+			v23 := v21*v18 + float64(-0.034482758620689655)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v18s[i] + float64(0.037037037037037035)
+			v25 := v23s[i]*v18s[i] + float64(-0.04)
+			v26 := v24*v18s[i] + float64(0.043478260869565216)
+			v27 := v25*v18s[i] + float64(-0.047619047619047616)
+			v28 := v26*v18s[i] + float64(0.05263157894736842)
+			v29 := v27*v18s[i] + float64(-0.058823529411764705)
+			v30 := v28*v18s[i] + float64(0.06666666666666667)
+			v31 := v29*v18s[i] + float64(-0.07692307692307693)
+			v32 := v30*v18s[i] + float64(0.09090909090909091)
+			v33 := v31*v18s[i] + float64(-0.1111111111111111)
+			v34 := v32*v18s[i] + float64(0.14285714285714285)
+			v34s[i] = v34
+			v35 := v33*v18s[i] + float64(-0.2)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v18s[i] + float64(0.3333333333333333)
+			v37 := v35s[i]*v16s[i] + v36
+			v38 := v15s[i] - v17s[i]*v37
+			v39 := float64(0)
+			if v8s[i] < v6s[i] {
+				v39 = float64(0.7853981633974483)
 			}
-			v37 := v35 + v36
-			v38 := float64(1.5707963267948966) - v37
-			v39 := v37
-			if v2 < v1 {
-				v39 = v38
+			v40 := v38 + v39
+			v41 := float64(1.5707963267948966) - v40
+			v42 := v40
+			if v1s[i] < v0s[i] {
+				v42 = v41
 			}
-			v40 := float64(3.141592653589793) - v39
-			v41 := math.Float64bits(v39)
+			v44 := float64(3.141592653589793) - v42
+			v45 := math.Float64bits(v42)
 			if int64(uint64(0x3ff0000000000000)) < 0 {
-				v41 = math.Float64bits(v40)
+				v45 = math.Float64bits(v44)
 			}
-			v42 := math.Float64bits(v0) & uint64(0x8000000000000000)
-			v43 := v41 | v42
-			dst[i] = math.Float64frombits(v43)
+			ai := a[i]
+			v46 := math.Float64bits(ai) & uint64(0x8000000000000000)
+			v47 := v45 | v46
+			v47s[i] = v47
+		}
+		for i := range Group {
+			dst[i] = math.Float64frombits(v47s[i])
 		}
 		aAt += aStep
 	}
@@ -1704,81 +2176,120 @@ func portableAtan(in *Instr, bytes int) bool {
 func portableAsin(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v1s [Group]float64
+	var v2s [Group]float64
+	var v3s [Group]float64
+	var v8s [Group]float64
+	var v9s [Group]float64
+	var v10s [Group]float64
+	var v17s [Group]float64
+	var v18s [Group]float64
+	var v19s [Group]float64
+	var v20s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v47s [Group]uint64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.FMA(-v0, v0, float64(1))
-			v2 := math.Sqrt(v1)
-			v3 := math.Abs(v0)
-			v4 := math.Abs(v2)
-			v5 := v3 + v4
-			if float64(1e+300) < v5 {
+			ai := a[i]
+			v0 := math.FMA(-ai, ai, float64(1))
+			v1 := math.Sqrt(v0)
+			v1s[i] = v1
+			v2 := math.Abs(ai)
+			v2s[i] = v2
+			v3 := math.Abs(v1)
+			v3s[i] = v3
+			v4 := v2 + v3
+			if float64(1e+300) < v4 {
 				return false
 			}
-			v6 := v3
-			if v4 < v3 {
-				v6 = v4
+			v8 := v2
+			if v3 < v2 {
+				v8 = v3
 			}
-			v7 := v4
-			if v4 < v3 {
-				v7 = v3
+			v8s[i] = v8
+			v9 := v3
+			if v3 < v2 {
+				v9 = v2
 			}
-			v8 := float64(v7 * float64(0.41421356237309503))
-			v9 := v6 - v7
-			v10 := v6
-			if v8 < v6 {
-				v10 = v9
+			v9s[i] = v9
+			v10 := float64(v9 * float64(0.41421356237309503))
+			v10s[i] = v10
+		}
+		for i := range Group {
+			v12 := v8s[i] - v9s[i]
+			v13 := v8s[i]
+			if v10s[i] < v8s[i] {
+				v13 = v12
 			}
-			v11 := v6 + v7
-			v12 := v7
-			if v8 < v6 {
-				v12 = v11
+			v14 := v8s[i] + v9s[i]
+			v15 := v9s[i]
+			if v10s[i] < v8s[i] {
+				v15 = v14
 			}
-			v13 := greater(float64(5e-324), v12)
-			v14 := v10 / v13
-			v15 := float64(v14 * v14)
-			v16 := float64(v15 * v14)
-			v17 := float64(v15 * v15)
-			v18 := float64(-0.024390243902439025)*v17 + float64(-0.02702702702702703)
-			v19 := float64(0.02564102564102564)*v17 + float64(0.02857142857142857)
-			v20 := v18*v17 + float64(-0.030303030303030304)
-			v21 := v19*v17 + float64(0.03225806451612903)
-			v22 := v20*v17 + float64(-0.034482758620689655)
-			v23 := v21*v17 + float64(0.037037037037037035)
-			v24 := v22*v17 + float64(-0.04)
-			v25 := v23*v17 + float64(0.043478260869565216)
-			v26 := v24*v17 + float64(-0.047619047619047616)
-			v27 := v25*v17 + float64(0.05263157894736842)
-			v28 := v26*v17 + float64(-0.058823529411764705)
-			v29 := v27*v17 + float64(0.06666666666666667)
-			v30 := v28*v17 + float64(-0.07692307692307693)
-			v31 := v29*v17 + float64(0.09090909090909091)
-			v32 := v30*v17 + float64(-0.1111111111111111)
-			v33 := v31*v17 + float64(0.14285714285714285)
-			v34 := v32*v17 + float64(-0.2)
-			v35 := v33*v17 + float64(0.3333333333333333)
-			v36 := v34*v15 + v35
-			v37 := v14 - v16*v36
-			v38 := float64(0)
-			if v8 < v6 {
-				v38 = float64(0.7853981633974483)
+			v16 := greater(float64(5e-324), v15)
+			v17 := v13 / v16
+			v17s[i] = v17
+			v18 := float64(v17 * v17)
+			v18s[i] = v18
+			v19 := float64(v18 * v17)
+			v19s[i] = v19
+			v20 := float64(v18 * v18)
+			v20s[i] = v20
+			v21 := float64(-0.024390243902439025)*v20 + float64(-0.02702702702702703)
+			v22 := float64(0.02564102564102564)*v20 + float64(0.02857142857142857)
+			v22s[i] = v22
+			v23 := v21*v20 + float64(-0.030303030303030304)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v20s[i] + float64(0.03225806451612903)
+			v25 := v23s[i]*v20s[i] + float64(-0.034482758620689655)
+			v26 := v24*v20s[i] + float64(0.037037037037037035)
+			v27 := v25*v20s[i] + float64(-0.04)
+			v28 := v26*v20s[i] + float64(0.043478260869565216)
+			v29 := v27*v20s[i] + float64(-0.047619047619047616)
+			v30 := v28*v20s[i] + float64(0.05263157894736842)
+			v31 := v29*v20s[i] + float64(-0.058823529411764705)
+			v32 := v30*v20s[i] + float64(0.06666666666666667)
+			v33 := v31*v20s[i] + float64(-0.07692307692307693)
+			v34 := v32*v20s[i] + float64(0.09090909090909091)
+			v34s[i] = v34
+			v35 := v33*v20s[i] + float64(-0.1111111111111111)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v20s[i] + float64(0.14285714285714285)
+			v37 := v35s[i]*v20s[i] + float64(-0.2)
+			v38 := v36*v20s[i] + float64(0.3333333333333333)
+			v39 := v37*v18s[i] + v38
+			v40 := v17s[i] - v19s[i]*v39
+			v41 := float64(0)
+			if v10s[i] < v8s[i] {
+				v41 = float64(0.7853981633974483)
 			}
-			v39 := v37 + v38
-			v40 := float64(1.5707963267948966) - v39
-			v41 := v39
-			if v4 < v3 {
-				v41 = v40
+			v42 := v40 + v41
+			v43 := float64(1.5707963267948966) - v42
+			v44 := v42
+			if v3s[i] < v2s[i] {
+				v44 = v43
 			}
-			v42 := float64(3.141592653589793) - v41
-			v43 := math.Float64bits(v41)
-			if int64(math.Float64bits(v2)) < 0 {
-				v43 = math.Float64bits(v42)
+			v46 := float64(3.141592653589793) - v44
+			v47 := math.Float64bits(v44)
+			if int64(math.Float64bits(v1s[i])) < 0 {
+				v47 = math.Float64bits(v46)
 			}
-			v44 := math.Float64bits(v0) & uint64(0x8000000000000000)
-			v45 := v43 | v44
-			dst[i] = math.Float64frombits(v45)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			ai := a[i]
+			v48 := math.Float64bits(ai) & uint64(0x8000000000000000)
+			v49 := v47s[i] | v48
+			dst[i] = math.Float64frombits(v49)
 		}
 		aAt += aStep
 	}
@@ -1788,81 +2299,120 @@ func portableAsin(in *Instr, bytes int) bool {
 func portableAcos(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v1s [Group]float64
+	var v2s [Group]float64
+	var v3s [Group]float64
+	var v8s [Group]float64
+	var v9s [Group]float64
+	var v10s [Group]float64
+	var v17s [Group]float64
+	var v18s [Group]float64
+	var v19s [Group]float64
+	var v20s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v47s [Group]uint64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.FMA(-v0, v0, float64(1))
-			v2 := math.Sqrt(v1)
-			v3 := math.Abs(v2)
-			v4 := math.Abs(v0)
-			v5 := v3 + v4
-			if float64(1e+300) < v5 {
+			ai := a[i]
+			v0 := math.FMA(-ai, ai, float64(1))
+			v1 := math.Sqrt(v0)
+			v1s[i] = v1
+			v2 := math.Abs(v1)
+			v2s[i] = v2
+			v3 := math.Abs(ai)
+			v3s[i] = v3
+			v4 := v2 + v3
+			if float64(1e+300) < v4 {
 				return false
 			}
-			v6 := v3
-			if v4 < v3 {
-				v6 = v4
+			v8 := v2
+			if v3 < v2 {
+				v8 = v3
 			}
-			v7 := v4
-			if v4 < v3 {
-				v7 = v3
+			v8s[i] = v8
+			v9 := v3
+			if v3 < v2 {
+				v9 = v2
 			}
-			v8 := float64(v7 * float64(0.41421356237309503))
-			v9 := v6 - v7
-			v10 := v6
-			if v8 < v6 {
-				v10 = v9
+			v9s[i] = v9
+			v10 := float64(v9 * float64(0.41421356237309503))
+			v10s[i] = v10
+		}
+		for i := range Group {
+			v12 := v8s[i] - v9s[i]
+			v13 := v8s[i]
+			if v10s[i] < v8s[i] {
+				v13 = v12
 			}
-			v11 := v6 + v7
-			v12 := v7
-			if v8 < v6 {
-				v12 = v11
+			v14 := v8s[i] + v9s[i]
+			v15 := v9s[i]
+			if v10s[i] < v8s[i] {
+				v15 = v14
 			}
-			v13 := greater(float64(5e-324), v12)
-			v14 := v10 / v13
-			v15 := float64(v14 * v14)
-			v16 := float64(v15 * v14)
-			v17 := float64(v15 * v15)
-			v18 := float64(-0.024390243902439025)*v17 + float64(-0.02702702702702703)
-			v19 := float64(0.02564102564102564)*v17 + float64(0.02857142857142857)
-			v20 := v18*v17 + float64(-0.030303030303030304)
-			v21 := v19*v17 + float64(0.03225806451612903)
-			v22 := v20*v17 + float64(-0.034482758620689655)
-			v23 := v21*v17 + float64(0.037037037037037035)
-			v24 := v22*v17 + float64(-0.04)
-			v25 := v23*v17 + float64(0.043478260869565216)
-			v26 := v24*v17 + float64(-0.047619047619047616)
-			v27 := v25*v17 + float64(0.05263157894736842)
-			v28 := v26*v17 + float64(-0.058823529411764705)
-			v29 := v27*v17 + float64(0.06666666666666667)
-			v30 := v28*v17 + float64(-0.07692307692307693)
-			v31 := v29*v17 + float64(0.09090909090909091)
-			v32 := v30*v17 + float64(-0.1111111111111111)
-			v33 := v31*v17 + float64(0.14285714285714285)
-			v34 := v32*v17 + float64(-0.2)
-			v35 := v33*v17 + float64(0.3333333333333333)
-			v36 := v34*v15 + v35
-			v37 := v14 - v16*v36
-			v38 := float64(0)
-			if v8 < v6 {
-				v38 = float64(0.7853981633974483)
+			v16 := greater(float64(5e-324), v15)
+			v17 := v13 / v16
+			v17s[i] = v17
+			v18 := float64(v17 * v17)
+			v18s[i] = v18
+			v19 := float64(v18 * v17)
+			v19s[i] = v19
+			v20 := float64(v18 * v18)
+			v20s[i] = v20
+			v21 := float64(-0.024390243902439025)*v20 + float64(-0.02702702702702703)
+			v22 := float64(0.02564102564102564)*v20 + float64(0.02857142857142857)
+			v22s[i] = v22
+			v23 := v21*v20 + float64(-0.030303030303030304)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v20s[i] + float64(0.03225806451612903)
+			v25 := v23s[i]*v20s[i] + float64(-0.034482758620689655)
+			v26 := v24*v20s[i] + float64(0.037037037037037035)
+			v27 := v25*v20s[i] + float64(-0.04)
+			v28 := v26*v20s[i] + float64(0.043478260869565216)
+			v29 := v27*v20s[i] + float64(-0.047619047619047616)
+			v30 := v28*v20s[i] + float64(0.05263157894736842)
+			v31 := v29*v20s[i] + float64(-0.058823529411764705)
+			v32 := v30*v20s[i] + float64(0.06666666666666667)
+			v33 := v31*v20s[i] + float64(-0.07692307692307693)
+			v34 := v32*v20s[i] + float64(0.09090909090909091)
+			v34s[i] = v34
+			v35 := v33*v20s[i] + float64(-0.1111111111111111)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v20s[i] + float64(0.14285714285714285)
+			v37 := v35s[i]*v20s[i] + float64(-0.2)
+			v38 := v36*v20s[i] + float64(0.3333333333333333)
+			v39 := v37*v18s[i] + v38
+			v40 := v17s[i] - v19s[i]*v39
+			v41 := float64(0)
+			if v10s[i] < v8s[i] {
+				v41 = float64(0.7853981633974483)
 			}
-			v39 := v37 + v38
-			v40 := float64(1.5707963267948966) - v39
-			v41 := v39
-			if v4 < v3 {
-				v41 = v40
+			v42 := v40 + v41
+			v43 := float64(1.5707963267948966) - v42
+			v44 := v42
+			if v3s[i] < v2s[i] {
+				v44 = v43
 			}
-			v42 := float64(3.141592653589793) - v41
-			v43 := math.Float64bits(v41)
-			if int64(math.Float64bits(v0)) < 0 {
-				v43 = math.Float64bits(v42)
+			v46 := float64(3.141592653589793) - v44
+			ai := a[i]
+			v47 := math.Float64bits(v44)
+			if int64(math.Float64bits(ai)) < 0 {
+				v47 = math.Float64bits(v46)
 			}
-			v44 := math.Float64bits(v2) & uint64(0x8000000000000000)
-			v45 := v43 | v44
-			dst[i] = math.Float64frombits(v45)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v48 := math.Float64bits(v1s[i]) & uint64(0x8000000000000000)
+			v49 := v47s[i] | v48
+			dst[i] = math.Float64frombits(v49)
 		}
 		aAt += aStep
 	}
@@ -1872,87 +2422,136 @@ func portableAcos(in *Instr, bytes int) bool {
 func portableSinh(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v0s [Group]float64
+	var v4s [Group]float64
+	var v6s [Group]float64
+	var v7s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v20s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v33s [Group]float64
+	var v35s [Group]float64
+	var v37s [Group]float64
+	var v42s [Group]float64
+	var v44s [Group]float64
+	var v45s [Group]float64
+	var v46s [Group]float64
+	var v47s [Group]float64
+	var v58s [Group]float64
+	var v59s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := greater(float64(-40), v1)
-			v3 := lesser(float64(712), v2)
-			v4 := v3*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v5 := v4 - float64(6.755399441055744e+15)
-			v6 := v3 - v5*float64(0.6931471803691238)
-			v7 := v6 - v5*float64(1.9082149292705877e-10)
-			v8 := float64(v7 * v7)
-			v9 := float64(1.6059043836821613e-10)*v8 + float64(2.505210838544172e-08)
-			v10 := float64(2.08767569878681e-09)*v8 + float64(2.755731922398589e-07)
-			v11 := v9*v8 + float64(2.7557319223985893e-06)
-			v12 := v10*v8 + float64(2.48015873015873e-05)
-			v13 := v11*v8 + float64(0.0001984126984126984)
-			v14 := v12*v8 + float64(0.001388888888888889)
-			v15 := v13*v8 + float64(0.008333333333333333)
-			v16 := v14*v8 + float64(0.041666666666666664)
-			v17 := v15*v8 + float64(0.16666666666666666)
-			v18 := v16*v8 + float64(0.5)
-			v19 := v17*v7 + v18
-			v20 := float64(v7 * v7)
-			v21 := v20*v19 + v7
-			v22 := lesser(float64(1024), v5)
-			v23 := v22*float64(0.5) + float64(6.755399441056767e+15)
-			v24 := v22 - v23
-			v25 := v24 + float64(1.3510798882113534e+16)
-			v26 := math.Float64bits(v23) << 52
-			v27 := float64(float64(0.5) * math.Float64frombits(v26))
-			v28 := math.Float64bits(v25) << 52
-			v29 := float64(v27 * math.Float64frombits(v28))
-			v30 := v29 - float64(0.5)
-			v31 := v29*v21 + v30
-			v32 := v31 + v31
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v0s[i] = v0
+			v1 := greater(float64(-40), v0)
+			v2 := lesser(float64(712), v1)
+			v3 := v2*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v4 := v3 - float64(6.755399441055744e+15)
+			v4s[i] = v4
+			v5 := v2 - v4*float64(0.6931471803691238)
+			v6 := v5 - v4*float64(1.9082149292705877e-10)
+			v6s[i] = v6
+			v7 := float64(v6 * v6)
+			v7s[i] = v7
+			v8 := float64(1.6059043836821613e-10)*v7 + float64(2.505210838544172e-08)
+			v9 := float64(2.08767569878681e-09)*v7 + float64(2.755731922398589e-07)
+			v10 := v8*v7 + float64(2.7557319223985893e-06)
+			v10s[i] = v10
+			v11 := v9*v7 + float64(2.48015873015873e-05)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v7s[i] + float64(0.0001984126984126984)
+			v13 := v11s[i]*v7s[i] + float64(0.001388888888888889)
+			v14 := v12*v7s[i] + float64(0.008333333333333333)
+			v15 := v13*v7s[i] + float64(0.041666666666666664)
+			v16 := v14*v7s[i] + float64(0.16666666666666666)
+			v17 := v15*v7s[i] + float64(0.5)
+			v18 := v16*v6s[i] + v17
+			v19 := float64(v6s[i] * v6s[i])
+			v20 := v19*v18 + v6s[i]
+			v20s[i] = v20
+			v21 := lesser(float64(1024), v4s[i])
+			v22 := v21*float64(0.5) + float64(6.755399441056767e+15)
+			v22s[i] = v22
+			v23 := v21 - v22
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v23s[i] + float64(1.3510798882113534e+16)
+			v25 := math.Float64bits(v22s[i]) << 52
+			v26 := float64(float64(0.5) * math.Float64frombits(v25))
+			v27 := math.Float64bits(v24) << 52
+			v28 := float64(v26 * math.Float64frombits(v27))
+			v29 := v28 - float64(0.5)
+			v30 := v28*v20s[i] + v29
+			v32 := v30 + v30
 			v33 := v32
-			if float64(1024) < v5 {
+			if float64(1024) < v4s[i] {
 				v33 = math.Float64frombits(0x7ff0000000000000)
 			}
+			v33s[i] = v33
 			v34 := v33 + float64(1)
 			v35 := v33 / v34
-			v36 := v33 + v35
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v33s[i] + v35s[i]
 			v37 := float64(v36 * float64(0.5))
-			v38 := greater(float64(-746), v1)
-			v39 := lesser(float64(712), v38)
-			v40 := v39*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v41 := v40 - float64(6.755399441055744e+15)
-			v42 := v39 - v41*float64(0.6931471803691238)
-			v43 := v42 - v41*float64(1.9082149292705877e-10)
-			v44 := float64(v43 * v43)
-			v45 := float64(1.6059043836821613e-10)*v44 + float64(2.505210838544172e-08)
-			v46 := float64(2.08767569878681e-09)*v44 + float64(2.755731922398589e-07)
-			v47 := v45*v44 + float64(2.7557319223985893e-06)
-			v48 := v46*v44 + float64(2.48015873015873e-05)
-			v49 := v47*v44 + float64(0.0001984126984126984)
-			v50 := v48*v44 + float64(0.001388888888888889)
-			v51 := v49*v44 + float64(0.008333333333333333)
-			v52 := v50*v44 + float64(0.041666666666666664)
-			v53 := v51*v44 + float64(0.16666666666666666)
-			v54 := v52*v44 + float64(0.5)
-			v55 := v53*v43 + v54
-			v56 := float64(v43 * v43)
-			v57 := v56*v55 + v43
-			v58 := v41 + float64(-1)
-			v59 := v57 + float64(1)
-			v60 := v58*float64(0.5) + float64(6.755399441056767e+15)
-			v61 := v58 - v60
-			v62 := v61 + float64(1.3510798882113534e+16)
-			v63 := math.Float64bits(v60) << 52
-			v64 := float64(v59 * math.Float64frombits(v63))
-			v65 := math.Float64bits(v62) << 52
-			v66 := float64(v64 * math.Float64frombits(v65))
-			v67 := v66
-			if v1 < float64(20) {
-				v67 = v37
+			v37s[i] = v37
+			v39 := greater(float64(-746), v0s[i])
+			v40 := lesser(float64(712), v39)
+			v41 := v40*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v42 := v41 - float64(6.755399441055744e+15)
+			v42s[i] = v42
+			v43 := v40 - v42*float64(0.6931471803691238)
+			v44 := v43 - v42*float64(1.9082149292705877e-10)
+			v44s[i] = v44
+			v45 := float64(v44 * v44)
+			v45s[i] = v45
+			v46 := float64(1.6059043836821613e-10)*v45 + float64(2.505210838544172e-08)
+			v46s[i] = v46
+			v47 := float64(2.08767569878681e-09)*v45 + float64(2.755731922398589e-07)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v48 := v46s[i]*v45s[i] + float64(2.7557319223985893e-06)
+			v49 := v47s[i]*v45s[i] + float64(2.48015873015873e-05)
+			v50 := v48*v45s[i] + float64(0.0001984126984126984)
+			v51 := v49*v45s[i] + float64(0.001388888888888889)
+			v52 := v50*v45s[i] + float64(0.008333333333333333)
+			v53 := v51*v45s[i] + float64(0.041666666666666664)
+			v54 := v52*v45s[i] + float64(0.16666666666666666)
+			v55 := v53*v45s[i] + float64(0.5)
+			v56 := v54*v44s[i] + v55
+			v57 := float64(v44s[i] * v44s[i])
+			v58 := v57*v56 + v44s[i]
+			v58s[i] = v58
+			v59 := v42s[i] + float64(-1)
+			v59s[i] = v59
+		}
+		for i := range Group {
+			v60 := v58s[i] + float64(1)
+			v61 := v59s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v62 := v59s[i] - v61
+			v63 := v62 + float64(1.3510798882113534e+16)
+			v64 := math.Float64bits(v61) << 52
+			v65 := float64(v60 * math.Float64frombits(v64))
+			v66 := math.Float64bits(v63) << 52
+			v67 := float64(v65 * math.Float64frombits(v66))
+			v68 := v67
+			if v0s[i] < float64(20) {
+				v68 = v37s[i]
 			}
-			v68 := math.Float64bits(v0) & uint64(0x8000000000000000)
-			v69 := math.Float64bits(v67) | v68
-			dst[i] = math.Float64frombits(v69)
+			ai := a[i]
+			v69 := math.Float64bits(ai) & uint64(0x8000000000000000)
+			v70 := math.Float64bits(v68) | v69
+			dst[i] = math.Float64frombits(v70)
 		}
 		aAt += aStep
 	}
@@ -1962,44 +2561,64 @@ func portableSinh(in *Instr, bytes int) bool {
 func portableCosh(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v4s [Group]float64
+	var v6s [Group]float64
+	var v7s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v21s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := greater(float64(-746), v1)
-			v3 := lesser(float64(712), v2)
-			v4 := v3*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v5 := v4 - float64(6.755399441055744e+15)
-			v6 := v3 - v5*float64(0.6931471803691238)
-			v7 := v6 - v5*float64(1.9082149292705877e-10)
-			v8 := float64(v7 * v7)
-			v9 := float64(1.6059043836821613e-10)*v8 + float64(2.505210838544172e-08)
-			v10 := float64(2.08767569878681e-09)*v8 + float64(2.755731922398589e-07)
-			v11 := v9*v8 + float64(2.7557319223985893e-06)
-			v12 := v10*v8 + float64(2.48015873015873e-05)
-			v13 := v11*v8 + float64(0.0001984126984126984)
-			v14 := v12*v8 + float64(0.001388888888888889)
-			v15 := v13*v8 + float64(0.008333333333333333)
-			v16 := v14*v8 + float64(0.041666666666666664)
-			v17 := v15*v8 + float64(0.16666666666666666)
-			v18 := v16*v8 + float64(0.5)
-			v19 := v17*v7 + v18
-			v20 := float64(v7 * v7)
-			v21 := v20*v19 + v7
-			v22 := v5 + float64(-1)
-			v23 := v21 + float64(1)
-			v24 := v22*float64(0.5) + float64(6.755399441056767e+15)
-			v25 := v22 - v24
-			v26 := v25 + float64(1.3510798882113534e+16)
-			v27 := math.Float64bits(v24) << 52
-			v28 := float64(v23 * math.Float64frombits(v27))
-			v29 := math.Float64bits(v26) << 52
-			v30 := float64(v28 * math.Float64frombits(v29))
-			v31 := float64(0.25) / v30
-			v32 := v30 + v31
-			dst[i] = v32
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v1 := greater(float64(-746), v0)
+			v2 := lesser(float64(712), v1)
+			v3 := v2*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v4 := v3 - float64(6.755399441055744e+15)
+			v4s[i] = v4
+			v5 := v2 - v4*float64(0.6931471803691238)
+			v6 := v5 - v4*float64(1.9082149292705877e-10)
+			v6s[i] = v6
+			v7 := float64(v6 * v6)
+			v7s[i] = v7
+			v8 := float64(1.6059043836821613e-10)*v7 + float64(2.505210838544172e-08)
+			v9 := float64(2.08767569878681e-09)*v7 + float64(2.755731922398589e-07)
+			v10 := v8*v7 + float64(2.7557319223985893e-06)
+			v10s[i] = v10
+			v11 := v9*v7 + float64(2.48015873015873e-05)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v7s[i] + float64(0.0001984126984126984)
+			v13 := v11s[i]*v7s[i] + float64(0.001388888888888889)
+			v14 := v12*v7s[i] + float64(0.008333333333333333)
+			v15 := v13*v7s[i] + float64(0.041666666666666664)
+			v16 := v14*v7s[i] + float64(0.16666666666666666)
+			v17 := v15*v7s[i] + float64(0.5)
+			v18 := v16*v6s[i] + v17
+			v19 := float64(v6s[i] * v6s[i])
+			v20 := v19*v18 + v6s[i]
+			v21 := v4s[i] + float64(-1)
+			v21s[i] = v21
+			v22 := v20 + float64(1)
+			v22s[i] = v22
+			v23 := v21*float64(0.5) + float64(6.755399441056767e+15)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v21s[i] - v23s[i]
+			v25 := v24 + float64(1.3510798882113534e+16)
+			v26 := math.Float64bits(v23s[i]) << 52
+			v27 := float64(v22s[i] * math.Float64frombits(v26))
+			v28 := math.Float64bits(v25) << 52
+			v29 := float64(v27 * math.Float64frombits(v28))
+			v30 := float64(0.25) / v29
+			v31 := v29 + v30
+			dst[i] = v31
 		}
 		aAt += aStep
 	}
@@ -2009,52 +2628,75 @@ func portableCosh(in *Instr, bytes int) bool {
 func portableTanh(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v6s [Group]float64
+	var v8s [Group]float64
+	var v9s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v35s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := v0 + v0
-			v2 := math.Abs(v1)
-			v3 := lesser(float64(40), v2)
-			v4 := greater(float64(-40), v3)
-			v5 := lesser(float64(712), v4)
-			v6 := v5*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v7 := v6 - float64(6.755399441055744e+15)
-			v8 := v5 - v7*float64(0.6931471803691238)
-			v9 := v8 - v7*float64(1.9082149292705877e-10)
-			v10 := float64(v9 * v9)
-			v11 := float64(1.6059043836821613e-10)*v10 + float64(2.505210838544172e-08)
-			v12 := float64(2.08767569878681e-09)*v10 + float64(2.755731922398589e-07)
-			v13 := v11*v10 + float64(2.7557319223985893e-06)
-			v14 := v12*v10 + float64(2.48015873015873e-05)
-			v15 := v13*v10 + float64(0.0001984126984126984)
-			v16 := v14*v10 + float64(0.001388888888888889)
-			v17 := v15*v10 + float64(0.008333333333333333)
-			v18 := v16*v10 + float64(0.041666666666666664)
-			v19 := v17*v10 + float64(0.16666666666666666)
-			v20 := v18*v10 + float64(0.5)
-			v21 := v19*v9 + v20
-			v22 := float64(v9 * v9)
-			v23 := v22*v21 + v9
-			v24 := lesser(float64(1024), v7)
-			v25 := v24*float64(0.5) + float64(6.755399441056767e+15)
-			v26 := v24 - v25
-			v27 := v26 + float64(1.3510798882113534e+16)
-			v28 := math.Float64bits(v25) << 52
-			v29 := float64(float64(0.5) * math.Float64frombits(v28))
-			v30 := math.Float64bits(v27) << 52
-			v31 := float64(v29 * math.Float64frombits(v30))
-			v32 := v31 - float64(0.5)
-			v33 := v31*v23 + v32
-			v34 := v33 + v33
+			ai := a[i]
+			v0 := ai + ai
+			v1 := math.Abs(v0)
+			v2 := lesser(float64(40), v1)
+			v3 := greater(float64(-40), v2)
+			v4 := lesser(float64(712), v3)
+			v5 := v4*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v6 := v5 - float64(6.755399441055744e+15)
+			v6s[i] = v6
+			v7 := v4 - v6*float64(0.6931471803691238)
+			v8 := v7 - v6*float64(1.9082149292705877e-10)
+			v8s[i] = v8
+			v9 := float64(v8 * v8)
+			v9s[i] = v9
+			v10 := float64(1.6059043836821613e-10)*v9 + float64(2.505210838544172e-08)
+			v10s[i] = v10
+			v11 := float64(2.08767569878681e-09)*v9 + float64(2.755731922398589e-07)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v9s[i] + float64(2.7557319223985893e-06)
+			v13 := v11s[i]*v9s[i] + float64(2.48015873015873e-05)
+			v14 := v12*v9s[i] + float64(0.0001984126984126984)
+			v15 := v13*v9s[i] + float64(0.001388888888888889)
+			v16 := v14*v9s[i] + float64(0.008333333333333333)
+			v17 := v15*v9s[i] + float64(0.041666666666666664)
+			v18 := v16*v9s[i] + float64(0.16666666666666666)
+			v19 := v17*v9s[i] + float64(0.5)
+			v20 := v18*v8s[i] + v19
+			v21 := float64(v8s[i] * v8s[i])
+			v22 := v21*v20 + v8s[i]
+			v22s[i] = v22
+			v23 := lesser(float64(1024), v6s[i])
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v23s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v25 := v23s[i] - v24
+			v26 := v25 + float64(1.3510798882113534e+16)
+			v27 := math.Float64bits(v24) << 52
+			v28 := float64(float64(0.5) * math.Float64frombits(v27))
+			v29 := math.Float64bits(v26) << 52
+			v30 := float64(v28 * math.Float64frombits(v29))
+			v31 := v30 - float64(0.5)
+			v32 := v30*v22s[i] + v31
+			v34 := v32 + v32
 			v35 := v34
-			if float64(1024) < v7 {
+			if float64(1024) < v6s[i] {
 				v35 = math.Float64frombits(0x7ff0000000000000)
 			}
-			v36 := v35 + float64(2)
-			v37 := v35 / v36
-			v38 := math.Float64bits(v0) & uint64(0x8000000000000000)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v35s[i] + float64(2)
+			v37 := v35s[i] / v36
+			ai := a[i]
+			v38 := math.Float64bits(ai) & uint64(0x8000000000000000)
 			v39 := math.Float64bits(v37) | v38
 			dst[i] = math.Float64frombits(v39)
 		}
@@ -2066,89 +2708,124 @@ func portableTanh(in *Instr, bytes int) bool {
 func portableAsinh(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v0s [Group]float64
+	var v9s [Group]float64
+	var v11s [Group]float64
+	var v12s [Group]float64
+	var v20s [Group]float64
+	var v23s [Group]float64
+	var v25s [Group]float64
+	var v27s [Group]float64
+	var v28s [Group]float64
+	var v29s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v47s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := float64(v0 * v0)
-			v3 := v2 + float64(1)
-			v4 := math.Sqrt(v3)
-			v5 := v4 + float64(1)
-			v6 := v2 / v5
-			v7 := v1 + v6
-			v8 := v7
-			if float64(1.152921504606847e+18) < v1 {
-				v8 = v1
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v0s[i] = v0
+			v1 := float64(ai * ai)
+			v2 := v1 + float64(1)
+			v3 := math.Sqrt(v2)
+			v4 := v3 + float64(1)
+			v5 := v1 / v4
+			v6 := v0 + v5
+			v8 := v6
+			if float64(1.152921504606847e+18) < v0 {
+				v8 = v0
 			}
 			v9 := v8 + float64(1)
+			v9s[i] = v9
 			v10 := v9 - float64(1)
 			v11 := v8 - v10
-			v12 := v11 / v9
-			v13 := float64(v9 * float64(1.8014398509481984e+16))
-			v14 := v9
-			if v9 < float64(2.2250738585072014e-308) {
-				v14 = v13
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v11s[i] / v9s[i]
+			v12s[i] = v12
+			v14 := float64(v9s[i] * float64(1.8014398509481984e+16))
+			v15 := v9s[i]
+			if v9s[i] < float64(2.2250738585072014e-308) {
+				v15 = v14
 			}
-			v15 := math.Float64bits(v14) + uint64(0x95f6200000000)
-			v16 := float64(4.503599627371519e+15)
-			if v9 < float64(2.2250738585072014e-308) {
-				v16 = float64(4.503599627371573e+15)
+			v16 := math.Float64bits(v15) + uint64(0x95f6200000000)
+			v17 := float64(4.503599627371519e+15)
+			if v9s[i] < float64(2.2250738585072014e-308) {
+				v17 = float64(4.503599627371573e+15)
 			}
-			v17 := v15 >> 52
-			v18 := v17 | uint64(0x4330000000000000)
-			v19 := math.Float64frombits(v18) - v16
-			v20 := v15 & uint64(0xfffffffffffff)
-			v21 := v20 + uint64(0x3fe6a09e00000000)
-			v22 := math.Float64frombits(v21) - float64(1)
-			v23 := v22 + float64(2)
-			v24 := v22 / v23
-			v25 := float64(v22 * v22)
-			v26 := float64(v25 * float64(0.5))
-			v27 := float64(v24 * v24)
-			v28 := float64(v27 * v27)
-			v29 := float64(0.08695652173913043)*v28 + float64(0.10526315789473684)
-			v30 := float64(0.09523809523809523)*v28 + float64(0.11764705882352941)
-			v31 := v29*v28 + float64(0.13333333333333333)
-			v32 := v30*v28 + float64(0.15384615384615385)
-			v33 := v31*v28 + float64(0.18181818181818182)
-			v34 := v32*v28 + float64(0.2222222222222222)
-			v35 := v33*v28 + float64(0.2857142857142857)
-			v36 := v34*v28 + float64(0.4)
-			v37 := v35*v28 + float64(0.6666666666666666)
-			v38 := v36*v27 + v37
-			v39 := float64(v27 * v38)
-			v40 := v26 + v39
-			v41 := v26 - v24*v40
-			v42 := v22 - v41
-			v43 := v19*float64(1.9082149292705877e-10) + v42
-			v44 := v19*float64(0.6931471803691238) + v43
-			v45 := v44
-			if !(v9 < math.Float64frombits(0x7ff0000000000000)) {
-				v45 = v9
+			v18 := v16 >> 52
+			v19 := v18 | uint64(0x4330000000000000)
+			v20 := math.Float64frombits(v19) - v17
+			v20s[i] = v20
+			v21 := v16 & uint64(0xfffffffffffff)
+			v22 := v21 + uint64(0x3fe6a09e00000000)
+			v23 := math.Float64frombits(v22) - float64(1)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v23s[i] + float64(2)
+			v25 := v23s[i] / v24
+			v25s[i] = v25
+			v26 := float64(v23s[i] * v23s[i])
+			v27 := float64(v26 * float64(0.5))
+			v27s[i] = v27
+			v28 := float64(v25 * v25)
+			v28s[i] = v28
+			v29 := float64(v28 * v28)
+			v29s[i] = v29
+			v30 := float64(0.08695652173913043)*v29 + float64(0.10526315789473684)
+			v31 := float64(0.09523809523809523)*v29 + float64(0.11764705882352941)
+			v32 := v30*v29 + float64(0.13333333333333333)
+			v33 := v31*v29 + float64(0.15384615384615385)
+			v34 := v32*v29 + float64(0.18181818181818182)
+			v34s[i] = v34
+			v35 := v33*v29 + float64(0.2222222222222222)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v29s[i] + float64(0.2857142857142857)
+			v37 := v35s[i]*v29s[i] + float64(0.4)
+			v38 := v36*v29s[i] + float64(0.6666666666666666)
+			v39 := v37*v28s[i] + v38
+			v40 := float64(v28s[i] * v39)
+			v41 := v27s[i] + v40
+			v42 := v27s[i] - v25s[i]*v41
+			v43 := v23s[i] - v42
+			v44 := v20s[i]*float64(1.9082149292705877e-10) + v43
+			v45 := v20s[i]*float64(0.6931471803691238) + v44
+			v47 := v45
+			if !(v9s[i] < math.Float64frombits(0x7ff0000000000000)) {
+				v47 = v9s[i]
 			}
-			v46 := v45
-			if v9 == float64(0) {
-				v46 = math.Float64frombits(0xfff0000000000000)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v49 := v47s[i]
+			if v9s[i] == float64(0) {
+				v49 = math.Float64frombits(0xfff0000000000000)
 			}
-			v47 := v46
-			if v9 < float64(0) {
-				v47 = math.Float64frombits(0x7ff8000000000001)
+			v51 := v49
+			if v9s[i] < float64(0) {
+				v51 = math.Float64frombits(0x7ff8000000000001)
 			}
-			v48 := v12
-			if math.IsNaN(v12) {
-				v48 = float64(0)
+			v53 := v12s[i]
+			if math.IsNaN(v12s[i]) {
+				v53 = float64(0)
 			}
-			v49 := v47 + v48
-			v50 := float64(0)
-			if float64(1.152921504606847e+18) < v1 {
-				v50 = float64(0.6931471805599453)
+			v54 := v51 + v53
+			v55 := float64(0)
+			if float64(1.152921504606847e+18) < v0s[i] {
+				v55 = float64(0.6931471805599453)
 			}
-			v51 := v49 + v50
-			v52 := math.Float64bits(v0) & uint64(0x8000000000000000)
-			v53 := math.Float64bits(v51) | v52
-			dst[i] = math.Float64frombits(v53)
+			v56 := v54 + v55
+			ai := a[i]
+			v57 := math.Float64bits(ai) & uint64(0x8000000000000000)
+			v58 := math.Float64bits(v56) | v57
+			dst[i] = math.Float64frombits(v58)
 		}
 		aAt += aStep
 	}
@@ -2158,89 +2835,122 @@ func portableAsinh(in *Instr, bytes int) bool {
 func portableAcosh(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v0s [Group]float64
+	var v7s [Group]float64
+	var v10s [Group]float64
+	var v18s [Group]float64
+	var v21s [Group]float64
+	var v23s [Group]float64
+	var v25s [Group]float64
+	var v26s [Group]float64
+	var v27s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v47s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := v0 - float64(1)
-			v2 := v1 + v1
-			v3 := v1*v1 + v2
-			v4 := math.Sqrt(v3)
-			v5 := v1 + v4
-			v6 := v5
-			if float64(1.152921504606847e+18) < v0 {
-				v6 = v0
+			ai := a[i]
+			v0 := ai - float64(1)
+			v0s[i] = v0
+			v1 := v0 + v0
+			v2 := v0*v0 + v1
+			v3 := math.Sqrt(v2)
+			v4 := v0 + v3
+			v6 := v4
+			if float64(1.152921504606847e+18) < ai {
+				v6 = ai
 			}
 			v7 := v6 + float64(1)
+			v7s[i] = v7
 			v8 := v7 - float64(1)
 			v9 := v6 - v8
 			v10 := v9 / v7
-			v11 := float64(v7 * float64(1.8014398509481984e+16))
-			v12 := v7
-			if v7 < float64(2.2250738585072014e-308) {
-				v12 = v11
+			v10s[i] = v10
+		}
+		for i := range Group {
+			v12 := float64(v7s[i] * float64(1.8014398509481984e+16))
+			v13 := v7s[i]
+			if v7s[i] < float64(2.2250738585072014e-308) {
+				v13 = v12
 			}
-			v13 := math.Float64bits(v12) + uint64(0x95f6200000000)
-			v14 := float64(4.503599627371519e+15)
-			if v7 < float64(2.2250738585072014e-308) {
-				v14 = float64(4.503599627371573e+15)
+			v14 := math.Float64bits(v13) + uint64(0x95f6200000000)
+			v15 := float64(4.503599627371519e+15)
+			if v7s[i] < float64(2.2250738585072014e-308) {
+				v15 = float64(4.503599627371573e+15)
 			}
-			v15 := v13 >> 52
-			v16 := v15 | uint64(0x4330000000000000)
-			v17 := math.Float64frombits(v16) - v14
-			v18 := v13 & uint64(0xfffffffffffff)
-			v19 := v18 + uint64(0x3fe6a09e00000000)
-			v20 := math.Float64frombits(v19) - float64(1)
-			v21 := v20 + float64(2)
-			v22 := v20 / v21
-			v23 := float64(v20 * v20)
-			v24 := float64(v23 * float64(0.5))
-			v25 := float64(v22 * v22)
-			v26 := float64(v25 * v25)
-			v27 := float64(0.08695652173913043)*v26 + float64(0.10526315789473684)
-			v28 := float64(0.09523809523809523)*v26 + float64(0.11764705882352941)
-			v29 := v27*v26 + float64(0.13333333333333333)
-			v30 := v28*v26 + float64(0.15384615384615385)
-			v31 := v29*v26 + float64(0.18181818181818182)
-			v32 := v30*v26 + float64(0.2222222222222222)
-			v33 := v31*v26 + float64(0.2857142857142857)
-			v34 := v32*v26 + float64(0.4)
-			v35 := v33*v26 + float64(0.6666666666666666)
-			v36 := v34*v25 + v35
-			v37 := float64(v25 * v36)
-			v38 := v24 + v37
-			v39 := v24 - v22*v38
-			v40 := v20 - v39
-			v41 := v17*float64(1.9082149292705877e-10) + v40
-			v42 := v17*float64(0.6931471803691238) + v41
-			v43 := v42
-			if !(v7 < math.Float64frombits(0x7ff0000000000000)) {
-				v43 = v7
+			v16 := v14 >> 52
+			v17 := v16 | uint64(0x4330000000000000)
+			v18 := math.Float64frombits(v17) - v15
+			v18s[i] = v18
+			v19 := v14 & uint64(0xfffffffffffff)
+			v20 := v19 + uint64(0x3fe6a09e00000000)
+			v21 := math.Float64frombits(v20) - float64(1)
+			v21s[i] = v21
+			v22 := v21 + float64(2)
+			v23 := v21 / v22
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := float64(v21s[i] * v21s[i])
+			v25 := float64(v24 * float64(0.5))
+			v25s[i] = v25
+			v26 := float64(v23s[i] * v23s[i])
+			v26s[i] = v26
+			v27 := float64(v26 * v26)
+			v27s[i] = v27
+			v28 := float64(0.08695652173913043)*v27 + float64(0.10526315789473684)
+			v29 := float64(0.09523809523809523)*v27 + float64(0.11764705882352941)
+			v30 := v28*v27 + float64(0.13333333333333333)
+			v31 := v29*v27 + float64(0.15384615384615385)
+			v32 := v30*v27 + float64(0.18181818181818182)
+			v33 := v31*v27 + float64(0.2222222222222222)
+			v34 := v32*v27 + float64(0.2857142857142857)
+			v34s[i] = v34
+			v35 := v33*v27 + float64(0.4)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v27s[i] + float64(0.6666666666666666)
+			v37 := v35s[i]*v26s[i] + v36
+			v38 := float64(v26s[i] * v37)
+			v39 := v25s[i] + v38
+			v40 := v25s[i] - v23s[i]*v39
+			v41 := v21s[i] - v40
+			v42 := v18s[i]*float64(1.9082149292705877e-10) + v41
+			v43 := v18s[i]*float64(0.6931471803691238) + v42
+			v45 := v43
+			if !(v7s[i] < math.Float64frombits(0x7ff0000000000000)) {
+				v45 = v7s[i]
 			}
-			v44 := v43
-			if v7 == float64(0) {
-				v44 = math.Float64frombits(0xfff0000000000000)
+			v47 := v45
+			if v7s[i] == float64(0) {
+				v47 = math.Float64frombits(0xfff0000000000000)
 			}
-			v45 := v44
-			if v7 < float64(0) {
-				v45 = math.Float64frombits(0x7ff8000000000001)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v49 := v47s[i]
+			if v7s[i] < float64(0) {
+				v49 = math.Float64frombits(0x7ff8000000000001)
 			}
-			v46 := v10
-			if math.IsNaN(v10) {
-				v46 = float64(0)
+			v51 := v10s[i]
+			if math.IsNaN(v10s[i]) {
+				v51 = float64(0)
 			}
-			v47 := v45 + v46
-			v48 := float64(0)
-			if float64(1.152921504606847e+18) < v0 {
-				v48 = float64(0.6931471805599453)
+			v52 := v49 + v51
+			ai := a[i]
+			v53 := float64(0)
+			if float64(1.152921504606847e+18) < ai {
+				v53 = float64(0.6931471805599453)
 			}
-			v49 := v47 + v48
-			v50 := v49
-			if v1 < float64(0) {
-				v50 = math.Float64frombits(0x7ff8000000000001)
+			v54 := v52 + v53
+			v56 := v54
+			if v0s[i] < float64(0) {
+				v56 = math.Float64frombits(0x7ff8000000000001)
 			}
-			dst[i] = v50
+			dst[i] = v56
 		}
 		aAt += aStep
 	}
@@ -2250,41 +2960,63 @@ func portableAcosh(in *Instr, bytes int) bool {
 func portableAtanh(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v4s [Group]float64
+	var v7s [Group]float64
+	var v11s [Group]uint64
+	var v15s [Group]float64
+	var v18s [Group]float64
+	var v20s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v35s [Group]float64
+	var v46s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := v1 + v1
-			v3 := float64(1) - v1
-			v4 := v2 / v3
-			v5 := v4 + float64(1)
-			v6 := v5 - float64(1)
-			v7 := v4 - v6
-			v8 := v7 / v5
-			v9 := float64(v5 * float64(1.8014398509481984e+16))
-			v10 := v5
-			if v5 < float64(2.2250738585072014e-308) {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v1 := v0 + v0
+			v2 := float64(1) - v0
+			v3 := v1 / v2
+			v4 := v3 + float64(1)
+			v4s[i] = v4
+			v5 := v4 - float64(1)
+			v6 := v3 - v5
+			v7 := v6 / v4
+			v7s[i] = v7
+			v9 := float64(v4 * float64(1.8014398509481984e+16))
+			v10 := v4
+			if v4 < float64(2.2250738585072014e-308) {
 				v10 = v9
 			}
 			v11 := math.Float64bits(v10) + uint64(0x95f6200000000)
+			v11s[i] = v11
+		}
+		for i := range Group {
 			v12 := float64(4.503599627371519e+15)
-			if v5 < float64(2.2250738585072014e-308) {
+			if v4s[i] < float64(2.2250738585072014e-308) {
 				v12 = float64(4.503599627371573e+15)
 			}
-			v13 := v11 >> 52
+			v13 := v11s[i] >> 52
 			v14 := v13 | uint64(0x4330000000000000)
 			v15 := math.Float64frombits(v14) - v12
-			v16 := v11 & uint64(0xfffffffffffff)
+			v15s[i] = v15
+			v16 := v11s[i] & uint64(0xfffffffffffff)
 			v17 := v16 + uint64(0x3fe6a09e00000000)
 			v18 := math.Float64frombits(v17) - float64(1)
+			v18s[i] = v18
 			v19 := v18 + float64(2)
 			v20 := v18 / v19
+			v20s[i] = v20
 			v21 := float64(v18 * v18)
 			v22 := float64(v21 * float64(0.5))
+			v22s[i] = v22
 			v23 := float64(v20 * v20)
-			v24 := float64(v23 * v23)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := float64(v23s[i] * v23s[i])
 			v25 := float64(0.08695652173913043)*v24 + float64(0.10526315789473684)
 			v26 := float64(0.09523809523809523)*v24 + float64(0.11764705882352941)
 			v27 := v25*v24 + float64(0.13333333333333333)
@@ -2294,34 +3026,41 @@ func portableAtanh(in *Instr, bytes int) bool {
 			v31 := v29*v24 + float64(0.2857142857142857)
 			v32 := v30*v24 + float64(0.4)
 			v33 := v31*v24 + float64(0.6666666666666666)
-			v34 := v32*v23 + v33
-			v35 := float64(v23 * v34)
-			v36 := v22 + v35
-			v37 := v22 - v20*v36
-			v38 := v18 - v37
-			v39 := v15*float64(1.9082149292705877e-10) + v38
-			v40 := v15*float64(0.6931471803691238) + v39
-			v41 := v40
-			if !(v5 < math.Float64frombits(0x7ff0000000000000)) {
-				v41 = v5
+			v34 := v32*v23s[i] + v33
+			v35 := float64(v23s[i] * v34)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v22s[i] + v35s[i]
+			v37 := v22s[i] - v20s[i]*v36
+			v38 := v18s[i] - v37
+			v39 := v15s[i]*float64(1.9082149292705877e-10) + v38
+			v40 := v15s[i]*float64(0.6931471803691238) + v39
+			v42 := v40
+			if !(v4s[i] < math.Float64frombits(0x7ff0000000000000)) {
+				v42 = v4s[i]
 			}
-			v42 := v41
-			if v5 == float64(0) {
-				v42 = math.Float64frombits(0xfff0000000000000)
+			v44 := v42
+			if v4s[i] == float64(0) {
+				v44 = math.Float64frombits(0xfff0000000000000)
 			}
-			v43 := v42
-			if v5 < float64(0) {
-				v43 = math.Float64frombits(0x7ff8000000000001)
+			v46 := v44
+			if v4s[i] < float64(0) {
+				v46 = math.Float64frombits(0x7ff8000000000001)
 			}
-			v44 := v8
-			if math.IsNaN(v8) {
-				v44 = float64(0)
+			v46s[i] = v46
+		}
+		for i := range Group {
+			v48 := v7s[i]
+			if math.IsNaN(v7s[i]) {
+				v48 = float64(0)
 			}
-			v45 := v43 + v44
-			v46 := float64(v45 * float64(0.5))
-			v47 := math.Float64bits(v0) & uint64(0x8000000000000000)
-			v48 := math.Float64bits(v46) | v47
-			dst[i] = math.Float64frombits(v48)
+			v49 := v46s[i] + v48
+			v50 := float64(v49 * float64(0.5))
+			ai := a[i]
+			v51 := math.Float64bits(ai) & uint64(0x8000000000000000)
+			v52 := math.Float64bits(v50) | v51
+			dst[i] = math.Float64frombits(v52)
 		}
 		aAt += aStep
 	}
@@ -2331,46 +3070,65 @@ func portableAtanh(in *Instr, bytes int) bool {
 func portableSigmoid(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v5s [Group]float64
+	var v7s [Group]float64
+	var v8s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := -v1
-			v3 := greater(float64(-746), v2)
-			v4 := lesser(float64(712), v3)
-			v5 := v4*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v6 := v5 - float64(6.755399441055744e+15)
-			v7 := v4 - v6*float64(0.6931471803691238)
-			v8 := v7 - v6*float64(1.9082149292705877e-10)
-			v9 := float64(v8 * v8)
-			v10 := float64(1.6059043836821613e-10)*v9 + float64(2.505210838544172e-08)
-			v11 := float64(2.08767569878681e-09)*v9 + float64(2.755731922398589e-07)
-			v12 := v10*v9 + float64(2.7557319223985893e-06)
-			v13 := v11*v9 + float64(2.48015873015873e-05)
-			v14 := v12*v9 + float64(0.0001984126984126984)
-			v15 := v13*v9 + float64(0.001388888888888889)
-			v16 := v14*v9 + float64(0.008333333333333333)
-			v17 := v15*v9 + float64(0.041666666666666664)
-			v18 := v16*v9 + float64(0.16666666666666666)
-			v19 := v17*v9 + float64(0.5)
-			v20 := v18*v8 + v19
-			v21 := float64(v8 * v8)
-			v22 := v21*v20 + v8
-			v23 := v22 + float64(1)
-			v24 := v6*float64(0.5) + float64(6.755399441056767e+15)
-			v25 := v6 - v24
-			v26 := v25 + float64(1.3510798882113534e+16)
-			v27 := math.Float64bits(v24) << 52
-			v28 := float64(v23 * math.Float64frombits(v27))
-			v29 := math.Float64bits(v26) << 52
-			v30 := float64(v28 * math.Float64frombits(v29))
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v1 := -v0
+			v2 := greater(float64(-746), v1)
+			v3 := lesser(float64(712), v2)
+			v4 := v3*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v5 := v4 - float64(6.755399441055744e+15)
+			v5s[i] = v5
+			v6 := v3 - v5*float64(0.6931471803691238)
+			v7 := v6 - v5*float64(1.9082149292705877e-10)
+			v7s[i] = v7
+			v8 := float64(v7 * v7)
+			v8s[i] = v8
+			v9 := float64(1.6059043836821613e-10)*v8 + float64(2.505210838544172e-08)
+			v10 := float64(2.08767569878681e-09)*v8 + float64(2.755731922398589e-07)
+			v10s[i] = v10
+			v11 := v9*v8 + float64(2.7557319223985893e-06)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v8s[i] + float64(2.48015873015873e-05)
+			v13 := v11s[i]*v8s[i] + float64(0.0001984126984126984)
+			v14 := v12*v8s[i] + float64(0.001388888888888889)
+			v15 := v13*v8s[i] + float64(0.008333333333333333)
+			v16 := v14*v8s[i] + float64(0.041666666666666664)
+			v17 := v15*v8s[i] + float64(0.16666666666666666)
+			v18 := v16*v8s[i] + float64(0.5)
+			v19 := v17*v7s[i] + v18
+			v20 := float64(v7s[i] * v7s[i])
+			v21 := v20*v19 + v7s[i]
+			v22 := v21 + float64(1)
+			v22s[i] = v22
+			v23 := v5s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v5s[i] - v23s[i]
+			v25 := v24 + float64(1.3510798882113534e+16)
+			v26 := math.Float64bits(v23s[i]) << 52
+			v27 := float64(v22s[i] * math.Float64frombits(v26))
+			v28 := math.Float64bits(v25) << 52
+			v29 := float64(v27 * math.Float64frombits(v28))
+			ai := a[i]
 			v31 := uint64(0x3ff0000000000000)
-			if int64(math.Float64bits(v0)) < 0 {
-				v31 = math.Float64bits(v30)
+			if int64(math.Float64bits(ai)) < 0 {
+				v31 = math.Float64bits(v29)
 			}
-			v32 := v30 + float64(1)
+			v32 := v29 + float64(1)
 			v33 := math.Float64frombits(v31) / v32
 			dst[i] = v33
 		}
@@ -2382,67 +3140,106 @@ func portableSigmoid(in *Instr, bytes int) bool {
 func portableSoftplus(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v5s [Group]float64
+	var v7s [Group]float64
+	var v8s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v29s [Group]float64
+	var v31s [Group]float64
+	var v32s [Group]float64
+	var v33s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v46s [Group]float64
+	var v47s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := -v1
-			v3 := greater(float64(-746), v2)
-			v4 := lesser(float64(712), v3)
-			v5 := v4*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v6 := v5 - float64(6.755399441055744e+15)
-			v7 := v4 - v6*float64(0.6931471803691238)
-			v8 := v7 - v6*float64(1.9082149292705877e-10)
-			v9 := float64(v8 * v8)
-			v10 := float64(1.6059043836821613e-10)*v9 + float64(2.505210838544172e-08)
-			v11 := float64(2.08767569878681e-09)*v9 + float64(2.755731922398589e-07)
-			v12 := v10*v9 + float64(2.7557319223985893e-06)
-			v13 := v11*v9 + float64(2.48015873015873e-05)
-			v14 := v12*v9 + float64(0.0001984126984126984)
-			v15 := v13*v9 + float64(0.001388888888888889)
-			v16 := v14*v9 + float64(0.008333333333333333)
-			v17 := v15*v9 + float64(0.041666666666666664)
-			v18 := v16*v9 + float64(0.16666666666666666)
-			v19 := v17*v9 + float64(0.5)
-			v20 := v18*v8 + v19
-			v21 := float64(v8 * v8)
-			v22 := v21*v20 + v8
-			v23 := v22 + float64(1)
-			v24 := v6*float64(0.5) + float64(6.755399441056767e+15)
-			v25 := v6 - v24
-			v26 := v25 + float64(1.3510798882113534e+16)
-			v27 := math.Float64bits(v24) << 52
-			v28 := float64(v23 * math.Float64frombits(v27))
-			v29 := math.Float64bits(v26) << 52
-			v30 := float64(v28 * math.Float64frombits(v29))
-			v31 := v30 + float64(2)
-			v32 := v30 / v31
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v1 := -v0
+			v2 := greater(float64(-746), v1)
+			v3 := lesser(float64(712), v2)
+			v4 := v3*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v5 := v4 - float64(6.755399441055744e+15)
+			v5s[i] = v5
+			v6 := v3 - v5*float64(0.6931471803691238)
+			v7 := v6 - v5*float64(1.9082149292705877e-10)
+			v7s[i] = v7
+			v8 := float64(v7 * v7)
+			v8s[i] = v8
+			v9 := float64(1.6059043836821613e-10)*v8 + float64(2.505210838544172e-08)
+			v10 := float64(2.08767569878681e-09)*v8 + float64(2.755731922398589e-07)
+			v10s[i] = v10
+			v11 := v9*v8 + float64(2.7557319223985893e-06)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v8s[i] + float64(2.48015873015873e-05)
+			v13 := v11s[i]*v8s[i] + float64(0.0001984126984126984)
+			v14 := v12*v8s[i] + float64(0.001388888888888889)
+			v15 := v13*v8s[i] + float64(0.008333333333333333)
+			v16 := v14*v8s[i] + float64(0.041666666666666664)
+			v17 := v15*v8s[i] + float64(0.16666666666666666)
+			v18 := v16*v8s[i] + float64(0.5)
+			v19 := v17*v7s[i] + v18
+			v20 := float64(v7s[i] * v7s[i])
+			v21 := v20*v19 + v7s[i]
+			v22 := v21 + float64(1)
+			v22s[i] = v22
+			v23 := v5s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v5s[i] - v23s[i]
+			v25 := v24 + float64(1.3510798882113534e+16)
+			v26 := math.Float64bits(v23s[i]) << 52
+			v27 := float64(v22s[i] * math.Float64frombits(v26))
+			v28 := math.Float64bits(v25) << 52
+			v29 := float64(v27 * math.Float64frombits(v28))
+			v29s[i] = v29
+			v30 := v29 + float64(2)
+			v31 := v29 / v30
+			v31s[i] = v31
+			v32 := float64(v31 * v31)
+			v32s[i] = v32
 			v33 := float64(v32 * v32)
-			v34 := float64(v33 * v33)
-			v35 := float64(0.05714285714285714)*v34 + float64(0.06451612903225806)
-			v36 := float64(0.06060606060606061)*v34 + float64(0.06896551724137931)
-			v37 := v35*v34 + float64(0.07407407407407407)
-			v38 := v36*v34 + float64(0.08)
-			v39 := v37*v34 + float64(0.08695652173913043)
-			v40 := v38*v34 + float64(0.09523809523809523)
-			v41 := v39*v34 + float64(0.10526315789473684)
-			v42 := v40*v34 + float64(0.11764705882352941)
-			v43 := v41*v34 + float64(0.13333333333333333)
-			v44 := v42*v34 + float64(0.15384615384615385)
-			v45 := v43*v34 + float64(0.18181818181818182)
-			v46 := v44*v34 + float64(0.2222222222222222)
-			v47 := v45*v34 + float64(0.2857142857142857)
-			v48 := v46*v34 + float64(0.4)
-			v49 := v47*v34 + float64(0.6666666666666666)
-			v50 := v48*v33 + v49
-			v51 := float64(v33 * v50)
-			v52 := v30 - v51
-			v53 := v30 - v32*v52
-			v54 := greater(float64(0), v0)
-			v55 := v53 + v54
-			dst[i] = v55
+			v33s[i] = v33
+			v34 := float64(0.05714285714285714)*v33 + float64(0.06451612903225806)
+			v34s[i] = v34
+			v35 := float64(0.06060606060606061)*v33 + float64(0.06896551724137931)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v33s[i] + float64(0.07407407407407407)
+			v37 := v35s[i]*v33s[i] + float64(0.08)
+			v38 := v36*v33s[i] + float64(0.08695652173913043)
+			v39 := v37*v33s[i] + float64(0.09523809523809523)
+			v40 := v38*v33s[i] + float64(0.10526315789473684)
+			v41 := v39*v33s[i] + float64(0.11764705882352941)
+			v42 := v40*v33s[i] + float64(0.13333333333333333)
+			v43 := v41*v33s[i] + float64(0.15384615384615385)
+			v44 := v42*v33s[i] + float64(0.18181818181818182)
+			v45 := v43*v33s[i] + float64(0.2222222222222222)
+			v46 := v44*v33s[i] + float64(0.2857142857142857)
+			v46s[i] = v46
+			v47 := v45*v33s[i] + float64(0.4)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v48 := v46s[i]*v33s[i] + float64(0.6666666666666666)
+			v49 := v47s[i]*v32s[i] + v48
+			v50 := float64(v32s[i] * v49)
+			v51 := v29s[i] - v50
+			v52 := v29s[i] - v31s[i]*v51
+			ai := a[i]
+			v53 := greater(float64(0), ai)
+			v54 := v52 + v53
+			dst[i] = v54
 		}
 		aAt += aStep
 	}
@@ -2452,38 +3249,76 @@ func portableSoftplus(in *Instr, bytes int) bool {
 func portableErf(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v0s [Group]float64
+	var v1s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v20s [Group]float64
+	var v21s [Group]float64
+	var v23s [Group]float64
+	var v26s [Group]float64
+	var v27s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v46s [Group]float64
+	var v47s [Group]float64
+	var v53s [Group]float64
+	var v56s [Group]float64
+	var v58s [Group]float64
+	var v59s [Group]float64
+	var v60s [Group]float64
+	var v63s [Group]float64
+	var v64s [Group]float64
+	var v70s [Group]float64
+	var v71s [Group]float64
+	var v81s [Group]float64
+	var v83s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
+			ai := a[i]
+			v0 := float64(ai * ai)
+			v0s[i] = v0
 			v1 := float64(v0 * v0)
-			v2 := float64(v1 * v1)
-			v3 := float64(4.763348040515068e-18)*v2 + float64(1.6342614095367152e-15)
-			v4 := float64(-9.063970842808672e-17)*v2 + float64(-2.7835162072109215e-14)
-			v5 := v3*v2 + float64(4.463224263286477e-13)
-			v6 := v4*v2 + float64(-6.7113668551641105e-12)
-			v7 := v5*v2 + float64(9.422759064650411e-11)
-			v8 := v6*v2 + float64(-1.2290555301717926e-09)
-			v9 := v7*v2 + float64(1.4807192815879218e-08)
-			v10 := v8*v2 + float64(-1.6365844691234924e-07)
-			v11 := v9*v2 + float64(1.6462114365889246e-06)
-			v12 := v10*v2 + float64(-1.4925650358406252e-05)
-			v13 := v11*v2 + float64(0.00012055332981789664)
-			v14 := v12*v2 + float64(-0.0008548327023450852)
-			v15 := v13*v2 + float64(0.005223977625442187)
-			v16 := v14*v2 + float64(-0.02686617064513125)
-			v17 := v15*v2 + float64(0.11283791670955126)
-			v18 := v16*v2 + float64(-0.3761263890318375)
-			v19 := v17*v2 + float64(1.1283791670955126)
-			v20 := v18*v1 + v19
-			v21 := float64(v0 * v20)
-			v22 := math.Abs(v0)
-			v23 := lesser(float64(28), v22)
-			v24 := v23 - float64(4)
-			v25 := v23 + float64(4)
+			v1s[i] = v1
+			v2 := float64(4.763348040515068e-18)*v1 + float64(1.6342614095367152e-15)
+			v3 := float64(-9.063970842808672e-17)*v1 + float64(-2.7835162072109215e-14)
+			v4 := v2*v1 + float64(4.463224263286477e-13)
+			v5 := v3*v1 + float64(-6.7113668551641105e-12)
+			v6 := v4*v1 + float64(9.422759064650411e-11)
+			v7 := v5*v1 + float64(-1.2290555301717926e-09)
+			v8 := v6*v1 + float64(1.4807192815879218e-08)
+			v9 := v7*v1 + float64(-1.6365844691234924e-07)
+			v10 := v8*v1 + float64(1.6462114365889246e-06)
+			v10s[i] = v10
+			v11 := v9*v1 + float64(-1.4925650358406252e-05)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v1s[i] + float64(0.00012055332981789664)
+			v13 := v11s[i]*v1s[i] + float64(-0.0008548327023450852)
+			v14 := v12*v1s[i] + float64(0.005223977625442187)
+			v15 := v13*v1s[i] + float64(-0.02686617064513125)
+			v16 := v14*v1s[i] + float64(0.11283791670955126)
+			v17 := v15*v1s[i] + float64(-0.3761263890318375)
+			v18 := v16*v1s[i] + float64(1.1283791670955126)
+			v19 := v17*v0s[i] + v18
+			ai := a[i]
+			v20 := float64(ai * v19)
+			v20s[i] = v20
+			v21 := math.Abs(ai)
+			v21s[i] = v21
+			v23 := lesser(float64(28), v21)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v23s[i] - float64(4)
+			v25 := v23s[i] + float64(4)
 			v26 := v24 / v25
+			v26s[i] = v26
 			v27 := float64(v26 * v26)
+			v27s[i] = v27
 			v28 := float64(2.9111664613547617e-10)*v27 + float64(1.6868087131639414e-09)
 			v29 := float64(2.103109873761199e-09)*v27 + float64(-1.6608795018502228e-08)
 			v30 := v28*v27 + float64(-1.9106295810639022e-08)
@@ -2491,64 +3326,90 @@ func portableErf(in *Instr, bytes int) bool {
 			v32 := v30*v27 + float64(7.703496023349931e-08)
 			v33 := v31*v27 + float64(-8.27759190498425e-07)
 			v34 := v32*v27 + float64(2.916445555365441e-07)
+			v34s[i] = v34
 			v35 := v33*v27 + float64(5.710769472529384e-06)
-			v36 := v34*v27 + float64(-1.1220902504146323e-05)
-			v37 := v35*v27 + float64(-2.439950545823833e-05)
-			v38 := v36*v27 + float64(0.00015062131217623715)
-			v39 := v37*v27 + float64(-0.00019925664291072298)
-			v40 := v38*v27 + float64(-0.0007577732147971805)
-			v41 := v39*v27 + float64(0.005031969972225696)
-			v42 := v40*v27 + float64(-0.016197734067039865)
-			v43 := v41*v27 + float64(0.03716751553787908)
-			v44 := v42*v27 + float64(-0.06633036581154421)
-			v45 := v43*v27 + float64(0.09373283499833329)
-			v46 := v44*v27 + float64(-0.10103906603632955)
-			v47 := v45*v27 + float64(0.06809705425469303)
-			v48 := v46*v27 + float64(0.015379652102620111)
-			v49 := v47*v27 + float64(-0.13962111684056253)
-			v50 := v48*v27 + float64(1.2329951186255526)
-			v51 := v49*v26 + v50
-			v52 := v23*float64(2) + float64(1)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v27s[i] + float64(-1.1220902504146323e-05)
+			v37 := v35s[i]*v27s[i] + float64(-2.439950545823833e-05)
+			v38 := v36*v27s[i] + float64(0.00015062131217623715)
+			v39 := v37*v27s[i] + float64(-0.00019925664291072298)
+			v40 := v38*v27s[i] + float64(-0.0007577732147971805)
+			v41 := v39*v27s[i] + float64(0.005031969972225696)
+			v42 := v40*v27s[i] + float64(-0.016197734067039865)
+			v43 := v41*v27s[i] + float64(0.03716751553787908)
+			v44 := v42*v27s[i] + float64(-0.06633036581154421)
+			v45 := v43*v27s[i] + float64(0.09373283499833329)
+			v46 := v44*v27s[i] + float64(-0.10103906603632955)
+			v46s[i] = v46
+			v47 := v45*v27s[i] + float64(0.06809705425469303)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v48 := v46s[i]*v27s[i] + float64(0.015379652102620111)
+			v49 := v47s[i]*v27s[i] + float64(-0.13962111684056253)
+			v50 := v48*v27s[i] + float64(1.2329951186255526)
+			v51 := v49*v26s[i] + v50
+			v52 := v23s[i]*float64(2) + float64(1)
 			v53 := v51 / v52
-			v54 := float64(v23 * v23)
+			v53s[i] = v53
+			v54 := float64(v23s[i] * v23s[i])
 			v55 := -v54
-			v56 := math.FMA(-v23, v23, v54)
+			v56 := math.FMA(-v23s[i], v23s[i], v54)
+			v56s[i] = v56
 			v57 := greater(float64(-746), v55)
 			v58 := lesser(float64(712), v57)
+			v58s[i] = v58
 			v59 := v58*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v60 := v59 - float64(6.755399441055744e+15)
-			v61 := v58 - v60*float64(0.6931471803691238)
+			v59s[i] = v59
+		}
+		for i := range Group {
+			v60 := v59s[i] - float64(6.755399441055744e+15)
+			v60s[i] = v60
+			v61 := v58s[i] - v60*float64(0.6931471803691238)
 			v62 := v61 - v60*float64(1.9082149292705877e-10)
-			v63 := v62 + v56
+			v63 := v62 + v56s[i]
+			v63s[i] = v63
 			v64 := float64(v63 * v63)
+			v64s[i] = v64
 			v65 := float64(1.6059043836821613e-10)*v64 + float64(2.505210838544172e-08)
 			v66 := float64(2.08767569878681e-09)*v64 + float64(2.755731922398589e-07)
 			v67 := v65*v64 + float64(2.7557319223985893e-06)
 			v68 := v66*v64 + float64(2.48015873015873e-05)
 			v69 := v67*v64 + float64(0.0001984126984126984)
 			v70 := v68*v64 + float64(0.001388888888888889)
+			v70s[i] = v70
 			v71 := v69*v64 + float64(0.008333333333333333)
-			v72 := v70*v64 + float64(0.041666666666666664)
-			v73 := v71*v64 + float64(0.16666666666666666)
-			v74 := v72*v64 + float64(0.5)
-			v75 := v73*v63 + v74
-			v76 := float64(v63 * v63)
-			v77 := v76*v75 + v63
+			v71s[i] = v71
+		}
+		for i := range Group {
+			v72 := v70s[i]*v64s[i] + float64(0.041666666666666664)
+			v73 := v71s[i]*v64s[i] + float64(0.16666666666666666)
+			v74 := v72*v64s[i] + float64(0.5)
+			v75 := v73*v63s[i] + v74
+			v76 := float64(v63s[i] * v63s[i])
+			v77 := v76*v75 + v63s[i]
 			v78 := v77 + float64(1)
-			v79 := v60*float64(0.5) + float64(6.755399441056767e+15)
-			v80 := v60 - v79
+			v79 := v60s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v80 := v60s[i] - v79
 			v81 := v80 + float64(1.3510798882113534e+16)
+			v81s[i] = v81
 			v82 := math.Float64bits(v79) << 52
 			v83 := float64(v78 * math.Float64frombits(v82))
-			v84 := math.Float64bits(v81) << 52
-			v85 := float64(v83 * math.Float64frombits(v84))
-			v86 := float64(v53 * v85)
+			v83s[i] = v83
+		}
+		for i := range Group {
+			v84 := math.Float64bits(v81s[i]) << 52
+			v85 := float64(v83s[i] * math.Float64frombits(v84))
+			v86 := float64(v53s[i] * v85)
 			v87 := float64(1) - v86
-			v88 := math.Float64bits(v0) & uint64(0x8000000000000000)
+			ai := a[i]
+			v88 := math.Float64bits(ai) & uint64(0x8000000000000000)
 			v89 := math.Float64bits(v87) | v88
 			v90 := math.Float64frombits(v89)
-			if v22 < float64(1) {
-				v90 = v21
+			if v21s[i] < float64(1) {
+				v90 = v20s[i]
 			}
 			dst[i] = v90
 		}
@@ -2560,79 +3421,126 @@ func portableErf(in *Instr, bytes int) bool {
 func portableErfc(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v1s [Group]float64
+	var v4s [Group]float64
+	var v5s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v31s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v38s [Group]float64
+	var v41s [Group]float64
+	var v42s [Group]float64
+	var v46s [Group]float64
+	var v47s [Group]float64
+	var v56s [Group]float64
+	var v57s [Group]float64
+	var v59s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := lesser(float64(28), v1)
-			v3 := v2 - float64(4)
-			v4 := v2 + float64(4)
-			v5 := v3 / v4
-			v6 := float64(v5 * v5)
-			v7 := float64(2.9111664613547617e-10)*v6 + float64(1.6868087131639414e-09)
-			v8 := float64(2.103109873761199e-09)*v6 + float64(-1.6608795018502228e-08)
-			v9 := v7*v6 + float64(-1.9106295810639022e-08)
-			v10 := v8*v6 + float64(1.1328048272093253e-07)
-			v11 := v9*v6 + float64(7.703496023349931e-08)
-			v12 := v10*v6 + float64(-8.27759190498425e-07)
-			v13 := v11*v6 + float64(2.916445555365441e-07)
-			v14 := v12*v6 + float64(5.710769472529384e-06)
-			v15 := v13*v6 + float64(-1.1220902504146323e-05)
-			v16 := v14*v6 + float64(-2.439950545823833e-05)
-			v17 := v15*v6 + float64(0.00015062131217623715)
-			v18 := v16*v6 + float64(-0.00019925664291072298)
-			v19 := v17*v6 + float64(-0.0007577732147971805)
-			v20 := v18*v6 + float64(0.005031969972225696)
-			v21 := v19*v6 + float64(-0.016197734067039865)
-			v22 := v20*v6 + float64(0.03716751553787908)
-			v23 := v21*v6 + float64(-0.06633036581154421)
-			v24 := v22*v6 + float64(0.09373283499833329)
-			v25 := v23*v6 + float64(-0.10103906603632955)
-			v26 := v24*v6 + float64(0.06809705425469303)
-			v27 := v25*v6 + float64(0.015379652102620111)
-			v28 := v26*v6 + float64(-0.13962111684056253)
-			v29 := v27*v6 + float64(1.2329951186255526)
-			v30 := v28*v5 + v29
-			v31 := v2*float64(2) + float64(1)
-			v32 := v30 / v31
-			v33 := float64(v2 * v2)
-			v34 := -v33
-			v35 := math.FMA(-v2, v2, v33)
-			v36 := greater(float64(-746), v34)
-			v37 := lesser(float64(712), v36)
-			v38 := v37*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v39 := v38 - float64(6.755399441055744e+15)
-			v40 := v37 - v39*float64(0.6931471803691238)
-			v41 := v40 - v39*float64(1.9082149292705877e-10)
-			v42 := v41 + v35
-			v43 := float64(v42 * v42)
-			v44 := float64(1.6059043836821613e-10)*v43 + float64(2.505210838544172e-08)
-			v45 := float64(2.08767569878681e-09)*v43 + float64(2.755731922398589e-07)
-			v46 := v44*v43 + float64(2.7557319223985893e-06)
-			v47 := v45*v43 + float64(2.48015873015873e-05)
-			v48 := v46*v43 + float64(0.0001984126984126984)
-			v49 := v47*v43 + float64(0.001388888888888889)
-			v50 := v48*v43 + float64(0.008333333333333333)
-			v51 := v49*v43 + float64(0.041666666666666664)
-			v52 := v50*v43 + float64(0.16666666666666666)
-			v53 := v51*v43 + float64(0.5)
-			v54 := v52*v42 + v53
-			v55 := float64(v42 * v42)
-			v56 := v55*v54 + v42
-			v57 := v56 + float64(1)
-			v58 := v39*float64(0.5) + float64(6.755399441056767e+15)
-			v59 := v39 - v58
-			v60 := v59 + float64(1.3510798882113534e+16)
-			v61 := math.Float64bits(v58) << 52
-			v62 := float64(v57 * math.Float64frombits(v61))
-			v63 := math.Float64bits(v60) << 52
-			v64 := float64(v62 * math.Float64frombits(v63))
-			v65 := float64(v32 * v64)
-			v66 := float64(2) - v65
-			v67 := math.Float64bits(v65)
-			if int64(math.Float64bits(v0)) < 0 {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v1 := lesser(float64(28), v0)
+			v1s[i] = v1
+			v2 := v1 - float64(4)
+			v3 := v1 + float64(4)
+			v4 := v2 / v3
+			v4s[i] = v4
+			v5 := float64(v4 * v4)
+			v5s[i] = v5
+			v6 := float64(2.9111664613547617e-10)*v5 + float64(1.6868087131639414e-09)
+			v7 := float64(2.103109873761199e-09)*v5 + float64(-1.6608795018502228e-08)
+			v8 := v6*v5 + float64(-1.9106295810639022e-08)
+			v9 := v7*v5 + float64(1.1328048272093253e-07)
+			v10 := v8*v5 + float64(7.703496023349931e-08)
+			v10s[i] = v10
+			v11 := v9*v5 + float64(-8.27759190498425e-07)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v5s[i] + float64(2.916445555365441e-07)
+			v13 := v11s[i]*v5s[i] + float64(5.710769472529384e-06)
+			v14 := v12*v5s[i] + float64(-1.1220902504146323e-05)
+			v15 := v13*v5s[i] + float64(-2.439950545823833e-05)
+			v16 := v14*v5s[i] + float64(0.00015062131217623715)
+			v17 := v15*v5s[i] + float64(-0.00019925664291072298)
+			v18 := v16*v5s[i] + float64(-0.0007577732147971805)
+			v19 := v17*v5s[i] + float64(0.005031969972225696)
+			v20 := v18*v5s[i] + float64(-0.016197734067039865)
+			v21 := v19*v5s[i] + float64(0.03716751553787908)
+			v22 := v20*v5s[i] + float64(-0.06633036581154421)
+			v22s[i] = v22
+			v23 := v21*v5s[i] + float64(0.09373283499833329)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v5s[i] + float64(-0.10103906603632955)
+			v25 := v23s[i]*v5s[i] + float64(0.06809705425469303)
+			v26 := v24*v5s[i] + float64(0.015379652102620111)
+			v27 := v25*v5s[i] + float64(-0.13962111684056253)
+			v28 := v26*v5s[i] + float64(1.2329951186255526)
+			v29 := v27*v4s[i] + v28
+			v30 := v1s[i]*float64(2) + float64(1)
+			v31 := v29 / v30
+			v31s[i] = v31
+			v32 := float64(v1s[i] * v1s[i])
+			v33 := -v32
+			v34 := math.FMA(-v1s[i], v1s[i], v32)
+			v34s[i] = v34
+			v35 := greater(float64(-746), v33)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := lesser(float64(712), v35s[i])
+			v37 := v36*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v38 := v37 - float64(6.755399441055744e+15)
+			v38s[i] = v38
+			v39 := v36 - v38*float64(0.6931471803691238)
+			v40 := v39 - v38*float64(1.9082149292705877e-10)
+			v41 := v40 + v34s[i]
+			v41s[i] = v41
+			v42 := float64(v41 * v41)
+			v42s[i] = v42
+			v43 := float64(1.6059043836821613e-10)*v42 + float64(2.505210838544172e-08)
+			v44 := float64(2.08767569878681e-09)*v42 + float64(2.755731922398589e-07)
+			v45 := v43*v42 + float64(2.7557319223985893e-06)
+			v46 := v44*v42 + float64(2.48015873015873e-05)
+			v46s[i] = v46
+			v47 := v45*v42 + float64(0.0001984126984126984)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v48 := v46s[i]*v42s[i] + float64(0.001388888888888889)
+			v49 := v47s[i]*v42s[i] + float64(0.008333333333333333)
+			v50 := v48*v42s[i] + float64(0.041666666666666664)
+			v51 := v49*v42s[i] + float64(0.16666666666666666)
+			v52 := v50*v42s[i] + float64(0.5)
+			v53 := v51*v41s[i] + v52
+			v54 := float64(v41s[i] * v41s[i])
+			v55 := v54*v53 + v41s[i]
+			v56 := v55 + float64(1)
+			v56s[i] = v56
+			v57 := v38s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v57s[i] = v57
+			v58 := v38s[i] - v57
+			v59 := v58 + float64(1.3510798882113534e+16)
+			v59s[i] = v59
+		}
+		for i := range Group {
+			v60 := math.Float64bits(v57s[i]) << 52
+			v61 := float64(v56s[i] * math.Float64frombits(v60))
+			v62 := math.Float64bits(v59s[i]) << 52
+			v63 := float64(v61 * math.Float64frombits(v62))
+			v64 := float64(v31s[i] * v63)
+			v66 := float64(2) - v64
+			ai := a[i]
+			v67 := math.Float64bits(v64)
+			if int64(math.Float64bits(ai)) < 0 {
 				v67 = math.Float64bits(v66)
 			}
 			dst[i] = math.Float64frombits(v67)
@@ -2645,58 +3553,91 @@ func portableErfc(in *Instr, bytes int) bool {
 func portableCot(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v5s [Group]float64
+	var v9s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v20s [Group]float64
+	var v21s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v29s [Group]float64
+	var v30s [Group]uint64
+	var v31s [Group]uint64
+	var v33s [Group]uint64
+	var v35s [Group]uint64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			if (float64(3.5184372088832e+13) < v1) && (v1 < math.Float64frombits(0x7ff0000000000000)) {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			if (float64(3.5184372088832e+13) < v0) && (v0 < math.Float64frombits(0x7ff0000000000000)) {
 				return false
 			}
-			v2 := v1*float64(0.6366197723675814) + float64(6.755399441055744e+15)
-			v3 := v2 - float64(6.755399441055744e+15)
-			v4 := math.FMA(-v3, float64(1.5707963267948966), v1)
-			v5 := math.FMA(-v3, float64(6.123233995736766e-17), v4)
-			v6 := v5 - v3*float64(-1.4973849048591698e-33)
-			v7 := float64(v6 * v6)
-			v8 := float64(v7 * v6)
-			v9 := float64(v7 * v7)
-			v10 := float64(-2.8114572543455206e-15)*v9 + float64(-1.6059043836821613e-10)
-			v11 := float64(7.647163731819816e-13)*v9 + float64(2.505210838544172e-08)
-			v12 := v10*v9 + float64(-2.7557319223985893e-06)
-			v13 := v11*v9 + float64(0.0001984126984126984)
-			v14 := v12*v9 + float64(-0.008333333333333333)
-			v15 := v13*v9 + float64(0.16666666666666666)
-			v16 := v14*v7 + v15
-			v17 := v6 - v8*v16
-			v18 := float64(v7 * v7)
-			v19 := float64(4.779477332387385e-14)*v18 + float64(2.08767569878681e-09)
-			v20 := float64(-1.1470745597729725e-11)*v18 + float64(-2.755731922398589e-07)
-			v21 := v19*v18 + float64(2.48015873015873e-05)
-			v22 := v20*v18 + float64(-0.001388888888888889)
-			v23 := v21*v18 + float64(0.041666666666666664)
-			v24 := v22*v7 + v23
-			v25 := v7*v24 + float64(-0.5)
-			v26 := v7*v25 + float64(1)
-			v27 := math.Float64bits(v2) << 63
-			v28 := math.Float64bits(v2) << 62
-			v29 := math.Float64bits(v17)
-			if int64(v27) < 0 {
-				v29 = math.Float64bits(v26)
+			v5 := v0*float64(0.6366197723675814) + float64(6.755399441055744e+15)
+			v5s[i] = v5
+			v6 := v5 - float64(6.755399441055744e+15)
+			v7 := math.FMA(-v6, float64(1.5707963267948966), v0)
+			v8 := math.FMA(-v6, float64(6.123233995736766e-17), v7)
+			v9 := v8 - v6*float64(-1.4973849048591698e-33)
+			v9s[i] = v9
+			v10 := float64(v9 * v9)
+			v10s[i] = v10
+			v11 := float64(v10 * v9)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := float64(v10s[i] * v10s[i])
+			v13 := float64(-2.8114572543455206e-15)*v12 + float64(-1.6059043836821613e-10)
+			v14 := float64(7.647163731819816e-13)*v12 + float64(2.505210838544172e-08)
+			v15 := v13*v12 + float64(-2.7557319223985893e-06)
+			v16 := v14*v12 + float64(0.0001984126984126984)
+			v17 := v15*v12 + float64(-0.008333333333333333)
+			v18 := v16*v12 + float64(0.16666666666666666)
+			v19 := v17*v10s[i] + v18
+			v20 := v9s[i] - v11s[i]*v19
+			v20s[i] = v20
+			v21 := float64(v10s[i] * v10s[i])
+			v21s[i] = v21
+			v22 := float64(4.779477332387385e-14)*v21 + float64(2.08767569878681e-09)
+			v22s[i] = v22
+			v23 := float64(-1.1470745597729725e-11)*v21 + float64(-2.755731922398589e-07)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v21s[i] + float64(2.48015873015873e-05)
+			v25 := v23s[i]*v21s[i] + float64(-0.001388888888888889)
+			v26 := v24*v21s[i] + float64(0.041666666666666664)
+			v27 := v25*v10s[i] + v26
+			v28 := v10s[i]*v27 + float64(-0.5)
+			v29 := v10s[i]*v28 + float64(1)
+			v29s[i] = v29
+			v30 := math.Float64bits(v5s[i]) << 63
+			v30s[i] = v30
+			v31 := math.Float64bits(v5s[i]) << 62
+			v31s[i] = v31
+			v33 := math.Float64bits(v20s[i])
+			if int64(v30) < 0 {
+				v33 = math.Float64bits(v29)
 			}
-			v30 := v28 ^ math.Float64bits(v0)
-			v31 := v30 & uint64(0x8000000000000000)
-			v32 := v29 ^ v31
-			v33 := math.Float64bits(v26)
-			if int64(v27) < 0 {
-				v33 = math.Float64bits(v17)
-			}
-			v34 := v28 ^ v27
+			v33s[i] = v33
+			ai := a[i]
+			v34 := v31 ^ math.Float64bits(ai)
 			v35 := v34 & uint64(0x8000000000000000)
-			v36 := v33 ^ v35
-			v37 := math.Float64frombits(v36) / math.Float64frombits(v32)
-			dst[i] = v37
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v33s[i] ^ v35s[i]
+			v37 := math.Float64bits(v29s[i])
+			if int64(v30s[i]) < 0 {
+				v37 = math.Float64bits(v20s[i])
+			}
+			v38 := v31s[i] ^ v30s[i]
+			v39 := v38 & uint64(0x8000000000000000)
+			v40 := v37 ^ v39
+			v41 := math.Float64frombits(v40) / math.Float64frombits(v36)
+			dst[i] = v41
 		}
 		aAt += aStep
 	}
@@ -2707,112 +3648,185 @@ func portableSignedPow(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
 	b, bAt, bStep := in.Args[1], 0, int(in.Steps[1])
+	var v0s [Group]float64
+	var v8s [Group]uint64
+	var v9s [Group]float64
+	var v11s [Group]uint64
+	var v12s [Group]float64
+	var v18s [Group]float64
+	var v19s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v24s [Group]float64
+	var v26s [Group]float64
+	var v27s [Group]float64
+	var v28s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v44s [Group]float64
+	var v46s [Group]float64
+	var v47s [Group]float64
+	var v56s [Group]float64
+	var v58s [Group]float64
+	var v59s [Group]float64
+	var v60s [Group]float64
+	var v63s [Group]float64
+	var v64s [Group]float64
+	var v70s [Group]float64
+	var v71s [Group]float64
+	var v81s [Group]float64
+	var v83s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := math.Abs(v0)
-			v2 := b[i]
-			v3 := math.Abs(v2)
-			v4 := v1 + v3
-			if !(v4 < float64(1e+300)) {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v0s[i] = v0
+			bi := b[i]
+			v1 := math.Abs(bi)
+			v2 := v0 + v1
+			if !(v2 < float64(1e+300)) {
 				return false
 			}
-			v5 := float64(v1 * float64(1.8014398509481984e+16))
-			v6 := v1
-			if v1 < float64(2.2250738585072014e-308) {
-				v6 = v5
+			v6 := float64(v0 * float64(1.8014398509481984e+16))
+			v7 := v0
+			if v0 < float64(2.2250738585072014e-308) {
+				v7 = v6
 			}
-			v7 := math.Float64bits(v6) + uint64(0x95f6200000000)
-			v8 := float64(4.503599627371519e+15)
-			if v1 < float64(2.2250738585072014e-308) {
-				v8 = float64(4.503599627371573e+15)
+			v8 := math.Float64bits(v7) + uint64(0x95f6200000000)
+			v8s[i] = v8
+			v9 := float64(4.503599627371519e+15)
+			if v0 < float64(2.2250738585072014e-308) {
+				v9 = float64(4.503599627371573e+15)
 			}
-			v9 := v7 >> 52
-			v10 := v9 | uint64(0x4330000000000000)
-			v11 := math.Float64frombits(v10) - v8
-			v12 := v7 & uint64(0xfffffffffffff)
-			v13 := v12 + uint64(0x3fe6a09e00000000)
-			v14 := math.Float64frombits(v13) - float64(1)
-			v15 := v14 + float64(2)
-			v16 := float64(1) / v15
-			v17 := float64(v14 * v16)
-			v18 := v17 + v17
-			v19 := v14 - v18
-			v20 := math.FMA(-v17, v14, v19)
-			v21 := float64(v20 * v16)
-			v22 := float64(v11 * float64(0.6931471803691238))
-			v23 := v22 + v18
-			v24 := v22 - v23
-			v25 := v24 + v18
-			v26 := float64(v17 * v17)
-			v27 := float64(v26 * v26)
-			v28 := float64(0.08695652173913043)*v27 + float64(0.10526315789473684)
-			v29 := float64(0.09523809523809523)*v27 + float64(0.11764705882352941)
-			v30 := v28*v27 + float64(0.13333333333333333)
-			v31 := v29*v27 + float64(0.15384615384615385)
-			v32 := v30*v27 + float64(0.18181818181818182)
-			v33 := v31*v27 + float64(0.2222222222222222)
-			v34 := v32*v27 + float64(0.2857142857142857)
-			v35 := v33*v27 + float64(0.4)
-			v36 := v34*v27 + float64(0.6666666666666666)
-			v37 := v35*v26 + v36
-			v38 := float64(v26 * v37)
-			v39 := v21 + v21
-			v40 := v17*v38 + v39
-			v41 := v11*float64(1.9082149292705877e-10) + v40
-			v42 := v25 + v41
-			v43 := v23 + v42
-			v44 := v23 - v43
-			v45 := v44 + v42
-			v46 := float64(v2 * v43)
-			v47 := quickChain(v2, math.Float64frombits(0xfff0000000000000))
-			v48 := v46
-			if v1 == float64(0) {
-				v48 = v47
+			v9s[i] = v9
+			v10 := v8 >> 52
+			v11 := v10 | uint64(0x4330000000000000)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := math.Float64frombits(v11s[i]) - v9s[i]
+			v12s[i] = v12
+			v13 := v8s[i] & uint64(0xfffffffffffff)
+			v14 := v13 + uint64(0x3fe6a09e00000000)
+			v15 := math.Float64frombits(v14) - float64(1)
+			v16 := v15 + float64(2)
+			v17 := float64(1) / v16
+			v18 := float64(v15 * v17)
+			v18s[i] = v18
+			v19 := v18 + v18
+			v19s[i] = v19
+			v20 := v15 - v19
+			v21 := math.FMA(-v18, v15, v20)
+			v22 := float64(v21 * v17)
+			v22s[i] = v22
+			v23 := float64(v12 * float64(0.6931471803691238))
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v23s[i] + v19s[i]
+			v24s[i] = v24
+			v25 := v23s[i] - v24
+			v26 := v25 + v19s[i]
+			v26s[i] = v26
+			v27 := float64(v18s[i] * v18s[i])
+			v27s[i] = v27
+			v28 := float64(v27 * v27)
+			v28s[i] = v28
+			v29 := float64(0.08695652173913043)*v28 + float64(0.10526315789473684)
+			v30 := float64(0.09523809523809523)*v28 + float64(0.11764705882352941)
+			v31 := v29*v28 + float64(0.13333333333333333)
+			v32 := v30*v28 + float64(0.15384615384615385)
+			v33 := v31*v28 + float64(0.18181818181818182)
+			v34 := v32*v28 + float64(0.2222222222222222)
+			v34s[i] = v34
+			v35 := v33*v28 + float64(0.2857142857142857)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v28s[i] + float64(0.4)
+			v37 := v35s[i]*v28s[i] + float64(0.6666666666666666)
+			v38 := v36*v27s[i] + v37
+			v39 := float64(v27s[i] * v38)
+			v40 := v22s[i] + v22s[i]
+			v41 := v18s[i]*v39 + v40
+			v42 := v12s[i]*float64(1.9082149292705877e-10) + v41
+			v43 := v26s[i] + v42
+			v44 := v24s[i] + v43
+			v44s[i] = v44
+			v45 := v24s[i] - v44
+			v46 := v45 + v43
+			v46s[i] = v46
+			bi := b[i]
+			v47 := float64(bi * v44)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			bi := b[i]
+			v49 := quickChain(bi, math.Float64frombits(0xfff0000000000000))
+			v50 := v47s[i]
+			if v0s[i] == float64(0) {
+				v50 = v49
 			}
-			v49 := float64(v2 * v45)
-			v50 := math.FMA(-v2, v43, v48)
-			v51 := v49 - v50
-			v52 := math.Abs(v51)
-			v53 := float64(0)
-			if v52 < float64(1e-09) {
-				v53 = v51
+			v51 := float64(bi * v46s[i])
+			v52 := math.FMA(-bi, v44s[i], v50)
+			v53 := v51 - v52
+			v54 := math.Abs(v53)
+			v56 := float64(0)
+			if v54 < float64(1e-09) {
+				v56 = v53
 			}
-			v54 := greater(float64(-746), v48)
-			v55 := lesser(float64(712), v54)
-			v56 := v55*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v57 := v56 - float64(6.755399441055744e+15)
-			v58 := v55 - v57*float64(0.6931471803691238)
-			v59 := v58 - v57*float64(1.9082149292705877e-10)
-			v60 := v59 + v53
-			v61 := float64(v60 * v60)
-			v62 := float64(1.6059043836821613e-10)*v61 + float64(2.505210838544172e-08)
-			v63 := float64(2.08767569878681e-09)*v61 + float64(2.755731922398589e-07)
-			v64 := v62*v61 + float64(2.7557319223985893e-06)
-			v65 := v63*v61 + float64(2.48015873015873e-05)
-			v66 := v64*v61 + float64(0.0001984126984126984)
-			v67 := v65*v61 + float64(0.001388888888888889)
-			v68 := v66*v61 + float64(0.008333333333333333)
-			v69 := v67*v61 + float64(0.041666666666666664)
-			v70 := v68*v61 + float64(0.16666666666666666)
-			v71 := v69*v61 + float64(0.5)
-			v72 := v70*v60 + v71
-			v73 := float64(v60 * v60)
-			v74 := v73*v72 + v60
-			v75 := v74 + float64(1)
-			v76 := v57*float64(0.5) + float64(6.755399441056767e+15)
-			v77 := v57 - v76
-			v78 := v77 + float64(1.3510798882113534e+16)
-			v79 := math.Float64bits(v76) << 52
-			v80 := float64(v75 * math.Float64frombits(v79))
-			v81 := math.Float64bits(v78) << 52
-			v82 := float64(v80 * math.Float64frombits(v81))
-			v83 := math.Float64bits(v0) & uint64(0x8000000000000000)
-			v84 := math.Float64bits(v82) | v83
-			dst[i] = math.Float64frombits(v84)
+			v56s[i] = v56
+			v57 := greater(float64(-746), v50)
+			v58 := lesser(float64(712), v57)
+			v58s[i] = v58
+			v59 := v58*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v59s[i] = v59
+		}
+		for i := range Group {
+			v60 := v59s[i] - float64(6.755399441055744e+15)
+			v60s[i] = v60
+			v61 := v58s[i] - v60*float64(0.6931471803691238)
+			v62 := v61 - v60*float64(1.9082149292705877e-10)
+			v63 := v62 + v56s[i]
+			v63s[i] = v63
+			v64 := float64(v63 * v63)
+			v64s[i] = v64
+			v65 := float64(1.6059043836821613e-10)*v64 + float64(2.505210838544172e-08)
+			v66 := float64(2.08767569878681e-09)*v64 + float64(2.755731922398589e-07)
+			v67 := v65*v64 + float64(2.7557319223985893e-06)
+			v68 := v66*v64 + float64(2.48015873015873e-05)
+			v69 := v67*v64 + float64(0.0001984126984126984)
+			v70 := v68*v64 + float64(0.001388888888888889)
+			v70s[i] = v70
+			v71 := v69*v64 + float64(0.008333333333333333)
+			v71s[i] = v71
+		}
+		for i := range Group {
+			v72 := v70s[i]*v64s[i] + float64(0.041666666666666664)
+			v73 := v71s[i]*v64s[i] + float64(0.16666666666666666)
+			v74 := v72*v64s[i] + float64(0.5)
+			v75 := v73*v63s[i] + v74
+			v76 := float64(v63s[i] * v63s[i])
+			v77 := v76*v75 + v63s[i]
+			v78 := v77 + float64(1)
+			v79 := v60s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v80 := v60s[i] - v79
+			v81 := v80 + float64(1.3510798882113534e+16)
+			v81s[i] = v81
+			v82 := math.Float64bits(v79) << 52
+			v83 := float64(v78 * math.Float64frombits(v82))
+			v83s[i] = v83
+		}
+		for i := range Group {
+			v84 := math.Float64bits(v81s[i]) << 52
+			v85 := float64(v83s[i] * math.Float64frombits(v84))
+			ai := a[i]
+			v86 := math.Float64bits(ai) & uint64(0x8000000000000000)
+			v87 := math.Float64bits(v85) | v86
+			dst[i] = math.Float64frombits(v87)
 		}
 		aAt += aStep
 		bAt += bStep
@@ -2823,284 +3837,443 @@ func portableSignedPow(in *Instr, bytes int) bool {
 func portableGamma(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v4s [Group]float64
+	var v11s [Group]float64
+	var v16s [Group]float64
+	var v19s [Group]float64
+	var v21s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v26s [Group]float64
+	var v28s [Group]float64
+	var v30s [Group]float64
+	var v31s [Group]float64
+	var v32s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v47s [Group]float64
+	var v54s [Group]float64
+	var v57s [Group]float64
+	var v58s [Group]float64
+	var v64s [Group]float64
+	var v67s [Group]float64
+	var v68s [Group]float64
+	var v70s [Group]float64
+	var v71s [Group]float64
+	var v82s [Group]float64
+	var v83s [Group]float64
+	var v89s [Group]float64
+	var v94s [Group]float64
+	var v95s [Group]float64
+	var v96s [Group]float64
+	var v106s [Group]float64
+	var v107s [Group]float64
+	var v119s [Group]float64
+	var v120s [Group]float64
+	var v122s [Group]float64
+	var v123s [Group]float64
+	var v130s [Group]float64
+	var v131s [Group]float64
+	var v142s [Group]float64
+	var v143s [Group]float64
+	var v150s [Group]float64
+	var v151s [Group]float64
+	var v155s [Group]float64
+	var v164s [Group]float64
+	var v167s [Group]float64
+	var v176s [Group]float64
+	var v179s [Group]float64
+	var v191s [Group]float64
+	var v192s [Group]float64
+	var v193s [Group]float64
+	var v203s [Group]float64
+	var v209s [Group]float64
+	var v211s [Group]float64
+	var v212s [Group]float64
+	var v214s [Group]float64
+	var v215s [Group]float64
+	var v226s [Group]float64
+	var v227s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			if v0 < float64(1e-300) || float64(171) < v0 {
+			ai := a[i]
+			if ai < float64(1e-300) || float64(171) < ai {
 				return false
 			}
-			v1 := v0*float64(0.5) + float64(-0.25)
-			v2 := math.Abs(v1)
-			v3 := v0 + v2
-			if !(v3 < float64(1e+300)) {
+			v4 := ai*float64(0.5) + float64(-0.25)
+			v4s[i] = v4
+			v5 := math.Abs(v4)
+			v6 := ai + v5
+			if !(v6 < float64(1e+300)) {
 				return false
 			}
-			v4 := float64(v0 * float64(1.8014398509481984e+16))
-			v5 := v0
-			if v0 < float64(2.2250738585072014e-308) {
-				v5 = v4
+			v10 := float64(ai * float64(1.8014398509481984e+16))
+			v11 := ai
+			if ai < float64(2.2250738585072014e-308) {
+				v11 = v10
 			}
-			v6 := math.Float64bits(v5) + uint64(0x95f6200000000)
-			v7 := float64(4.503599627371519e+15)
-			if v0 < float64(2.2250738585072014e-308) {
-				v7 = float64(4.503599627371573e+15)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := math.Float64bits(v11s[i]) + uint64(0x95f6200000000)
+			ai := a[i]
+			v13 := float64(4.503599627371519e+15)
+			if ai < float64(2.2250738585072014e-308) {
+				v13 = float64(4.503599627371573e+15)
 			}
-			v8 := v6 >> 52
-			v9 := v8 | uint64(0x4330000000000000)
-			v10 := math.Float64frombits(v9) - v7
-			v11 := v6 & uint64(0xfffffffffffff)
-			v12 := v11 + uint64(0x3fe6a09e00000000)
-			v13 := math.Float64frombits(v12) - float64(1)
-			v14 := v13 + float64(2)
-			v15 := float64(1) / v14
-			v16 := float64(v13 * v15)
-			v17 := v16 + v16
-			v18 := v13 - v17
-			v19 := math.FMA(-v16, v13, v18)
-			v20 := float64(v19 * v15)
-			v21 := float64(v10 * float64(0.6931471803691238))
-			v22 := v21 + v17
-			v23 := v21 - v22
-			v24 := v23 + v17
-			v25 := float64(v16 * v16)
-			v26 := float64(v25 * v25)
-			v27 := float64(0.08695652173913043)*v26 + float64(0.10526315789473684)
-			v28 := float64(0.09523809523809523)*v26 + float64(0.11764705882352941)
-			v29 := v27*v26 + float64(0.13333333333333333)
-			v30 := v28*v26 + float64(0.15384615384615385)
-			v31 := v29*v26 + float64(0.18181818181818182)
-			v32 := v30*v26 + float64(0.2222222222222222)
-			v33 := v31*v26 + float64(0.2857142857142857)
-			v34 := v32*v26 + float64(0.4)
-			v35 := v33*v26 + float64(0.6666666666666666)
-			v36 := v34*v25 + v35
-			v37 := float64(v25 * v36)
-			v38 := v20 + v20
-			v39 := v16*v37 + v38
-			v40 := v10*float64(1.9082149292705877e-10) + v39
-			v41 := v24 + v40
-			v42 := v22 + v41
-			v43 := v22 - v42
-			v44 := v43 + v41
-			v45 := float64(v1 * v42)
-			v46 := quickChain(v1, math.Float64frombits(0xfff0000000000000))
-			v47 := v45
-			if v0 == float64(0) {
-				v47 = v46
+			v14 := v12 >> 52
+			v15 := v14 | uint64(0x4330000000000000)
+			v16 := math.Float64frombits(v15) - v13
+			v16s[i] = v16
+			v17 := v12 & uint64(0xfffffffffffff)
+			v18 := v17 + uint64(0x3fe6a09e00000000)
+			v19 := math.Float64frombits(v18) - float64(1)
+			v19s[i] = v19
+			v20 := v19 + float64(2)
+			v21 := float64(1) / v20
+			v21s[i] = v21
+			v22 := float64(v19 * v21)
+			v22s[i] = v22
+			v23 := v22 + v22
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v19s[i] - v23s[i]
+			v25 := math.FMA(-v22s[i], v19s[i], v24)
+			v26 := float64(v25 * v21s[i])
+			v26s[i] = v26
+			v27 := float64(v16s[i] * float64(0.6931471803691238))
+			v28 := v27 + v23s[i]
+			v28s[i] = v28
+			v29 := v27 - v28
+			v30 := v29 + v23s[i]
+			v30s[i] = v30
+			v31 := float64(v22s[i] * v22s[i])
+			v31s[i] = v31
+			v32 := float64(v31 * v31)
+			v32s[i] = v32
+			v33 := float64(0.08695652173913043)*v32 + float64(0.10526315789473684)
+			v34 := float64(0.09523809523809523)*v32 + float64(0.11764705882352941)
+			v34s[i] = v34
+			v35 := v33*v32 + float64(0.13333333333333333)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v32s[i] + float64(0.15384615384615385)
+			v37 := v35s[i]*v32s[i] + float64(0.18181818181818182)
+			v38 := v36*v32s[i] + float64(0.2222222222222222)
+			v39 := v37*v32s[i] + float64(0.2857142857142857)
+			v40 := v38*v32s[i] + float64(0.4)
+			v41 := v39*v32s[i] + float64(0.6666666666666666)
+			v42 := v40*v31s[i] + v41
+			v43 := float64(v31s[i] * v42)
+			v44 := v26s[i] + v26s[i]
+			v45 := v22s[i]*v43 + v44
+			v46 := v16s[i]*float64(1.9082149292705877e-10) + v45
+			v47 := v30s[i] + v46
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v48 := v28s[i] + v47s[i]
+			v49 := v28s[i] - v48
+			v50 := v49 + v47s[i]
+			v51 := float64(v4s[i] * v48)
+			v53 := quickChain(v4s[i], math.Float64frombits(0xfff0000000000000))
+			ai := a[i]
+			v54 := v51
+			if ai == float64(0) {
+				v54 = v53
 			}
-			v48 := float64(v1 * v44)
-			v49 := math.FMA(-v1, v42, v47)
-			v50 := v48 - v49
-			v51 := math.Abs(v50)
-			v52 := float64(0)
-			if v51 < float64(1e-09) {
-				v52 = v50
+			v54s[i] = v54
+			v55 := float64(v4s[i] * v50)
+			v56 := math.FMA(-v4s[i], v48, v54)
+			v57 := v55 - v56
+			v57s[i] = v57
+			v58 := math.Abs(v57)
+			v58s[i] = v58
+		}
+		for i := range Group {
+			v60 := float64(0)
+			if v58s[i] < float64(1e-09) {
+				v60 = v57s[i]
 			}
-			v53 := greater(float64(-746), v47)
-			v54 := lesser(float64(712), v53)
-			v55 := v54*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v56 := v55 - float64(6.755399441055744e+15)
-			v57 := v54 - v56*float64(0.6931471803691238)
-			v58 := v57 - v56*float64(1.9082149292705877e-10)
-			v59 := v58 + v52
-			v60 := float64(v59 * v59)
-			v61 := float64(1.6059043836821613e-10)*v60 + float64(2.505210838544172e-08)
-			v62 := float64(2.08767569878681e-09)*v60 + float64(2.755731922398589e-07)
-			v63 := v61*v60 + float64(2.7557319223985893e-06)
-			v64 := v62*v60 + float64(2.48015873015873e-05)
-			v65 := v63*v60 + float64(0.0001984126984126984)
-			v66 := v64*v60 + float64(0.001388888888888889)
-			v67 := v65*v60 + float64(0.008333333333333333)
-			v68 := v66*v60 + float64(0.041666666666666664)
-			v69 := v67*v60 + float64(0.16666666666666666)
-			v70 := v68*v60 + float64(0.5)
-			v71 := v69*v59 + v70
-			v72 := float64(v59 * v59)
-			v73 := v72*v71 + v59
-			v74 := v73 + float64(1)
-			v75 := v56*float64(0.5) + float64(6.755399441056767e+15)
-			v76 := v56 - v75
-			v77 := v76 + float64(1.3510798882113534e+16)
-			v78 := math.Float64bits(v75) << 52
-			v79 := float64(v74 * math.Float64frombits(v78))
-			v80 := math.Float64bits(v77) << 52
-			v81 := float64(v79 * math.Float64frombits(v80))
-			v82 := -v0
-			v83 := greater(float64(-746), v82)
-			v84 := lesser(float64(712), v83)
-			v85 := v84*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v86 := v85 - float64(6.755399441055744e+15)
-			v87 := v84 - v86*float64(0.6931471803691238)
-			v88 := v87 - v86*float64(1.9082149292705877e-10)
-			v89 := float64(v88 * v88)
-			v90 := float64(1.6059043836821613e-10)*v89 + float64(2.505210838544172e-08)
-			v91 := float64(2.08767569878681e-09)*v89 + float64(2.755731922398589e-07)
-			v92 := v90*v89 + float64(2.7557319223985893e-06)
-			v93 := v91*v89 + float64(2.48015873015873e-05)
-			v94 := v92*v89 + float64(0.0001984126984126984)
-			v95 := v93*v89 + float64(0.001388888888888889)
-			v96 := v94*v89 + float64(0.008333333333333333)
-			v97 := v95*v89 + float64(0.041666666666666664)
-			v98 := v96*v89 + float64(0.16666666666666666)
-			v99 := v97*v89 + float64(0.5)
-			v100 := v98*v88 + v99
-			v101 := float64(v88 * v88)
-			v102 := v101*v100 + v88
-			v103 := v102 + float64(1)
-			v104 := v86*float64(0.5) + float64(6.755399441056767e+15)
-			v105 := v86 - v104
-			v106 := v105 + float64(1.3510798882113534e+16)
-			v107 := math.Float64bits(v104) << 52
-			v108 := float64(v103 * math.Float64frombits(v107))
-			v109 := math.Float64bits(v106) << 52
-			v110 := float64(v108 * math.Float64frombits(v109))
-			v111 := float64(v81 * v110)
-			v112 := float64(v111 * v81)
-			v113 := math.RoundToEven(v0)
-			v114 := v0 - v113
-			v115 := float64(v114 * v114)
-			v116 := float64(-2.7595228851242334e-10)*v115 + float64(-1.1921401405860912e-09)
-			v117 := float64(5.731367241678863e-10)*v115 + float64(2.483674543802478e-09)
-			v118 := v116*v115 + float64(-5.183475041970046e-09)
-			v119 := v117*v115 + float64(1.0838659214896955e-08)
-			v120 := v118*v115 + float64(-2.2711094608943164e-08)
-			v121 := v119*v115 + float64(4.769810169363981e-08)
-			v122 := v120*v115 + float64(-1.0043224823968099e-07)
-			v123 := v121*v115 + float64(2.1207184805554667e-07)
-			v124 := v122*v115 + float64(-4.492469198764566e-07)
-			v125 := v123*v115 + float64(9.55141213040742e-07)
-			v126 := v124*v115 + float64(-2.039215753801366e-06)
-			v127 := v125*v115 + float64(4.374866789907487e-06)
-			v128 := v126*v115 + float64(-9.439488275268397e-06)
-			v129 := v127*v115 + float64(2.050721277567069e-05)
-			v130 := v128*v115 + float64(-4.492623673813314e-05)
-			v131 := v129*v115 + float64(9.945751278180853e-05)
-			v132 := v130*v115 + float64(-0.00022315475845357936)
-			v133 := v131*v115 + float64(0.0005096695247430425)
-			v134 := v132*v115 + float64(-0.001192753911703261)
-			v135 := v133*v115 + float64(0.0028905103307415234)
-			v136 := v134*v115 + float64(-0.007385551028673986)
-			v137 := v135*v115 + float64(0.020580808427784546)
-			v138 := v136*v115 + float64(-0.06735230105319809)
-			v139 := v137*v115 + float64(0.3224670334241132)
-			v140 := v138*v115 + float64(0.42278433509846713)
-			v141 := v139*v114 + v140
-			v142 := float64(v114 * v141)
-			v143 := v0 - v114
-			v144 := v0*v0 + v0
-			v145 := v0
-			if v143 < float64(1) {
-				v145 = v144
-			}
-			v146 := float64(1)
-			if v143 < float64(2) {
-				v146 = v145
-			}
-			v147 := v114 + float64(2)
-			v148 := float64(v146 * v147)
-			v149 := v146
-			if float64(2) < v143 {
-				v149 = v148
-			}
-			v150 := v114 + float64(3)
-			v151 := float64(v149 * v150)
-			v152 := v149
-			if float64(3) < v143 {
-				v152 = v151
-			}
-			v153 := v114 + float64(4)
-			v154 := float64(v152 * v153)
-			v155 := v152
-			if float64(4) < v143 {
+			v61 := greater(float64(-746), v54s[i])
+			v62 := lesser(float64(712), v61)
+			v63 := v62*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v64 := v63 - float64(6.755399441055744e+15)
+			v64s[i] = v64
+			v65 := v62 - v64*float64(0.6931471803691238)
+			v66 := v65 - v64*float64(1.9082149292705877e-10)
+			v67 := v66 + v60
+			v67s[i] = v67
+			v68 := float64(v67 * v67)
+			v68s[i] = v68
+			v69 := float64(1.6059043836821613e-10)*v68 + float64(2.505210838544172e-08)
+			v70 := float64(2.08767569878681e-09)*v68 + float64(2.755731922398589e-07)
+			v70s[i] = v70
+			v71 := v69*v68 + float64(2.7557319223985893e-06)
+			v71s[i] = v71
+		}
+		for i := range Group {
+			v72 := v70s[i]*v68s[i] + float64(2.48015873015873e-05)
+			v73 := v71s[i]*v68s[i] + float64(0.0001984126984126984)
+			v74 := v72*v68s[i] + float64(0.001388888888888889)
+			v75 := v73*v68s[i] + float64(0.008333333333333333)
+			v76 := v74*v68s[i] + float64(0.041666666666666664)
+			v77 := v75*v68s[i] + float64(0.16666666666666666)
+			v78 := v76*v68s[i] + float64(0.5)
+			v79 := v77*v67s[i] + v78
+			v80 := float64(v67s[i] * v67s[i])
+			v81 := v80*v79 + v67s[i]
+			v82 := v81 + float64(1)
+			v82s[i] = v82
+			v83 := v64s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v83s[i] = v83
+		}
+		for i := range Group {
+			v84 := v64s[i] - v83s[i]
+			v85 := v84 + float64(1.3510798882113534e+16)
+			v86 := math.Float64bits(v83s[i]) << 52
+			v87 := float64(v82s[i] * math.Float64frombits(v86))
+			v88 := math.Float64bits(v85) << 52
+			v89 := float64(v87 * math.Float64frombits(v88))
+			v89s[i] = v89
+			ai := a[i]
+			v90 := -ai
+			v91 := greater(float64(-746), v90)
+			v92 := lesser(float64(712), v91)
+			v93 := v92*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v94 := v93 - float64(6.755399441055744e+15)
+			v94s[i] = v94
+			v95 := v92 - v94*float64(0.6931471803691238)
+			v95s[i] = v95
+		}
+		for i := range Group {
+			v96 := v95s[i] - v94s[i]*float64(1.9082149292705877e-10)
+			v96s[i] = v96
+			v97 := float64(v96 * v96)
+			v98 := float64(1.6059043836821613e-10)*v97 + float64(2.505210838544172e-08)
+			v99 := float64(2.08767569878681e-09)*v97 + float64(2.755731922398589e-07)
+			v100 := v98*v97 + float64(2.7557319223985893e-06)
+			v101 := v99*v97 + float64(2.48015873015873e-05)
+			v102 := v100*v97 + float64(0.0001984126984126984)
+			v103 := v101*v97 + float64(0.001388888888888889)
+			v104 := v102*v97 + float64(0.008333333333333333)
+			v105 := v103*v97 + float64(0.041666666666666664)
+			v106 := v104*v97 + float64(0.16666666666666666)
+			v106s[i] = v106
+			v107 := v105*v97 + float64(0.5)
+			v107s[i] = v107
+		}
+		for i := range Group {
+			v108 := v106s[i]*v96s[i] + v107s[i]
+			v109 := float64(v96s[i] * v96s[i])
+			v110 := v109*v108 + v96s[i]
+			v111 := v110 + float64(1)
+			v112 := v94s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v113 := v94s[i] - v112
+			v114 := v113 + float64(1.3510798882113534e+16)
+			v115 := math.Float64bits(v112) << 52
+			v116 := float64(v111 * math.Float64frombits(v115))
+			v117 := math.Float64bits(v114) << 52
+			v118 := float64(v116 * math.Float64frombits(v117))
+			v119 := float64(v89s[i] * v118)
+			v119s[i] = v119
+		}
+		for i := range Group {
+			v120 := float64(v119s[i] * v89s[i])
+			v120s[i] = v120
+			ai := a[i]
+			v121 := math.RoundToEven(ai)
+			v122 := ai - v121
+			v122s[i] = v122
+			v123 := float64(v122 * v122)
+			v123s[i] = v123
+			v124 := float64(-2.7595228851242334e-10)*v123 + float64(-1.1921401405860912e-09)
+			v125 := float64(5.731367241678863e-10)*v123 + float64(2.483674543802478e-09)
+			v126 := v124*v123 + float64(-5.183475041970046e-09)
+			v127 := v125*v123 + float64(1.0838659214896955e-08)
+			v128 := v126*v123 + float64(-2.2711094608943164e-08)
+			v129 := v127*v123 + float64(4.769810169363981e-08)
+			v130 := v128*v123 + float64(-1.0043224823968099e-07)
+			v130s[i] = v130
+			v131 := v129*v123 + float64(2.1207184805554667e-07)
+			v131s[i] = v131
+		}
+		for i := range Group {
+			v132 := v130s[i]*v123s[i] + float64(-4.492469198764566e-07)
+			v133 := v131s[i]*v123s[i] + float64(9.55141213040742e-07)
+			v134 := v132*v123s[i] + float64(-2.039215753801366e-06)
+			v135 := v133*v123s[i] + float64(4.374866789907487e-06)
+			v136 := v134*v123s[i] + float64(-9.439488275268397e-06)
+			v137 := v135*v123s[i] + float64(2.050721277567069e-05)
+			v138 := v136*v123s[i] + float64(-4.492623673813314e-05)
+			v139 := v137*v123s[i] + float64(9.945751278180853e-05)
+			v140 := v138*v123s[i] + float64(-0.00022315475845357936)
+			v141 := v139*v123s[i] + float64(0.0005096695247430425)
+			v142 := v140*v123s[i] + float64(-0.001192753911703261)
+			v142s[i] = v142
+			v143 := v141*v123s[i] + float64(0.0028905103307415234)
+			v143s[i] = v143
+		}
+		for i := range Group {
+			v144 := v142s[i]*v123s[i] + float64(-0.007385551028673986)
+			v145 := v143s[i]*v123s[i] + float64(0.020580808427784546)
+			v146 := v144*v123s[i] + float64(-0.06735230105319809)
+			v147 := v145*v123s[i] + float64(0.3224670334241132)
+			v148 := v146*v123s[i] + float64(0.42278433509846713)
+			v149 := v147*v122s[i] + v148
+			v150 := float64(v122s[i] * v149)
+			v150s[i] = v150
+			ai := a[i]
+			v151 := ai - v122s[i]
+			v151s[i] = v151
+			v154 := ai*ai + ai
+			v155 := ai
+			if v151 < float64(1) {
 				v155 = v154
 			}
-			v156 := v114 + float64(5)
-			v157 := float64(v155 * v156)
-			v158 := v155
-			if float64(5) < v143 {
-				v158 = v157
+			v155s[i] = v155
+		}
+		for i := range Group {
+			v156 := float64(1)
+			if v151s[i] < float64(2) {
+				v156 = v155s[i]
 			}
-			v159 := v114 + float64(6)
-			v160 := float64(v158 * v159)
-			v161 := v158
-			if float64(6) < v143 {
-				v161 = v160
+			v158 := v122s[i] + float64(2)
+			v159 := float64(v156 * v158)
+			v160 := v156
+			if float64(2) < v151s[i] {
+				v160 = v159
 			}
-			v162 := v114 + float64(7)
-			v163 := float64(v161 * v162)
-			v164 := v161
-			if float64(7) < v143 {
+			v162 := v122s[i] + float64(3)
+			v163 := float64(v160 * v162)
+			v164 := v160
+			if float64(3) < v151s[i] {
 				v164 = v163
 			}
-			v165 := v114 + float64(8)
-			v166 := float64(v164 * v165)
-			v167 := v164
-			if float64(8) < v143 {
-				v167 = v166
+			v164s[i] = v164
+			v166 := v122s[i] + float64(4)
+			v167 := float64(v164 * v166)
+			v167s[i] = v167
+		}
+		for i := range Group {
+			v168 := v164s[i]
+			if float64(4) < v151s[i] {
+				v168 = v167s[i]
 			}
-			v168 := v114 + float64(9)
-			v169 := float64(v167 * v168)
-			v170 := v167
-			if float64(9) < v143 {
-				v170 = v169
-			}
-			v171 := float64(1) / v170
-			v172 := v170
-			if v143 < float64(2) {
+			v170 := v122s[i] + float64(5)
+			v171 := float64(v168 * v170)
+			v172 := v168
+			if float64(5) < v151s[i] {
 				v172 = v171
 			}
-			v173 := v112
-			if v0 < float64(10) {
-				v173 = v172
+			v174 := v122s[i] + float64(6)
+			v175 := float64(v172 * v174)
+			v176 := v172
+			if float64(6) < v151s[i] {
+				v176 = v175
 			}
-			v174 := float64(1) / v0
-			v175 := float64(v174 * v174)
-			v176 := float64(v175 * v175)
-			v177 := float64(0.17964437236883057)*v176 + float64(0.006410256410256411)
-			v178 := float64(-0.02955065359477124)*v176 + float64(-0.0019175269175269174)
-			v179 := v177*v176 + float64(0.0008417508417508418)
-			v180 := v178*v176 + float64(-0.0005952380952380952)
-			v181 := v179*v176 + float64(0.0007936507936507937)
-			v182 := v180*v176 + float64(-0.002777777777777778)
-			v183 := v181*v176 + float64(0.08333333333333333)
-			v184 := v182*v175 + v183
-			v185 := v174*v184 + float64(0.9189385332046728)
-			v186 := v185
-			if v0 < float64(10) {
-				v186 = v142
+			v176s[i] = v176
+			v178 := v122s[i] + float64(7)
+			v179 := float64(v176 * v178)
+			v179s[i] = v179
+		}
+		for i := range Group {
+			v180 := v176s[i]
+			if float64(7) < v151s[i] {
+				v180 = v179s[i]
 			}
-			v187 := greater(float64(-746), v186)
-			v188 := lesser(float64(712), v187)
-			v189 := v188*float64(1.4426950408889634) + float64(6.755399441055744e+15)
-			v190 := v189 - float64(6.755399441055744e+15)
-			v191 := v188 - v190*float64(0.6931471803691238)
-			v192 := v191 - v190*float64(1.9082149292705877e-10)
-			v193 := float64(v192 * v192)
-			v194 := float64(1.6059043836821613e-10)*v193 + float64(2.505210838544172e-08)
-			v195 := float64(2.08767569878681e-09)*v193 + float64(2.755731922398589e-07)
-			v196 := v194*v193 + float64(2.7557319223985893e-06)
-			v197 := v195*v193 + float64(2.48015873015873e-05)
-			v198 := v196*v193 + float64(0.0001984126984126984)
-			v199 := v197*v193 + float64(0.001388888888888889)
-			v200 := v198*v193 + float64(0.008333333333333333)
-			v201 := v199*v193 + float64(0.041666666666666664)
-			v202 := v200*v193 + float64(0.16666666666666666)
-			v203 := v201*v193 + float64(0.5)
-			v204 := v202*v192 + v203
-			v205 := float64(v192 * v192)
-			v206 := v205*v204 + v192
-			v207 := v206 + float64(1)
-			v208 := v190*float64(0.5) + float64(6.755399441056767e+15)
-			v209 := v190 - v208
-			v210 := v209 + float64(1.3510798882113534e+16)
-			v211 := math.Float64bits(v208) << 52
-			v212 := float64(v207 * math.Float64frombits(v211))
-			v213 := math.Float64bits(v210) << 52
-			v214 := float64(v212 * math.Float64frombits(v213))
-			v215 := float64(v173 * v214)
-			dst[i] = v215
+			v182 := v122s[i] + float64(8)
+			v183 := float64(v180 * v182)
+			v184 := v180
+			if float64(8) < v151s[i] {
+				v184 = v183
+			}
+			v186 := v122s[i] + float64(9)
+			v187 := float64(v184 * v186)
+			v188 := v184
+			if float64(9) < v151s[i] {
+				v188 = v187
+			}
+			v190 := float64(1) / v188
+			v191 := v188
+			if v151s[i] < float64(2) {
+				v191 = v190
+			}
+			v191s[i] = v191
+		}
+		for i := range Group {
+			ai := a[i]
+			v192 := v120s[i]
+			if ai < float64(10) {
+				v192 = v191s[i]
+			}
+			v192s[i] = v192
+			v193 := float64(1) / ai
+			v193s[i] = v193
+			v194 := float64(v193 * v193)
+			v195 := float64(v194 * v194)
+			v196 := float64(0.17964437236883057)*v195 + float64(0.006410256410256411)
+			v197 := float64(-0.02955065359477124)*v195 + float64(-0.0019175269175269174)
+			v198 := v196*v195 + float64(0.0008417508417508418)
+			v199 := v197*v195 + float64(-0.0005952380952380952)
+			v200 := v198*v195 + float64(0.0007936507936507937)
+			v201 := v199*v195 + float64(-0.002777777777777778)
+			v202 := v200*v195 + float64(0.08333333333333333)
+			v203 := v201*v194 + v202
+			v203s[i] = v203
+		}
+		for i := range Group {
+			v204 := v193s[i]*v203s[i] + float64(0.9189385332046728)
+			ai := a[i]
+			v205 := v204
+			if ai < float64(10) {
+				v205 = v150s[i]
+			}
+			v206 := greater(float64(-746), v205)
+			v207 := lesser(float64(712), v206)
+			v208 := v207*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v209 := v208 - float64(6.755399441055744e+15)
+			v209s[i] = v209
+			v210 := v207 - v209*float64(0.6931471803691238)
+			v211 := v210 - v209*float64(1.9082149292705877e-10)
+			v211s[i] = v211
+			v212 := float64(v211 * v211)
+			v212s[i] = v212
+			v213 := float64(1.6059043836821613e-10)*v212 + float64(2.505210838544172e-08)
+			v214 := float64(2.08767569878681e-09)*v212 + float64(2.755731922398589e-07)
+			v214s[i] = v214
+			v215 := v213*v212 + float64(2.7557319223985893e-06)
+			v215s[i] = v215
+		}
+		for i := range Group {
+			v216 := v214s[i]*v212s[i] + float64(2.48015873015873e-05)
+			v217 := v215s[i]*v212s[i] + float64(0.0001984126984126984)
+			v218 := v216*v212s[i] + float64(0.001388888888888889)
+			v219 := v217*v212s[i] + float64(0.008333333333333333)
+			v220 := v218*v212s[i] + float64(0.041666666666666664)
+			v221 := v219*v212s[i] + float64(0.16666666666666666)
+			v222 := v220*v212s[i] + float64(0.5)
+			v223 := v221*v211s[i] + v222
+			v224 := float64(v211s[i] * v211s[i])
+			v225 := v224*v223 + v211s[i]
+			v226 := v225 + float64(1)
+			v226s[i] = v226
+			v227 := v209s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v227s[i] = v227
+		}
+		for i := range Group {
+			v228 := v209s[i] - v227s[i]
+			v229 := v228 + float64(1.3510798882113534e+16)
+			v230 := math.Float64bits(v227s[i]) << 52
+			v231 := float64(v226s[i] * math.Float64frombits(v230))
+			v232 := math.Float64bits(v229) << 52
+			v233 := float64(v231 * math.Float64frombits(v232))
+			v234 := float64(v192s[i] * v233)
+			dst[i] = v234
 		}
 		aAt += aStep
 	}
@@ -3110,183 +4283,262 @@ func portableGamma(in *Instr, bytes int) bool {
 func portableLgamma(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v5s [Group]float64
+	var v6s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v33s [Group]float64
+	var v34s [Group]float64
+	var v47s [Group]float64
+	var v59s [Group]float64
+	var v71s [Group]float64
+	var v73s [Group]float64
+	var v81s [Group]float64
+	var v83s [Group]uint64
+	var v84s [Group]float64
+	var v86s [Group]float64
+	var v88s [Group]float64
+	var v89s [Group]float64
+	var v90s [Group]float64
+	var v94s [Group]float64
+	var v95s [Group]float64
+	var v106s [Group]float64
+	var v115s [Group]float64
+	var v118s [Group]float64
+	var v119s [Group]float64
+	var v131s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			if v0 < float64(1e-300) || float64(1e+300) < v0 {
+			ai := a[i]
+			if ai < float64(1e-300) || float64(1e+300) < ai {
 				return false
 			}
-			v1 := math.RoundToEven(v0)
-			v2 := v0 - v1
-			v3 := float64(v2 * v2)
-			v4 := float64(-2.7595228851242334e-10)*v3 + float64(-1.1921401405860912e-09)
-			v5 := float64(5.731367241678863e-10)*v3 + float64(2.483674543802478e-09)
-			v6 := v4*v3 + float64(-5.183475041970046e-09)
-			v7 := v5*v3 + float64(1.0838659214896955e-08)
-			v8 := v6*v3 + float64(-2.2711094608943164e-08)
-			v9 := v7*v3 + float64(4.769810169363981e-08)
-			v10 := v8*v3 + float64(-1.0043224823968099e-07)
-			v11 := v9*v3 + float64(2.1207184805554667e-07)
-			v12 := v10*v3 + float64(-4.492469198764566e-07)
-			v13 := v11*v3 + float64(9.55141213040742e-07)
-			v14 := v12*v3 + float64(-2.039215753801366e-06)
-			v15 := v13*v3 + float64(4.374866789907487e-06)
-			v16 := v14*v3 + float64(-9.439488275268397e-06)
-			v17 := v15*v3 + float64(2.050721277567069e-05)
-			v18 := v16*v3 + float64(-4.492623673813314e-05)
-			v19 := v17*v3 + float64(9.945751278180853e-05)
-			v20 := v18*v3 + float64(-0.00022315475845357936)
-			v21 := v19*v3 + float64(0.0005096695247430425)
-			v22 := v20*v3 + float64(-0.001192753911703261)
-			v23 := v21*v3 + float64(0.0028905103307415234)
-			v24 := v22*v3 + float64(-0.007385551028673986)
-			v25 := v23*v3 + float64(0.020580808427784546)
-			v26 := v24*v3 + float64(-0.06735230105319809)
-			v27 := v25*v3 + float64(0.3224670334241132)
-			v28 := v26*v3 + float64(0.42278433509846713)
-			v29 := v27*v2 + v28
-			v30 := float64(v2 * v29)
-			v31 := v0 - v2
-			v32 := v0*v0 + v0
-			v33 := v0
-			if v31 < float64(1) {
-				v33 = v32
+			v4 := math.RoundToEven(ai)
+			v5 := ai - v4
+			v5s[i] = v5
+			v6 := float64(v5 * v5)
+			v6s[i] = v6
+			v7 := float64(-2.7595228851242334e-10)*v6 + float64(-1.1921401405860912e-09)
+			v8 := float64(5.731367241678863e-10)*v6 + float64(2.483674543802478e-09)
+			v9 := v7*v6 + float64(-5.183475041970046e-09)
+			v10 := v8*v6 + float64(1.0838659214896955e-08)
+			v10s[i] = v10
+			v11 := v9*v6 + float64(-2.2711094608943164e-08)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v6s[i] + float64(4.769810169363981e-08)
+			v13 := v11s[i]*v6s[i] + float64(-1.0043224823968099e-07)
+			v14 := v12*v6s[i] + float64(2.1207184805554667e-07)
+			v15 := v13*v6s[i] + float64(-4.492469198764566e-07)
+			v16 := v14*v6s[i] + float64(9.55141213040742e-07)
+			v17 := v15*v6s[i] + float64(-2.039215753801366e-06)
+			v18 := v16*v6s[i] + float64(4.374866789907487e-06)
+			v19 := v17*v6s[i] + float64(-9.439488275268397e-06)
+			v20 := v18*v6s[i] + float64(2.050721277567069e-05)
+			v21 := v19*v6s[i] + float64(-4.492623673813314e-05)
+			v22 := v20*v6s[i] + float64(9.945751278180853e-05)
+			v22s[i] = v22
+			v23 := v21*v6s[i] + float64(-0.00022315475845357936)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v22s[i]*v6s[i] + float64(0.0005096695247430425)
+			v25 := v23s[i]*v6s[i] + float64(-0.001192753911703261)
+			v26 := v24*v6s[i] + float64(0.0028905103307415234)
+			v27 := v25*v6s[i] + float64(-0.007385551028673986)
+			v28 := v26*v6s[i] + float64(0.020580808427784546)
+			v29 := v27*v6s[i] + float64(-0.06735230105319809)
+			v30 := v28*v6s[i] + float64(0.3224670334241132)
+			v31 := v29*v6s[i] + float64(0.42278433509846713)
+			v32 := v30*v5s[i] + v31
+			v33 := float64(v5s[i] * v32)
+			v33s[i] = v33
+			ai := a[i]
+			v34 := ai - v5s[i]
+			v34s[i] = v34
+		}
+		for i := range Group {
+			ai := a[i]
+			v37 := ai*ai + ai
+			v38 := ai
+			if v34s[i] < float64(1) {
+				v38 = v37
 			}
-			v34 := float64(1)
-			if v31 < float64(2) {
-				v34 = v33
+			v39 := float64(1)
+			if v34s[i] < float64(2) {
+				v39 = v38
 			}
-			v35 := v2 + float64(2)
-			v36 := float64(v34 * v35)
-			v37 := v34
-			if float64(2) < v31 {
-				v37 = v36
-			}
-			v38 := v2 + float64(3)
-			v39 := float64(v37 * v38)
-			v40 := v37
-			if float64(3) < v31 {
-				v40 = v39
-			}
-			v41 := v2 + float64(4)
-			v42 := float64(v40 * v41)
-			v43 := v40
-			if float64(4) < v31 {
+			v41 := v5s[i] + float64(2)
+			v42 := float64(v39 * v41)
+			v43 := v39
+			if float64(2) < v34s[i] {
 				v43 = v42
 			}
-			v44 := v2 + float64(5)
-			v45 := float64(v43 * v44)
-			v46 := v43
-			if float64(5) < v31 {
-				v46 = v45
+			v45 := v5s[i] + float64(3)
+			v46 := float64(v43 * v45)
+			v47 := v43
+			if float64(3) < v34s[i] {
+				v47 = v46
 			}
-			v47 := v2 + float64(6)
-			v48 := float64(v46 * v47)
-			v49 := v46
-			if float64(6) < v31 {
-				v49 = v48
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v49 := v5s[i] + float64(4)
+			v50 := float64(v47s[i] * v49)
+			v51 := v47s[i]
+			if float64(4) < v34s[i] {
+				v51 = v50
 			}
-			v50 := v2 + float64(7)
-			v51 := float64(v49 * v50)
-			v52 := v49
-			if float64(7) < v31 {
-				v52 = v51
-			}
-			v53 := v2 + float64(8)
-			v54 := float64(v52 * v53)
-			v55 := v52
-			if float64(8) < v31 {
+			v53 := v5s[i] + float64(5)
+			v54 := float64(v51 * v53)
+			v55 := v51
+			if float64(5) < v34s[i] {
 				v55 = v54
 			}
-			v56 := v2 + float64(9)
-			v57 := float64(v55 * v56)
-			v58 := v55
-			if float64(9) < v31 {
-				v58 = v57
-			}
-			v59 := v0
-			if v0 < float64(10) {
+			v57 := v5s[i] + float64(6)
+			v58 := float64(v55 * v57)
+			v59 := v55
+			if float64(6) < v34s[i] {
 				v59 = v58
 			}
-			v60 := float64(v59 * float64(1.8014398509481984e+16))
-			v61 := v59
-			if v59 < float64(2.2250738585072014e-308) {
-				v61 = v60
+			v59s[i] = v59
+		}
+		for i := range Group {
+			v61 := v5s[i] + float64(7)
+			v62 := float64(v59s[i] * v61)
+			v63 := v59s[i]
+			if float64(7) < v34s[i] {
+				v63 = v62
 			}
-			v62 := math.Float64bits(v61) + uint64(0x95f6200000000)
-			v63 := float64(4.503599627371519e+15)
-			if v59 < float64(2.2250738585072014e-308) {
-				v63 = float64(4.503599627371573e+15)
+			v65 := v5s[i] + float64(8)
+			v66 := float64(v63 * v65)
+			v67 := v63
+			if float64(8) < v34s[i] {
+				v67 = v66
 			}
-			v64 := v62 >> 52
-			v65 := v64 | uint64(0x4330000000000000)
-			v66 := math.Float64frombits(v65) - v63
-			v67 := v62 & uint64(0xfffffffffffff)
-			v68 := v67 + uint64(0x3fe6a09e00000000)
-			v69 := math.Float64frombits(v68) - float64(1)
-			v70 := v69 + float64(2)
-			v71 := v69 / v70
-			v72 := float64(v69 * v69)
-			v73 := float64(v72 * float64(0.5))
-			v74 := float64(v71 * v71)
-			v75 := float64(v74 * v74)
-			v76 := float64(0.08695652173913043)*v75 + float64(0.10526315789473684)
-			v77 := float64(0.09523809523809523)*v75 + float64(0.11764705882352941)
-			v78 := v76*v75 + float64(0.13333333333333333)
-			v79 := v77*v75 + float64(0.15384615384615385)
-			v80 := v78*v75 + float64(0.18181818181818182)
-			v81 := v79*v75 + float64(0.2222222222222222)
-			v82 := v80*v75 + float64(0.2857142857142857)
-			v83 := v81*v75 + float64(0.4)
-			v84 := v82*v75 + float64(0.6666666666666666)
-			v85 := v83*v74 + v84
-			v86 := float64(v74 * v85)
-			v87 := v73 + v86
-			v88 := v73 - v71*v87
-			v89 := v69 - v88
-			v90 := v66*float64(1.9082149292705877e-10) + v89
-			v91 := v66*float64(0.6931471803691238) + v90
-			v92 := v91
-			if !(v59 < math.Float64frombits(0x7ff0000000000000)) {
-				v92 = v59
+			v69 := v5s[i] + float64(9)
+			v70 := float64(v67 * v69)
+			v71 := v67
+			if float64(9) < v34s[i] {
+				v71 = v70
 			}
-			v93 := v92
-			if v59 == float64(0) {
-				v93 = math.Float64frombits(0xfff0000000000000)
+			v71s[i] = v71
+		}
+		for i := range Group {
+			ai := a[i]
+			v73 := ai
+			if ai < float64(10) {
+				v73 = v71s[i]
 			}
-			v94 := v93
-			if v59 < float64(0) {
-				v94 = math.Float64frombits(0x7ff8000000000001)
+			v73s[i] = v73
+			v75 := float64(v73 * float64(1.8014398509481984e+16))
+			v76 := v73
+			if v73 < float64(2.2250738585072014e-308) {
+				v76 = v75
 			}
-			v95 := -v94
-			v96 := v94
-			if v31 < float64(2) {
-				v96 = v95
+			v77 := math.Float64bits(v76) + uint64(0x95f6200000000)
+			v78 := float64(4.503599627371519e+15)
+			if v73 < float64(2.2250738585072014e-308) {
+				v78 = float64(4.503599627371573e+15)
 			}
-			v97 := v30 + v96
-			v98 := v0 - float64(0.5)
-			v99 := -v0
-			v100 := v98*v94 + v99
-			v101 := float64(1) / v0
-			v102 := float64(v101 * v101)
-			v103 := float64(v102 * v102)
-			v104 := float64(0.17964437236883057)*v103 + float64(0.006410256410256411)
-			v105 := float64(-0.02955065359477124)*v103 + float64(-0.0019175269175269174)
-			v106 := v104*v103 + float64(0.0008417508417508418)
-			v107 := v105*v103 + float64(-0.0005952380952380952)
-			v108 := v106*v103 + float64(0.0007936507936507937)
-			v109 := v107*v103 + float64(-0.002777777777777778)
-			v110 := v108*v103 + float64(0.08333333333333333)
-			v111 := v109*v102 + v110
-			v112 := v101*v111 + float64(0.9189385332046728)
-			v113 := v100 + v112
-			v114 := v113
-			if v0 < float64(10) {
-				v114 = v97
+			v79 := v77 >> 52
+			v80 := v79 | uint64(0x4330000000000000)
+			v81 := math.Float64frombits(v80) - v78
+			v81s[i] = v81
+			v82 := v77 & uint64(0xfffffffffffff)
+			v83 := v82 + uint64(0x3fe6a09e00000000)
+			v83s[i] = v83
+		}
+		for i := range Group {
+			v84 := math.Float64frombits(v83s[i]) - float64(1)
+			v84s[i] = v84
+			v85 := v84 + float64(2)
+			v86 := v84 / v85
+			v86s[i] = v86
+			v87 := float64(v84 * v84)
+			v88 := float64(v87 * float64(0.5))
+			v88s[i] = v88
+			v89 := float64(v86 * v86)
+			v89s[i] = v89
+			v90 := float64(v89 * v89)
+			v90s[i] = v90
+			v91 := float64(0.08695652173913043)*v90 + float64(0.10526315789473684)
+			v92 := float64(0.09523809523809523)*v90 + float64(0.11764705882352941)
+			v93 := v91*v90 + float64(0.13333333333333333)
+			v94 := v92*v90 + float64(0.15384615384615385)
+			v94s[i] = v94
+			v95 := v93*v90 + float64(0.18181818181818182)
+			v95s[i] = v95
+		}
+		for i := range Group {
+			v96 := v94s[i]*v90s[i] + float64(0.2222222222222222)
+			v97 := v95s[i]*v90s[i] + float64(0.2857142857142857)
+			v98 := v96*v90s[i] + float64(0.4)
+			v99 := v97*v90s[i] + float64(0.6666666666666666)
+			v100 := v98*v89s[i] + v99
+			v101 := float64(v89s[i] * v100)
+			v102 := v88s[i] + v101
+			v103 := v88s[i] - v86s[i]*v102
+			v104 := v84s[i] - v103
+			v105 := v81s[i]*float64(1.9082149292705877e-10) + v104
+			v106 := v81s[i]*float64(0.6931471803691238) + v105
+			v106s[i] = v106
+		}
+		for i := range Group {
+			v108 := v106s[i]
+			if !(v73s[i] < math.Float64frombits(0x7ff0000000000000)) {
+				v108 = v73s[i]
 			}
-			dst[i] = v114
+			v110 := v108
+			if v73s[i] == float64(0) {
+				v110 = math.Float64frombits(0xfff0000000000000)
+			}
+			v112 := v110
+			if v73s[i] < float64(0) {
+				v112 = math.Float64frombits(0x7ff8000000000001)
+			}
+			v113 := -v112
+			v114 := v112
+			if v34s[i] < float64(2) {
+				v114 = v113
+			}
+			v115 := v33s[i] + v114
+			v115s[i] = v115
+			ai := a[i]
+			v116 := ai - float64(0.5)
+			v117 := -ai
+			v118 := v116*v112 + v117
+			v118s[i] = v118
+			v119 := float64(1) / ai
+			v119s[i] = v119
+		}
+		for i := range Group {
+			v120 := float64(v119s[i] * v119s[i])
+			v121 := float64(v120 * v120)
+			v122 := float64(0.17964437236883057)*v121 + float64(0.006410256410256411)
+			v123 := float64(-0.02955065359477124)*v121 + float64(-0.0019175269175269174)
+			v124 := v122*v121 + float64(0.0008417508417508418)
+			v125 := v123*v121 + float64(-0.0005952380952380952)
+			v126 := v124*v121 + float64(0.0007936507936507937)
+			v127 := v125*v121 + float64(-0.002777777777777778)
+			v128 := v126*v121 + float64(0.08333333333333333)
+			v129 := v127*v120 + v128
+			v130 := v119s[i]*v129 + float64(0.9189385332046728)
+			v131 := v118s[i] + v130
+			v131s[i] = v131
+		}
+		for i := range Group {
+			ai := a[i]
+			v132 := v131s[i]
+			if ai < float64(10) {
+				v132 = v115s[i]
+			}
+			dst[i] = v132
 		}
 		aAt += aStep
 	}
@@ -3296,110 +4548,181 @@ func portableLgamma(in *Instr, bytes int) bool {
 func portableDigamma(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v4s [Group]float64
+	var v5s [Group]float64
+	var v6s [Group]float64
+	var v7s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v17s [Group]float64
+	var v21s [Group]uint64
+	var v22s [Group]float64
+	var v23s [Group]uint64
+	var v25s [Group]float64
+	var v28s [Group]float64
+	var v30s [Group]float64
+	var v32s [Group]float64
+	var v33s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v47s [Group]float64
+	var v57s [Group]float64
+	var v58s [Group]float64
+	var v59s [Group]float64
+	var v69s [Group]float64
+	var v70s [Group]float64
+	var v71s [Group]float64
+	var v81s [Group]float64
+	var v82s [Group]float64
+	var v83s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		for i := range Group {
-			v0 := a[i]
-			if v0 < float64(1e-300) || float64(1e+30) < v0 {
+			ai := a[i]
+			if ai < float64(1e-300) || float64(1e+30) < ai {
 				return false
 			}
-			v1 := v0 + float64(10)
-			v2 := float64(1) / v1
-			v3 := float64(v2 * v2)
-			v4 := float64(v3 * v3)
-			v5 := float64(3.0539543302701198)*v4 + float64(0.08333333333333334)
-			v6 := float64(-0.4432598039215686)*v4 + float64(-0.02109279609279609)
-			v7 := v5*v4 + float64(0.007575757575757576)
-			v8 := v6*v4 + float64(-0.004166666666666667)
-			v9 := v7*v4 + float64(0.003968253968253968)
-			v10 := v8*v4 + float64(-0.008333333333333333)
-			v11 := v9*v4 + float64(0.08333333333333333)
-			v12 := v10*v3 + v11
-			v13 := v2*v12 + float64(0.5)
-			v14 := float64(v2 * v13)
-			v15 := float64(v1 * float64(1.8014398509481984e+16))
-			v16 := v1
-			if v1 < float64(2.2250738585072014e-308) {
-				v16 = v15
+			v4 := ai + float64(10)
+			v4s[i] = v4
+			v5 := float64(1) / v4
+			v5s[i] = v5
+			v6 := float64(v5 * v5)
+			v6s[i] = v6
+			v7 := float64(v6 * v6)
+			v7s[i] = v7
+			v8 := float64(3.0539543302701198)*v7 + float64(0.08333333333333334)
+			v9 := float64(-0.4432598039215686)*v7 + float64(-0.02109279609279609)
+			v10 := v8*v7 + float64(0.007575757575757576)
+			v10s[i] = v10
+			v11 := v9*v7 + float64(-0.004166666666666667)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v7s[i] + float64(0.003968253968253968)
+			v13 := v11s[i]*v7s[i] + float64(-0.008333333333333333)
+			v14 := v12*v7s[i] + float64(0.08333333333333333)
+			v15 := v13*v6s[i] + v14
+			v16 := v5s[i]*v15 + float64(0.5)
+			v17 := float64(v5s[i] * v16)
+			v17s[i] = v17
+			v19 := float64(v4s[i] * float64(1.8014398509481984e+16))
+			v20 := v4s[i]
+			if v4s[i] < float64(2.2250738585072014e-308) {
+				v20 = v19
 			}
-			v17 := math.Float64bits(v16) + uint64(0x95f6200000000)
-			v18 := float64(4.503599627371519e+15)
-			if v1 < float64(2.2250738585072014e-308) {
-				v18 = float64(4.503599627371573e+15)
+			v21 := math.Float64bits(v20) + uint64(0x95f6200000000)
+			v21s[i] = v21
+			v22 := float64(4.503599627371519e+15)
+			if v4s[i] < float64(2.2250738585072014e-308) {
+				v22 = float64(4.503599627371573e+15)
 			}
-			v19 := v17 >> 52
-			v20 := v19 | uint64(0x4330000000000000)
-			v21 := math.Float64frombits(v20) - v18
-			v22 := v17 & uint64(0xfffffffffffff)
-			v23 := v22 + uint64(0x3fe6a09e00000000)
-			v24 := math.Float64frombits(v23) - float64(1)
-			v25 := v24 + float64(2)
-			v26 := v24 / v25
-			v27 := float64(v24 * v24)
-			v28 := float64(v27 * float64(0.5))
-			v29 := float64(v26 * v26)
-			v30 := float64(v29 * v29)
-			v31 := float64(0.08695652173913043)*v30 + float64(0.10526315789473684)
-			v32 := float64(0.09523809523809523)*v30 + float64(0.11764705882352941)
-			v33 := v31*v30 + float64(0.13333333333333333)
-			v34 := v32*v30 + float64(0.15384615384615385)
-			v35 := v33*v30 + float64(0.18181818181818182)
-			v36 := v34*v30 + float64(0.2222222222222222)
-			v37 := v35*v30 + float64(0.2857142857142857)
-			v38 := v36*v30 + float64(0.4)
-			v39 := v37*v30 + float64(0.6666666666666666)
-			v40 := v38*v29 + v39
-			v41 := float64(v29 * v40)
-			v42 := v28 + v41
-			v43 := v28 - v26*v42
-			v44 := v24 - v43
-			v45 := v21*float64(1.9082149292705877e-10) + v44
-			v46 := v21*float64(0.6931471803691238) + v45
-			v47 := v46
-			if !(v1 < math.Float64frombits(0x7ff0000000000000)) {
-				v47 = v1
+			v22s[i] = v22
+			v23 := v21 >> 52
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v23s[i] | uint64(0x4330000000000000)
+			v25 := math.Float64frombits(v24) - v22s[i]
+			v25s[i] = v25
+			v26 := v21s[i] & uint64(0xfffffffffffff)
+			v27 := v26 + uint64(0x3fe6a09e00000000)
+			v28 := math.Float64frombits(v27) - float64(1)
+			v28s[i] = v28
+			v29 := v28 + float64(2)
+			v30 := v28 / v29
+			v30s[i] = v30
+			v31 := float64(v28 * v28)
+			v32 := float64(v31 * float64(0.5))
+			v32s[i] = v32
+			v33 := float64(v30 * v30)
+			v33s[i] = v33
+			v34 := float64(v33 * v33)
+			v34s[i] = v34
+			v35 := float64(0.08695652173913043)*v34 + float64(0.10526315789473684)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := float64(0.09523809523809523)*v34s[i] + float64(0.11764705882352941)
+			v37 := v35s[i]*v34s[i] + float64(0.13333333333333333)
+			v38 := v36*v34s[i] + float64(0.15384615384615385)
+			v39 := v37*v34s[i] + float64(0.18181818181818182)
+			v40 := v38*v34s[i] + float64(0.2222222222222222)
+			v41 := v39*v34s[i] + float64(0.2857142857142857)
+			v42 := v40*v34s[i] + float64(0.4)
+			v43 := v41*v34s[i] + float64(0.6666666666666666)
+			v44 := v42*v33s[i] + v43
+			v45 := float64(v33s[i] * v44)
+			v46 := v32s[i] + v45
+			v47 := v32s[i] - v30s[i]*v46
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v48 := v28s[i] - v47s[i]
+			v49 := v25s[i]*float64(1.9082149292705877e-10) + v48
+			v50 := v25s[i]*float64(0.6931471803691238) + v49
+			v52 := v50
+			if !(v4s[i] < math.Float64frombits(0x7ff0000000000000)) {
+				v52 = v4s[i]
 			}
-			v48 := v47
-			if v1 == float64(0) {
-				v48 = math.Float64frombits(0xfff0000000000000)
+			v54 := v52
+			if v4s[i] == float64(0) {
+				v54 = math.Float64frombits(0xfff0000000000000)
 			}
-			v49 := v48
-			if v1 < float64(0) {
-				v49 = math.Float64frombits(0x7ff8000000000001)
+			v56 := v54
+			if v4s[i] < float64(0) {
+				v56 = math.Float64frombits(0x7ff8000000000001)
 			}
-			v50 := v49 - v14
-			v51 := v0 + float64(0)
-			v52 := v0 + float64(1)
-			v53 := float64(1)*v52 + v51
-			v54 := float64(v51 * v52)
-			v55 := v0 + float64(2)
-			v56 := v53*v55 + v54
-			v57 := float64(v54 * v55)
-			v58 := v0 + float64(3)
-			v59 := v56*v58 + v57
-			v60 := float64(v57 * v58)
-			v61 := v0 + float64(4)
-			v62 := v59*v61 + v60
-			v63 := float64(v60 * v61)
-			v64 := v0 + float64(5)
-			v65 := v62*v64 + v63
-			v66 := float64(v63 * v64)
-			v67 := v0 + float64(6)
-			v68 := v65*v67 + v66
-			v69 := float64(v66 * v67)
-			v70 := v0 + float64(7)
-			v71 := v68*v70 + v69
-			v72 := float64(v69 * v70)
-			v73 := v0 + float64(8)
-			v74 := v71*v73 + v72
-			v75 := float64(v72 * v73)
-			v76 := v0 + float64(9)
-			v77 := v74*v76 + v75
-			v78 := float64(v75 * v76)
-			v79 := v77 / v78
-			v80 := v50 - v79
-			dst[i] = v80
+			v57 := v56 - v17s[i]
+			v57s[i] = v57
+			ai := a[i]
+			v58 := ai + float64(0)
+			v58s[i] = v58
+			v59 := ai + float64(1)
+			v59s[i] = v59
+		}
+		for i := range Group {
+			v60 := float64(1)*v59s[i] + v58s[i]
+			v61 := float64(v58s[i] * v59s[i])
+			ai := a[i]
+			v62 := ai + float64(2)
+			v63 := v60*v62 + v61
+			v64 := float64(v61 * v62)
+			v65 := ai + float64(3)
+			v66 := v63*v65 + v64
+			v67 := float64(v64 * v65)
+			v68 := ai + float64(4)
+			v69 := v66*v68 + v67
+			v69s[i] = v69
+			v70 := float64(v67 * v68)
+			v70s[i] = v70
+			v71 := ai + float64(5)
+			v71s[i] = v71
+		}
+		for i := range Group {
+			v72 := v69s[i]*v71s[i] + v70s[i]
+			v73 := float64(v70s[i] * v71s[i])
+			ai := a[i]
+			v74 := ai + float64(6)
+			v75 := v72*v74 + v73
+			v76 := float64(v73 * v74)
+			v77 := ai + float64(7)
+			v78 := v75*v77 + v76
+			v79 := float64(v76 * v77)
+			v80 := ai + float64(8)
+			v81 := v78*v80 + v79
+			v81s[i] = v81
+			v82 := float64(v79 * v80)
+			v82s[i] = v82
+			v83 := ai + float64(9)
+			v83s[i] = v83
+		}
+		for i := range Group {
+			v84 := v81s[i]*v83s[i] + v82s[i]
+			v85 := float64(v82s[i] * v83s[i])
+			v86 := v84 / v85
+			v87 := v57s[i] - v86
+			dst[i] = v87
 		}
 		aAt += aStep
 	}
@@ -3410,76 +4733,112 @@ func portablePolygamma(in *Instr, bytes int) bool {
 	dst := in.Dst
 	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
 	b, bAt, bStep := in.Args[1], 0, int(in.Steps[1])
+	var v9s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v21s [Group]float64
+	var v23s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v46s [Group]float64
+	var v47s [Group]float64
+	var v58s [Group]float64
+	var v59s [Group]float64
 	for at := 0; at < bytes; at += Row {
 		dst := groupAt(dst, at)
 		a := groupAt(a, aAt)
 		b := groupAt(b, bAt)
 		for i := range Group {
-			v0 := a[i]
-			v1 := v0 - float64(1)
-			v2 := math.Abs(v1)
-			if !(v2 < float64(5e-324)) {
+			ai := a[i]
+			v0 := ai - float64(1)
+			v1 := math.Abs(v0)
+			if !(v1 < float64(5e-324)) {
 				return false
 			}
-			v3 := b[i]
-			if v3 < float64(1e-150) || float64(1e+15) < v3 {
+			bi := b[i]
+			if bi < float64(1e-150) || float64(1e+15) < bi {
 				return false
 			}
-			v4 := v3 + float64(10)
-			v5 := float64(1) / v4
-			v6 := float64(v5 * v5)
-			v7 := float64(v6 * v6)
-			v8 := float64(54.971177944862156)*v7 + float64(1.1666666666666667)
-			v9 := float64(-7.092156862745098)*v7 + float64(-0.2531135531135531)
-			v10 := v8*v7 + float64(0.07575757575757576)
-			v11 := v9*v7 + float64(-0.03333333333333333)
-			v12 := v10*v7 + float64(0.023809523809523808)
-			v13 := v11*v7 + float64(-0.03333333333333333)
-			v14 := v12*v7 + float64(0.16666666666666666)
-			v15 := v13*v6 + v14
-			v16 := v5*v15 + float64(0.5)
-			v17 := v5*v16 + float64(1)
-			v18 := v3 + float64(0)
-			v19 := float64(v18 * v18)
-			v20 := v3 + float64(1)
-			v21 := float64(v20 * v20)
-			v22 := float64(1)*v21 + v19
-			v23 := float64(v19 * v21)
-			v24 := v3 + float64(2)
+			v8 := bi + float64(10)
+			v9 := float64(1) / v8
+			v9s[i] = v9
+			v10 := float64(v9 * v9)
+			v10s[i] = v10
+			v11 := float64(v10 * v10)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := float64(54.971177944862156)*v11s[i] + float64(1.1666666666666667)
+			v13 := float64(-7.092156862745098)*v11s[i] + float64(-0.2531135531135531)
+			v14 := v12*v11s[i] + float64(0.07575757575757576)
+			v15 := v13*v11s[i] + float64(-0.03333333333333333)
+			v16 := v14*v11s[i] + float64(0.023809523809523808)
+			v17 := v15*v11s[i] + float64(-0.03333333333333333)
+			v18 := v16*v11s[i] + float64(0.16666666666666666)
+			v19 := v17*v10s[i] + v18
+			v20 := v9s[i]*v19 + float64(0.5)
+			v21 := v9s[i]*v20 + float64(1)
+			v21s[i] = v21
+			bi := b[i]
+			v22 := bi + float64(0)
+			v23 := float64(v22 * v22)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			bi := b[i]
+			v24 := bi + float64(1)
 			v25 := float64(v24 * v24)
-			v26 := v22*v25 + v23
-			v27 := float64(v23 * v25)
-			v28 := v3 + float64(3)
+			v26 := float64(1)*v25 + v23s[i]
+			v27 := float64(v23s[i] * v25)
+			v28 := bi + float64(2)
 			v29 := float64(v28 * v28)
 			v30 := v26*v29 + v27
 			v31 := float64(v27 * v29)
-			v32 := v3 + float64(4)
+			v32 := bi + float64(3)
 			v33 := float64(v32 * v32)
 			v34 := v30*v33 + v31
+			v34s[i] = v34
 			v35 := float64(v31 * v33)
-			v36 := v3 + float64(5)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			bi := b[i]
+			v36 := bi + float64(4)
 			v37 := float64(v36 * v36)
-			v38 := v34*v37 + v35
-			v39 := float64(v35 * v37)
-			v40 := v3 + float64(6)
+			v38 := v34s[i]*v37 + v35s[i]
+			v39 := float64(v35s[i] * v37)
+			v40 := bi + float64(5)
 			v41 := float64(v40 * v40)
 			v42 := v38*v41 + v39
 			v43 := float64(v39 * v41)
-			v44 := v3 + float64(7)
+			v44 := bi + float64(6)
 			v45 := float64(v44 * v44)
 			v46 := v42*v45 + v43
+			v46s[i] = v46
 			v47 := float64(v43 * v45)
-			v48 := v3 + float64(8)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			bi := b[i]
+			v48 := bi + float64(7)
 			v49 := float64(v48 * v48)
-			v50 := v46*v49 + v47
-			v51 := float64(v47 * v49)
-			v52 := v3 + float64(9)
+			v50 := v46s[i]*v49 + v47s[i]
+			v51 := float64(v47s[i] * v49)
+			v52 := bi + float64(8)
 			v53 := float64(v52 * v52)
 			v54 := v50*v53 + v51
 			v55 := float64(v51 * v53)
-			v56 := v54 / v55
-			v57 := v5*v17 + v56
-			dst[i] = v57
+			v56 := bi + float64(9)
+			v57 := float64(v56 * v56)
+			v58 := v54*v57 + v55
+			v58s[i] = v58
+			v59 := float64(v55 * v57)
+			v59s[i] = v59
+		}
+		for i := range Group {
+			v60 := v58s[i] / v59s[i]
+			v61 := v9s[i]*v21s[i] + v60
+			dst[i] = v61
 		}
 		aAt += aStep
 		bAt += bStep
@@ -3492,10 +4851,10 @@ func addToPortable(bytes, laneMask, sharedMask int, sum, a *float64) {
 		sum := groupAt(sum, at)
 		a := groupAt(a, at)
 		lane := func(i int) {
-			v0 := sum[i]
-			v1 := a[i]
-			v2 := v0 + v1
-			sum[i] = v2
+			sumi := sum[i]
+			ai := a[i]
+			v0 := sumi + ai
+			sum[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -3513,10 +4872,10 @@ func addScaledPortable(bytes, laneMask, sharedMask int, row, x *float64, a float
 		row := groupAt(row, at)
 		x := groupAt(x, at)
 		lane := func(i int) {
-			v0 := x[i]
-			v1 := row[i]
-			v2 := a*v0 + v1
-			row[i] = v2
+			xi := x[i]
+			rowi := row[i]
+			v0 := a*xi + rowi
+			row[i] = v0
 		}
 		lane(0)
 		lane(1)
@@ -3535,12 +4894,12 @@ func combinePortable(bytes, laneMask, sharedMask int, row, x, y *float64, a, b f
 		x := groupAt(x, at)
 		y := groupAt(y, at)
 		lane := func(i int) {
-			v0 := x[i]
-			v1 := float64(a * v0)
-			v2 := y[i]
-			v3 := quickChain(b, v2)
-			v4 := v1 + v3
-			row[i] = v4
+			xi := x[i]
+			v0 := float64(a * xi)
+			yi := y[i]
+			v1 := quickChain(b, yi)
+			v2 := v0 + v1
+			row[i] = v2
 		}
 		lane(0)
 		lane(1)
@@ -3561,15 +4920,15 @@ func eliminatePortable(bytes, laneMask, sharedMask int, sum, weight, q, v, next 
 		v := groupAt(v, at)
 		next := groupAt(next, at)
 		lane := func(i int) {
-			v0 := weight[i]
-			v1 := v[i]
-			v2 := q[i]
-			v3 := v2 - v0*v1
-			q[i] = v3
-			v4 := next[i]
-			v5 := sum[i]
-			v6 := v3*v4 + v5
-			sum[i] = v6
+			weighti := weight[i]
+			vi := v[i]
+			qi := q[i]
+			v0 := qi - weighti*vi
+			q[i] = v0
+			nexti := next[i]
+			sumi := sum[i]
+			v2 := v0*nexti + sumi
+			sum[i] = v2
 		}
 		lane(0)
 		lane(1)
@@ -3591,18 +4950,18 @@ func preconditionPortable(bytes, laneMask, sharedMask int, sum, weight, factor, 
 		v := groupAt(v, at)
 		metric := groupAt(metric, at&sharedMask)
 		lane := func(i int) {
-			v0 := v[i]
-			v1 := weight[i]
-			v2 := q[i]
-			v3 := v2 - v0*v1
-			v4 := metric[i]
-			v5 := float64(v3 * v4)
-			v6 := factor[i]
-			v7 := float64(v5 * v6)
-			q[i] = v7
-			v8 := sum[i]
-			v9 := v7*v0 + v8
-			sum[i] = v9
+			vi := v[i]
+			weighti := weight[i]
+			qi := q[i]
+			v0 := qi - vi*weighti
+			metrici := metric[i]
+			v1 := float64(v0 * metrici)
+			factori := factor[i]
+			v2 := float64(v1 * factori)
+			q[i] = v2
+			sumi := sum[i]
+			v4 := v2*vi + sumi
+			sum[i] = v4
 		}
 		lane(0)
 		lane(1)
@@ -3625,19 +4984,19 @@ func projectPortable(bytes, laneMask, sharedMask int, sum, q, x, grad, next, low
 		lower := groupAt(lower, at&sharedMask)
 		upper := groupAt(upper, at&sharedMask)
 		for i := range Group {
-			v0 := x[i]
-			v1 := lower[i]
-			v2 := grad[i]
-			v3 := upper[i]
-			v4 := v2
-			if (v0 <= v1) && (float64(0) <= v2) || (v3 <= v0) && (v2 <= float64(0)) {
-				v4 = float64(0)
+			xi := x[i]
+			loweri := lower[i]
+			gradi := grad[i]
+			upperi := upper[i]
+			v7 := gradi
+			if (xi <= loweri) && (float64(0) <= gradi) || (upperi <= xi) && (gradi <= float64(0)) {
+				v7 = float64(0)
 			}
-			q[i] = v4
-			v5 := next[i]
-			v6 := sum[i]
-			v7 := v4*v5 + v6
-			sum[i] = v7
+			q[i] = v7
+			nexti := next[i]
+			sumi := sum[i]
+			v9 := v7*nexti + sumi
+			sum[i] = v9
 		}
 	}
 }
@@ -3654,23 +5013,23 @@ func advancePortable(bytes, laneMask, sharedMask int, length, weight, trial, x, 
 		lower := groupAt(lower, at&sharedMask)
 		upper := groupAt(upper, at&sharedMask)
 		for i := range Group {
-			v0 := weight[i]
-			v1 := v[i]
-			v2 := q[i]
-			v3 := v2 - v0*v1
-			v4 := length[i]
-			v5 := x[i]
-			v6 := v3*v4 + v5
-			v7 := lower[i]
-			v8 := grad[i]
-			v9 := upper[i]
-			v10 := greater(v7, v6)
-			v11 := lesser(v9, v10)
-			v12 := v11
-			if (v5 <= v7) && (float64(0) <= v8) || (v9 <= v5) && (v8 <= float64(0)) {
-				v12 = v5
+			weighti := weight[i]
+			vi := v[i]
+			qi := q[i]
+			v0 := qi - weighti*vi
+			lengthi := length[i]
+			xi := x[i]
+			v1 := v0*lengthi + xi
+			loweri := lower[i]
+			v9 := greater(loweri, v1)
+			upperi := upper[i]
+			v10 := lesser(upperi, v9)
+			gradi := grad[i]
+			v11 := v10
+			if (xi <= loweri) && (float64(0) <= gradi) || (upperi <= xi) && (gradi <= float64(0)) {
+				v11 = xi
 			}
-			trial[i] = v12
+			trial[i] = v11
 		}
 	}
 }
@@ -3687,32 +5046,32 @@ func measurePortable(bytes, laneMask, sharedMask int, gs, sy, yy, ss, x, grad, t
 		trialGrad := groupAt(trialGrad, at)
 		metric := groupAt(metric, at&sharedMask)
 		for i := range Group {
-			v0 := trial[i]
-			v1 := x[i]
-			v2 := v0 - v1
-			v3 := trialGrad[i]
-			v4 := grad[i]
-			v5 := v3 - v4
-			v6 := v5
-			if v2 == float64(0) {
-				v6 = float64(0)
+			triali := trial[i]
+			xi := x[i]
+			v0 := triali - xi
+			trialGradi := trialGrad[i]
+			gradi := grad[i]
+			v2 := trialGradi - gradi
+			v3 := v2
+			if v0 == float64(0) {
+				v3 = float64(0)
 			}
-			v7 := quickChain(v2, v4)
-			v8 := gs[i]
-			v9 := v7 + v8
-			gs[i] = v9
-			v10 := sy[i]
-			v11 := v2*v6 + v10
-			sy[i] = v11
-			v12 := metric[i]
-			v13 := float64(v6 * v12)
-			v14 := yy[i]
-			v15 := v13*v6 + v14
-			yy[i] = v15
-			v16 := v2 / v12
-			v17 := ss[i]
-			v18 := v16*v2 + v17
-			ss[i] = v18
+			v4 := quickChain(v0, gradi)
+			gsi := gs[i]
+			v5 := v4 + gsi
+			gs[i] = v5
+			syi := sy[i]
+			v7 := v0*v3 + syi
+			sy[i] = v7
+			metrici := metric[i]
+			v9 := float64(v3 * metrici)
+			yyi := yy[i]
+			v10 := v9*v3 + yyi
+			yy[i] = v10
+			v12 := v0 / metrici
+			ssi := ss[i]
+			v13 := v12*v0 + ssi
+			ss[i] = v13
 		}
 	}
 }
@@ -3727,39 +5086,39 @@ func commitPortable(bytes, laneMask, sharedMask int, weight, s, y, x, grad, tria
 		trial := groupAt(trial, at)
 		trialGrad := groupAt(trialGrad, at)
 		for i := range Group {
-			v0 := trial[i]
-			v1 := x[i]
-			v2 := v0 - v1
-			v3 := trialGrad[i]
-			v4 := grad[i]
-			v5 := v3 - v4
-			v6 := v5
-			if v2 == float64(0) {
-				v6 = float64(0)
+			triali := trial[i]
+			xi := x[i]
+			v0 := triali - xi
+			trialGradi := trialGrad[i]
+			gradi := grad[i]
+			v2 := trialGradi - gradi
+			v3 := v2
+			if v0 == float64(0) {
+				v3 = float64(0)
 			}
-			v7 := weight[i]
-			v8 := float64(v2 * v7)
-			v9 := float64(0)
-			if float64(0) < v7 {
-				v9 = v8
+			weighti := weight[i]
+			v6 := float64(v0 * weighti)
+			v7 := float64(0)
+			if float64(0) < weighti {
+				v7 = v6
 			}
-			s[i] = v9
-			v10 := float64(v6 * v7)
-			v11 := float64(0)
-			if float64(0) < v7 {
-				v11 = v10
+			s[i] = v7
+			v9 := float64(v3 * weighti)
+			v10 := float64(0)
+			if float64(0) < weighti {
+				v10 = v9
 			}
-			y[i] = v11
-			v12 := v0
-			if v7 < float64(0) {
-				v12 = v1
+			y[i] = v10
+			v12 := triali
+			if weighti < float64(0) {
+				v12 = xi
 			}
 			x[i] = v12
-			v13 := v3
-			if v7 < float64(0) {
-				v13 = v4
+			v14 := trialGradi
+			if weighti < float64(0) {
+				v14 = gradi
 			}
-			grad[i] = v13
+			grad[i] = v14
 		}
 	}
 }

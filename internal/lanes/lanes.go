@@ -101,6 +101,12 @@ func Run(code []Instr, n int) {
 
 // runScalar runs an instruction that has no kernel, or whose kernel has declined an argument.
 func (in *Instr) runScalar(n int) {
+	if in.Kernel == PowBelow {
+		whole := *in
+		whole.Kernel = Pow
+		Run([]Instr{whole}, n)
+		return
+	}
 	argument := func(k, lane int) float64 {
 		if in.Args[k] == nil {
 			k = 0

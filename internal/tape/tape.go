@@ -53,6 +53,8 @@ type builder struct {
 	places  map[*graph.Node]place
 	numbers map[uint64]place
 	powers  map[power]place
+	above   map[exponent]*graph.Node // the next higher power, as a derivative has
+	isInput func(*graph.Node) bool
 	sinCos  map[place]step
 }
 
@@ -61,22 +63,27 @@ type power struct {
 	exponent float64
 }
 
+type exponent struct {
+	base, rest *graph.Node
+	number     float64
+}
+
 // Compile returns the tape that computes outputs. Nodes for which isInput holds are read, not computed.
 func Compile(outputs []*graph.Node, isInput func(*graph.Node) bool) *Tape {
 	nodes := graph.Reachable(outputs, isInput)
 	// Each part of a derivative runs as soon as it can, while its arguments are still in cache.
 	slices.SortStableFunc(nodes, func(a, b *graph.Node) int { return cmp.Compare(a.Rank, b.Rank) })
-	b := builder{places: make(map[*graph.Node]place, len(nodes)), numbers: map[uint64]place{}, powers: map[power]place{}, sinCos: map[place]step{}}
+	b := builder{places: make(map[*graph.Node]place, len(nodes)), numbers: map[uint64]place{}, powers: map[power]place{}, above: map[exponent]*graph.Node{}, isInput: isInput, sinCos: map[place]step{}}
 	for _, n := range nodes {
-		switch {
-		case n.Kind == graph.Const:
-			b.places[n] = b.constant(n.Value())
-		case isInput(n):
-			b.places[n] = place{input, int32(len(b.Inputs))}
-			b.Inputs = append(b.Inputs, n)
-		default:
-			b.places[n] = b.compute(n)
+		if n.Op == op.Pow && !isInput(n) {
+			below := exponentOf(n)
+			if below.number--; below != exponentOf(n) {
+				b.above[below] = n
+			}
 		}
+	}
+	for _, n := range nodes {
+		b.place(n)
 	}
 	b.outputs = len(outputs)
 	renamed := make([]place, b.registers)
@@ -125,10 +132,28 @@ func (b *builder) emit(o *op.Op, args ...place) place {
 	return s.dst
 }
 
+// place returns where a node is, once it has been computed.
+func (b *builder) place(n *graph.Node) place {
+	p, ok := b.places[n]
+	switch {
+	case ok:
+		return p
+	case n.Kind == graph.Const:
+		p = b.constant(n.Value())
+	case b.isInput(n):
+		p = place{input, int32(len(b.Inputs))}
+		b.Inputs = append(b.Inputs, n)
+	default:
+		p = b.compute(n)
+	}
+	b.places[n] = p
+	return p
+}
+
 func (b *builder) compute(n *graph.Node) place {
 	var args [3]place
 	for k, arg := range n.Operands() {
-		args[k] = b.places[arg]
+		args[k] = b.place(arg)
 	}
 	switch second := n.Args[1]; {
 	case n.Kind == graph.Select:
@@ -136,6 +161,10 @@ func (b *builder) compute(n *graph.Node) place {
 		return b.steps[len(b.steps)-1].dst
 	case n.Op == op.Pow && second.Kind == graph.Const && math.Abs(second.Value()) <= 64 && 2*second.Value() == math.Trunc(2*second.Value()):
 		return b.power(args[0], second.Value())
+	case n.Op == op.Pow && b.above[exponentOf(n)] != nil:
+		args[2] = b.place(b.above[exponentOf(n)])
+		b.steps = append(b.steps, step{kernel: lanes.PowBelow, op: op.Pow, dst: b.fresh(), args: args})
+		return b.steps[len(b.steps)-1].dst
 	case n.Op == op.Div && n.Args[0].Is(1):
 		return b.power(args[1], -1)
 	case n.Op == op.Sqrt:
@@ -152,6 +181,18 @@ func (b *builder) compute(n *graph.Node) place {
 		return both.second
 	}
 	return b.emit(n.Op, args[:]...)
+}
+
+// exponentOf splits that of a Pow node into a number and the rest, which may be nil.
+func exponentOf(n *graph.Node) exponent {
+	e := exponent{base: n.Args[0], rest: n.Args[1]}
+	for ; e.rest.Op == op.Add && e.rest.Args[0].Kind == graph.Const; e.rest = e.rest.Args[1] {
+		e.number += e.rest.Args[0].Value()
+	}
+	if e.rest.Kind == graph.Const {
+		e.number, e.rest = e.rest.Value(), nil
+	}
+	return e
 }
 
 // power multiplies out a whole or half exponent other than 0, sharing the lower powers.

@@ -48,6 +48,23 @@ func TestProductsFuseAndPowersAreShared(t *testing.T) {
 	}
 }
 
+func TestAPowerComesFromTheOneAbove(t *testing.T) {
+	p := testkit.Lower(t, "x^(-1 + y) + 0*ifelse(x^y < 1, 1, 0)", graph.Mode{})
+	run, got, block := Wide(p, valueOf(p)).Runner(8), lanes.Make(8), lanes.Make(16)
+	for path := range lanes.Paths() {
+		for _, x := range []float64{0, 1e-200, 0.3, 7, -2, 1e200} {
+			for _, y := range []float64{0, 0.4, 1, 1.7, 2, 3} {
+				lanes.Fill(block[:8], x)
+				lanes.Fill(block[8:], y)
+				run(Vectors{Point: block, Values: got})
+				if want := math.Pow(x, y-1); got[0] != want && !(math.Abs(got[0]/want-1) < 1e-13) && !(math.IsNaN(got[0]) && math.IsNaN(want)) {
+					t.Errorf("%s: %v^(%v - 1) is %v, want %v", path, x, y, got[0], want)
+				}
+			}
+		}
+	}
+}
+
 func TestLongSumsKeepTheirDigits(t *testing.T) {
 	p, got := testkit.Lower(t, "sum(i in 1..4000000, x + 0*i)", graph.Mode{}), lanes.Make(1)
 	Looped(p, valueOf(p)).Runner(1)(Vectors{Point: []float64{0.1}, Values: got})

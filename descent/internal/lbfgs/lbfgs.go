@@ -49,8 +49,9 @@ const (
 )
 
 const (
-	history     = 6 // pairs; more seldom save as many iterations as they cost
-	hugeHistory = 3 // out of the cache, reading the older pairs costs more than they save
+	history     = 6       // pairs; more seldom save as many iterations as they cost
+	hugeHistory = 3       // out of the cache, reading the older pairs costs more than they save
+	uncached    = 1 << 16 // variables, whose twenty blocks take 10 MB
 
 	// Few is the most variables for which even a crawl is short.
 	Few = 50
@@ -85,7 +86,7 @@ func New(s *problem.Space, width int, evaluate func(value, gradient, x []float64
 	lanes.Fill(e.metric, 1)
 
 	pairs, row := min(s.N+2, history), lanes.Pad(width)
-	if s.N > problem.Huge {
+	if s.N > uncached {
 		pairs = hugeHistory
 	}
 	e.sums = lanes.Make((4 + pairs) * row)
@@ -226,6 +227,7 @@ func (e *Engine) begin(l int) bool {
 			sum += slope * slope * e.metric[i]
 		}
 	}
+	sum = min(sum, Few*sum/float64(e.n)) // or among very many, each would hardly move
 	e.factor[l], e.length[l] = -e.length[l]/steepest/math.Sqrt(sum), 1
 	e.age[l]++
 	return lanes.Finite(e.value[l]) && lanes.Finite(e.factor[l])

@@ -26,6 +26,8 @@ type Curvature interface {
 	// Soft returns directions in which the curvature is negative or nearly
 	// zero, most negative first, and whether it is sure that there are no others.
 	Soft(p *local.Point) (directions [][]float64, sure bool)
+	// IsOfSquares reports whether Soft found it to be that of the residuals' slopes alone, which is positive all around.
+	IsOfSquares() bool
 	// Norm returns the length of a gradient in the scaling.
 	Norm(gradient []float64) float64
 	// Spread returns how far from p the minimum may be in each variable, or nil.

@@ -27,7 +27,8 @@ func newDense(n int) *dense {
 	return &dense{hessian: make([]float64, n*n), factor: make([]float64, n*n), work: make([]float64, n), unit: make([]float64, n), formed: make([]bool, n)}
 }
 
-func (d *dense) Units() []float64 { return d.unit }
+func (d *dense) IsOfSquares() bool { return false }
+func (d *dense) Units() []float64  { return d.unit }
 
 func (d *dense) Norm(gradient []float64) float64 { return scaledNorm(d.unit, gradient) }
 

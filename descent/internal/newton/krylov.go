@@ -11,61 +11,53 @@ import (
 )
 
 // krylov is the curvature of a large problem, known only by its products with
-// vectors. Systems are solved by conjugate gradients.
+// vectors. Systems are solved by conjugate gradients, unless the products show a band.
 type krylov struct {
 	last                             float64 // the longest part of the last step, relative to the scales
 	s                                local.Evaluator
 	unit                             []float64
 	residual, search, image, stretch []float64
 	at, estimated                    []float64 // the point of the curvature, and that of the units
-	band                             *band     // a preconditioner, or nil
-	guided                           []float64 // the residual after it
-	sought                           bool      // one has been looked for
+	band                             *band     // may be nil
+	guided                           []float64 // the residual after that has preconditioned it; made on first use
+	sought                           int       // the width of the band that has been looked for
 }
+
+// A narrow band takes fewer products than any solve. A wide one is looked for once a solve has proved slow.
+const narrowBand, wideBand = 4, 40
 
 func newKrylov(n int) *krylov {
-	k := &krylov{unit: lanes.Make(n), residual: lanes.Make(n), search: lanes.Make(n), image: lanes.Make(n), stretch: lanes.Make(n)}
-	k.use(nil)
-	return k
+	return &krylov{unit: lanes.Make(n), residual: lanes.Make(n), image: lanes.Make(n), stretch: lanes.Make(n)}
 }
 
-// use sets the preconditioner, which may be nil.
-func (k *krylov) use(b *band) {
-	k.band, k.guided = b, k.residual
-	if b != nil {
-		k.guided = b.guided
-	}
-}
-
-func (k *krylov) forget() {
-	k.estimated, k.sought = nil, false
-	k.use(nil)
-}
+func (k *krylov) forget() { k.estimated, k.sought, k.band = nil, 0, nil }
 
 func (k *krylov) solveIndefinite([]float64, *local.Point) bool { return false }
 
-func (k *krylov) Units() []float64 { return k.unit }
+func (k *krylov) IsOfSquares() bool { return false }
+func (k *krylov) Units() []float64  { return k.unit }
 
 func (k *krylov) Norm(gradient []float64) float64 { return scaledNorm(k.unit, gradient) }
 
-// Update estimates the diagonal from a few products, each with a comb of
-// variables. That is exact for the narrow bands that sums of neighbours give.
+// Update finds the band, or else estimates the diagonal from a few products, each with a comb of variables.
 func (k *krylov) Update(s local.Evaluator, p *local.Point) {
-	k.s = s
 	const combs = 3 // a variable and its two neighbours
-	k.at = p.X
-	if k.band != nil {
-		k.band.update(k, p.X, k.residual)
-		for i, diagonal := range k.residual {
-			k.unit[i] = unitOf(s, p, i, diagonal)
-		}
-		return
-	}
-	if k.holds(p) {
+	if k.s, k.at = s, p.X; k.holds(p) {
 		return
 	}
 	if s.Costly {
 		k.estimated = append(k.estimated[:0], p.X...)
+	}
+	if k.sought == 0 {
+		k.band, k.sought = findBand(k, p.X, narrowBand), narrowBand
+	} else if k.band != nil {
+		k.band.update(k, p.X)
+	}
+	if k.band != nil {
+		for i := range k.unit {
+			k.unit[i] = unitOf(s, p, i, k.band.diagonal(i))
+		}
+		return
 	}
 	// Where a variable meets others of its comb, their random shares may cancel it; seldom in two rounds.
 	clear(k.residual)
@@ -103,17 +95,24 @@ func (k *krylov) holds(p *local.Point) bool {
 func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64, iterations int) (positive, converged bool) {
 	s := k.s
 	clear(solution)
+	if k.search == nil {
+		k.search, k.guided = lanes.Make(s.N), lanes.Make(s.N)
+	}
+	guided := k.residual
 	guide := func() float64 {
 		if k.band != nil {
-			k.band.solve(k.guided, k.residual)
+			copy(guided, k.residual)
+			k.band.solve(guided)
 		}
-		return lanes.Dot(k.residual, k.guided)
+		return lanes.Dot(k.residual, guided)
 	}
-	if k.band != nil {
-		k.band.prepare(k.unit, damping)
+	for shift := damping; k.band != nil && shift < mostDamping; shift = max(10*shift, Softness) {
+		if guided = k.guided; k.band.factorize(k.unit, shift) {
+			break
+		}
 	}
 	size := guide()
-	copy(k.search, k.guided)
+	copy(k.search, guided)
 	lanes.Multiply(k.stretch, k.search, k.unit)
 	for goal := size * tolerance * tolerance; size > goal; iterations-- {
 		if iterations == 0 || s.Exhausted() {
@@ -146,7 +145,7 @@ func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64
 		}
 		for from, to := range stretches(s.N) {
 			if search := k.search[from:to]; size > goal {
-				lanes.Combine(search, 1, k.guided[from:], size/before, search)
+				lanes.Combine(search, 1, guided[from:], size/before, search)
 				lanes.Multiply(k.stretch[from:to], search, k.unit[from:])
 			}
 		}
@@ -176,14 +175,19 @@ func (k *krylov) Solve(step []float64, p *local.Point, damping, tolerance float6
 		return k.conjugate(step, damping, 0, tolerance, iterations)
 	}
 	positive, converged := true, false
-	if k.band == nil && !k.sought {
-		positive, converged = solve(quickSolve)
-		if positive && !converged {
-			k.use(findBand(k, p.X))
-			k.sought = true
+	if k.band == nil && k.sought < wideBand {
+		if positive, converged = solve(quickSolve); positive && !converged {
+			k.band, k.sought = findBand(k, p.X, wideBand), wideBand
 		}
 	}
-	if positive && !converged {
+	if k.band != nil && k.band.isWhole {
+		if positive = k.band.factorize(k.unit, damping); positive {
+			lanes.Multiply(step, p.Gradient, k.unit)
+			k.band.solve(step)
+			lanes.Multiply(step, step, k.unit)
+			lanes.Scale(step, -1)
+		}
+	} else if positive && !converged {
 		positive, _ = solve(patience * k.s.N)
 	}
 	k.last = 0
@@ -195,20 +199,25 @@ func (k *krylov) Solve(step []float64, p *local.Point, damping, tolerance float6
 	return positive
 }
 
-// Soft solves a system with a random right side. That has a share of every
-// eigenvector, so the solution can converge only if none is soft.
+// Soft asks the band, and failing that solves a system with a random right side. That has a
+// share of every eigenvector, so the solution can converge only if none is soft.
 func (k *krylov) Soft(p *local.Point) (directions [][]float64, sure bool) {
 	s := k.s
 	var unbent []float64
 	for i, unit := range k.unit {
-		k.residual[i] = 0
-		if unit != 0 {
-			k.residual[i] = s.Random.Uniform(-1, 1)
-		} else if !s.Held(p, i) {
+		if unit == 0 && !s.Held(p, i) {
 			if unbent == nil {
 				unbent = make([]float64, s.N)
 			}
 			unbent[i] = s.Length(i, p.X[i])
+		}
+	}
+	if unbent == nil && k.band != nil && k.band.certifies(k, p.X) {
+		return nil, true
+	}
+	for i, unit := range k.unit {
+		if k.residual[i] = 0; unit != 0 {
+			k.residual[i] = s.Random.Uniform(-1, 1)
 		}
 	}
 	const fewest, budget = 50, 1_000_000_000 // iterations; and operations for more, a tenth of a second

@@ -44,7 +44,8 @@ func newWhitened(f problem.Regression) *whitened {
 func (w *whitened) forget()                                      {}
 func (w *whitened) solveIndefinite([]float64, *local.Point) bool { return false }
 
-func (w *whitened) Units() []float64 { return w.unit }
+func (w *whitened) IsOfSquares() bool { return !w.exact }
+func (w *whitened) Units() []float64  { return w.unit }
 
 func (w *whitened) Norm(gradient []float64) (norm float64) {
 	for _, direction := range w.basis {

@@ -15,15 +15,16 @@ import (
 // A Judge polishes and examines points of an objective within bounds. It is for one goroutine.
 type Judge struct {
 	newton.Solver
-	floored                   func() bool
-	convex, continuous, isFit bool
-	singularities             func() [][]interval.Interval
-	lens                      lens // may be nil
+	floored                           func() bool
+	convex, continuous, smooth, isFit bool
+	singularities                     func() [][]interval.Interval
+	lens                              lens // may be nil
 }
 
 // NewJudge returns one for a problem's objective. It knows nothing of the rows.
 func NewJudge(ctx context.Context, p *problem.Problem) Judge {
-	return Judge{newton.New(ctx, p), p.Floored, p.Convex, p.Formula != nil && p.Formula.IsContinuous(), p.Regression != nil, p.Singularities, newLens(p)}
+	continuous := p.Formula != nil && p.Formula.IsContinuous()
+	return Judge{newton.New(ctx, p), p.Floored, p.Convex, continuous, p.Formula != nil && !p.Formula.HasKinks() && !p.Formula.HasJumps(), p.Regression != nil, p.Singularities, newLens(p)}
 }
 
 func (j Judge) in(space *problem.Space) Judge {
@@ -111,7 +112,10 @@ func (j Judge) isBowl(p *local.Point) bool {
 		return false
 	}
 	j.Along(j.Probe, p.X, 1, j.Step)
-	if !(j.Costly && j.Agree(p.X, j.Probe, arrived)) && !j.turns(p, j.Step, beyond) {
+	hasArrived := j.Costly && j.Agree(p.X, j.Probe, arrived)
+	if hasArrived && j.smooth && (j.convex || j.Curvature.IsOfSquares()) { // either leaves no room for an inflection
+		return true
+	} else if !hasArrived && !j.turns(p, j.Step, beyond) {
 		return false
 	}
 	for i, unit := range j.Curvature.Units() {

@@ -125,6 +125,14 @@ func (m isa) pow(x, y vec) vec {
 	return m.choose(m.compare(m.round(y, down), equal, y), signed, fractional)
 }
 
+// powBelow is x^y from the power above it, unless that has left the range of full precision.
+func (m isa) powBelow(x, y, above vec) vec {
+	size := m.abs(above)
+	m.giveUp(m.both(m.compare(num(0), less, m.abs(x)), m.either(m.compare(size, less, num(1e-300)), m.compare(num(1e300), less, size))))
+	atZero := m.choose(m.compare(y, equal, num(0)), num(1), m.choose(m.compare(num(0), less, y), num(0), m.mul(y, num(math.Inf(-1)))))
+	return m.choose(m.compare(x, equal, num(0)), atZero, m.div(above, x))
+}
+
 // cbrt sharpens exp(log(x)/3) by one Newton step.
 func (m isa) cbrt(x vec) vec {
 	size := m.abs(x)

@@ -65,6 +65,8 @@ const (
 
 func (s *step) isLeaf() bool { return s.op == constant || s.op == read }
 
+func (s *step) isMask() bool { return s.op >= equal && s.op != choose }
+
 // An isa collects the steps of one kernel.
 type isa struct {
 	*program

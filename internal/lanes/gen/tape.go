@@ -76,6 +76,7 @@ var tapeKernels = []tapeKernel{
 	unary("Log2", "the binary logarithm", isa.log2),
 	unary("Log10", "the decimal logarithm", isa.log10),
 	binary("Pow", "a^b", isa.pow),
+	ternary("PowBelow", "a^b, given that c is a^(b+1)", isa.powBelow),
 	unary("Cbrt", "the cube root", isa.cbrt),
 	binary("Hypot", "sqrt(a*a + b*b)", isa.hypot),
 	unary("Tan", "the tangent", func(m isa, a vec) vec { return m.div(m.sinCos(a)) }),

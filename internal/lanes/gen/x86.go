@@ -124,7 +124,7 @@ var (
 func (x strand) lower(s *step) operand.Op {
 	const notEqual = operand.U8(0x04)
 	a, last, r := s.args[0], s.args[len(s.args)-1], operand.Op(x.fresh())
-	if x.wide && s.op >= equal && s.op != choose {
+	if x.wide && s.isMask() {
 		r = K()
 	}
 	switch s.op {
