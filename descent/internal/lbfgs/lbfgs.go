@@ -37,6 +37,7 @@ type Engine struct {
 	sums                                                      []float64 // gs to ss and the alphas, to clear at once
 	refits                                                    []int
 	age                                                       []int // iterations so far, or one of the states below
+	waiting                                                   []int // the lanes that have ended or are idle
 
 	point, size []float64 // one lane's column
 	evaluations int
@@ -108,8 +109,9 @@ func (e *Engine) Spent() (evaluations int) {
 }
 
 func (e *Engine) Reset(limit int, refitting bool) {
+	e.waiting = e.waiting[:0]
 	for l := range e.age {
-		e.age[l] = idle
+		e.age[l], e.waiting = idle, append(e.waiting, l)
 	}
 	e.newest, e.limit, e.refitting = 0, limit, refitting
 }
@@ -126,23 +128,7 @@ func (e *Engine) Run(ctx context.Context, from local.Source, iterations int) boo
 
 		clear(e.sums)
 		e.shape.Measure(e.gs, e.sy, e.yy, e.ss, e.x, e.grad, e.trial, e.trialGrad, e.metric)
-		for l, age := range e.age {
-			over := false
-			switch {
-			case age > fresh:
-				over = e.judge(l)
-			case age == fresh:
-				over = !e.begin(l)
-			default:
-				e.weight[l] = -1
-			}
-			if over {
-				if e.age[l] > e.limit {
-					e.gs[l] = math.NaN() // it did not converge
-				}
-				e.age[l] = ended
-			}
-		}
+		e.judge()
 		e.step()
 	}
 	return true
@@ -150,18 +136,20 @@ func (e *Engine) Run(ctx context.Context, from local.Source, iterations int) boo
 
 // reload exchanges the ends of finished descents for new starts, and counts the busy lanes.
 func (e *Engine) reload(from local.Source) (busy int) {
-	for l := range e.age {
+	waiting := e.waiting[:0]
+	for _, l := range e.waiting {
 		if e.age[l] == ended {
 			e.unload(l, from)
 		}
 		if e.age[l] == idle {
 			e.load(l, from)
 		}
-		if e.age[l] != idle {
-			busy++
+		if e.age[l] == idle {
+			waiting = append(waiting, l)
 		}
 	}
-	return busy
+	e.waiting = waiting
+	return e.width - len(waiting)
 }
 
 // load gives lane l its next start, if there is one.
@@ -227,9 +215,10 @@ func (e *Engine) begin(l int) bool {
 			sum += slope * slope * e.metric[i]
 		}
 	}
-	sum = min(sum, Few*sum/float64(e.n)) // or among very many, each would hardly move
+	if e.n > Few { // or among very many, each would hardly move
+		sum *= Few / float64(e.n)
+	}
 	e.factor[l], e.length[l] = -e.length[l]/steepest/math.Sqrt(sum), 1
-	e.age[l]++
 	return lanes.Finite(e.value[l]) && lanes.Finite(e.factor[l])
 }
 
@@ -242,41 +231,60 @@ const (
 	growth                  = 4        // where the function curves downwards, which the history cannot hold
 )
 
-// judge accepts or rejects lane l's trial point, and reports whether its descent is over.
-func (e *Engine) judge(l int) (over bool) {
-	value, trial, gs, sy, ss := e.value[l], e.trialValue[l], e.gs[l], e.sy[l], e.ss[l]
-	e.age[l]++
-	over = e.age[l] > e.limit || !(ss > local.StepTolerance*local.StepTolerance)
-
-	// Armijo's test. An infinite slope uphill also means that the step was too long.
-	if !(trial <= value+local.Armijo*gs && gs < 0 && sy <= math.MaxFloat64 && trial >= -math.MaxFloat64) {
-		shrink := gs / (2 * (value + gs - trial)) // to the bottom of the parabola
+// judge accepts or rejects each lane's trial point, and notes the descents that are over.
+// In a few variables this is a quarter of the work, so the rows are cut to one length, which spares their bounds checks.
+func (e *Engine) judge() {
+	n := len(e.age)
+	ages, values, trials, lengths, factors, weights := e.age, e.value[:n], e.trialValue[:n], e.length[:n], e.factor[:n], e.weight[:n]
+	slopes, bends, changes, steps := e.gs[:n], e.sy[:n], e.yy[:n], e.ss[:n]
+	e.waiting = e.waiting[:0]
+	for l, age := range ages {
+		value, trial, gs, sy, ss := values[l], trials[l], slopes[l], bends[l], steps[l]
+		over := age >= e.limit || !(ss > local.StepTolerance*local.StepTolerance)
 		switch {
-		case gs >= 0: // a bound turned the step uphill
-			e.forget(l)
-			shrink = mostShrink
-		case !(shrink > leastShrink):
-			shrink = leastShrink
-		case shrink > mostShrink:
-			shrink = mostShrink
+		case age < fresh:
+			weights[l], e.waiting = -1, append(e.waiting, l)
+			continue
+		case age == fresh:
+			over = !e.begin(l)
+		case !(trial <= value+local.Armijo*gs && gs < 0 && sy <= math.MaxFloat64 && trial >= -math.MaxFloat64): // an infinite slope uphill also means that the step was too long
+			e.shorten(l)
+			over = over || gs < 0 && -gs < 4*problem.Epsilon*math.Abs(value)
+		default:
+			if factor := sy / changes[l]; sy > -curved*gs && factor > 0 && factor <= math.MaxFloat64 {
+				over = over || -gs <= local.ValueTolerance*math.Abs(trial) && sy > -bottomed*gs
+				weights[l], factors[l], lengths[l] = 1/math.Sqrt(sy), -factor, 1
+				if ahead := -gs - sy; ahead > trusted*sy {
+					lengths[l] = trusted * sy / ahead
+				}
+			} else {
+				weights[l], lengths[l] = 0, growth*lengths[l]
+			}
+			values[l], over = trial, over || ss > runaway
 		}
-		e.length[l] *= shrink
-		e.weight[l] = -1
-		return over || gs < 0 && -gs < 4*problem.Epsilon*math.Abs(value)
+		if ages[l]++; over {
+			if age >= e.limit {
+				slopes[l] = math.NaN() // it did not converge
+			}
+			ages[l], e.waiting = ended, append(e.waiting, l)
+		}
 	}
+}
 
-	e.value[l] = trial
-	if factor := sy / e.yy[l]; sy > -curved*gs && factor > 0 && factor <= math.MaxFloat64 {
-		over = over || -gs <= local.ValueTolerance*math.Abs(trial) && sy > -bottomed*gs
-		e.weight[l], e.factor[l], e.length[l] = 1/math.Sqrt(sy), -factor, 1
-		if ahead := -gs - sy; ahead > trusted*sy {
-			e.length[l] = trusted * sy / ahead
-		}
-	} else {
-		e.weight[l] = 0
-		e.length[l] *= growth
+// shorten rejects lane l's trial point, and aims for the bottom of the parabola through it.
+func (e *Engine) shorten(l int) {
+	gs := e.gs[l]
+	shrink := gs / (2 * (e.value[l] + gs - e.trialValue[l]))
+	switch {
+	case gs >= 0: // a bound turned the step uphill
+		e.forget(l)
+		shrink = mostShrink
+	case !(shrink > leastShrink):
+		shrink = leastShrink
+	case shrink > mostShrink:
+		shrink = mostShrink
 	}
-	return over || ss > runaway
+	e.length[l], e.weight[l] = shrink*e.length[l], -1
 }
 
 // unload hands on the end of lane l's descent, unless it goes on with a new metric.
@@ -305,6 +313,7 @@ func (e *Engine) Abandon(from local.Source) {
 		if age > fresh || age == ended {
 			e.gs[l], e.refits[l] = math.NaN(), mostRefits
 			e.unload(l, from)
+			e.waiting = append(slices.DeleteFunc(e.waiting, func(k int) bool { return k == l }), l)
 		}
 	}
 }
