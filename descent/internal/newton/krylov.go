@@ -181,6 +181,9 @@ func (k *krylov) Solve(step []float64, p *local.Point, damping, tolerance float6
 		}
 	}
 	if k.band != nil && k.band.isWhole {
+		if tolerance > stepAccuracy && k.band.isPositive && k.band.shift < damping { // a rough step may come from the factor at hand, which only lengthens it
+			damping = k.band.shift
+		}
 		if positive = k.band.factorize(k.unit, damping); positive {
 			lanes.Multiply(step, p.Gradient, k.unit)
 			k.band.solve(step)
