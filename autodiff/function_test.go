@@ -16,7 +16,7 @@ import (
 	"github.com/nadir/nadir/internal/testkit"
 )
 
-func TestMain(m *testing.M) { testkit.Main(m, 300) }
+func TestMain(m *testing.M) { testkit.Main(m, 150) }
 
 func near(got, want, tolerance float64) bool {
 	return got == want || math.Abs(got-want) <= tolerance*(1+math.Abs(want))

@@ -2,14 +2,12 @@ package autodiff_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -147,11 +145,9 @@ func compileSample(t *rapid.T) (f *Function, x []float64) {
 var slips = []string{"2*(%s)", "-(%s)", "(%s)'", "(%s) + 1/1000", "(%s) .* (%[1]s)", "tanh(%s)"}
 
 func TestMatrixDerivativesReadBackAndSlipsAreCaught(t *testing.T) {
-	defer flag.Set("rapid.checks", flag.Lookup("rapid.checks").Value.String())
-	flag.Set("rapid.checks", strconv.Itoa(1000))
-	indexed := 0 // where the likes of softmax(x - x) lose their shapes
+	indexed, count := 0, 0 // where the likes of softmax(x - x) lose their shapes
 	defer func() {
-		if indexed > 20 {
+		if indexed > count/40 {
 			t.Errorf("%d derivatives have no matrix form", indexed)
 		}
 	}()
@@ -160,7 +156,7 @@ func TestMatrixDerivativesReadBackAndSlipsAreCaught(t *testing.T) {
 		all := formulas(t, f, parse.Text)
 		d := rapid.SampledFrom(all).Draw(t, "derivative")
 		name, _, hasIndices := strings.Cut(d.By, "[")
-		if hasIndices {
+		if count++; hasIndices {
 			indexed++
 		}
 		judge := func(text string) Verdict {

@@ -77,7 +77,7 @@ type plan struct {
 
 // minimizeWhole takes options that are [Options.Whole].
 func minimizeWhole(ctx context.Context, f Objective, options Options) (*Result, error) {
-	const few = 8 // variables, up to which a whole search of the relaxation is quick
+	const few, glance = 8, 64 // variables, up to which so many restarts of the relaxation are quick; the tree does the searching
 	p := plan{ctx, f, options, make([]bool, f.Dim()), 1}
 	for _, i := range options.Integer {
 		p.whole[i] = true
@@ -89,8 +89,10 @@ func minimizeWhole(ctx context.Context, f Objective, options Options) (*Result, 
 		return p.settle(start, nil, false)
 	}
 	options.Observe = nil
-	if _, isFormula := f.(*autodiff.Function); options.Restarts == 0 && f.Dim() > few && isFormula {
-		options.Restarts = 1
+	if _, isFormula := f.(*autodiff.Function); options.Restarts == 0 && isFormula {
+		if options.Restarts = glance; f.Dim() > few {
+			options.Restarts = 1
+		}
 	}
 	relaxed, err := minimizeReal(ctx, f, options)
 	if err != nil {

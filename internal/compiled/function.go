@@ -4,6 +4,7 @@ package compiled
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -165,6 +166,21 @@ func (f *Function) Size() (size int) {
 // HasKinks reports whether the formula or a constraint has an abs, a min or a max of its variables.
 func (f *Function) HasKinks() bool {
 	return slices.ContainsFunc(f.active(), func(n *graph.Node) bool { return n.Kind == graph.Largest || n.Op != nil && n.Op.IsKink() })
+}
+
+// IsPolynomial reports whether the formula and its constraints are written as polynomials in the variables.
+func (f *Function) IsPolynomial() bool {
+	return !slices.ContainsFunc(f.active(), func(n *graph.Node) bool {
+		switch y := n.Args[1]; n.Op {
+		case nil:
+			return n.Kind != graph.Load && n.Kind != graph.Sum
+		case op.Div:
+			return y.Active
+		case op.Pow:
+			return y.Kind != graph.Const || y.Value() < 0 || y.Value() != math.Trunc(y.Value())
+		}
+		return n.Op != op.Add && n.Op != op.Sub && n.Op != op.Neg && n.Op != op.Mul
+	})
 }
 
 // Walker returns a new one for [Function.Graph].

@@ -92,7 +92,8 @@ func (k *krylov) holds(p *local.Point) bool {
 
 // conjugate solves the scaled system whose right side is in k.residual, to a
 // relative tolerance. It stops early at a direction of curvature below floor, which it leaves in k.stretch.
-func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64, iterations int) (positive, converged bool) {
+// It returns the relative length of what is left.
+func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64, iterations int) (positive bool, left float64) {
 	s := k.s
 	clear(solution)
 	if k.search == nil {
@@ -114,10 +115,8 @@ func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64
 	size := guide()
 	copy(k.search, guided)
 	lanes.Multiply(k.stretch, k.search, k.unit)
-	for goal := size * tolerance * tolerance; size > goal; iterations-- {
-		if iterations == 0 || s.Exhausted() {
-			return true, false
-		}
+	first := size
+	for goal := size * tolerance * tolerance; size > goal && iterations > 0 && !s.Exhausted(); iterations-- {
 		s.Product(k.image, k.at, k.stretch)
 		var length, bend float64
 		for from, to := range stretches(s.N) {
@@ -127,7 +126,7 @@ func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64
 		}
 		bend += damping * length
 		if !(bend > floor*length) {
-			return false, false
+			return false, 1
 		}
 		t, before := size/bend, size
 		size = 0
@@ -150,7 +149,10 @@ func (k *krylov) conjugate(solution []float64, damping, floor, tolerance float64
 			}
 		}
 	}
-	return true, true
+	if !(size > 0) {
+		return true, 0
+	}
+	return true, math.Sqrt(size / first)
 }
 
 // stretches divides long vectors, so that several operations on a stretch find it in the cache.
@@ -172,7 +174,8 @@ func (k *krylov) Solve(step []float64, p *local.Point, damping, tolerance float6
 	solve := func(iterations int) (positive, converged bool) {
 		lanes.Multiply(k.residual, p.Gradient, k.unit)
 		lanes.Scale(k.residual, -1)
-		return k.conjugate(step, damping, 0, tolerance, iterations)
+		positive, left := k.conjugate(step, damping, 0, tolerance, iterations)
+		return positive, left <= tolerance
 	}
 	positive, converged := true, false
 	if k.band == nil && k.sought < wideBand {
@@ -225,14 +228,16 @@ func (k *krylov) Soft(p *local.Point) (directions [][]float64, sure bool) {
 	}
 	const fewest, budget = 50, 1_000_000_000 // iterations; and operations for more, a tenth of a second
 	share := 1 / math.Sqrt(float64(s.N))     // that one eigenvector has of the right side
-	positive, converged := k.conjugate(s.Probe, 0, Softness, share/10, min(patience*s.N, fewest+budget/(10*s.N+s.Objective.Cost(1))))
+	// By chance that is smaller: by the first factor once in a thousand times, and by the second, which must do if the budget ends, once in ten.
+	const wanted, enough = 1e-3, 0.1
+	positive, left := k.conjugate(s.Probe, 0, Softness, wanted*share, min(patience*s.N, fewest+budget/(10*s.N+s.Objective.Cost(1))))
 	if !positive {
 		directions = append(directions, slices.Clone(k.stretch))
 	}
 	if unbent != nil {
 		directions = append(directions, unbent)
 	}
-	return directions, converged
+	return directions, left <= enough*share
 }
 
 // Spread is known only for a costly function, whose polish stops short: it is about as long as the last step that was solved for.

@@ -52,6 +52,8 @@ const (
 	visible = 4
 	// Once it cannot, a step must shrink the gradient by this much, and there may be only so many such steps.
 	blindShrink, mostBlind = 0.9, 80
+	// In a large and costly problem it must do as well as at a quartic minimum; a gradient that is only rounding shrinks less.
+	costlyShrink = 1.0 / 3
 
 	// At a kink the model fails however short the step. So a few steps that needed this much damping end the descent.
 	kinkDamping, mostKinked = 1e3, 4
@@ -61,6 +63,10 @@ const (
 // Once the value has stopped resolving progress, the gradient takes over, which doubles the number of correct digits.
 func (s Solver) Descend(p *local.Point, iterations int) (settled bool) {
 	damping := local.Damping{Value: LeastDamping, Least: LeastDamping, Most: mostDamping, Leap: 1e3}
+	wanted := blindShrink
+	if s.Costly && s.N > problem.Dense {
+		wanted = costlyShrink
+	}
 	for kinked, blind := 0, 0; iterations > 0 && !s.Exhausted(); iterations-- {
 		s.Curvature.Update(s.Evaluator, p)
 		norm := s.Curvature.Norm(p.Gradient)
@@ -77,7 +83,7 @@ func (s Solver) Descend(p *local.Point, iterations int) (settled bool) {
 			return !s.Exhausted()
 		case local.Negligible:
 			blind++
-			if blind > mostBlind || s.Trial.Value > p.Value+visible*p.Noise || !(s.Curvature.Norm(s.Trial.Gradient) < blindShrink*norm) {
+			if blind > mostBlind || s.Trial.Value > p.Value+visible*p.Noise || !(s.Curvature.Norm(s.Trial.Gradient) < wanted*norm) {
 				return true
 			}
 		}

@@ -14,6 +14,7 @@ import (
 func (s *Search) hop(budget float64) (confirmed bool) {
 	const (
 		rounds, shortestRound = 8, 20 // in the least budget; and its iterations
+		leastDescent          = 8000  // operations to begin and file one, which on a plateau is all that there is to it
 		// Progress below this share of the pool's spread of values, as along a kink, does not earn more time.
 		trifling = 1e-7
 		stalled  = 1e-4 // of a fit's loss: its descents stop that short of a breakpoint
@@ -26,6 +27,7 @@ func (s *Search) hop(budget float64) (confirmed bool) {
 	iterations := max(shortestRound, int(ruggedBudget/rounds/s.stepCost(width))/(width*len(islands)))
 	best, foundAt := s.pool.lowest().Endpoint, s.effort()
 	for !s.isOver() && s.effort() < budget {
+		effortBefore, descentsBefore := s.effort(), s.descents
 		parallel.For(s.Threads, len(islands), func(_, k int) {
 			islands[k].descender.Run(s.ctx, islands[k], iterations)
 			islands[k].book()
@@ -34,6 +36,7 @@ func (s *Search) hop(budget float64) (confirmed bool) {
 			s.descents, island.ended = s.descents+island.ended, 0
 			s.pool.merge(island.found)
 		}
+		s.descending.Add(int64(max(0, leastDescent*float64(s.descents-descentsBefore)-(s.effort()-effortBefore))))
 		if s.pool.lowest().verdict == nil && s.polishEffort() < s.effort()+ruggedBudget {
 			s.settler.settle(1)
 			s.calibrate()

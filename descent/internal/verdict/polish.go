@@ -17,14 +17,18 @@ type Judge struct {
 	newton.Solver
 	floored                           func() bool
 	convex, continuous, smooth, isFit bool
+	attains                           bool // it is a convex polynomial, which nears no limit that it does not reach, and is level along a whole line if along a part
 	singularities                     func() [][]interval.Interval
 	lens                              lens // may be nil
 }
 
 // NewJudge returns one for a problem's objective. It knows nothing of the rows.
 func NewJudge(ctx context.Context, p *problem.Problem) Judge {
-	continuous := p.Formula != nil && p.Formula.IsContinuous()
-	return Judge{newton.New(ctx, p), p.Floored, p.Convex, continuous, p.Formula != nil && !p.Formula.HasKinks() && !p.Formula.HasJumps(), p.Regression != nil, p.Singularities, newLens(p)}
+	j := Judge{Solver: newton.New(ctx, p), floored: p.Floored, convex: p.Convex, isFit: p.Regression != nil, singularities: p.Singularities, lens: newLens(p)}
+	if f := p.Formula; f != nil {
+		j.continuous, j.smooth, j.attains = f.IsContinuous(), !f.HasKinks() && !f.HasJumps(), p.Convex && f.IsPolynomial()
+	}
+	return j
 }
 
 func (j Judge) in(space *problem.Space) Judge {

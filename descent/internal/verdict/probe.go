@@ -187,7 +187,7 @@ func (j Judge) directions(p *local.Point, soft [][]float64) [][]float64 {
 		for i := range j.N {
 			axes = append(axes, j.Axis(i))
 		}
-	} else { // too many to try singly
+	} else if !j.attains || len(soft) == 0 { // too many to try singly
 		downhill, outward := make([]float64, j.N), make([]float64, j.N)
 		for i, g := range p.Gradient {
 			outward[i] = p.X[i] - j.Anchor(i)

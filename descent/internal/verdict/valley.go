@@ -100,6 +100,16 @@ func (j Judge) profile(q, before *local.Point, i int, to float64, kink bool) *lo
 	return r
 }
 
+// isStationary reports whether every slope at p is only rounding. A slight one could lead far down.
+func (j Judge) isStationary(p *local.Point) bool {
+	for i, noise := range j.GradientNoise(p.X) {
+		if math.Abs(p.Gradient[i]) > problem.SlackFactor*noise && !j.Held(p, i) {
+			return false
+		}
+	}
+	return true
+}
+
 // reenter looks for the domain near p, moving any one variable but i by about the given share of its length.
 func (j Judge) reenter(p *local.Point, i int, share float64) {
 	for k := range min(j.N, walkLimit) {
@@ -144,7 +154,7 @@ func (j Judge) walk(p *local.Point, i int, step float64, kink bool, free []bool)
 				free[k] = free[k] || math.Abs(x-p.X[k])/j.Length(k, x) > tagsAlong*math.Abs(step)/j.Length(i, x)
 			}
 			free[i] = true
-			if !j.IsOpen(i) {
+			if !j.IsOpen(i) || j.attains && j.isStationary(p) {
 				return nil, false
 			}
 		}
