@@ -126,6 +126,9 @@ func (p plan) fix(x []float64, earlier *Result) (*Result, error) {
 	for k := 0; k < len(o.Integer) && r.AtError != nil; k++ {
 		r.AtError[o.Integer[k]] = 0
 	}
+	for k := range r.Rows { // a plan cannot follow a limit that moves a little
+		r.Rows[k].Multiplier = math.NaN()
+	}
 	switch r.Status {
 	case Optimal:
 		r.Status, r.Cause = Stopped, Gap

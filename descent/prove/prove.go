@@ -139,6 +139,12 @@ func (p *prover) plan(settings branch.Settings) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if proof.Obstacle != "" && math.IsInf(proof.Lower, -1) && p.ctx.Err() == nil {
+		if whole, err := descent.Minimize(p.ctx, p.f, p.options); err == nil && whole.Status == descent.Unbounded {
+			proof.Obstacle = branch.Falling
+			return &Result{whole, p.restate(proof)}, nil
+		}
+	}
 	if best != nil {
 		local.Start = best.At
 		if r, err = descent.Minimize(p.ctx, p.f, local); err != nil {

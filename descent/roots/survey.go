@@ -81,13 +81,14 @@ func (s survey) choose(all []branch.Place, r *Result) (places []branch.Place) {
 	}
 	slices.SortStableFunc(all, func(a, b branch.Place) int { return cmp.Compare(a.Distance, b.Distance) })
 	vague, edge := 0, math.Inf(1)
+	isEndless := r.Obstacle == Multitude || r.Obstacle == Effort && !s.IsBounded() && s.Variables == 1 && len(all) > mostVague // double roots are not counted as they are met
 	for _, p := range all {
 		if p.Kind == branch.Unsettled {
 			vague++
 		}
 		if p.Kind == branch.Open || p.Kind == branch.Unsettled && vague > mostVague || p.Distance > edge {
 			r.Reach = min(r.Reach, p.Distance)
-		} else if places = append(places, p); len(places) == nearest && r.Obstacle == Multitude {
+		} else if places = append(places, p); len(places) == nearest && isEndless {
 			edge = p.Distance * (1 + closeness)
 		}
 	}

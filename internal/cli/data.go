@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nadir/nadir/internal/flags"
 	"github.com/nadir/nadir/internal/report"
 	"github.com/nadir/nadir/internal/session"
 	"github.com/nadir/nadir/internal/spelling"
@@ -42,6 +44,9 @@ func (c *call) openData(file string, response []parse.Span, texts ...parse.Span)
 		d.file = "standard input"
 	}
 	options, err := c.tableOptions(d, response, texts)
+	if first := slices.IndexFunc(c.Given, flags.Option{Name: "data"}.SameFlag); first >= 0 && c.Given[first].Value != c.Data {
+		err = errors.New("--data takes one file; read a second table with --set A=@a.csv")
+	}
 	if d.err = err; err != nil {
 		return d
 	}
@@ -184,12 +189,39 @@ func (c *call) applyData(d *dataset, trees ...*parse.Node) error {
 	if err := d.read(c.ctx, c.indexNames(trees...), names); err != nil {
 		return err
 	}
+	if err := c.checkIndexed(d, trees); err != nil {
+		return err
+	}
 	if len(d.columns) == 0 { // sum(1) needs only their number
 		d.columns["the rows"] = make([]float64, d.Rows)
 	}
 	c.scope.Columns, c.scope.Labels = d.columns, d.labels
 	c.printer().DataNotes(d.file, d.source())
 	return nil
+}
+
+// checkIndexed refuses to number the rows of a column once some have been left out, and points out an indexed name that is nearly a column's.
+func (c *call) checkIndexed(d *dataset, trees []*parse.Node) (err error) {
+	const shortest = 4 // letters; shorter names are all near each other
+	gap, noted := slices.IndexFunc(d.Skips, func(s table.Skip) bool { return s.Reason == table.Missing }), map[string]bool{}
+	for _, tree := range trees {
+		tree.Walk(func(n *parse.Node) bool {
+			if n.Kind != parse.Index || n.Args[0].Kind != parse.Name {
+				return true
+			}
+			switch name := n.Args[0].Name; {
+			case d.columns[name] != nil && gap >= 0:
+				err = fmt.Errorf("%s: line %d has an empty cell, so %s[i] would not be row i; fill it in, or delete the line", d.file, d.Skips[gap].Line, name)
+			case d.columns[name] == nil && c.scope.Definitions[name] == nil && len(name) >= shortest && !noted[name]:
+				if column := spelling.Nearest(name, d.header); column != "" {
+					c.printer().Note("%s is taken for a variable; did you mean the column %s?", name, column)
+				}
+				noted[name] = true
+			}
+			return true
+		})
+	}
+	return err
 }
 
 // has reports whether a name stands for a column.

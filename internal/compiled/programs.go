@@ -114,8 +114,8 @@ func (f *Function) Gradients(lanes int) func(value, gradient, x []float64) {
 }
 
 // HessianProducts returns an evaluator of the Hessian times v, at one point.
-func (f *Function) HessianProducts() func(product, x, v []float64) {
-	run := f.program(products, 1).Runner(1)
+func (f *Function) HessianProducts(lanes int) func(product, x, v []float64) {
+	run := f.program(products, lanes).Runner(lanes)
 	return func(product, x, v []float64) { run(tape.Vectors{Point: x, Direction: v, Gradient: product}) }
 }
 

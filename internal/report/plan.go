@@ -24,23 +24,23 @@ func gapText(best, bound float64) string {
 
 // whyOpen explains a search among whole numbers that has not closed its gap.
 func (r Search) whyOpen() string {
-	how := "The search gave up"
+	how, remedy := "The search gave up", "give every variable --bounds, and a --timeout to search until then"
 	switch {
 	case r.Options.Restarts > 0 && r.Proof == nil:
 		return "With --restarts nadir only rounds a minimum to whole numbers; leave that out to search among them."
 	case r.TimedOut:
-		how = "The time ran out"
+		how, remedy = "The time ran out", "give a longer --timeout, or narrower --bounds"
 	case r.Cause == descent.Cancelled:
 		how = "Interrupted"
 	}
 	switch {
 	case !r.Feasible:
-		return how + " before any plan met the constraints, which does not show that none can; give a longer --timeout, or --bounds."
+		return how + " before any plan met the constraints, which does not show that none can; " + remedy + "."
 	case math.IsInf(r.Bound, 0):
-		return how + ", so this is only the best plan so far; give every variable --bounds, or a longer --timeout."
+		return how + ", so this is only the best plan so far; " + remedy + "."
 	}
-	return fmt.Sprintf("%s, so this is only the best plan so far. None is %s than %s, a gap of %s; give a longer --timeout to close it.",
-		how, r.words("lower", "higher"), format.Outward(r.Bound, 7, r.Options.Maximize), gapText(r.Value, r.Bound))
+	return fmt.Sprintf("%s, so this is only the best plan so far. None is %s than %s, a gap of %s; %s.",
+		how, r.words("lower", "higher"), format.Outward(r.Bound, 7, r.Options.Maximize), gapText(r.Value, r.Bound), remedy)
 }
 
 // A member is one variable of a family.

@@ -43,6 +43,9 @@ func (n *Node) arguments(r ranges) (x, y interval.Interval) {
 	}
 	y = n.Args[1].enclose(r)
 	domain := n.Op.DomainAt(y)
+	if n.Op == op.Pow && !y.IsPoint() && x.Hi > 0 { // below zero x^x has values only at isolated points, though far out every double is one
+		domain = interval.Of(0, math.Inf(1))
+	}
 	x = x.Clip(domain.Lo, domain.Hi)
 	if n.Op.Arity() == 1 {
 		return x, x

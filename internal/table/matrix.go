@@ -26,6 +26,7 @@ func (t *Table) Matrix(ctx context.Context) (*Matrix, error) {
 	for place := first; place < t.width; place++ {
 		requests = append(requests, Request{Place: place})
 	}
+	isCount, top := t.header == nil && first > 0 && len(requests) > 1 && len(t.sample) > 1, t.sample[0].line
 	d, err := t.Read(ctx, requests)
 	if err != nil {
 		return nil, err
@@ -36,6 +37,12 @@ func (t *Table) Matrix(ctx context.Context) (*Matrix, error) {
 		}
 	}
 	m := &Matrix{d.Rows, len(requests), make([]float64, d.Rows*len(requests)), d.Account}
+	for j, column := range d.Columns {
+		isCount = isCount && d.Rows > 0 && column.Values[0] == float64(j+1)
+	}
+	if isCount {
+		return nil, fmt.Errorf("line %d may be a row, or a header that numbers the columns; if it is a header, empty its first cell, and if not, put one above it", top)
+	}
 	const block = 64 // rows; they stay in the cache while their columns are filled in
 	for top := 0; top < d.Rows; top += block {
 		for j, column := range d.Columns {

@@ -394,7 +394,7 @@ func (b block) countsRows() bool {
 	return first <= 1 && b.width > 2
 }
 
-// isNumberedHeader reports whether a record, which has a place after it, names columns by numbers: those that are wanted, years, or pandas's 0, 1, 2.
+// isNumberedHeader reports whether a record, which has a place after it, names columns by numbers: those that are wanted, years, pandas's 0, 1, 2, or 1, 2, 3 beside named rows.
 func (s surveyor) isNumberedHeader(r record, after cursor) bool {
 	const firstYear, lastYear = 1800, 2200
 	counted := func(r record) (first, count int) { // the run of whole numbers that ends it
@@ -417,6 +417,7 @@ func (s surveyor) isNumberedHeader(r record, after cursor) bool {
 	}
 	hasWhole := slices.ContainsFunc(next.cells, func(cell []byte) bool { return !bytes.ContainsAny(cell, ".,") })
 	return first >= firstYear && first <= lastYear || first == 0 && (len(r.cells[0]) == 0 || count > 2 && !hasWhole) ||
+		first == 1 && len(r.cells[0]) == 0 && isProse(next.cell(0)) ||
 		slices.ContainsFunc(r.cells, func(cell []byte) bool {
 			return slices.Contains(s.Response, string(cell)) || len(cell) > 3 && slices.Contains(s.Wanted, string(cell))
 		})

@@ -89,11 +89,18 @@ func (t *tree) threads() int { return min(t.Threads, divesPerRound) }
 func (t *tree) setAside(one *task) {
 	one.stack = one.stack[:len(one.stack)-1]
 	ranges := one.stuck.ranges[:len(one.variables)]
-	if t.Trusting && len(t.parts) == 1 && !slices.ContainsFunc(ranges, func(x interval.Interval) bool { return !x.IsPoint() }) {
-		t.solveFrom(centreOf(ranges), nil) // floating point decides what intervals cannot, as in 0.1x < 0.5
-	} else {
-		one.abandoned = append(one.abandoned, one.stuck)
+	if !slices.ContainsFunc(ranges, func(x interval.Interval) bool { return !x.IsPoint() }) {
+		if t.Trusting && len(t.parts) == 1 {
+			t.solveFrom(centreOf(ranges), nil) // floating point decides what intervals cannot, as in 0.1x < 0.5
+			return
+		}
+		e := one.tape.NewEnclosure() // it divides 6 by 3 exactly, where a relaxation multiplies by a third
+		e.Start(ranges)
+		if value := e.Output(values, 0); !value.IsEmpty() {
+			one.stuck.lower = max(one.stuck.lower, value.Lo)
+		}
 	}
+	one.abandoned = append(one.abandoned, one.stuck)
 }
 
 // cost returns the operations in one box: its tape, and the work on each variable and on the box itself.

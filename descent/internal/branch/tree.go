@@ -215,6 +215,9 @@ func (t *tree) review(stuck *task, found bool) (proof Proof, over bool) {
 
 func (t *tree) proof() Proof {
 	proof := Proof{Lower: t.lower(), Upper: t.upper(), Boxes: max(t.boxes, 1), Radius: t.radius}
+	if t.hasWholeValues() {
+		proof.Lower = math.Ceil(proof.Lower) + 0
+	}
 	proof.Empty = math.IsInf(proof.Lower, 1)
 	proof.Proved = proof.Empty || proof.Upper < math.Inf(1) && proof.Upper-proof.Lower <= t.gap()
 	return proof
@@ -227,10 +230,14 @@ func (t *tree) gap() float64 {
 		return t.Gap
 	}
 	gap := usual * max(math.Abs(t.goal()), t.floor)
-	if r := t.parts[0].relaxer; r != nil && len(t.parts) == 1 && r.HasWholeValues() { // then one unit matters, however large the value
+	if t.hasWholeValues() { // then one unit matters, however large the value
 		return min(gap, 0.5)
 	}
 	return gap
+}
+
+func (t *tree) hasWholeValues() bool {
+	return len(t.parts) == 1 && t.parts[0].relaxer != nil && t.parts[0].relaxer.HasWholeValues()
 }
 
 // unreached returns the boxes' own best point if it is clearly below the descents', and otherwise nil.

@@ -128,7 +128,7 @@ func (w *workspace) Slope(p *Point) {
 func (w *workspace) Product(product, x, v []float64) {
 	w.Charge()
 	if w.products == nil { // a certificate never wants them
-		w.products = w.Objective.HessianProducts()
+		w.products = w.Objective.HessianProducts(1)
 	}
 	w.products(product, x, v)
 }

@@ -21,6 +21,10 @@ type dense struct {
 	unit                  []float64
 	moving, subset        []int
 	formed                []bool // the rows of the Hessian that have been worked out
+	products              int    // since the solver began
+
+	wide                func(product, x, v []float64) // with a lane for each of several rows; made on first use
+	point, axes, images []float64
 }
 
 func newDense(n int) *dense {
@@ -36,7 +40,14 @@ func (d *dense) row(i int) []float64 { return d.hessian[i*d.s.N:][:d.s.N] }
 
 func (d *dense) Update(s local.Evaluator, p *local.Point) {
 	if d.s = s; !s.Costly || !d.stillHolds(p) {
-		d.forget()
+		clear(d.formed)
+	}
+	const (
+		worthCompiling = 200 // products; most polishes end sooner
+		fewest         = 4   // variables, which half fill a vector
+	)
+	if d.products += s.N; d.products > worthCompiling && s.N >= fewest && !s.Costly && s.Objective.Wide() {
+		d.formAll(p)
 	}
 	clear(d.work)
 	for i := range s.N {
@@ -67,6 +78,33 @@ func (d *dense) Update(s local.Evaluator, p *local.Point) {
 		}
 		if d.unit[i] != 0 {
 			d.moving = append(d.moving, i)
+		}
+	}
+}
+
+// formAll works out every row of the Hessian, each in a lane.
+func (d *dense) formAll(p *local.Point) {
+	const width = 2 * lanes.Group
+	n := d.s.N
+	if d.wide == nil {
+		d.wide, d.point, d.axes, d.images = d.s.Objective.HessianProducts(width), lanes.Make(n*width), lanes.Make(n*width), lanes.Make(n*width)
+	}
+	for i, x := range p.X {
+		lanes.Fill(d.point[i*width:][:width], x)
+	}
+	for first := 0; first < n; first += width {
+		count := min(width, n-first)
+		clear(d.axes)
+		for l := range count {
+			d.axes[(first+l)*width+l] = 1
+		}
+		d.wide(d.images, d.point, d.axes)
+		for l := range count {
+			for k := range n {
+				d.row(first + l)[k] = d.images[k*width+l]
+			}
+			d.formed[first+l] = true
+			d.s.Charge()
 		}
 	}
 }
@@ -197,4 +235,7 @@ func (d *dense) solveIndefinite(step []float64, p *local.Point) bool {
 	return true
 }
 
-func (d *dense) forget() { clear(d.formed) }
+func (d *dense) forget() {
+	clear(d.formed)
+	d.products = 0
+}

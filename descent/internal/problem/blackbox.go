@@ -35,7 +35,7 @@ func (b BlackBox) Gradients(int) func(value, gradient, x []float64) {
 	return func(value, gradient, x []float64) { value[0] = b.F(gradient[:b.N], x[:b.N]) }
 }
 
-func (b BlackBox) HessianProducts() func(product, x, v []float64) {
+func (b BlackBox) HessianProducts(int) func(product, x, v []float64) {
 	const (
 		share     = 6e-6 // of a variable, for a central difference: the cube root of epsilon
 		nearZero  = 1e-6 // a variable this small says nothing of its size,
@@ -169,7 +169,7 @@ func (r BlackRows) HessianProducts() func(product, x, weights, v []float64) {
 		gradients(gradient, x, weights)
 		return 0
 	}
-	products := sum.HessianProducts()
+	products := sum.HessianProducts(1)
 	return func(product, x, given, v []float64) {
 		weights = given
 		products(product, x, v)

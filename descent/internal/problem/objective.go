@@ -22,7 +22,7 @@ type Objective interface {
 
 	Values(lanes int) func(value, x []float64)
 	Gradients(lanes int) func(value, gradient, x []float64)
-	HessianProducts() func(product, x, v []float64)
+	HessianProducts(lanes int) func(product, x, v []float64)
 
 	// ValueErrors and GradientErrors bound the rounding error. They take the
 	// place of tolerances, which would tie the answer to the problem's units.
@@ -109,8 +109,8 @@ func (n negated) Gradients(width int) func(value, gradient, x []float64) {
 	}
 }
 
-func (n negated) HessianProducts() func(product, x, v []float64) {
-	f := n.Objective.HessianProducts()
+func (n negated) HessianProducts(width int) func(product, x, v []float64) {
+	f := n.Objective.HessianProducts(width)
 	return func(product, x, v []float64) {
 		f(product, x, v)
 		lanes.Scale(product, -1)

@@ -127,6 +127,9 @@ func newModel(p Problem) *model {
 		if r.isStrict && b.areWhole(f.terms) {
 			r.limits, r.isStrict = interval.Of(math.Floor(r.limits.Lo)+1, math.Ceil(r.limits.Hi)-1), false
 		}
+		if len(r.terms) > 0 && r.limits.IsPoint() && b.areWhole(r.terms) && math.Mod(r.limits.Lo, commonDivisor(r.terms)) != 0 { // as in 6x + 9y = 100
+			b.ranges[r.terms[0].column] = interval.Empty
+		}
 		b.rows = append(b.rows, r)
 	}
 	b.objective = b.column(b.outermost(p.Objective, op.Convex))
@@ -328,6 +331,15 @@ func (b *builder) define(isWhole bool, kind string, parts ...int) definition {
 }
 
 func isWhole(x span) bool { return x.IsPoint() && x.Lo == math.Trunc(x.Lo) }
+
+func commonDivisor(terms []term) (divisor float64) {
+	for _, t := range terms {
+		for rest := t.factor.Lo; rest != 0; {
+			divisor, rest = rest, math.Mod(divisor, rest)
+		}
+	}
+	return divisor
+}
 
 func (b *builder) areWhole(terms []term) bool {
 	return !slices.ContainsFunc(terms, func(t term) bool { return !b.whole[t.column] || !isWhole(t.factor) })

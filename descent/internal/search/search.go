@@ -202,6 +202,10 @@ func (s *Search) explore() {
 	if !rugged {
 		return
 	}
+	if p := s.problem; p.Rows != nil && p.Model != nil && p.Model.HasSteps() { // the tree search that follows does better on fixed charges
+		s.hop(interiorBudget / 4)
+		return
+	}
 	if s.interior && isRoomy(s.problem) { // penalties can pass through the rows, to wells that solves do not reach
 		if confirmed := s.hop(searchBudget / 3); confirmed {
 			return

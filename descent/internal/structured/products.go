@@ -21,7 +21,7 @@ type products struct {
 }
 
 func newProducts(p *problem.Problem, origins []int) *products {
-	return &products{origins: origins, value: p.Objective.Values(1), gradient: p.Objective.Gradients(1), product: p.Objective.HessianProducts(),
+	return &products{origins: origins, value: p.Objective.Values(1), gradient: p.Objective.Gradients(1), product: p.Objective.HessianProducts(1),
 		rowValues: p.Rows.Values(1), rowSlopes: p.Rows.Slopes(), rowProducts: p.Rows.HessianProducts(),
 		x: lanes.Make(p.N), unit: lanes.Make(p.N), column: lanes.Make(p.N), other: lanes.Make(p.N), rows: lanes.Make(p.Rows.Len())}
 }

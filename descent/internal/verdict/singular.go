@@ -78,6 +78,11 @@ func (j Judge) pole(p *local.Point) *Verdict {
 		distance, limit := decades*problem.Epsilon*math.Abs(p.X[i]), format.Round(p.X[i], format.Shown)
 		if math.Abs(p.X[i]) < atZero*j.Scale[i] {
 			distance, limit = decades*math.Abs(p.X[i])+least, 0
+			x[i] = j.Clamp(i, p.X[i]/decades)
+			nearer := j.Value(x)
+			if x[i] = p.X[i]; finite(nearer) && nearer > p.Value+clearly*p.Noise { // it is a narrow well beside zero, as in x^2*y/(x^4 + y^2)
+				continue
+			}
 		}
 		for _, sign := range []float64{1, -1} {
 			var values [3]float64
