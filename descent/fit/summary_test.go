@@ -72,3 +72,22 @@ func TestAProfileFollowsAChangeOfParameter(t *testing.T) {
 		t.Errorf("got %v for the rate, and %v for the time", k, tau)
 	}
 }
+
+// Each option changes a mean of three numbers in a way that can be worked out on paper.
+func TestOptionsWeighRows(t *testing.T) {
+	mean := func(loss fit.Loss, with ...fit.Option) *fit.Result {
+		return solve(t, "b*x", loss, []float64{1, 1, 1}, []float64{1, 2, 10}, with...)
+	}
+	sigma := fit.WithSigma([]float64{1, 1, 2})
+	for name, c := range map[string]struct{ got, want float64 }{
+		"WithSigma":        {mean(fit.Squares, sigma).Var("b"), 22.0 / 9},
+		"AbsoluteSigma":    {mean(fit.Squares, sigma, fit.AbsoluteSigma()).Errors[0], 2.0 / 3},
+		"WithSigmaFormula": {mean(fit.Squares, fit.WithSigmaFormula("sqrt(y)")).Var("b"), 15.0 / 8},
+		"Where":            {mean(fit.Squares, fit.Where("y < 5")).Var("b"), 1.5},
+		"WithDelta":        {mean(fit.Huber, fit.WithDelta(2)).Var("b"), 2.5},
+	} {
+		if !(math.Abs(c.got-c.want) < 1e-6) {
+			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
+		}
+	}
+}

@@ -3,6 +3,7 @@
 //	go test ./internal/bench -bench . -benchtime 3x
 //
 // Commands run as whole processes. Add -tags purego for the portable path.
+// The benchmarks named Peer race nadir against NLopt, MINPACK, HiGHS and IPOPT, and skip a peer that is not installed.
 package bench
 
 import (
@@ -58,15 +59,21 @@ func lines(rows int, separator string, line func(x, y float64) string) string {
 	return strings.Join(all, separator)
 }
 
-func BenchmarkCommand(b *testing.B) {
-	folder, build := b.TempDir(), []string{"build", "-o"}
-	binary := filepath.Join(folder, "nadir.exe")
-	if build = append(build, binary); lanes.Path() == "portable" {
+// buildCommand builds nadir with the kernels that this benchmark itself runs on.
+func buildCommand(b *testing.B) string {
+	binary := filepath.Join(b.TempDir(), "nadir.exe")
+	build := []string{"build", "-o", binary}
+	if lanes.Path() == "portable" {
 		build = append(build, "-tags", "purego")
 	}
 	if output, err := exec.Command("go", append(build, "../..")...).CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
 	}
+	return binary
+}
+
+func BenchmarkCommand(b *testing.B) {
+	folder, binary := b.TempDir(), buildCommand(b)
 	row := func(x, y float64) string { return fmt.Sprintf("%.8g,%.8g", x, y) }
 	term := func(x, y float64) string { return fmt.Sprintf("(a*exp(-b*%.4f) + c - %.4f)^2", x, y) }
 	for name, text := range map[string]string{

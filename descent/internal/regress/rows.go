@@ -225,7 +225,6 @@ func (g *Graph) LorentzianWidths() (parameters []int) {
 	return parameters
 }
 
-// Picked returns some entries of a list, or nil if that is.
 // Picked returns some entries of a list, or nil for nil.
 func Picked[T any](list []T, places []int) (entries []T) {
 	for k := 0; list != nil && k < len(places); k++ {

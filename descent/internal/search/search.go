@@ -182,7 +182,7 @@ func (s *Search) explore() {
 	if s.interior && !s.isOver() {
 		s.restartWithin(interiorBudget, mostInterior-s.descents)
 	}
-	if s.isOver() || s.pool.lowest() == nil {
+	if s.isOver() || s.pool.lowest() == nil || s.problem.Convex { // which has no other well to find
 		return
 	}
 	glance := min(perVariable*s.problem.N, mostGlance)

@@ -186,15 +186,23 @@ func (j Judge) fades(p *local.Point, path func(float64) *local.Point, inner, out
 		least     = 1e-280 // level, well clear of underflow
 		shrinking = 0.1    // the power of the ratio by which gaps may shrink; at a finite place it is 1 over the order of contact
 	)
+	// The bisections part ways only near their ends, and a place on a profile costs a whole solve.
+	known := map[float64]float64{}
+	excess := func(place float64) float64 {
+		if _, ok := known[place]; !ok {
+			known[place] = path(place).Value - p.Value
+		}
+		return known[place]
+	}
 	var at [3]float64
 	crossing := func(level float64) float64 {
 		high, low := inner, outer
 		// Higher levels may lie further in than the first change that was seen.
-		for k := 0; k < retreats && path(high).Value-p.Value <= level; k++ {
+		for k := 0; k < retreats && excess(high) <= level; k++ {
 			high -= math.Copysign(max(math.Abs(high)/2, math.Abs(inner-at[0])/10), outer-inner)
 		}
 		for k := 0; k < 64 && math.Abs(high-low) > sharp*math.Abs(high); k++ {
-			if middle := between(high, low); path(middle).Value-p.Value > level {
+			if middle := between(high, low); excess(middle) > level {
 				high = middle
 			} else {
 				low = middle
@@ -211,7 +219,7 @@ func (j Judge) fades(p *local.Point, path func(float64) *local.Point, inner, out
 		for k := range at {
 			at[k] = crossing(level * math.Pow(ratio, float64(k)))
 		}
-		if path(at[2]).Value-p.Value > level*ratio*ratio {
+		if excess(at[2]) > level*ratio*ratio {
 			last, before := math.Abs(at[0]-at[1]), math.Abs(at[1]-at[2])
 			return before > apart*math.Abs(at[1]) && last > math.Pow(ratio, -shrinking)*before
 		}

@@ -78,9 +78,7 @@ func (j Judge) pole(p *local.Point) *Verdict {
 		distance, limit := decades*problem.Epsilon*math.Abs(p.X[i]), format.Round(p.X[i], format.Shown)
 		if math.Abs(p.X[i]) < atZero*j.Scale[i] {
 			distance, limit = decades*math.Abs(p.X[i])+least, 0
-			x[i] = j.Clamp(i, p.X[i]/decades)
-			nearer := j.Value(x)
-			if x[i] = p.X[i]; finite(nearer) && nearer > p.Value+clearly*p.Noise { // it is a narrow well beside zero, as in x^2*y/(x^4 + y^2)
+			if j.risesNearZero(p, i) {
 				continue
 			}
 		}
@@ -99,6 +97,15 @@ func (j Judge) pole(p *local.Point) *Verdict {
 		x[i] = p.X[i]
 	}
 	return nil
+}
+
+// risesNearZero reports whether p is in a narrow well beside zero in variable i, as in x^2*y/(x^4 + y^2). A rise that the last digits
+// of the other variables account for is none: log(s) + (m - 3)^2/s^2 has such a well in s wherever m misses 3 by a rounding.
+func (j Judge) risesNearZero(p *local.Point, i int) bool {
+	q := p.Clone()
+	q.X[i] = j.Clamp(i, p.X[i]/decades)
+	j.Evaluate(q)
+	return finite(q.Value) && q.Value > p.Value+clearly*(p.Noise+q.Noise)
 }
 
 // hole returns the verdict if p nears a place where the function has no value,
