@@ -83,7 +83,7 @@ func BenchmarkPeerLarge(b *testing.B) {
 		n              int
 		start, formula string
 	}{
-		{"broyden", 500_000, "-1", "sum(i in 1..499998, ((3 - 2x[i+1])*x[i+1] - x[i] - 2x[i+2] + 1)^2 + 0.1x[i]^2)"},
+		{"beam", 500_000, "-1", "sum(i in 1..499998, (x[i] - 2x[i+1] + x[i+2])^2 + x[i+1]^4 + x[i+1]^2 - 3x[i+1])"},
 		{"logcosh", 100_000, "4", "sum(i in 1..99999, log(cosh(x[i] - 0.9x[i+1] - 1)) + 0.01x[i+1]^2)"},
 		{"wells", 200_000, "3", "sum(i in 1..199999, (x[i]^2 - 1)^2 + 50(x[i+1] - x[i])^2 - x[i])"},
 	} {

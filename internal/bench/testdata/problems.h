@@ -39,12 +39,12 @@ static inline double morse(int n, const double *x, double *g) {
   return f;
 }
 
-static inline double broyden(int n, const double *x, double *g) {
+static inline double beam(int n, const double *x, double *g) {
   double f = 0;
   for (int i = 0; i + 2 < n; i++) {
-    double r = (3 - 2 * x[i + 1]) * x[i + 1] - x[i] - 2 * x[i + 2] + 1;
-    f += r * r + 0.1 * x[i] * x[i];
-    g[i] += 0.2 * x[i] - 2 * r, g[i + 1] += 2 * r * (3 - 4 * x[i + 1]), g[i + 2] -= 4 * r;
+    double bend = x[i] - 2 * x[i + 1] + x[i + 2], square = x[i + 1] * x[i + 1];
+    f += bend * bend + square * square + square - 3 * x[i + 1];
+    g[i] += 2 * bend, g[i + 1] += (4 * square + 2) * x[i + 1] - 3 - 4 * bend, g[i + 2] += 2 * bend;
   }
   return f;
 }
