@@ -24,6 +24,7 @@ func Pad(n int) int { return (n + Group - 1) &^ (Group - 1) }
 // Make returns n zeros that start on a cache line, with capacity for whole groups.
 func Make(n int) []float64 {
 	room := make([]float64, Pad(n)+Group)
+	wantHugePages(room)
 	skip := int(-uintptr(unsafe.Pointer(&room[0])) % (8 * Group) / 8)
 	return room[skip : skip+n : skip+Pad(n)]
 }

@@ -83,10 +83,12 @@ func (m *Descender) Run(ctx context.Context, from local.Source, iterations int) 
 // descend goes down from m.x.
 func (m *Descender) descend(ctx context.Context, project bool) local.Endpoint {
 	const (
-		memory  = 0.9  // a column's size falls no faster than this, so that a variable whose slope fades does not run off (Moré, 1978)
-		blurred = 1e-4 // how far a converged point may be from its minimum: the value converges long before
-		stalled = 1e-6 // of the value: the most that an unfinished descent is given credit for
-		losing  = 3    // steps in a row, at whose pace the rest would not win the race
+		memory   = 0.9  // a column's size falls no faster than this, so that a variable whose slope fades does not run off (Moré, 1978)
+		blurred  = 1e-4 // how far a converged point may be from its minimum: the value converges long before
+		stalled  = 1e-6 // of the value: the most that an unfinished descent is given credit for
+		losing   = 3    // steps in a row, at whose pace the rest would not win the race
+		cautious = 1e-2 // the first damping
+		near     = 1e-3 // of the value: a promised fall so slight that the start is already a good fit
 	)
 	project = project && len(m.linear) > 0
 	value := m.begin(project)
@@ -95,7 +97,10 @@ func (m *Descender) descend(ctx context.Context, project bool) local.Endpoint {
 	}
 	clear(m.sizes)
 	n, fall, behind := len(m.x), 0.0, 0
-	damping := local.Damping{Value: 1e-2, Least: undamped * undamped, Most: 1 / local.ValueTolerance}
+	damping := local.Damping{Value: cautious, Least: undamped * undamped, Most: 1 / local.ValueTolerance}
+	if m.available() < near*value { // as after a fit to a sample; Gauss and Newton's own step then arrives
+		damping.Value, damping.Leap = near*near*near, 1/(near*near)
+	}
 	for limit := m.evaluations + m.limit; m.evaluations < limit && behind < losing && ctx.Err() == nil; {
 		for a := range n {
 			m.sizes[a] = max(m.sizes[a]*memory, qr.Norm(m.factor, n+1, a))
@@ -140,13 +145,18 @@ func (m *Descender) accept() {
 	m.x, m.trial, m.factor, m.trialFactor = m.trial, m.x, m.trialFactor, m.factor
 }
 
+// available returns the fall that an undamped step promises.
+func (m *Descender) available() (fall float64) {
+	n := len(m.x)
+	for a := range n {
+		fall += m.factor[a*(n+1)+n] * m.factor[a*(n+1)+n]
+	}
+	return fall
+}
+
 // try takes the damped step if it is lower than value, and returns the value that it leaves.
 func (m *Descender) try(value, damping float64, projected bool) (_ float64, _ local.Outcome, share float64) {
-	n, floor := len(m.x), local.ValueTolerance*math.Abs(value)
-	available := 0.0 // the fall that an undamped step promises
-	for a := range n {
-		available += m.factor[a*(n+1)+n] * m.factor[a*(n+1)+n]
-	}
+	n, floor, available := len(m.x), local.ValueTolerance*math.Abs(value), m.available()
 	if !(available > floor) {
 		return value, local.Hopeless, 0
 	}

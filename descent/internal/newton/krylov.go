@@ -245,7 +245,7 @@ func (k *krylov) Spread(*local.Point) []float64 {
 	if !k.s.Costly {
 		return nil
 	}
-	spread := slices.Clone(k.s.Scale)
-	lanes.Scale(spread, 2*k.last)
+	spread := lanes.Make(k.s.N)
+	lanes.AddScaled(spread, 2*k.last, k.s.Scale)
 	return spread
 }

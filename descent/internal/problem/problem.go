@@ -87,7 +87,7 @@ func New(s Statement) *Problem {
 
 // Bounds returns those of a statement, with the rows that are plain bounds. Either may be nil.
 func (s Statement) Bounds(n int) (lower, upper []float64) {
-	if s.Rows != nil {
+	if s.Rows != nil && s.Rows.Len() > 0 {
 		if lower, upper, absorbed := boundsOf(s, n); absorbed > 0 {
 			return lower, upper
 		}
