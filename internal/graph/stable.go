@@ -6,11 +6,7 @@ import "github.com/nadir/nadir/internal/op"
 // where their parts overflow. They are all made of exponentials and positive
 // constants, so their logarithm can be taken part by part instead.
 
-var (
-	log1p    = op.Named("log1p")
-	sigmoid  = op.Named("sigmoid")
-	softplus = op.Named("softplus")
-)
+var log1p = op.Named("log1p")
 
 func isPositive(n *Node) bool { return n.exponential || n.Kind == Const && n.Value() > 0 && n.tame }
 
@@ -24,7 +20,7 @@ func isExponential(n *Node) bool {
 	case n.Op == op.Pow:
 		return isPositive(a)
 	}
-	return n.Op == op.Exp || n.Op == sigmoid
+	return n.Op == op.Exp || n.Op == op.Sigmoid
 }
 
 // stable applies o, in a form that does not overflow where there is one.
@@ -32,10 +28,10 @@ func (l *lowerer) stable(o *op.Op, a, b *Node) *Node {
 	switch {
 	case l.mode.Literal:
 	case o == op.Div && a.Is(1) && b.Op == op.Add && b.Args[0].Is(1) && b.Args[1].Op == op.Exp:
-		return l.Apply(sigmoid, l.Apply(op.Neg, b.Args[1].Args[0]))
-	case o == op.Sub && a.Is(1) && b.Op == sigmoid:
-		return l.Apply(sigmoid, l.Apply(op.Neg, b.Args[0]))
-	case o == op.Div && a.Op == sigmoid && b.Op == sigmoid && b.Args[0] == l.Apply(op.Neg, a.Args[0]): // the odds
+		return l.Apply(op.Sigmoid, l.Apply(op.Neg, b.Args[1].Args[0]))
+	case o == op.Sub && a.Is(1) && b.Op == op.Sigmoid:
+		return l.Apply(op.Sigmoid, l.Apply(op.Neg, b.Args[0]))
+	case o == op.Div && a.Op == op.Sigmoid && b.Op == op.Sigmoid && b.Args[0] == l.Apply(op.Neg, a.Args[0]): // the odds
 		return l.Apply(op.Exp, a.Args[0])
 	case !a.exponential:
 	case o == op.Log:
@@ -45,7 +41,7 @@ func (l *lowerer) stable(o *op.Op, a, b *Node) *Node {
 	case o == op.Div && b.exponential:
 		for k := range 2 {
 			if b.Op == op.Add && b.Args[k] == a {
-				return l.Apply(sigmoid, l.Apply(op.Sub, l.logOf(a), l.logOf(b.Args[1-k])))
+				return l.Apply(op.Sigmoid, l.Apply(op.Sub, l.logOf(a), l.logOf(b.Args[1-k])))
 			}
 		}
 		return l.Apply(op.Exp, l.Apply(op.Sub, l.logOf(a), l.logOf(b)))
@@ -68,8 +64,8 @@ func (l *lowerer) logOf(n *Node) (log *Node) {
 		log = l.Apply(op.Add, shift, l.Apply(op.Log, l.Reduce(Sum, n.Over, shifted(a, shift))))
 	case n.Op == op.Exp:
 		log = a
-	case n.Op == sigmoid:
-		log = l.Apply(op.Neg, l.Apply(softplus, l.Apply(op.Neg, a)))
+	case n.Op == op.Sigmoid:
+		log = l.Apply(op.Neg, l.Apply(op.Softplus, l.Apply(op.Neg, a)))
 	case n.Op == op.Mul:
 		log = l.Apply(op.Add, l.logOf(a), l.logOf(b))
 	case n.Op == op.Div:
@@ -77,7 +73,7 @@ func (l *lowerer) logOf(n *Node) (log *Node) {
 	case n.Op == op.Pow:
 		log = l.Apply(op.Mul, b, l.logOf(a))
 	case a.Is(1):
-		log = l.Apply(softplus, l.logOf(b))
+		log = l.Apply(op.Softplus, l.logOf(b))
 	default:
 		// A sum: shift by its largest term. The slope of the shift cancels.
 		var terms []*Node

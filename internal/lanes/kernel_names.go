@@ -4,61 +4,62 @@ package lanes
 
 // The kernels, on operands a, b and c.
 const (
-	Scalar    Kernel = iota // no vector code: Instr.Func runs on each lane
-	Add                     // a + b
-	Sub                     // a - b
-	Mul                     // a * b
-	Div                     // a / b
-	MulAdd                  // a*b + c
-	MulSub                  // a*b - c
-	SubMul                  // c - a*b
-	MulMul                  // a*b * c
-	Chain                   // a * b, but 0 if either is 0, whatever the other
-	ChainAdd                // Chain(a, b) + c
-	SubChain                // c - Chain(a, b)
-	Copy                    // a
-	Neg                     // -a
-	Abs                     // |a|
-	Sign                    // -1, 0 or 1
-	Sqrt                    // the square root
-	Floor                   // rounding down
-	Ceil                    // rounding up
-	Min                     // the smaller; NaN if either is
-	Max                     // the larger; NaN if either is
-	Less                    // a < b, as 1 or 0; NaN if either is
-	LessEqual               // a <= b, as 1 or 0; NaN if either is
-	Equal                   // a == b, as 1 or 0; NaN if either is
-	Select                  // c if a is 0, NaN if a is, b otherwise
-	Exp                     // e^a
-	Log                     // the natural logarithm
-	SinCos                  // the sine, and the cosine in Instr.Second
-	Expm1                   // e^a - 1
-	Log1p                   // log(1 + a)
-	Log2                    // the binary logarithm
-	Log10                   // the decimal logarithm
-	Pow                     // a^b
-	PowBelow                // a^b, given that c is a^(b+1)
-	Cbrt                    // the cube root
-	Hypot                   // sqrt(a*a + b*b)
-	Tan                     // the tangent
-	Atan2                   // the angle of the point (b, a)
-	Atan                    // the inverse tangent
-	Asin                    // the inverse sine
-	Acos                    // the inverse cosine
-	Sinh                    // the hyperbolic sine
-	Cosh                    // the hyperbolic cosine
-	Tanh                    // the hyperbolic tangent
-	Asinh                   // the inverse hyperbolic sine
-	Acosh                   // the inverse hyperbolic cosine
-	Atanh                   // the inverse hyperbolic tangent
-	Sigmoid                 // 1/(1 + e^-a)
-	Softplus                // log(1 + e^a)
-	Erf                     // the error function
-	Erfc                    // 1 - erf(a)
-	Cot                     // the cotangent
-	SignedPow               // |a|^b, with the sign of a
-	Gamma                   // the gamma function
-	Lgamma                  // its logarithm
-	Digamma                 // the derivative of that
-	Polygamma               // derivative a of Digamma, at b
+	Scalar          Kernel = iota // no vector code: Instr.Func runs on each lane
+	Add                           // a + b
+	Sub                           // a - b
+	Mul                           // a * b
+	Div                           // a / b
+	MulAdd                        // a*b + c
+	MulSub                        // a*b - c
+	SubMul                        // c - a*b
+	MulMul                        // a*b * c
+	Chain                         // a * b, but 0 if either is 0, whatever the other
+	ChainAdd                      // Chain(a, b) + c
+	SubChain                      // c - Chain(a, b)
+	Copy                          // a
+	Neg                           // -a
+	Abs                           // |a|
+	Sign                          // -1, 0 or 1
+	Sqrt                          // the square root
+	Floor                         // rounding down
+	Ceil                          // rounding up
+	Min                           // the smaller; NaN if either is
+	Max                           // the larger; NaN if either is
+	Less                          // a < b, as 1 or 0; NaN if either is
+	LessEqual                     // a <= b, as 1 or 0; NaN if either is
+	Equal                         // a == b, as 1 or 0; NaN if either is
+	Select                        // c if a is 0, NaN if a is, b otherwise
+	Exp                           // e^a
+	Log                           // the natural logarithm
+	SinCos                        // the sine, and the cosine in Instr.Second
+	Expm1                         // e^a - 1
+	Log1p                         // log(1 + a)
+	Log2                          // the binary logarithm
+	Log10                         // the decimal logarithm
+	Pow                           // a^b
+	PowBelow                      // a^b, given that c is a^(b+1)
+	Cbrt                          // the cube root
+	Hypot                         // sqrt(a*a + b*b)
+	Tan                           // the tangent
+	Atan2                         // the angle of the point (b, a)
+	Atan                          // the inverse tangent
+	Asin                          // the inverse sine
+	Acos                          // the inverse cosine
+	Sinh                          // the hyperbolic sine
+	Cosh                          // the hyperbolic cosine
+	Tanh                          // the hyperbolic tangent
+	Asinh                         // the inverse hyperbolic sine
+	Acosh                         // the inverse hyperbolic cosine
+	Atanh                         // the inverse hyperbolic tangent
+	Sigmoid                       // 1/(1 + e^-a)
+	Softplus                      // log(1 + e^a)
+	SoftplusSigmoid               // Softplus, and its slope in Instr.Second
+	Erf                           // the error function
+	Erfc                          // 1 - erf(a)
+	Cot                           // the cotangent
+	SignedPow                     // |a|^b, with the sign of a
+	Gamma                         // the gamma function
+	Lgamma                        // its logarithm
+	Digamma                       // the derivative of that
+	Polygamma                     // derivative a of Digamma, at b
 )

@@ -2090,8 +2090,8 @@ Cbrt:
 	JMP          done
 
 from35:
-	CMPQ    BX, $0x2d
-	JA      from46
+	CMPQ    BX, $0x2e
+	JA      from47
 	CMPQ    BX, $0x28
 	JA      from41
 	CMPQ    BX, $0x25
@@ -3280,6 +3280,8 @@ Tanh:
 	JMP          done
 
 from44:
+	CMPQ    BX, $0x2d
+	JA      from46
 	CMPQ    BX, $0x2c
 	JA      from45
 	MOVQ    16(AX), SI
@@ -3578,14 +3580,6 @@ Acosh:
 	JMP          done
 
 from46:
-	CMPQ    BX, $0x33
-	JA      from52
-	CMPQ    BX, $0x30
-	JA      from49
-	CMPQ    BX, $0x2f
-	JA      from48
-	CMPQ    BX, $0x2e
-	JA      from47
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -3722,6 +3716,14 @@ Atanh:
 	JMP          done
 
 from47:
+	CMPQ    BX, $0x34
+	JA      from53
+	CMPQ    BX, $0x31
+	JA      from50
+	CMPQ    BX, $0x30
+	JA      from49
+	CMPQ    BX, $0x2f
+	JA      from48
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -3988,10 +3990,179 @@ Softplus:
 	JMP          done
 
 from49:
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	MOVQ    8(AX), R9
+	XORQ    BX, BX
+
+SoftplusSigmoid:
+	VMOVUPD      (SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VXORPD       constants<>+64(SB), Y0, Y0
+	VMOVUPD      constants<>+320(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPD      constants<>+384(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+512(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y2, Y0
+	VFNMADD231PD constants<>+640(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      constants<>+704(SB), Y4
+	VFMADD213PD  constants<>+768(SB), Y3, Y4
+	VMOVUPD      constants<>+832(SB), Y5
+	VFMADD213PD  constants<>+896(SB), Y3, Y5
+	VFMADD213PD  constants<>+960(SB), Y3, Y4
+	VFMADD213PD  constants<>+1024(SB), Y3, Y5
+	VFMADD213PD  constants<>+1088(SB), Y3, Y4
+	VFMADD213PD  constants<>+1152(SB), Y3, Y5
+	VFMADD213PD  constants<>+1216(SB), Y3, Y4
+	VFMADD213PD  constants<>+1280(SB), Y3, Y5
+	VFMADD213PD  constants<>+1344(SB), Y3, Y4
+	VFMADD213PD  constants<>+1408(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y5, Y3, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+1408(SB), Y4
+	VFMADD213PD  constants<>+1472(SB), Y4, Y3
+	VSUBPD       Y3, Y2, Y2
+	VADDPD       constants<>+1536(SB), Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y0, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VADDPD       constants<>+2112(SB), Y0, Y2
+	VDIVPD       Y2, Y0, Y2
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VMOVUPD      constants<>+6528(SB), Y5
+	VFMADD213PD  constants<>+6592(SB), Y4, Y5
+	VMOVUPD      constants<>+6656(SB), Y6
+	VFMADD213PD  constants<>+6720(SB), Y4, Y6
+	VFMADD213PD  constants<>+6784(SB), Y4, Y5
+	VFMADD213PD  constants<>+6848(SB), Y4, Y6
+	VFMADD213PD  constants<>+2176(SB), Y4, Y5
+	VFMADD213PD  constants<>+2304(SB), Y4, Y6
+	VFMADD213PD  constants<>+2240(SB), Y4, Y5
+	VFMADD213PD  constants<>+2368(SB), Y4, Y6
+	VFMADD213PD  constants<>+2432(SB), Y4, Y5
+	VFMADD213PD  constants<>+2496(SB), Y4, Y6
+	VFMADD213PD  constants<>+2560(SB), Y4, Y5
+	VFMADD213PD  constants<>+2624(SB), Y4, Y6
+	VFMADD213PD  constants<>+2688(SB), Y4, Y5
+	VFMADD213PD  constants<>+2752(SB), Y4, Y6
+	VFMADD213PD  constants<>+2816(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMULPD       Y5, Y3, Y3
+	VSUBPD       Y3, Y0, Y3
+	VMOVUPD      Y0, Y4
+	VFNMADD231PD Y3, Y2, Y4
+	VMOVUPD      constants<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y2
+	VADDPD       Y2, Y4, Y2
+	VMOVUPD      constants<>+192(SB), Y3
+	VBLENDVPD    Y1, Y0, Y3, Y1
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VDIVPD       Y0, Y1, Y0
+	VMOVUPD      Y2, (R8)(BX*1)
+	VMOVUPD      Y0, (R9)(BX*1)
+	VMOVUPD      32(SI), Y1
+	VANDPD       constants<>+128(SB), Y1, Y0
+	VXORPD       constants<>+64(SB), Y0, Y0
+	VMOVUPD      constants<>+320(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPD      constants<>+384(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMOVUPD      Y0, Y2
+	VMOVUPD      constants<>+512(SB), Y3
+	VFMADD213PD  constants<>+448(SB), Y3, Y2
+	VSUBPD       constants<>+448(SB), Y2, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD constants<>+576(SB), Y2, Y0
+	VFNMADD231PD constants<>+640(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      constants<>+704(SB), Y4
+	VFMADD213PD  constants<>+768(SB), Y3, Y4
+	VMOVUPD      constants<>+832(SB), Y5
+	VFMADD213PD  constants<>+896(SB), Y3, Y5
+	VFMADD213PD  constants<>+960(SB), Y3, Y4
+	VFMADD213PD  constants<>+1024(SB), Y3, Y5
+	VFMADD213PD  constants<>+1088(SB), Y3, Y4
+	VFMADD213PD  constants<>+1152(SB), Y3, Y5
+	VFMADD213PD  constants<>+1216(SB), Y3, Y4
+	VFMADD213PD  constants<>+1280(SB), Y3, Y5
+	VFMADD213PD  constants<>+1344(SB), Y3, Y4
+	VFMADD213PD  constants<>+1408(SB), Y3, Y5
+	VFMADD231PD  Y0, Y4, Y5
+	VMULPD       Y0, Y0, Y3
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y5, Y3, Y0
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VMOVUPD      Y2, Y3
+	VMOVUPD      constants<>+1408(SB), Y4
+	VFMADD213PD  constants<>+1472(SB), Y4, Y3
+	VSUBPD       Y3, Y2, Y2
+	VADDPD       constants<>+1536(SB), Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y0, Y0
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VADDPD       constants<>+2112(SB), Y0, Y2
+	VDIVPD       Y2, Y0, Y2
+	VMULPD       Y2, Y2, Y3
+	VMULPD       Y3, Y3, Y4
+	VMOVUPD      constants<>+6528(SB), Y5
+	VFMADD213PD  constants<>+6592(SB), Y4, Y5
+	VMOVUPD      constants<>+6656(SB), Y6
+	VFMADD213PD  constants<>+6720(SB), Y4, Y6
+	VFMADD213PD  constants<>+6784(SB), Y4, Y5
+	VFMADD213PD  constants<>+6848(SB), Y4, Y6
+	VFMADD213PD  constants<>+2176(SB), Y4, Y5
+	VFMADD213PD  constants<>+2304(SB), Y4, Y6
+	VFMADD213PD  constants<>+2240(SB), Y4, Y5
+	VFMADD213PD  constants<>+2368(SB), Y4, Y6
+	VFMADD213PD  constants<>+2432(SB), Y4, Y5
+	VFMADD213PD  constants<>+2496(SB), Y4, Y6
+	VFMADD213PD  constants<>+2560(SB), Y4, Y5
+	VFMADD213PD  constants<>+2624(SB), Y4, Y6
+	VFMADD213PD  constants<>+2688(SB), Y4, Y5
+	VFMADD213PD  constants<>+2752(SB), Y4, Y6
+	VFMADD213PD  constants<>+2816(SB), Y4, Y5
+	VFMADD231PD  Y3, Y6, Y5
+	VMULPD       Y5, Y3, Y3
+	VSUBPD       Y3, Y0, Y3
+	VMOVUPD      Y0, Y4
+	VFNMADD231PD Y3, Y2, Y4
+	VMOVUPD      constants<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y2
+	VADDPD       Y2, Y4, Y2
+	VMOVUPD      constants<>+192(SB), Y3
+	VBLENDVPD    Y1, Y0, Y3, Y1
+	VADDPD       constants<>+192(SB), Y0, Y0
+	VDIVPD       Y0, Y1, Y0
+	VMOVUPD      Y2, 32(R8)(BX*1)
+	VMOVUPD      Y0, 32(R9)(BX*1)
+	LEAQ         64(BX), BX
+	LEAQ         (SI)(DI*1), SI
+	CMPQ         BX, DX
+	JB           SoftplusSigmoid
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from50:
+	CMPQ    BX, $0x33
+	JA      from52
 	CMPQ    BX, $0x32
 	JA      from51
-	CMPQ    BX, $0x31
-	JA      from50
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -4231,7 +4402,7 @@ Erf:
 	JNE          next
 	JMP          done
 
-from50:
+from51:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -4419,7 +4590,7 @@ Erfc:
 	JNE          next
 	JMP          done
 
-from51:
+from52:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -4545,13 +4716,13 @@ Cot:
 	JNE          next
 	JMP          done
 
-from52:
+from53:
+	CMPQ    BX, $0x37
+	JA      from56
 	CMPQ    BX, $0x36
 	JA      from55
 	CMPQ    BX, $0x35
 	JA      from54
-	CMPQ    BX, $0x34
-	JA      from53
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -4796,7 +4967,7 @@ SignedPow:
 	JNE          next
 	JMP          done
 
-from53:
+from54:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -5412,7 +5583,7 @@ Gamma:
 	JNE          next
 	JMP          done
 
-from54:
+from55:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -5742,9 +5913,9 @@ Lgamma:
 	JNE          next
 	JMP          done
 
-from55:
-	CMPQ    BX, $0x37
-	JA      from56
+from56:
+	CMPQ    BX, $0x38
+	JA      from57
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -5980,7 +6151,7 @@ Digamma:
 	JNE          next
 	JMP          done
 
-from56:
+from57:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -8590,8 +8761,8 @@ Cbrt:
 	JMP          done
 
 from35:
-	CMPQ    BX, $0x2d
-	JA      from46
+	CMPQ    BX, $0x2e
+	JA      from47
 	CMPQ    BX, $0x28
 	JA      from41
 	CMPQ    BX, $0x25
@@ -9803,6 +9974,8 @@ Tanh:
 	JMP          done
 
 from44:
+	CMPQ    BX, $0x2d
+	JA      from46
 	CMPQ    BX, $0x2c
 	JA      from45
 	MOVQ    16(AX), SI
@@ -10119,14 +10292,6 @@ Acosh:
 	JMP          done
 
 from46:
-	CMPQ    BX, $0x33
-	JA      from52
-	CMPQ    BX, $0x30
-	JA      from49
-	CMPQ    BX, $0x2f
-	JA      from48
-	CMPQ    BX, $0x2e
-	JA      from47
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -10272,6 +10437,14 @@ Atanh:
 	JMP          done
 
 from47:
+	CMPQ    BX, $0x34
+	JA      from53
+	CMPQ    BX, $0x31
+	JA      from50
+	CMPQ    BX, $0x30
+	JA      from49
+	CMPQ    BX, $0x2f
+	JA      from48
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -10518,10 +10691,170 @@ Softplus:
 	JMP          done
 
 from49:
+	MOVQ    16(AX), SI
+	MOVBQZX 48(AX), DI
+	MOVQ    (AX), R8
+	MOVQ    8(AX), R9
+	XORQ    BX, BX
+
+SoftplusSigmoid:
+	LEAQ         64(BX), R10
+	LEAQ         (SI)(DI*1), R11
+	CMPQ         R10, DX
+	CMOVQCC      BX, R10
+	CMOVQCC      SI, R11
+	VMOVUPD      (SI), Z1
+	VANDPD       constants<>+128(SB), Z1, Z0
+	VMOVUPD      (R11), Z3
+	VANDPD       constants<>+128(SB), Z3, Z2
+	VXORPD       constants<>+64(SB), Z0, Z0
+	VXORPD       constants<>+64(SB), Z2, Z2
+	VMOVUPD      constants<>+320(SB), Z4
+	VMAXPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+320(SB), Z4
+	VMAXPD       Z2, Z4, Z2
+	VMOVUPD      constants<>+384(SB), Z4
+	VMINPD       Z0, Z4, Z0
+	VMOVUPD      constants<>+384(SB), Z4
+	VMINPD       Z2, Z4, Z2
+	VMOVUPD      Z0, Z4
+	VMOVUPD      constants<>+512(SB), Z5
+	VFMADD213PD  constants<>+448(SB), Z5, Z4
+	VMOVUPD      Z2, Z5
+	VMOVUPD      constants<>+512(SB), Z6
+	VFMADD213PD  constants<>+448(SB), Z6, Z5
+	VSUBPD       constants<>+448(SB), Z4, Z4
+	VSUBPD       constants<>+448(SB), Z5, Z5
+	VMOVUPD      Z0, Z0
+	VFNMADD231PD constants<>+576(SB), Z4, Z0
+	VMOVUPD      Z2, Z2
+	VFNMADD231PD constants<>+576(SB), Z5, Z2
+	VFNMADD231PD constants<>+640(SB), Z4, Z0
+	VFNMADD231PD constants<>+640(SB), Z5, Z2
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VMOVUPD      constants<>+704(SB), Z8
+	VFMADD213PD  constants<>+768(SB), Z6, Z8
+	VMOVUPD      constants<>+704(SB), Z9
+	VFMADD213PD  constants<>+768(SB), Z7, Z9
+	VMOVUPD      constants<>+832(SB), Z10
+	VFMADD213PD  constants<>+896(SB), Z6, Z10
+	VMOVUPD      constants<>+832(SB), Z11
+	VFMADD213PD  constants<>+896(SB), Z7, Z11
+	VFMADD213PD  constants<>+960(SB), Z6, Z8
+	VFMADD213PD  constants<>+960(SB), Z7, Z9
+	VFMADD213PD  constants<>+1024(SB), Z6, Z10
+	VFMADD213PD  constants<>+1024(SB), Z7, Z11
+	VFMADD213PD  constants<>+1088(SB), Z6, Z8
+	VFMADD213PD  constants<>+1088(SB), Z7, Z9
+	VFMADD213PD  constants<>+1152(SB), Z6, Z10
+	VFMADD213PD  constants<>+1152(SB), Z7, Z11
+	VFMADD213PD  constants<>+1216(SB), Z6, Z8
+	VFMADD213PD  constants<>+1216(SB), Z7, Z9
+	VFMADD213PD  constants<>+1280(SB), Z6, Z10
+	VFMADD213PD  constants<>+1280(SB), Z7, Z11
+	VFMADD213PD  constants<>+1344(SB), Z6, Z8
+	VFMADD213PD  constants<>+1344(SB), Z7, Z9
+	VFMADD213PD  constants<>+1408(SB), Z6, Z10
+	VFMADD213PD  constants<>+1408(SB), Z7, Z11
+	VFMADD231PD  Z0, Z8, Z10
+	VFMADD231PD  Z2, Z9, Z11
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z2, Z2, Z7
+	VMOVUPD      Z0, Z0
+	VFMADD231PD  Z10, Z6, Z0
+	VMOVUPD      Z2, Z2
+	VFMADD231PD  Z11, Z7, Z2
+	VADDPD       constants<>+192(SB), Z0, Z0
+	VADDPD       constants<>+192(SB), Z2, Z2
+	VSCALEFPD    Z4, Z0, Z0
+	VSCALEFPD    Z5, Z2, Z2
+	VADDPD       constants<>+2112(SB), Z0, Z4
+	VADDPD       constants<>+2112(SB), Z2, Z5
+	VDIVPD       Z4, Z0, Z4
+	VDIVPD       Z5, Z2, Z5
+	VMULPD       Z4, Z4, Z6
+	VMULPD       Z5, Z5, Z7
+	VMULPD       Z6, Z6, Z8
+	VMULPD       Z7, Z7, Z9
+	VMOVUPD      constants<>+6528(SB), Z10
+	VFMADD213PD  constants<>+6592(SB), Z8, Z10
+	VMOVUPD      constants<>+6528(SB), Z11
+	VFMADD213PD  constants<>+6592(SB), Z9, Z11
+	VMOVUPD      constants<>+6656(SB), Z12
+	VFMADD213PD  constants<>+6720(SB), Z8, Z12
+	VMOVUPD      constants<>+6656(SB), Z13
+	VFMADD213PD  constants<>+6720(SB), Z9, Z13
+	VFMADD213PD  constants<>+6784(SB), Z8, Z10
+	VFMADD213PD  constants<>+6784(SB), Z9, Z11
+	VFMADD213PD  constants<>+6848(SB), Z8, Z12
+	VFMADD213PD  constants<>+6848(SB), Z9, Z13
+	VFMADD213PD  constants<>+2176(SB), Z8, Z10
+	VFMADD213PD  constants<>+2176(SB), Z9, Z11
+	VFMADD213PD  constants<>+2304(SB), Z8, Z12
+	VFMADD213PD  constants<>+2304(SB), Z9, Z13
+	VFMADD213PD  constants<>+2240(SB), Z8, Z10
+	VFMADD213PD  constants<>+2240(SB), Z9, Z11
+	VFMADD213PD  constants<>+2368(SB), Z8, Z12
+	VFMADD213PD  constants<>+2368(SB), Z9, Z13
+	VFMADD213PD  constants<>+2432(SB), Z8, Z10
+	VFMADD213PD  constants<>+2432(SB), Z9, Z11
+	VFMADD213PD  constants<>+2496(SB), Z8, Z12
+	VFMADD213PD  constants<>+2496(SB), Z9, Z13
+	VFMADD213PD  constants<>+2560(SB), Z8, Z10
+	VFMADD213PD  constants<>+2560(SB), Z9, Z11
+	VFMADD213PD  constants<>+2624(SB), Z8, Z12
+	VFMADD213PD  constants<>+2624(SB), Z9, Z13
+	VFMADD213PD  constants<>+2688(SB), Z8, Z10
+	VFMADD213PD  constants<>+2688(SB), Z9, Z11
+	VFMADD213PD  constants<>+2752(SB), Z8, Z12
+	VFMADD213PD  constants<>+2752(SB), Z9, Z13
+	VFMADD213PD  constants<>+2816(SB), Z8, Z10
+	VFMADD213PD  constants<>+2816(SB), Z9, Z11
+	VFMADD231PD  Z6, Z12, Z10
+	VFMADD231PD  Z7, Z13, Z11
+	VMULPD       Z10, Z6, Z6
+	VMULPD       Z11, Z7, Z7
+	VSUBPD       Z6, Z0, Z6
+	VSUBPD       Z7, Z2, Z7
+	VMOVUPD      Z0, Z8
+	VFNMADD231PD Z6, Z4, Z8
+	VMOVUPD      Z2, Z4
+	VFNMADD231PD Z7, Z5, Z4
+	VMOVUPD      constants<>+0(SB), Z5
+	VMAXPD       Z1, Z5, Z5
+	VMOVUPD      constants<>+0(SB), Z6
+	VMAXPD       Z3, Z6, Z6
+	VADDPD       Z5, Z8, Z5
+	VADDPD       Z6, Z4, Z4
+	VPMOVQ2M     Z1, K1
+	VPMOVQ2M     Z3, K2
+	VMOVUPD      constants<>+192(SB), Z1
+	VMOVUPD      Z0, K1, Z1
+	VMOVUPD      constants<>+192(SB), Z3
+	VMOVUPD      Z2, K2, Z3
+	VADDPD       constants<>+192(SB), Z0, Z0
+	VADDPD       constants<>+192(SB), Z2, Z2
+	VDIVPD       Z0, Z1, Z0
+	VDIVPD       Z2, Z3, Z1
+	VMOVUPD      Z5, (R8)(BX*1)
+	VMOVUPD      Z4, (R8)(R10*1)
+	VMOVUPD      Z0, (R9)(BX*1)
+	VMOVUPD      Z1, (R9)(R10*1)
+	LEAQ         64(R10), BX
+	LEAQ         (R11)(DI*1), SI
+	CMPQ         BX, DX
+	JB           SoftplusSigmoid
+	ADDQ         $0x38, AX
+	DECQ         CX
+	JNE          next
+	JMP          done
+
+from50:
+	CMPQ    BX, $0x33
+	JA      from52
 	CMPQ    BX, $0x32
 	JA      from51
-	CMPQ    BX, $0x31
-	JA      from50
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -10750,7 +11083,7 @@ Erf:
 	JNE          next
 	JMP          done
 
-from50:
+from51:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -10931,7 +11264,7 @@ Erfc:
 	JNE          next
 	JMP          done
 
-from51:
+from52:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -11068,13 +11401,13 @@ Cot:
 	JNE          next
 	JMP          done
 
-from52:
+from53:
+	CMPQ    BX, $0x37
+	JA      from56
 	CMPQ    BX, $0x36
 	JA      from55
 	CMPQ    BX, $0x35
 	JA      from54
-	CMPQ    BX, $0x34
-	JA      from53
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8
@@ -11308,7 +11641,7 @@ SignedPow:
 	JNE          next
 	JMP          done
 
-from53:
+from54:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -11899,7 +12232,7 @@ Gamma:
 	JNE          next
 	JMP          done
 
-from54:
+from55:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -12258,9 +12591,9 @@ Lgamma:
 	JNE          next
 	JMP          done
 
-from55:
-	CMPQ    BX, $0x37
-	JA      from56
+from56:
+	CMPQ    BX, $0x38
+	JA      from57
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    (AX), R8
@@ -12503,7 +12836,7 @@ Digamma:
 	JNE          next
 	JMP          done
 
-from56:
+from57:
 	MOVQ    16(AX), SI
 	MOVBQZX 48(AX), DI
 	MOVQ    24(AX), R8

@@ -2543,8 +2543,8 @@ Cbrt:
 	BNE next
 	JMP done
 from35:
-	CMP $45, R3
-	BHI from46
+	CMP $46, R3
+	BHI from47
 	CMP $40, R3
 	BHI from41
 	CMP $37, R3
@@ -4025,6 +4025,8 @@ Tanh:
 	BNE next
 	JMP done
 from44:
+	CMP $45, R3
+	BHI from46
 	CMP $44, R3
 	BHI from45
 	MOVD 0(R0), R4
@@ -4395,14 +4397,6 @@ Acosh:
 	BNE next
 	JMP done
 from46:
-	CMP $51, R3
-	BHI from52
-	CMP $48, R3
-	BHI from49
-	CMP $47, R3
-	BHI from48
-	CMP $46, R3
-	BHI from47
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -4574,6 +4568,14 @@ Atanh:
 	BNE next
 	JMP done
 from47:
+	CMP $52, R3
+	BHI from53
+	CMP $49, R3
+	BHI from50
+	CMP $48, R3
+	BHI from49
+	CMP $47, R3
+	BHI from48
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -4888,10 +4890,218 @@ Softplus:
 	BNE next
 	JMP done
 from49:
+	MOVD 0(R0), R4
+	MOVD 8(R0), R5
+	MOVD 16(R0), R6
+	MOVBU 48(R0), R9
+	LSR $1, R9
+	MOVD R2, R3
+SoftplusSigmoid:
+	VLD1.P (R6)(R9), [V2.D2, V3.D2]
+	WORD $0x4ee0f840 // fabs 0, 2
+	WORD $0x4ee0f861 // fabs 1, 3
+	WORD $0x6ee0f804 // fneg 4, 0
+	WORD $0x6ee0f825 // fneg 5, 1
+	FMOVQ 64(R26), F6
+	WORD $0x4e64f4c0 // fmax 0, 6, 4
+	WORD $0x4e65f4c1 // fmax 1, 6, 5
+	FMOVQ 80(R26), F6
+	WORD $0x4ee0f4c4 // fmin 4, 6, 0
+	WORD $0x4ee1f4c5 // fmin 5, 6, 1
+	FMOVQ 96(R26), F0
+	FMOVQ 96(R26), F1
+	FMOVQ 112(R26), F6
+	WORD $0x4e66cc80 // fmla 0, 4, 6
+	WORD $0x4e66cca1 // fmla 1, 5, 6
+	FMOVQ 96(R26), F8
+	WORD $0x4ee8d406 // fsub 6, 0, 8
+	WORD $0x4ee8d427 // fsub 7, 1, 8
+	FMOVQ 128(R26), F0
+	WORD $0x4ee0ccc4 // fmls 4, 6, 0
+	WORD $0x4ee0cce5 // fmls 5, 7, 0
+	FMOVQ 144(R26), F0
+	WORD $0x4ee0ccc4 // fmls 4, 6, 0
+	WORD $0x4ee0cce5 // fmls 5, 7, 0
+	WORD $0x6e64dc80 // fmul 0, 4, 4
+	WORD $0x6e65dca1 // fmul 1, 5, 5
+	FMOVQ 160(R26), F8
+	FMOVQ 160(R26), F9
+	FMOVQ 176(R26), F10
+	WORD $0x4e60cd48 // fmla 8, 10, 0
+	WORD $0x4e61cd49 // fmla 9, 10, 1
+	FMOVQ 192(R26), F10
+	FMOVQ 192(R26), F11
+	FMOVQ 208(R26), F12
+	WORD $0x4e60cd8a // fmla 10, 12, 0
+	WORD $0x4e61cd8b // fmla 11, 12, 1
+	FMOVQ 224(R26), F12
+	FMOVQ 224(R26), F13
+	WORD $0x4e60cd0c // fmla 12, 8, 0
+	WORD $0x4e61cd2d // fmla 13, 9, 1
+	FMOVQ 240(R26), F8
+	FMOVQ 240(R26), F9
+	WORD $0x4e60cd48 // fmla 8, 10, 0
+	WORD $0x4e61cd69 // fmla 9, 11, 1
+	FMOVQ 256(R26), F10
+	FMOVQ 256(R26), F11
+	WORD $0x4e60cd8a // fmla 10, 12, 0
+	WORD $0x4e61cdab // fmla 11, 13, 1
+	FMOVQ 272(R26), F12
+	FMOVQ 272(R26), F13
+	WORD $0x4e60cd0c // fmla 12, 8, 0
+	WORD $0x4e61cd2d // fmla 13, 9, 1
+	FMOVQ 288(R26), F8
+	FMOVQ 288(R26), F9
+	WORD $0x4e60cd48 // fmla 8, 10, 0
+	WORD $0x4e61cd69 // fmla 9, 11, 1
+	FMOVQ 304(R26), F10
+	FMOVQ 304(R26), F11
+	WORD $0x4e60cd8a // fmla 10, 12, 0
+	WORD $0x4e61cdab // fmla 11, 13, 1
+	FMOVQ 320(R26), F12
+	FMOVQ 320(R26), F13
+	WORD $0x4e60cd0c // fmla 12, 8, 0
+	WORD $0x4e61cd2d // fmla 13, 9, 1
+	FMOVQ 336(R26), F8
+	FMOVQ 336(R26), F9
+	WORD $0x4e60cd48 // fmla 8, 10, 0
+	WORD $0x4e61cd69 // fmla 9, 11, 1
+	WORD $0x4e64cd88 // fmla 8, 12, 4
+	WORD $0x4e65cda9 // fmla 9, 13, 5
+	WORD $0x6e64dc80 // fmul 0, 4, 4
+	WORD $0x6e65dca1 // fmul 1, 5, 5
+	WORD $0x4e68cc04 // fmla 4, 0, 8
+	WORD $0x4e69cc25 // fmla 5, 1, 9
+	FMOVQ 32(R26), F8
+	WORD $0x4e68d480 // fadd 0, 4, 8
+	WORD $0x4e68d4a1 // fadd 1, 5, 8
+	FMOVQ 352(R26), F4
+	FMOVQ 352(R26), F5
+	FMOVQ 336(R26), F8
+	WORD $0x4e68ccc4 // fmla 4, 6, 8
+	WORD $0x4e68cce5 // fmla 5, 7, 8
+	WORD $0x4ee4d4c8 // fsub 8, 6, 4
+	WORD $0x4ee5d4e9 // fsub 9, 7, 5
+	FMOVQ 368(R26), F10
+	WORD $0x4e6ad506 // fadd 6, 8, 10
+	WORD $0x4e6ad527 // fadd 7, 9, 10
+	WORD $0x4f745488 // shl 8, 4, 52
+	WORD $0x4f7454a9 // shl 9, 5, 52
+	WORD $0x6e68dc04 // fmul 4, 0, 8
+	WORD $0x6e69dc25 // fmul 5, 1, 9
+	WORD $0x4f7454c0 // shl 0, 6, 52
+	WORD $0x4f7454e1 // shl 1, 7, 52
+	WORD $0x6e60dc86 // fmul 6, 4, 0
+	WORD $0x6e61dca7 // fmul 7, 5, 1
+	FMOVQ 512(R26), F4
+	WORD $0x4e64d4c0 // fadd 0, 6, 4
+	WORD $0x4e64d4e1 // fadd 1, 7, 4
+	WORD $0x6e60fcc4 // fdiv 4, 6, 0
+	WORD $0x6e61fce5 // fdiv 5, 7, 1
+	WORD $0x6e64dc80 // fmul 0, 4, 4
+	WORD $0x6e65dca1 // fmul 1, 5, 5
+	WORD $0x6e60dc08 // fmul 8, 0, 0
+	WORD $0x6e61dc29 // fmul 9, 1, 1
+	FMOVQ 1616(R26), F10
+	FMOVQ 1616(R26), F11
+	FMOVQ 1632(R26), F12
+	WORD $0x4e68cd8a // fmla 10, 12, 8
+	WORD $0x4e69cd8b // fmla 11, 12, 9
+	FMOVQ 1648(R26), F12
+	FMOVQ 1648(R26), F13
+	FMOVQ 1664(R26), F14
+	WORD $0x4e68cdcc // fmla 12, 14, 8
+	WORD $0x4e69cdcd // fmla 13, 14, 9
+	FMOVQ 1680(R26), F14
+	FMOVQ 1680(R26), F15
+	WORD $0x4e68cd4e // fmla 14, 10, 8
+	WORD $0x4e69cd6f // fmla 15, 11, 9
+	FMOVQ 1696(R26), F10
+	FMOVQ 1696(R26), F11
+	WORD $0x4e68cd8a // fmla 10, 12, 8
+	WORD $0x4e69cdab // fmla 11, 13, 9
+	FMOVQ 544(R26), F12
+	FMOVQ 544(R26), F13
+	WORD $0x4e68cdcc // fmla 12, 14, 8
+	WORD $0x4e69cded // fmla 13, 15, 9
+	FMOVQ 576(R26), F14
+	FMOVQ 576(R26), F15
+	WORD $0x4e68cd4e // fmla 14, 10, 8
+	WORD $0x4e69cd6f // fmla 15, 11, 9
+	FMOVQ 528(R26), F10
+	FMOVQ 528(R26), F11
+	WORD $0x4e68cd8a // fmla 10, 12, 8
+	WORD $0x4e69cdab // fmla 11, 13, 9
+	FMOVQ 560(R26), F12
+	FMOVQ 560(R26), F13
+	WORD $0x4e68cdcc // fmla 12, 14, 8
+	WORD $0x4e69cded // fmla 13, 15, 9
+	FMOVQ 592(R26), F14
+	FMOVQ 592(R26), F15
+	WORD $0x4e68cd4e // fmla 14, 10, 8
+	WORD $0x4e69cd6f // fmla 15, 11, 9
+	FMOVQ 608(R26), F10
+	FMOVQ 608(R26), F11
+	WORD $0x4e68cd8a // fmla 10, 12, 8
+	WORD $0x4e69cdab // fmla 11, 13, 9
+	FMOVQ 624(R26), F12
+	FMOVQ 624(R26), F13
+	WORD $0x4e68cdcc // fmla 12, 14, 8
+	WORD $0x4e69cded // fmla 13, 15, 9
+	FMOVQ 640(R26), F14
+	FMOVQ 640(R26), F15
+	WORD $0x4e68cd4e // fmla 14, 10, 8
+	WORD $0x4e69cd6f // fmla 15, 11, 9
+	FMOVQ 656(R26), F10
+	FMOVQ 656(R26), F11
+	WORD $0x4e68cd8a // fmla 10, 12, 8
+	WORD $0x4e69cdab // fmla 11, 13, 9
+	FMOVQ 672(R26), F12
+	FMOVQ 672(R26), F13
+	WORD $0x4e68cdcc // fmla 12, 14, 8
+	WORD $0x4e69cded // fmla 13, 15, 9
+	FMOVQ 688(R26), F14
+	FMOVQ 688(R26), F15
+	WORD $0x4e68cd4e // fmla 14, 10, 8
+	WORD $0x4e69cd6f // fmla 15, 11, 9
+	WORD $0x4e60cd8e // fmla 14, 12, 0
+	WORD $0x4e61cdaf // fmla 15, 13, 1
+	WORD $0x6e6edc08 // fmul 8, 0, 14
+	WORD $0x6e6fdc29 // fmul 9, 1, 15
+	WORD $0x4ee8d4c0 // fsub 0, 6, 8
+	WORD $0x4ee9d4e1 // fsub 1, 7, 9
+	WORD $0x4ea61cc8 // orr 8, 6, 6
+	WORD $0x4ea71ce9 // orr 9, 7, 7
+	WORD $0x4ee0cc88 // fmls 8, 4, 0
+	WORD $0x4ee1cca9 // fmls 9, 5, 1
+	FMOVQ 0(R26), F4
+	WORD $0x4e62f480 // fmax 0, 4, 2
+	WORD $0x4e63f481 // fmax 1, 4, 3
+	WORD $0x4e60d504 // fadd 4, 8, 0
+	WORD $0x4e61d525 // fadd 5, 9, 1
+	WORD $0x4ee0a840 // cmlt0 0, 2
+	WORD $0x4ee0a861 // cmlt0 1, 3
+	FMOVQ 32(R26), F2
+	WORD $0x6e621cc0 // bsl 0, 6, 2
+	WORD $0x6e621ce1 // bsl 1, 7, 2
+	FMOVQ 32(R26), F8
+	WORD $0x4e68d4c2 // fadd 2, 6, 8
+	WORD $0x4e68d4e3 // fadd 3, 7, 8
+	WORD $0x6e62fc06 // fdiv 6, 0, 2
+	WORD $0x6e63fc27 // fdiv 7, 1, 3
+	VST1.P [V4.D2, V5.D2], 32(R4)
+	VST1.P [V6.D2, V7.D2], 32(R5)
+	SUBS $32, R3
+	BNE SoftplusSigmoid
+	ADD $56, R0
+	SUBS $1, R1
+	BNE next
+	JMP done
+from50:
+	CMP $51, R3
+	BHI from52
 	CMP $50, R3
 	BHI from51
-	CMP $49, R3
-	BHI from50
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -5216,7 +5426,7 @@ Erf:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from50:
+from51:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -5457,7 +5667,7 @@ Erfc:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from51:
+from52:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -5602,13 +5812,13 @@ Cot:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from52:
+from53:
+	CMP $55, R3
+	BHI from56
 	CMP $54, R3
 	BHI from55
 	CMP $53, R3
 	BHI from54
-	CMP $52, R3
-	BHI from53
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -5892,7 +6102,7 @@ SignedPow:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from53:
+from54:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -6637,7 +6847,7 @@ Gamma:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from54:
+from55:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -7057,9 +7267,9 @@ Lgamma:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from55:
-	CMP $55, R3
-	BHI from56
+from56:
+	CMP $56, R3
+	BHI from57
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9
@@ -7344,7 +7554,7 @@ Digamma:
 	SUBS $1, R1
 	BNE next
 	JMP done
-from56:
+from57:
 	MOVD 0(R0), R4
 	MOVD 16(R0), R6
 	MOVBU 48(R0), R9

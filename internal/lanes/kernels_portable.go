@@ -6,62 +6,63 @@ import "math"
 
 // Each reports false if it declines an argument.
 var portableKernels = [...]func(in *Instr, bytes int) bool{
-	Add:       portableAdd,
-	Sub:       portableSub,
-	Mul:       portableMul,
-	Div:       portableDiv,
-	MulAdd:    portableMulAdd,
-	MulSub:    portableMulSub,
-	SubMul:    portableSubMul,
-	MulMul:    portableMulMul,
-	Chain:     portableChain,
-	ChainAdd:  portableChainAdd,
-	SubChain:  portableSubChain,
-	Copy:      portableCopy,
-	Neg:       portableNeg,
-	Abs:       portableAbs,
-	Sign:      portableSign,
-	Sqrt:      portableSqrt,
-	Floor:     portableFloor,
-	Ceil:      portableCeil,
-	Min:       portableMin,
-	Max:       portableMax,
-	Less:      portableLess,
-	LessEqual: portableLessEqual,
-	Equal:     portableEqual,
-	Select:    portableSelect,
-	Exp:       portableExp,
-	Log:       portableLog,
-	SinCos:    portableSinCos,
-	Expm1:     portableExpm1,
-	Log1p:     portableLog1p,
-	Log2:      portableLog2,
-	Log10:     portableLog10,
-	Pow:       portablePow,
-	PowBelow:  portablePowBelow,
-	Cbrt:      portableCbrt,
-	Hypot:     portableHypot,
-	Tan:       portableTan,
-	Atan2:     portableAtan2,
-	Atan:      portableAtan,
-	Asin:      portableAsin,
-	Acos:      portableAcos,
-	Sinh:      portableSinh,
-	Cosh:      portableCosh,
-	Tanh:      portableTanh,
-	Asinh:     portableAsinh,
-	Acosh:     portableAcosh,
-	Atanh:     portableAtanh,
-	Sigmoid:   portableSigmoid,
-	Softplus:  portableSoftplus,
-	Erf:       portableErf,
-	Erfc:      portableErfc,
-	Cot:       portableCot,
-	SignedPow: portableSignedPow,
-	Gamma:     portableGamma,
-	Lgamma:    portableLgamma,
-	Digamma:   portableDigamma,
-	Polygamma: portablePolygamma,
+	Add:             portableAdd,
+	Sub:             portableSub,
+	Mul:             portableMul,
+	Div:             portableDiv,
+	MulAdd:          portableMulAdd,
+	MulSub:          portableMulSub,
+	SubMul:          portableSubMul,
+	MulMul:          portableMulMul,
+	Chain:           portableChain,
+	ChainAdd:        portableChainAdd,
+	SubChain:        portableSubChain,
+	Copy:            portableCopy,
+	Neg:             portableNeg,
+	Abs:             portableAbs,
+	Sign:            portableSign,
+	Sqrt:            portableSqrt,
+	Floor:           portableFloor,
+	Ceil:            portableCeil,
+	Min:             portableMin,
+	Max:             portableMax,
+	Less:            portableLess,
+	LessEqual:       portableLessEqual,
+	Equal:           portableEqual,
+	Select:          portableSelect,
+	Exp:             portableExp,
+	Log:             portableLog,
+	SinCos:          portableSinCos,
+	Expm1:           portableExpm1,
+	Log1p:           portableLog1p,
+	Log2:            portableLog2,
+	Log10:           portableLog10,
+	Pow:             portablePow,
+	PowBelow:        portablePowBelow,
+	Cbrt:            portableCbrt,
+	Hypot:           portableHypot,
+	Tan:             portableTan,
+	Atan2:           portableAtan2,
+	Atan:            portableAtan,
+	Asin:            portableAsin,
+	Acos:            portableAcos,
+	Sinh:            portableSinh,
+	Cosh:            portableCosh,
+	Tanh:            portableTanh,
+	Asinh:           portableAsinh,
+	Acosh:           portableAcosh,
+	Atanh:           portableAtanh,
+	Sigmoid:         portableSigmoid,
+	Softplus:        portableSoftplus,
+	SoftplusSigmoid: portableSoftplusSigmoid,
+	Erf:             portableErf,
+	Erfc:            portableErfc,
+	Cot:             portableCot,
+	SignedPow:       portableSignedPow,
+	Gamma:           portableGamma,
+	Lgamma:          portableLgamma,
+	Digamma:         portableDigamma,
+	Polygamma:       portablePolygamma,
 }
 
 func portableAdd(in *Instr, bytes int) bool {
@@ -3240,6 +3241,128 @@ func portableSoftplus(in *Instr, bytes int) bool {
 			v53 := greater(float64(0), ai)
 			v54 := v52 + v53
 			dst[i] = v54
+		}
+		aAt += aStep
+	}
+	return true
+}
+
+func portableSoftplusSigmoid(in *Instr, bytes int) bool {
+	dst := in.Dst
+	second := in.Second
+	a, aAt, aStep := in.Args[0], 0, int(in.Steps[0])
+	var v5s [Group]float64
+	var v7s [Group]float64
+	var v8s [Group]float64
+	var v10s [Group]float64
+	var v11s [Group]float64
+	var v22s [Group]float64
+	var v23s [Group]float64
+	var v29s [Group]float64
+	var v31s [Group]float64
+	var v32s [Group]float64
+	var v33s [Group]float64
+	var v34s [Group]float64
+	var v35s [Group]float64
+	var v46s [Group]float64
+	var v47s [Group]float64
+	var v58s [Group]float64
+	for at := 0; at < bytes; at += Row {
+		dst := groupAt(dst, at)
+		second := groupAt(second, at)
+		a := groupAt(a, aAt)
+		for i := range Group {
+			ai := a[i]
+			v0 := math.Abs(ai)
+			v1 := -v0
+			v2 := greater(float64(-746), v1)
+			v3 := lesser(float64(712), v2)
+			v4 := v3*float64(1.4426950408889634) + float64(6.755399441055744e+15)
+			v5 := v4 - float64(6.755399441055744e+15)
+			v5s[i] = v5
+			v6 := v3 - v5*float64(0.6931471803691238)
+			v7 := v6 - v5*float64(1.9082149292705877e-10)
+			v7s[i] = v7
+			v8 := float64(v7 * v7)
+			v8s[i] = v8
+			v9 := float64(1.6059043836821613e-10)*v8 + float64(2.505210838544172e-08)
+			v10 := float64(2.08767569878681e-09)*v8 + float64(2.755731922398589e-07)
+			v10s[i] = v10
+			v11 := v9*v8 + float64(2.7557319223985893e-06)
+			v11s[i] = v11
+		}
+		for i := range Group {
+			v12 := v10s[i]*v8s[i] + float64(2.48015873015873e-05)
+			v13 := v11s[i]*v8s[i] + float64(0.0001984126984126984)
+			v14 := v12*v8s[i] + float64(0.001388888888888889)
+			v15 := v13*v8s[i] + float64(0.008333333333333333)
+			v16 := v14*v8s[i] + float64(0.041666666666666664)
+			v17 := v15*v8s[i] + float64(0.16666666666666666)
+			v18 := v16*v8s[i] + float64(0.5)
+			v19 := v17*v7s[i] + v18
+			v20 := float64(v7s[i] * v7s[i])
+			v21 := v20*v19 + v7s[i]
+			v22 := v21 + float64(1)
+			v22s[i] = v22
+			v23 := v5s[i]*float64(0.5) + float64(6.755399441056767e+15)
+			v23s[i] = v23
+		}
+		for i := range Group {
+			v24 := v5s[i] - v23s[i]
+			v25 := v24 + float64(1.3510798882113534e+16)
+			v26 := math.Float64bits(v23s[i]) << 52
+			v27 := float64(v22s[i] * math.Float64frombits(v26))
+			v28 := math.Float64bits(v25) << 52
+			v29 := float64(v27 * math.Float64frombits(v28))
+			v29s[i] = v29
+			v30 := v29 + float64(2)
+			v31 := v29 / v30
+			v31s[i] = v31
+			v32 := float64(v31 * v31)
+			v32s[i] = v32
+			v33 := float64(v32 * v32)
+			v33s[i] = v33
+			v34 := float64(0.05714285714285714)*v33 + float64(0.06451612903225806)
+			v34s[i] = v34
+			v35 := float64(0.06060606060606061)*v33 + float64(0.06896551724137931)
+			v35s[i] = v35
+		}
+		for i := range Group {
+			v36 := v34s[i]*v33s[i] + float64(0.07407407407407407)
+			v37 := v35s[i]*v33s[i] + float64(0.08)
+			v38 := v36*v33s[i] + float64(0.08695652173913043)
+			v39 := v37*v33s[i] + float64(0.09523809523809523)
+			v40 := v38*v33s[i] + float64(0.10526315789473684)
+			v41 := v39*v33s[i] + float64(0.11764705882352941)
+			v42 := v40*v33s[i] + float64(0.13333333333333333)
+			v43 := v41*v33s[i] + float64(0.15384615384615385)
+			v44 := v42*v33s[i] + float64(0.18181818181818182)
+			v45 := v43*v33s[i] + float64(0.2222222222222222)
+			v46 := v44*v33s[i] + float64(0.2857142857142857)
+			v46s[i] = v46
+			v47 := v45*v33s[i] + float64(0.4)
+			v47s[i] = v47
+		}
+		for i := range Group {
+			v48 := v46s[i]*v33s[i] + float64(0.6666666666666666)
+			v49 := v47s[i]*v32s[i] + v48
+			v50 := float64(v32s[i] * v49)
+			v51 := v29s[i] - v50
+			v52 := v29s[i] - v31s[i]*v51
+			ai := a[i]
+			v53 := greater(float64(0), ai)
+			v54 := v52 + v53
+			v56 := uint64(0x3ff0000000000000)
+			if int64(math.Float64bits(ai)) < 0 {
+				v56 = math.Float64bits(v29s[i])
+			}
+			v57 := v29s[i] + float64(1)
+			v58 := math.Float64frombits(v56) / v57
+			v58s[i] = v58
+			dst[i] = v54
+		}
+		for i := range Group {
+			second[i] = v58s[i]
 		}
 		aAt += aStep
 	}

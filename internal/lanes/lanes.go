@@ -73,7 +73,7 @@ const (
 type Instr struct {
 	Dst, Second *float64
 	Args        [3]*float64
-	Func        func(a, b float64) float64 // for the arguments that a kernel declines; SinCos needs none
+	Func        func(a, b float64) float64 // for the arguments that a kernel declines; those with two results need none
 	Steps       [3]uint8
 	Kernel      Kernel
 }

@@ -56,6 +56,7 @@ var (
 	Add, Sub, Mul, Div, Neg = Named("+"), Named("-"), Named("*"), Named("/"), Named("unary -")
 	Pow, Sqrt, Abs, Max     = Named("pow"), Named("sqrt"), Named("abs"), Named("max")
 	Exp, Log, Sin, Cos      = Named("exp"), Named("log"), Named("sin"), Named("cos")
+	Sigmoid, Softplus       = Named("sigmoid"), Named("softplus")
 	Tan, Cot, Atan          = Named("tan"), Named("cot"), Named("atan")
 	Floor, Ceil, Sign       = Named("floor"), Named("ceil"), Named("sign")
 	Min, Hypot, Mod         = Named("min"), Named("hypot"), Named("mod")

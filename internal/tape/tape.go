@@ -50,12 +50,19 @@ type step struct {
 // A builder emits steps in which each result has a register of its own.
 type builder struct {
 	Tape
-	places  map[*graph.Node]place
-	numbers map[uint64]place
-	powers  map[power]place
-	above   map[exponent]*graph.Node // the next higher power, as a derivative has
-	isInput func(*graph.Node) bool
-	sinCos  map[place]step
+	places   map[*graph.Node]place
+	numbers  map[uint64]place
+	powers   map[power]place
+	above    map[exponent]*graph.Node // the next higher power, as a derivative has
+	isInput  func(*graph.Node) bool
+	pairs    map[pair]step
+	softened map[*graph.Node]bool // the arguments of softplus; its derivative wants their sigmoid
+}
+
+// A pair is a kernel with two results, on an argument.
+type pair struct {
+	kernel   lanes.Kernel
+	argument place
 }
 
 type power struct {
@@ -73,13 +80,17 @@ func Compile(outputs []*graph.Node, isInput func(*graph.Node) bool) *Tape {
 	nodes := graph.Reachable(outputs, isInput)
 	// Each part of a derivative runs as soon as it can, while its arguments are still in cache.
 	slices.SortStableFunc(nodes, func(a, b *graph.Node) int { return cmp.Compare(a.Rank, b.Rank) })
-	b := builder{places: make(map[*graph.Node]place, len(nodes)), numbers: map[uint64]place{}, powers: map[power]place{}, above: map[exponent]*graph.Node{}, isInput: isInput, sinCos: map[place]step{}}
+	b := builder{places: make(map[*graph.Node]place, len(nodes)), numbers: map[uint64]place{}, powers: map[power]place{}, above: map[exponent]*graph.Node{}, isInput: isInput, pairs: map[pair]step{}, softened: map[*graph.Node]bool{}}
 	for _, n := range nodes {
-		if n.Op == op.Pow && !isInput(n) {
+		switch {
+		case isInput(n):
+		case n.Op == op.Pow:
 			below := exponentOf(n)
 			if below.number--; below != exponentOf(n) {
 				b.above[below] = n
 			}
+		case n.Op == op.Softplus:
+			b.softened[n.Args[0]] = true
 		}
 	}
 	for _, n := range nodes {
@@ -169,18 +180,26 @@ func (b *builder) compute(n *graph.Node) place {
 		return b.power(args[1], -1)
 	case n.Op == op.Sqrt:
 		return b.power(args[0], 0.5)
-	case n.Op == op.Sin || n.Op == op.Cos:
-		both, ok := b.sinCos[args[0]]
-		if !ok {
-			both = step{kernel: lanes.SinCos, dst: b.fresh(), second: b.fresh(), args: args}
-			b.sinCos[args[0]], b.steps = both, append(b.steps, both)
-		}
-		if n.Op == op.Sin {
-			return both.dst
-		}
-		return both.second
+	case n.Op == op.Sin:
+		return b.both(lanes.SinCos, args).dst
+	case n.Op == op.Cos:
+		return b.both(lanes.SinCos, args).second
+	case n.Op == op.Softplus && b.softened[n.Args[0]]:
+		return b.both(lanes.SoftplusSigmoid, args).dst
+	case n.Op == op.Sigmoid && b.softened[n.Args[0]]:
+		return b.both(lanes.SoftplusSigmoid, args).second
 	}
 	return b.emit(n.Op, args[:]...)
+}
+
+// both returns the step of a kernel with two results, and emits it on first use.
+func (b *builder) both(kernel lanes.Kernel, args [3]place) step {
+	s, ok := b.pairs[pair{kernel, args[0]}]
+	if !ok {
+		s = step{kernel: kernel, dst: b.fresh(), second: b.fresh(), args: args}
+		b.pairs[pair{kernel, args[0]}], b.steps = s, append(b.steps, s)
+	}
+	return s
 }
 
 // exponentOf splits that of a Pow node into a number and the rest, which may be nil.

@@ -40,7 +40,7 @@ func TestProgramsAgreeWithTheWalker(t *testing.T) {
 }
 
 func TestProductsFuseAndPowersAreShared(t *testing.T) {
-	for text, want := range map[string]int{"x*y + z": 1, "x^8 + x^4": 3, "sin(x)/cos(x)": 2} {
+	for text, want := range map[string]int{"x*y + z": 1, "x^8 + x^4": 3, "sin(x)/cos(x)": 2, "softplus(x)/sigmoid(x)": 2} {
 		p := testkit.Lower(t, text, graph.Mode{})
 		if got := Wide(p, valueOf(p)).Cost(); got != want {
 			t.Errorf("%s takes %d instructions, want %d", text, got, want)
@@ -60,6 +60,20 @@ func TestAPowerComesFromTheOneAbove(t *testing.T) {
 				if want := math.Pow(x, y-1); got[0] != want && !(math.Abs(got[0]/want-1) < 1e-13) && !(math.IsNaN(got[0]) && math.IsNaN(want)) {
 					t.Errorf("%s: %v^(%v - 1) is %v, want %v", path, x, y, got[0], want)
 				}
+			}
+		}
+	}
+}
+
+func TestSoftplusAndItsSlopeComeTogether(t *testing.T) {
+	p := testkit.Lower(t, "softplus(x) + 3sigmoid(x)", graph.Mode{})
+	run, got, block := Wide(p, valueOf(p)).Runner(8), lanes.Make(8), lanes.Make(8)
+	for path := range lanes.Paths() {
+		copy(block, []float64{-700, -30, -1, 0, 0.2, 2, 40, 700})
+		run(Vectors{Point: block, Values: got})
+		for l, x := range block {
+			if want := math.Log1p(math.Exp(x)) + 3/(1+math.Exp(-x)); !(math.Abs(got[l]/want-1) < 1e-14) {
+				t.Errorf("%s: got %v at %v, want %v", path, got[l], x, want)
 			}
 		}
 	}

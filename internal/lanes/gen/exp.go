@@ -182,14 +182,15 @@ func (m isa) atanh(x vec) vec {
 	return m.or(result, m.signBit(x))
 }
 
-func (m isa) sigmoid(x vec) vec {
-	e := m.exp(m.neg(m.abs(x)), nil, 0)
-	return m.div(m.choose(m.negative(x), e, num(1)), m.add(e, num(1)))
+// decay is e^-|x|, from which the next two follow without overflow.
+func (m isa) decay(x vec) vec { return m.exp(m.neg(m.abs(x)), nil, 0) }
+
+func (m isa) sigmoid(x, decay vec) vec {
+	return m.div(m.choose(m.negative(x), decay, num(1)), m.add(decay, num(1)))
 }
 
 // softplus takes log(1+e) as 2*atanh(e/(2+e)), whose series needs no reduction for an e up to 1.
-func (m isa) softplus(x vec) vec {
-	e := m.exp(m.neg(m.abs(x)), nil, 0)
-	s := m.div(e, m.add(e, num(2)))
-	return m.add(m.fnma(s, m.sub(e, m.atanhRest(s, 17)), e), m.max(num(0), x))
+func (m isa) softplus(x, decay vec) vec {
+	s := m.div(decay, m.add(decay, num(2)))
+	return m.add(m.fnma(s, m.sub(decay, m.atanhRest(s, 17)), decay), m.max(num(0), x))
 }

@@ -90,8 +90,12 @@ var tapeKernels = []tapeKernel{
 	unary("Asinh", "the inverse hyperbolic sine", isa.asinh),
 	unary("Acosh", "the inverse hyperbolic cosine", isa.acosh),
 	unary("Atanh", "the inverse hyperbolic tangent", isa.atanh),
-	unary("Sigmoid", "1/(1 + e^-a)", isa.sigmoid),
-	unary("Softplus", "log(1 + e^a)", isa.softplus),
+	unary("Sigmoid", "1/(1 + e^-a)", func(m isa, a vec) vec { return m.sigmoid(a, m.decay(a)) }),
+	unary("Softplus", "log(1 + e^a)", func(m isa, a vec) vec { return m.softplus(a, m.decay(a)) }),
+	{"SoftplusSigmoid", "Softplus, and its slope in Instr.Second", 1, func(m isa, in []vec) []vec {
+		decay := m.decay(in[0])
+		return []vec{m.softplus(in[0], decay), m.sigmoid(in[0], decay)}
+	}},
 	unary("Erf", "the error function", isa.erf),
 	unary("Erfc", "1 - erf(a)", isa.erfc),
 	unary("Cot", "the cotangent", func(m isa, a vec) vec {
