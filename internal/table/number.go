@@ -2,7 +2,9 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +25,11 @@ func scanPlain(text []byte, mark byte) (x float64, length int) {
 	}
 	point := at
 	if at < len(text) && text[at] == mark && mark != 0 {
-		for at++; at < len(text) && text[at]-'0' < 10; at++ {
+		if at++; at+8 <= len(text) {
+			value, count := leadingDigits(binary.LittleEndian.Uint64(text[at:]))
+			mantissa, at = mantissa*uint64(int64(powersOfTen[count]))+value, at+count
+		}
+		for ; at < len(text) && text[at]-'0' < 10; at++ {
 			mantissa = 10*mantissa + uint64(text[at]-'0')
 		}
 		exponent = point + 1 - at
@@ -49,6 +55,17 @@ func scanPlain(text []byte, mark byte) (x float64, length int) {
 		return x, at
 	}
 	return 0, 0
+}
+
+// leadingDigits reads those that eight bytes start with, all at once. A loop would mispredict where they end.
+func leadingDigits(word uint64) (value uint64, count int) {
+	const each = 0x0101010101010101
+	word ^= '0' * each
+	count = bits.TrailingZeros64((word+(0x80-10)*each|word)&(0x80*each)) / 8
+	word <<= 64 - 8*count
+	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
+	word = (word*100 + word>>16) & 0x0000ffff0000ffff
+	return (word*10000 + word>>32) & 0xffffffff, count
 }
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}

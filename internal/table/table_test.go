@@ -121,6 +121,17 @@ func TestNumbersAreReadExactly(t *testing.T) {
 	})
 }
 
+func TestANumberEndsAtItsLastDigit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`-?[0-9]{1,6}\.[0-9]{0,14}`).Draw(t, "number")
+		end := rapid.Byte().Filter(func(c byte) bool { return c-'0' > 9 && c|0x20 != 'e' }).Draw(t, "end")
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, length := scanPlain(append(append([]byte(text), end), "12345678"...), '.'); got != want || length != len(text) {
+			t.Fatalf("%s, then %q: got %v from %d bytes", text, end, got, length)
+		}
+	})
+}
+
 func TestWorkbook(t *testing.T) {
 	book := excelize.NewFile()
 	for _, name := range []string{"Cover", "Results", "Data"} {

@@ -89,7 +89,7 @@ func (s Solver) Descend(p *local.Point, iterations int) (settled bool) {
 		}
 		arrived := s.Costly && used == LeastDamping && s.arrives(p, norm)
 		s.Trial.Noise = p.Noise
-		if !arrived {
+		if !arrived && !s.keepsNoise(p) {
 			s.MeasureNoise(&s.Trial)
 		}
 		if isCancellation(p, &s.Trial) {
@@ -124,6 +124,11 @@ func (s Solver) try(p *local.Point, damping float64) (_ local.Outcome, share flo
 		return local.Negligible, 0
 	}
 	return local.Rejected, 0
+}
+
+// keepsNoise reports whether s.Trial is so near p, in place and in value, that a costly pass would find the same noise there.
+func (s Solver) keepsNoise(p *local.Point) bool {
+	return s.Costly && p.Value-s.Trial.Value < sameCurvature*math.Abs(p.Value) && s.Agree(p.X, s.Trial.X, sameCurvature)
 }
 
 // isCancellation reports whether a step has gained only by running into far coarser rounding.
