@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"sort"
 	"strconv"
@@ -84,6 +85,9 @@ func (t *Table) Read(ctx context.Context, requests []Request) (*Data, error) {
 		const often = 1 << 14 // rows, which take a millisecond or two
 		if count%often == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		if count%(16*often) == 16*often-1 && r.sheet == nil {
+			runtime.GC() // or the text that has been passed would pile up to the size of the columns, which cost nothing to mark
 		}
 		if r.Rows == MaxRows {
 			return nil, fmt.Errorf("there are more than %d rows, which is the limit", MaxRows)
