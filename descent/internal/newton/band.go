@@ -44,7 +44,7 @@ func findBand(k *krylov, x []float64, widest int) *band {
 	if width*s.N > mostEntries {
 		return nil
 	}
-	b := &band{n: s.N, width: width, entries: lanes.Make(s.N*(width+1)), factor: lanes.Make(s.N*(width+1))}
+	b := &band{n: s.N, width: width, entries: lanes.Make(s.N * (width + 1)), factor: lanes.Make(s.N * (width + 1))}
 	b.update(k, x)
 	size := b.miss(k, x, s.Scale)
 	if outside := lanes.Norm(k.image); outside <= nearly*size {
