@@ -2,6 +2,7 @@ package compiled
 
 import (
 	"math"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -99,6 +100,50 @@ func (c *Rows) each(visit func(k int, row graph.Row, w *graph.Walker)) {
 			k++
 			return true
 		})
+	}
+}
+
+// mayUnderflow reports whether a row has a term that can near 0 without reaching it: an exponential, a reciprocal or the like.
+func mayUnderflow(row graph.Row) bool {
+	return slices.ContainsFunc(graph.Reachable([]*graph.Node{row.Node}, nil), func(n *graph.Node) bool {
+		switch second := n.Args[1]; n.Op {
+		case op.Exp, op.Sigmoid, op.Softplus, erfc:
+			return n.Active
+		case op.Div:
+			return second.Active
+		case op.Pow:
+			return n.Active && (second.Kind != graph.Const || second.Value() < 0)
+		}
+		return false
+	})
+}
+
+var erfc = op.Named("erfc")
+
+// FadingRows returns a function that evaluates the rows that may underflow, in some arithmetic, and leaves the others unset. It is nil if there are none.
+func FadingRows[T any](f *Function, in graph.Arithmetic[T]) func(rows, x []T) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	rows := f.rolled.Rows[1:]
+	fades := make([]bool, len(rows))
+	for k, row := range rows {
+		fades[k] = mayUnderflow(row)
+	}
+	if !slices.Contains(fades, true) {
+		return nil
+	}
+	e := graph.NewEvaluator(f.rolled.Graph, in)
+	return func(values, x []T) {
+		e.Move(x)
+		for k, row := range rows {
+			e.Each(row.Loop, func() bool {
+				if fades[k] {
+					values[0] = e.Of(row.Node)
+				}
+				values = values[1:]
+				return true
+			})
+		}
 	}
 }
 

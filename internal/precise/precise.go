@@ -21,6 +21,15 @@ func Of(x float64, bits uint) Number {
 	return new(big.Float).SetPrec(bits).SetFloat64(x)
 }
 
+// List does that for each of some numbers.
+func List(xs []float64, bits uint) []Number {
+	list := make([]Number, len(xs))
+	for i, x := range xs {
+		list[i] = Of(x, bits)
+	}
+	return list
+}
+
 // Float returns the nearest float64, or NaN for nil.
 func Float(x Number) float64 {
 	if x == nil {

@@ -2,9 +2,13 @@ package problem
 
 import (
 	"math"
+	"math/big"
 	"slices"
 
+	"github.com/nadir/nadir/internal/compiled"
+	"github.com/nadir/nadir/internal/exact"
 	"github.com/nadir/nadir/internal/lanes"
+	"github.com/nadir/nadir/internal/precise"
 )
 
 // A Gauge measures a problem's rows at a point, against their own rounding.
@@ -14,6 +18,7 @@ type Gauge struct {
 	errorsAt       func(rows, x, uncertainty []float64)
 	Values, Errors []float64 // of each row, as last measured
 	uncertainty    []float64
+	precisely      func(rows, x []*big.Float) // nil if no row may underflow
 }
 
 // SlackFactor times its rounding is how far a row may be broken: the point comes from a solve whose own errors are many roundings.
@@ -22,13 +27,26 @@ const SlackFactor = 1e3
 // provenSlack is the most rounding that a row is granted, beside its value, once the presolve has shown that no point is feasible.
 const provenSlack = 1e-10
 
+const (
+	// MostPrecise is the most operations, of up to 50 µs each, that are worth evaluating in high precision.
+	MostPrecise = 2000
+	// Tiny is a value so near underflow that its gradient is lost.
+	Tiny = 1e-280
+
+	signBits = 64 // it is the range of the exponent that counts
+)
+
 // NewGauge returns nil for a problem without rows.
 func NewGauge(p *Problem) *Gauge {
 	if p.Stated == nil {
 		return nil
 	}
 	m := p.Stated.Len()
-	return &Gauge{p, p.Stated.Values(1), p.Stated.Errors(), lanes.Make(m), lanes.Make(m), lanes.Make(p.N)}
+	g := &Gauge{p, p.Stated.Values(1), p.Stated.Errors(), lanes.Make(m), lanes.Make(m), lanes.Make(p.N), nil}
+	if p.Formula != nil && p.Formula.Size() <= MostPrecise {
+		g.precisely = compiled.FadingRows(p.Formula, &exact.Arithmetic{Bits: signBits})
+	}
+	return g
 }
 
 // Measure evaluates the rows, and returns by what multiple of its rounding the worst is broken. Each variable counts as rounded
@@ -37,11 +55,16 @@ func (g *Gauge) Measure(x, sizes []float64) (worst float64) {
 	if g == nil {
 		return 0
 	}
+	const (
+		most  = 1e6    // times the first scale. A solve that has been far out has sizes that would excuse exp(-x*y) = 0 anywhere.
+		least = 1e-200 // so that a variable at 0 can stand for one that has underflowed, as in y = exp(x)
+	)
 	for i, value := range x {
-		g.uncertainty[i] = Epsilon * max(math.Abs(value), EntryOr(sizes, i, 0))
+		g.uncertainty[i] = Epsilon * max(least, math.Abs(value), min(EntryOr(sizes, i, 0), most*g.problem.Prior[i]))
 	}
 	g.rowsAt(g.Values, x)
 	g.errorsAt(g.Errors, x, g.uncertainty)
+	g.undoUnderflow(x)
 	for k, value := range g.Values {
 		if !lanes.Finite(g.Errors[k]) { // as under a root that is exactly zero
 			g.Errors[k] = Epsilon
@@ -56,6 +79,23 @@ func (g *Gauge) Measure(x, sizes []float64) (worst float64) {
 		}
 	}
 	return worst
+}
+
+// undoUnderflow gives a row that is 0 only for want of range, as exp(x) is far out, its true sign and no rounding.
+func (g *Gauge) undoUnderflow(x []float64) {
+	var rows []*big.Float
+	for k := 0; g.precisely != nil && k < len(g.Values); k++ {
+		if !(math.Abs(g.Values[k]) < Tiny) || g.Errors[k] > Tiny || g.problem.IsBound[k] {
+			continue
+		}
+		if rows == nil {
+			rows = make([]*big.Float, len(g.Values))
+			g.precisely(rows, precise.List(x, signBits))
+		}
+		if row := rows[k]; row != nil && row.Sign() != 0 && math.Abs(precise.Float(row)) < Tiny {
+			g.Values[k], g.Errors[k] = float64(row.Sign())*max(math.Abs(g.Values[k]), math.SmallestNonzeroFloat64), 0
+		}
+	}
 }
 
 // IsInside reports whether a point meets every row with room to spare, but for those that have become bounds.

@@ -20,8 +20,7 @@ const lensBits = 320
 
 // newLens returns nil for a Go function, and where a few dozen values would be felt: for a fit, or a long formula.
 func newLens(p *problem.Problem) lens {
-	const longest = 2000 // operations, of up to 50 µs each
-	if p.Formula == nil || p.Regression != nil || p.Formula.Size() > longest {
+	if p.Formula == nil || p.Regression != nil || p.Formula.Size() > problem.MostPrecise {
 		return nil
 	}
 	return func(x []*big.Float) *big.Float {
@@ -33,13 +32,7 @@ func newLens(p *problem.Problem) lens {
 	}
 }
 
-func precisely(x []float64) []*big.Float {
-	point := make([]*big.Float, len(x))
-	for i, value := range x {
-		point[i] = precise.Of(value, lensBits)
-	}
-	return point
-}
+func precisely(x []float64) []*big.Float { return precise.List(x, lensBits) }
 
 // limit follows the objective from p while variable i nears a mark. It returns
 // its limit, which may be -Inf, if it only falls on the way; and otherwise NaN.
@@ -103,11 +96,11 @@ func (j Judge) blurredHole(p *local.Point, i int, mark float64, isNear bool) *Ve
 
 // HasUnderflowed reports whether a minimum is level only because its values are too small for a float64.
 func (j Judge) HasUnderflowed(v *Verdict) bool {
-	if v.Status != Optimal || v.Kind == Strict || v.Kind == Kink || v.Boundary && v.Free == nil || math.Abs(v.Value) > tiny || j.lens == nil {
+	if v.Status != Optimal || v.Kind == Strict || v.Kind == Kink || v.Boundary && v.Free == nil || math.Abs(v.Value) > problem.Tiny || j.lens == nil {
 		return false
 	}
 	value := j.lens(precisely(v.At))
-	return value != nil && value.Sign() != 0 && math.Abs(precise.Float(value)) < tiny
+	return value != nil && value.Sign() != 0 && math.Abs(precise.Float(value)) < problem.Tiny
 }
 
 // BeyondUnderflow judges a best point that [Judge.HasUnderflowed]. It takes each variable that

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nadir/nadir/descent/internal/problem"
 	"github.com/nadir/nadir/descent/internal/random"
 )
 
@@ -85,9 +86,6 @@ func (j Judge) Drains(plateau, best *Verdict) bool {
 	return false
 }
 
-// tiny is a value so near underflow that its gradient is lost.
-const tiny = 1e-280
-
 // Underflows reports whether a best value of 0 is an artefact: the function is as good as 0 at
 // every point of a sample, and not exactly so. draw fills in a random point.
 func (j Judge) Underflows(v *Verdict, draw func(x []float64)) (inexact bool) {
@@ -95,12 +93,12 @@ func (j Judge) Underflows(v *Verdict, draw func(x []float64)) (inexact bool) {
 		samples  = 64
 		enclosed = 16 // of them; intervals are slow
 	)
-	if math.Abs(v.Value) > tiny || v.Status != NotAttained && (v.Status != Optimal || v.Kind == Strict) {
+	if math.Abs(v.Value) > problem.Tiny || v.Status != NotAttained && (v.Status != Optimal || v.Kind == Strict) {
 		return false
 	}
 	for k := range samples {
 		draw(j.Probe)
-		if value := j.Value(j.Probe); finite(value) && math.Abs(value) > tiny {
+		if value := j.Value(j.Probe); finite(value) && math.Abs(value) > problem.Tiny {
 			return false
 		} else if finite(value) && !inexact && k < enclosed {
 			least, most := j.Objective.Range(j.Probe, j.Probe)
