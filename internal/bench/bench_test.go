@@ -109,7 +109,7 @@ func BenchmarkCommand(b *testing.B) {
 		{"exact/forms", "x - 2sin(x)", "--bounds=0..pi"},
 		{"exact/digits-1000", "x - 2sin(x)", "--bounds=0..pi", "--digits=1000"},
 		{"solve/small", "solve", "cos(x) = x"},
-		{"solve/roots-200", "solve", "sin(x) = cos(y), x^2 + y^2 = 6000", "--bounds=-100..100"},
+		{"solve/circle-and-waves", "solve", "sin(x) = cos(y), x^2 + y^2 = 6000", "--bounds=-100..100"},
 		{"critical/small", "critical", "x^3 - 3x + y^3 - 3y"},
 		{"critical/points-729", "critical", "sum(i in 1..6, x[i]^4 - i*x[i]^2)"},
 		{"sweep", "x^4 - 2x^2 + a*x", "--sweep=a=-1..1"},

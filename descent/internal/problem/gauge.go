@@ -36,6 +36,11 @@ const (
 	signBits = 64 // it is the range of the exponent that counts
 )
 
+// Underflows reports whether a precise value, which may be nil, is not 0 but is too small for a float64 to show that.
+func Underflows(value *big.Float) bool {
+	return value != nil && value.Sign() != 0 && math.Abs(precise.Float(value)) < Tiny
+}
+
 // NewGauge returns nil for a problem without rows.
 func NewGauge(p *Problem) *Gauge {
 	if p.Stated == nil {
@@ -92,7 +97,7 @@ func (g *Gauge) undoUnderflow(x []float64) {
 			rows = make([]*big.Float, len(g.Values))
 			g.precisely(rows, precise.List(x, signBits))
 		}
-		if row := rows[k]; row != nil && row.Sign() != 0 && math.Abs(precise.Float(row)) < Tiny {
+		if row := rows[k]; Underflows(row) {
 			g.Values[k], g.Errors[k] = float64(row.Sign())*max(math.Abs(g.Values[k]), math.SmallestNonzeroFloat64), 0
 		}
 	}

@@ -99,8 +99,7 @@ func (j Judge) HasUnderflowed(v *Verdict) bool {
 	if v.Status != Optimal || v.Kind == Strict || v.Kind == Kink || v.Boundary && v.Free == nil || math.Abs(v.Value) > problem.Tiny || j.lens == nil {
 		return false
 	}
-	value := j.lens(precisely(v.At))
-	return value != nil && value.Sign() != 0 && math.Abs(precise.Float(value)) < problem.Tiny
+	return problem.Underflows(j.lens(precisely(v.At)))
 }
 
 // BeyondUnderflow judges a best point that [Judge.HasUnderflowed]. It takes each variable that
